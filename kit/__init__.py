@@ -1,0 +1,1 @@
+"""Find, replay and draw concurrency bugs in real Python and C threads."""

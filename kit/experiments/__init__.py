@@ -1,0 +1,1 @@
+"""What a notebook calls, and results that display themselves."""

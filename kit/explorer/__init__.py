@@ -1,0 +1,1 @@
+"""The loop inside the worker: run, restart, shrink, confirm, describe."""

@@ -1,0 +1,1 @@
+"""Worker processes that keep whatever a program does away from the kernel."""

@@ -1,0 +1,60 @@
+"""The worker's side of `run_in_worker`."""
+
+import fcntl
+import os
+import pickle
+import resource
+import select
+import signal
+import sys
+from typing import IO
+
+from kit.trace.errors import KitError
+
+_replies: IO[bytes] | None = None
+
+
+def report_progress(progress: object) -> None:
+    _send("progress", progress)
+
+
+def main() -> None:
+    global _replies
+    replies, lifeline = map(int, sys.argv[2:4])
+    _die_with_parent(lifeline)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    _replies = os.fdopen(replies, "wb")
+    # A fork that kept the pipe open would hide this process's death from the parent.
+    os.register_at_fork(after_in_child=_forget_replies)
+    os.set_inheritable(replies, False)
+    sys.path[:] = [*pickle.load(sys.stdin.buffer), sys.argv[1]]
+    try:
+        function, args = pickle.load(sys.stdin.buffer)
+        _send("result", function(*args))
+    except KitError as error:
+        _send("error", str(error))
+    os._exit(0)
+
+
+def _send(kind: str, payload: object) -> None:
+    if _replies:
+        _replies.write(pickle.dumps((kind, payload)))
+        _replies.flush()
+
+
+def _forget_replies() -> None:
+    global _replies
+    if _replies:
+        _replies.close()
+        _replies = None
+
+
+def _die_with_parent(lifeline: int) -> None:
+    """Have Linux kill this whole process group once the parent's end of the pipe closes."""
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
+    fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    closed = select.poll()
+    closed.register(lifeline)
+    if closed.poll(0):
+        os._exit(1)

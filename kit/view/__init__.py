@@ -1,0 +1,1 @@
+"""A trace as text, as HTML, as a plotly animation and as SVG."""

@@ -1,0 +1,92 @@
+"""Which steps of a long trace are worth showing."""
+
+from itertools import groupby
+
+from kit.trace.steps import Action, Parting, Trace
+
+_SHORT_TRACE = 60  # up to this many steps, only repeats are folded
+_LONGEST_LOOP = 12
+_SHORTEST_FOLD = 3
+
+# How much a step matters, most first.
+_LANDMARK, _BY_LANDMARK, _SWITCH, _BY_SWITCH, _SYNCHRONISES, _PLAIN, _REPEAT = range(7)
+
+
+def accesses_to_target(trace: Trace) -> list[int]:
+    """The steps that touch the memory or lock at fault."""
+    target = trace.failure and trace.failure.target
+    return [
+        index
+        for index, step in enumerate(trace.steps)
+        if target and any(effect.target == target for effect in step.effects)
+    ]
+
+
+def fold(trace: Trace, parting: Parting | None) -> list[int | range]:
+    """Every step in order: an index to show, or a range of one thread's steps to pass over."""
+    least = _PLAIN if len(trace.steps) <= _SHORT_TRACE else _BY_SWITCH
+    ranks = _ranks(trace, parting)
+    rows: list[int | range] = []
+    for shown, group in groupby(range(len(ranks)), key=lambda index: ranks[index] <= least):
+        run = list(group)
+        rows += run if shown or len(run) < _SHORTEST_FOLD else [range(run[0], run[-1] + 1)]
+    return rows
+
+
+def choose_frames(trace: Trace, parting: Parting | None, limit: int) -> list[int]:
+    """At most `limit` steps. Among equals, those nearest the end win."""
+    ranks = _ranks(trace, parting)
+    if len(ranks) <= limit:
+        return list(range(len(ranks)))
+    best = sorted(range(len(ranks)), key=lambda index: (ranks[index], -index))[:limit]
+    return sorted(index for index in best if ranks[index] != _REPEAT)
+
+
+def _ranks(trace: Trace, parting: Parting | None) -> list[int]:
+    steps = trace.steps
+    ranks = [
+        _PLAIN
+        if all(effect.action in (Action.READ, Action.WRITE) for effect in step.effects)
+        else _SYNCHRONISES
+        for step in steps
+    ]
+    for index in _repeats(trace):
+        ranks[index] = _REPEAT
+
+    def promote(start: int, stop: int, rank: int) -> None:
+        for index in range(max(start, 0), min(stop, len(steps))):
+            ranks[index] = min(ranks[index], rank)
+
+    for index in range(1, len(steps)):
+        if steps[index].thread != steps[index - 1].thread:
+            promote(index - 2, index + 2, _BY_SWITCH)
+            promote(index - 1, index + 1, _SWITCH)
+    for index in accesses_to_target(trace)[-6:]:
+        promote(index, index + 1, _BY_LANDMARK)
+    promote(len(steps) - 8, len(steps), _BY_LANDMARK)
+    for mark in (
+        0,
+        len(steps) - 1,
+        trace.failure and trace.failure.cause,
+        parting and parting.step,
+    ):
+        if mark is not None:
+            promote(mark - 2, mark + 3, _BY_LANDMARK)
+            promote(mark, mark + 1, _LANDMARK)
+    return ranks
+
+
+def _repeats(trace: Trace) -> set[int]:
+    """Steps in the third or a later turn of a loop."""
+    shapes = [
+        (step.thread, step.stack, tuple(effect.action for effect in step.effects))
+        for step in trace.steps
+    ]
+    repeats = set()
+    for period in range(1, _LONGEST_LOOP + 1):
+        matched = 0
+        for index in range(period, len(shapes)):
+            matched = matched + 1 if shapes[index] == shapes[index - period] else 0
+            if matched > period:
+                repeats.add(index)
+    return repeats

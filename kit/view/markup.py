@@ -1,0 +1,35 @@
+"""HTML that keeps users' text as text, and colours that follow the page's theme."""
+
+import html
+import re
+
+from kit.view.wording import printable
+
+MONO = "Menlo,Consolas,'DejaVu Sans Mono',monospace"
+
+# Translucent, so that the page's own background and text colour work on them, light or dark.
+RULE = "rgba(128,134,145,0.45)"
+GREY_TINT = "rgba(128,134,145,0.11)"
+ALARM_TINT = "rgba(213,94,0,0.2)"
+AMBER_TINT = "rgba(230,159,0,0.22)"
+BLUE_TINT = "rgba(60,150,220,0.22)"
+
+# From the Okabe-Ito palette.
+ALARM = "#D55E00"
+AMBER = "#E69F00"
+BLUE = "#2B8CCB"
+GREEN = "#009E73"
+
+
+def escape(text: str) -> str:
+    # MathJax reads rendered text, but never matches a delimiter across elements.
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", html.escape(printable(text)))
+
+
+def element(tag: str, content: str, style: str = "") -> str:
+    """`content` is HTML already."""
+    return f'<{tag} style="{style}">{content}</{tag}>' if style else f"<{tag}>{content}</{tag}>"
+
+
+def details(summary: str, content: str) -> str:
+    return element("details", element("summary", escape(summary), "cursor:pointer") + content)

@@ -1,0 +1,108 @@
+"""The sentences that the report and the animation share. All of them are plain text."""
+
+import re
+from collections.abc import Sequence
+
+from kit.trace.source import Stack
+from kit.trace.steps import Action, Effect, Parting, Step, Trace, Wait, WaitKind
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Control characters would steer a terminal and are not allowed in XML."""
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: max(length - 1, 0)] + "…"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def listing(items: Sequence[str], limit: int = 6) -> str:
+    if len(items) > limit:
+        items = [*items[: limit - 1], f"{len(items) - limit + 1} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def place(stack: Stack) -> str:
+    return str(stack[0]) if stack else ""
+
+
+def source_line(trace: Trace, stack: Stack) -> str:
+    for source in trace.sources:
+        if stack and source.name == stack[0].file:
+            return source.line(stack[0].line).strip().expandtabs(4)
+    return ""
+
+
+def effect_phrase(effect: Effect) -> str:
+    phrase = f"{effect.action} {shorten(effect.target, 80)}".strip()
+    if effect.value is None:
+        return f"{phrase} (nobody is waiting)" if effect.action is Action.SIGNAL else phrase
+    value = shorten(" ".join(effect.value.splitlines()), 60)
+    match effect.action:
+        case Action.READ | Action.WRITE:
+            return f"{phrase} = {value}"
+        case Action.EXIT:
+            return f"{phrase} with status {value}"
+        case Action.RETURN:
+            return f"{phrase} with {value}"
+        case Action.SLEEP:
+            return f"{phrase} for {value}"
+        case Action.SIGNAL:
+            return f"{phrase} (waking {value})"
+        case Action.WAKE:
+            return f"{phrase} {value}"
+        case _:
+            return f"{phrase} ({value})"
+
+
+def step_phrase(step: Step, limit: int = 8, about: str | None = None) -> str:
+    """What the step did. Past `limit` effects, those on `about` stay, then writes, then the last."""
+    effects = step.effects
+
+    def weight(index: int) -> tuple[bool, bool, int]:
+        effect = effects[index]
+        return effect.target == about, effect.action is not Action.READ, index
+
+    kept = sorted(sorted(range(len(effects)), key=weight)[-limit:])
+    phrase = listing([effect_phrase(effects[index]) for index in kept], limit) or "runs"
+    return phrase + (f" (+{len(effects) - limit} more)" if len(effects) > limit else "")
+
+
+def caption(trace: Trace, index: int, limit: int = 8) -> str:
+    if trace.failure and index == len(trace.steps) - 1:
+        return trace.failure.message
+    step = trace.steps[index]
+    return f"{step.thread} {step_phrase(step, limit, trace.failure and trace.failure.target)}."
+
+
+def wait_phrase(wait: Wait, ended: frozenset[str]) -> str:
+    match wait.kind:
+        case WaitKind.JOIN:
+            joined = wait.holder or wait.target
+            return f"waits for {'itself' if joined == wait.thread else joined} to end"
+        case WaitKind.CONDITION:
+            return f"waits for a signal on {wait.target}"
+        case WaitKind.SPIN:
+            return f"spins until {wait.target} changes"
+    if wait.holder is None:
+        return f"waits for {wait.target}"
+    if wait.holder == wait.thread:
+        return f"waits for {wait.target}, which it holds itself"
+    gone = ", which has ended" if wait.holder in ended else ""
+    return f"waits for {wait.target}, held by {wait.holder}{gone}"
+
+
+def parting_sentence(trace: Trace, parting: Parting) -> str:
+    opening = f"The nearest passing run parts from this one at step {parting.step + 1}"
+    if parting.step >= len(trace.steps):
+        return f"{opening}, where {parting.thread} goes on."
+    here = trace.steps[parting.step].thread
+    if here == parting.thread:
+        return f"{opening}, where {here} goes on in another way."
+    return f"{opening}, where {parting.thread} goes on instead of {here}."

@@ -1,0 +1,1 @@
+"""C source to shared library: compile, cache, apply a variant, map addresses to lines and names."""

@@ -1,0 +1,80 @@
+"""Turns a snippet into a shared library, once."""
+
+import hashlib
+import os
+import sys
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+
+from kit.snippet import cache
+from kit.snippet.compiler import Compiler, find_compiler, lenient_flags
+from kit.snippet.diagnostics import compile_error, link_error
+from kit.snippet.program import Program
+from kit.snippet.snippet import Snippet
+
+_COMPILE = ("-c", "-g", "-fPIC", "-std=gnu17", "-fcommon", "-fdiagnostics-color=never")
+_LINK = (
+    "-shared",
+    "-pthread",
+    # A snippet's own `step` or `send` must not lose to the C library's function of that name.
+    "-Wl,-Bsymbolic",
+    # Python's functions are rightly undefined until loading, so `link_error` judges each name.
+    "-Wl,-z,defs,--warn-unresolved-symbols",
+)
+_SEARCH_PATHS = ("CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH")
+
+
+def build(
+    snippet: Snippet, *, compile_flags: Sequence[str], link_flags: Sequence[str] = ()
+) -> Path:
+    """The library's path in the cache. Neither set of flags reaches the other's stage."""
+    program = snippet._program
+    compiler = find_compiler()
+    python_headers = sysconfig.get_path("include")
+    compiling = (*_COMPILE, *program.flags, "-isystem", python_headers, *compile_flags)
+    linking = (*_LINK, *link_flags, "-lm")
+    entry = cache.cache_folder() / _key(program, compiler, compiling, linking)
+    if not cache.is_whole(entry):
+        with cache.scratch_folder() as folder:
+            objects = _compile(program, compiler, compiling, folder)
+            succeeded, output = compiler.run(*objects, *linking, "-o", cache.LIBRARY, folder=folder)
+            if error := link_error(succeeded, output.replace(f"{folder}/", ""), program.sources):
+                raise error
+            cache.publish(folder / cache.LIBRARY, program.sources, entry)
+    return entry / cache.LIBRARY
+
+
+def _key(
+    program: Program, compiler: Compiler, compiling: Sequence[str], linking: Sequence[str]
+) -> str:
+    search_paths = [os.environ.get(name) for name in _SEARCH_PATHS]
+    inputs = (cache.FORMAT, sys.version, compiler.identity(), search_paths, compiling, linking)
+    digest = hashlib.sha256(ascii((inputs, program)).encode())
+    for flag in linking:
+        if not flag.startswith("-") and Path(flag).is_file():
+            digest.update(Path(flag).read_bytes())
+    return digest.hexdigest()[:32]
+
+
+def _compile(program: Program, compiler: Compiler, flags: Sequence[str], folder: Path) -> list[str]:
+    tree = folder / "source"
+    for file in program.files:
+        path = tree / file.path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(file.for_compiler(), encoding="utf-8", errors="replace")
+    if "-Werror" not in flags:
+        flags = (*lenient_flags(compiler), *flags)
+    objects: list[str] = []
+    for file in program.files:
+        if file.is_unit:
+            objects.append(f"{len(objects)}.o")
+            succeeded, output = compiler.run(
+                *flags,
+                f"-fdebug-prefix-map={tree}=.",
+                *("-x", "c", f"./{file.path}", "-o", f"../{objects[-1]}"),
+                folder=tree,
+            )
+            if not succeeded:
+                raise compile_error(output.replace(f"{tree}/", ""), program.sources)
+    return objects

@@ -1,0 +1,72 @@
+"""Finds and runs the C compiler."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from kit.trace.errors import KitError
+
+_INSTALL = (
+    "Install one with `conda install -c conda-forge c-compiler` or `apt install build-essential`."
+)
+_ONCE_WARNINGS = (
+    "implicit-function-declaration",
+    "implicit-int",
+    "int-conversion",
+    "incompatible-pointer-types",
+    "return-type",
+)
+
+
+@dataclass(frozen=True)
+class Compiler:
+    command: tuple[str, ...]
+
+    def identity(self) -> tuple[object, ...]:
+        """Changes when the compiler does, and takes no process to learn."""
+        program = Path(self.command[0]).resolve()
+        status = program.stat()
+        return (str(program), *self.command[1:], status.st_size, status.st_mtime_ns)
+
+    def run(self, *arguments: str, folder: Path | None = None) -> tuple[bool, str]:
+        """Whether it succeeded, and all that it printed."""
+        try:
+            done = subprocess.run(
+                [*self.command, *arguments],
+                cwd=folder,
+                env={**os.environ, "LC_ALL": "C"},  # the messages get parsed
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                check=False,
+            )
+        except OSError as error:
+            raise KitError(f"Cannot run {self.command[0]}: {error.strerror}. {_INSTALL}") from None
+        return done.returncode == 0, done.stdout.decode(errors="replace")
+
+
+def find_compiler() -> Compiler:
+    if chosen := shlex.split(os.environ.get("CC", "")):
+        if program := shutil.which(chosen[0]):
+            return Compiler((str(Path(program).absolute()), *chosen[1:]))
+        raise KitError(f"CC names the compiler {chosen[0]}, which was not found. {_INSTALL}")
+    for candidate in (str(Path(sys.prefix, "bin", "cc")), "cc", "gcc", "clang"):
+        if program := shutil.which(candidate):
+            return Compiler((str(Path(program).absolute()),))
+    raise KitError(f"No C compiler was found. {_INSTALL}")
+
+
+@cache
+def lenient_flags(compiler: Compiler) -> tuple[str, ...]:
+    """Flags under which C that once drew only warnings still builds."""
+    _, macros = compiler.run("-dM", "-E", "-x", "c", os.devnull)
+    if "__clang__" in macros:
+        return tuple(f"-Wno-error={warning}" for warning in _ONCE_WARNINGS)
+    version = re.search(r"__GNUC__ (\d+)", macros)
+    return ("-fpermissive",) if version and int(version[1]) >= 14 else ()

@@ -1,0 +1,103 @@
+"""What a built library's addresses mean. Every address is an offset from the load base."""
+
+from __future__ import annotations
+
+import pickle
+from bisect import bisect_right
+from contextlib import suppress
+from dataclasses import dataclass
+from operator import attrgetter, itemgetter
+from pathlib import Path
+
+from kit.snippet import cache
+from kit.snippet.ctype import CType
+from kit.trace.source import Location, Source
+
+_STORED = "debug-info-1.pickle"  # the number is the format's version
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    type: CType
+
+
+@dataclass(frozen=True)
+class Local:
+    variable: Variable
+    frame_offset: int  # from the frame pointer
+    scope: range  # of code addresses
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    start: int
+    end: int
+    result: CType
+    parameters: tuple[Variable, ...]
+    is_prototyped: bool
+    is_static: bool
+    locals: tuple[Local, ...]  # parameters included; outer scopes first
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DebugInfo:
+    sources: tuple[Source, ...]
+    lines: tuple[tuple[int, Location | None], ...]  # each holds until the next one's address
+    functions: tuple[Function, ...]  # by address
+    globals: tuple[tuple[int, int, Variable], ...]  # address, size, variable; by address
+    imports: frozenset[str]  # undefined dynamic symbols that are not weak
+    exports: frozenset[str]  # defined dynamic functions
+
+    @staticmethod
+    def load(library: Path) -> DebugInfo:
+        """Read a library that `build` made. The parsed form is kept beside it."""
+        stored = library.with_name(_STORED)
+        # A damaged pickle can raise anything, and the cure is always to read the library again.
+        with suppress(Exception):
+            if isinstance(info := pickle.loads(stored.read_bytes()), DebugInfo):
+                return info
+
+        from kit.snippet.dwarf import read_debug_info
+
+        info = read_debug_info(library, cache.sources_of(library))
+        with suppress(OSError):
+            cache.write_atomically(stored, pickle.dumps(info))
+        return info
+
+    def location(self, pc: int) -> Location | None:
+        index = bisect_right(self.lines, pc, key=itemgetter(0))
+        return self.lines[index - 1][1] if index else None
+
+    def function_at(self, address: int) -> str | None:
+        function = self._function(address)
+        return function.name if function else None
+
+    def global_at(self, address: int) -> tuple[Variable, int] | None:
+        """The global or static variable that holds this byte, and the byte's offset in it."""
+        if index := bisect_right(self.globals, address, key=itemgetter(0)):
+            start, size, variable = self.globals[index - 1]
+            if address < start + size:
+                return variable, address - start
+        return None
+
+    def local_at(self, pc: int, frame_offset: int) -> tuple[Variable, int] | None:
+        """The same for a byte of the frame that is at `pc`, counted from its frame pointer."""
+        function = self._function(pc)
+        holders = [
+            local
+            for local in (function.locals if function else ())
+            if 0 <= frame_offset - local.frame_offset < local.variable.type.size
+        ]
+        # Blocks share slots, so prefer the variable that is in scope.
+        holders = [local for local in holders if pc in local.scope] or holders
+        if not holders:
+            return None
+        return holders[-1].variable, frame_offset - holders[-1].frame_offset
+
+    def _function(self, address: int) -> Function | None:
+        index = bisect_right(self.functions, address, key=attrgetter("start"))
+        if index and address < self.functions[index - 1].end:
+            return self.functions[index - 1]
+        return None

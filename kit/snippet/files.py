@@ -1,0 +1,106 @@
+"""Reads C files, and the local headers that they include, into a self-contained program."""
+
+import codecs
+import os
+import re
+import sysconfig
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from kit.snippet.program import File, Piece, Program, normalise
+from kit.trace.errors import KitError
+from kit.trace.source import Source
+
+# Any directive can name a header: #include, but also __has_include and a macro that is included.
+_DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_HEADER_NAME = re.compile(r'"([^"\n]+)"|<([^<>\n]+)>')
+
+
+def read_text(path: Path) -> str:
+    """The file's text, however an editor saved it."""
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise KitError(f"Cannot read {path}: {error.strerror}.") from None
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = raw.decode("utf-16" if wide else "utf-8")
+    except UnicodeDecodeError:
+        text = raw.decode("latin-1")
+    if "\0" in text:
+        raise KitError(f"{path} is not a text file.")
+    return normalise(text)
+
+
+def read_program(paths: Sequence[Path], flags: Sequence[str]) -> Program:
+    if not paths:
+        raise KitError("A snippet needs at least one C file.")
+    texts = {_absolute(path): read_text(path) for path in paths}
+    units = list(texts)
+    folders, other_flags = _split_flags(flags)
+    unread = list(units)
+    while unread:
+        includer = unread.pop(0)
+        for header in _headers(includer, texts[includer], folders, other_flags):
+            if header not in texts:
+                texts[header] = read_text(header)
+                unread.append(header)
+
+    root = Path(os.path.commonpath([*(path.parent for path in texts), *folders]))
+    names = {path: _shortest_name(path, list(texts)) for path in texts}
+    return Program(
+        files=tuple(
+            File(path.relative_to(root).as_posix(), (Piece(names[path], 1, text),), path in units)
+            for path, text in texts.items()
+        ),
+        sources=tuple(Source(names[path], "c", text) for path, text in texts.items()),
+        flags=(*(f"-I./{folder.relative_to(root)}" for folder in folders), *other_flags),
+    )
+
+
+def _absolute(path: Path) -> Path:
+    return path.parent.resolve() / path.name
+
+
+def _split_flags(flags: Sequence[str]) -> tuple[list[Path], list[str]]:
+    """The user's own include folders, and all the other flags."""
+    installed = (Path("/usr/include"), Path(sysconfig.get_path("include")).resolve())
+    folders: list[Path] = []
+    others: list[str] = []
+    remaining = iter(flags)
+    for flag in remaining:
+        if flag[:2] not in ("-I", "-D", "-U"):
+            others.append(flag)
+            continue
+        value = flag[2:] or next(remaining, "")
+        if not value:
+            raise KitError(f"The flag {flag} needs a value after it.")
+        if flag[:2] != "-I":
+            others.append(flag[:2] + value)
+        elif not (folder := Path(value).resolve()).is_dir():
+            raise KitError(f"The include folder {value} does not exist.")
+        elif any(folder.is_relative_to(place) for place in installed):
+            others.append(f"-I{folder}")
+        else:
+            folders.append(folder)
+    return folders, others
+
+
+def _headers(includer: Path, text: str, folders: list[Path], flags: list[str]) -> Iterator[Path]:
+    for directive in (*_DIRECTIVE.findall(text), *flags):
+        for quoted, angled in _HEADER_NAME.findall(directive):
+            for folder in [includer.parent, *folders] if quoted else folders:
+                candidate = folder / (quoted or angled)
+                # os.path.isfile, unlike Path.is_file, accepts a string too long to be a name.
+                if os.path.isfile(candidate):  # noqa: PTH113
+                    if "include" in directive or candidate.suffix in (".h", ".inc", ".def"):
+                        yield _absolute(candidate)
+                    break
+
+
+def _shortest_name(path: Path, everyone: list[Path]) -> str:
+    """The file's name, with as many of its folders as it takes to tell it from the others."""
+    length = 1
+    while sum(other.parts[-length:] == path.parts[-length:] for other in everyone) > 1:
+        length += 1
+    return "/".join(path.parts[-length:]).lstrip("/")

@@ -1,0 +1,71 @@
+"""A C program as runs of text, each of which remembers where it was written."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from kit.trace.source import Source
+
+_COMMENT_OR_LITERAL = re.compile(
+    r"""/\*.*?\*/|//(?:\\\n|[^\n])*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL
+)
+_LINE_MARKER = re.compile(r"\s*#\s*(line\s+)?\d+")
+_BRANCH_END = re.compile(r"\s*#\s*(else|elif|endif)")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Text that starts at `line` of the source named `source`."""
+
+    source: str
+    line: int
+    text: str
+
+    def rows(self) -> Iterator[tuple[int, str]]:
+        return enumerate(self.text.removesuffix("\n").split("\n"), self.line)
+
+
+@dataclass(frozen=True)
+class File:
+    """What the compiler finds at `path`, which is relative to the folder that it runs in."""
+
+    path: str
+    pieces: tuple[Piece, ...]
+    is_unit: bool = True  # compiled by itself, where a header is only included
+
+    def for_compiler(self) -> str:
+        """The text, with directives that make errors and debug lines name each piece's source."""
+        return "".join(row + "\n" for piece in self.pieces for row in _marked_rows(piece))
+
+
+@dataclass(frozen=True)
+class Program:
+    """Everything that a build reads, so that its content alone can key the cache."""
+
+    files: tuple[File, ...]
+    sources: tuple[Source, ...]
+    flags: tuple[str, ...] = ()
+
+
+def normalise(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def code_only(text: str) -> str:
+    """The text with comments and literals blanked, and everything else where it was."""
+    return _COMMENT_OR_LITERAL.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
+
+
+def _marked_rows(piece: Piece) -> Iterator[str]:
+    name = piece.source.replace("\\", "\\\\").replace('"', '\\"')
+    yield f'#line {piece.line} "{name}"'
+    for (number, row), code in zip(piece.rows(), code_only(piece.text).split("\n"), strict=False):
+        # The text's own markers would make a location disagree with the text that we show.
+        yield "" if _LINE_MARKER.match(code) else row
+        # The compiler skipped any marker inside a branch that it did not take.
+        if (
+            _BRANCH_END.match(code)
+            and not row.endswith("\\")
+            and row.count("/*") == row.count("*/")
+        ):
+            yield f'#line {number + 1} "{name}"'

@@ -1,0 +1,112 @@
+"""A piece of C that a scenario can call."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from kit.snippet.program import File, Piece, Program, normalise
+from kit.trace.errors import KitError
+from kit.trace.source import Source
+
+if TYPE_CHECKING:
+    from kit.snippet.listing import Listing
+
+# Workers unpickle snippets, so the parser and the highlighter are imported only where used.
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Snippet:
+    """Plain C source. It never changes: `variant` gives a new snippet."""
+
+    name: str
+    _program: Program
+    _base: Program | None
+
+    def __init__(self, source: str, name: str = "snippet.c") -> None:
+        text = _checked_source(source, name)
+        file = File("snippet.c", (Piece(name, 1, text),))
+        self._fill(name, Program((file,), (Source(name, "c", text),)), None)
+
+    @staticmethod
+    def from_files(*paths: str | os.PathLike[str], flags: Sequence[str] = ()) -> Snippet:
+        """Read C files, each a translation unit, and their local headers as they are now.
+
+        `flags` go to the compiler, as in `["-DSIZE=4", "-Iinclude"]`.
+        """
+        from kit.snippet.files import read_program
+
+        if isinstance(flags, str):
+            raise KitError(f"flags must be a list of strings, such as {flags.split()}.")
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise KitError("Give each file as an argument of its own: from_files('a.c', 'b.c').")
+        program = read_program([Path(path) for path in paths], flags)
+        return _assemble(program.sources[0].name, program, None)
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """Every text that a location in this snippet can name, local headers included."""
+        return self._program.sources
+
+    def variant(self, source: str, name: str = "variant.c") -> Snippet:
+        """This snippet with the top-level definitions of `source` replacing or joining its own."""
+        from kit.snippet.splice import splice
+
+        text = _checked_source(source, name)
+        name = _unused_name(name, {known.name for known in self.sources})
+        return _assemble(name, splice(self._program, Source(name, "c", text)), self._program)
+
+    def diff(self, other: Snippet | None = None) -> Listing:
+        """What changed since `other`: by default, since the snippet that this one was built on."""
+        from kit.snippet.listing import difference
+
+        if other is not None and not isinstance(other, Snippet):
+            raise KitError(f"diff compares with a Snippet, not a {type(other).__name__}.")
+        before = self._base if other is None else other._program
+        if before is None:
+            raise KitError(f"{self.name} is not a variant, so give diff a snippet to compare with.")
+        return difference(before, self._program)
+
+    def show(self, *names: str) -> Listing:
+        """The definitions with these names, or with no names the whole program."""
+        from kit.snippet.listing import excerpt, whole
+
+        return excerpt(self._program, names) if names else whole(self._program)
+
+    def __repr__(self) -> str:
+        return f"<Snippet {self.name}>"
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return self.show()._repr_mimebundle_()
+
+    def _fill(self, name: str, program: Program, base: Program | None) -> None:
+        vars(self).update(name=name, _program=program, _base=base)
+
+
+def _assemble(name: str, program: Program, base: Program | None) -> Snippet:
+    snippet = Snippet.__new__(Snippet)
+    snippet._fill(name, program, base)
+    return snippet
+
+
+def _checked_source(source: object, name: object) -> str:
+    if not isinstance(source, str):
+        raise KitError(
+            f"C source must be a string, not a {type(source).__name__}. "
+            "Snippet.from_files reads files."
+        )
+    if not isinstance(name, str) or not name.strip() or not name.isprintable() or name[0] == "/":
+        raise KitError(f"A snippet's name must be a short label such as 'queue.c', not {name!r}.")
+    return normalise(source)
+
+
+def _unused_name(name: str, taken: set[str]) -> str:
+    suffix = PurePosixPath(name).suffix
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name.removesuffix(suffix)}-{number}{suffix}"
+    return candidate

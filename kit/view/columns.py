@@ -11,6 +11,7 @@ from itertools import groupby
 from kit.trace.steps import Parting, Trace
 from kit.view import markup, wording
 from kit.view.folding import fold
+from kit.view.landmarks import Landmark, fault_target, landmarks_at
 from kit.view.markup import element, escape
 
 WIDTH = 100
@@ -25,7 +26,7 @@ class _Row:
     number: str = ""
     place: str = ""
     code: str = ""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Landmark, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -33,19 +34,6 @@ class _Turn:
     thread: str
     indent: float
     rows: list[_Row]
-
-
-_FAILURE, _CAUSE, _PARTING = "the failure", "the cause", "a passing run parts here"
-_TINTS = {_FAILURE: markup.ALARM_TINT, _CAUSE: markup.AMBER_TINT, _PARTING: markup.BLUE_TINT}
-
-
-def notes_on(trace: Trace, parting: Parting | None, index: int) -> tuple[str, ...]:
-    marked = {
-        _FAILURE: trace.failure and len(trace.steps) - 1,
-        _CAUSE: trace.failure and trace.failure.cause,
-        _PARTING: parting and parting.step,
-    }
-    return tuple(note for note, step in marked.items() if step == index)
 
 
 def columns_text(trace: Trace, parting: Parting | None) -> str:
@@ -85,7 +73,7 @@ def _row_html(row: _Row) -> str:
     what += "".join(f" <b>◀ {note}</b>" for note in row.notes)
     code = escape(f"{row.place}  {wording.shorten(row.code, 160)}".strip())
     code = code and element("div", code, "font:12px monospace;opacity:0.75;margin-left:20px")
-    tint = f";background-color:{_TINTS[row.notes[0]]}" if row.notes else ""
+    tint = f";background-color:{markup.TINTS[row.notes[0]]}" if row.notes else ""
     return element("div", what + code, "padding:1px 8px" + tint)
 
 
@@ -121,9 +109,9 @@ def _row(trace: Trace, parting: Parting | None, shown: int | range) -> _Row:
     step = trace.steps[shown]
     return _Row(
         step.thread,
-        wording.step_phrase(step, about=trace.failure and trace.failure.target),
+        wording.step_phrase(step, about=fault_target(trace)),
         str(shown + 1),
         wording.place(step.stack),
         wording.source_line(trace, step.stack),
-        notes_on(trace, parting, shown),
+        landmarks_at(trace, parting, shown),
     )

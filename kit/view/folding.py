@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from kit.trace.steps import Action, Parting, Trace
+from kit.view.landmarks import accesses_to_target, landmarks
 
 _SHORT_TRACE = 60  # up to this many steps, only repeats are folded
 _LONGEST_LOOP = 12
@@ -10,16 +11,6 @@ _SHORTEST_FOLD = 3
 
 # How much a step matters, most first.
 _LANDMARK, _BY_LANDMARK, _SWITCH, _BY_SWITCH, _SYNCHRONISES, _PLAIN, _REPEAT = range(7)
-
-
-def accesses_to_target(trace: Trace) -> list[int]:
-    """The steps that touch the memory or lock at fault."""
-    target = trace.failure and trace.failure.target
-    return [
-        index
-        for index, step in enumerate(trace.steps)
-        if target and any(effect.target == target for effect in step.effects)
-    ]
 
 
 def fold(trace: Trace, parting: Parting | None) -> list[int | range]:
@@ -64,15 +55,9 @@ def _ranks(trace: Trace, parting: Parting | None) -> list[int]:
     for index in accesses_to_target(trace)[-6:]:
         promote(index, index + 1, _BY_LANDMARK)
     promote(len(steps) - 8, len(steps), _BY_LANDMARK)
-    for mark in (
-        0,
-        len(steps) - 1,
-        trace.failure and trace.failure.cause,
-        parting and parting.step,
-    ):
-        if mark is not None:
-            promote(mark - 2, mark + 3, _BY_LANDMARK)
-            promote(mark, mark + 1, _LANDMARK)
+    for mark in (0, len(steps) - 1, *landmarks(trace, parting).values()):
+        promote(mark - 2, mark + 3, _BY_LANDMARK)
+        promote(mark, mark + 1, _LANDMARK)
     return ranks
 
 

@@ -3,8 +3,10 @@
 import html
 import re
 
+from kit.view.landmarks import Landmark
 from kit.view.wording import printable
 
+SANS = "Helvetica,Arial,'Liberation Sans',sans-serif"
 MONO = "Menlo,Consolas,'DejaVu Sans Mono',monospace"
 
 # Translucent, so that the page's own background and text colour work on them, light or dark.
@@ -13,6 +15,7 @@ GREY_TINT = "rgba(128,134,145,0.11)"
 ALARM_TINT = "rgba(213,94,0,0.2)"
 AMBER_TINT = "rgba(230,159,0,0.22)"
 BLUE_TINT = "rgba(60,150,220,0.22)"
+TINTS = {Landmark.FAILURE: ALARM_TINT, Landmark.CAUSE: AMBER_TINT, Landmark.PARTING: BLUE_TINT}
 
 # From the Okabe-Ito palette.
 ALARM = "#D55E00"

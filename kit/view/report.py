@@ -10,7 +10,7 @@ from kit.trace.verdict import Verdict
 from kit.view import markup, wording
 from kit.view.columns import WIDTH, columns_html, columns_text
 from kit.view.markup import element, escape
-from kit.view.waiting import cycles, ended_by
+from kit.view.waiting import wait_sentences
 
 _MOST_ITEMS = 20
 _MOST_OUTPUT_LINES = 30
@@ -89,7 +89,7 @@ def _sections(outcome: Outcome, replay_call: str | None) -> Iterator[_Section]:
 def _run(trace: Trace, parting: Parting | None) -> Iterator[_Section]:
     if trace.steps:
         yield _Columns(trace, parting)
-        yield from _list("Who waits for whom", _waits(trace))
+        yield from _list("Who waits for whom", wait_sentences(trace))
     if parting:
         yield _Sentence(wording.parting_sentence(trace, parting))
     if trace.output.strip():
@@ -104,18 +104,6 @@ def _list(title: str, items: list[str]) -> Iterator[_Section]:
         items = [*items[: _MOST_ITEMS - 1], f"… and {len(items) - _MOST_ITEMS + 1} more."]
     if items:
         yield _List(title, tuple(items))
-
-
-def _waits(trace: Trace) -> list[str]:
-    waits = trace.steps[-1].waits
-    ended = ended_by(trace, len(trace.steps) - 1)
-    in_cycle = [wait for cycle in cycles(waits) for wait in cycle]
-    lines = []
-    for wait in in_cycle + [wait for wait in waits if wait not in in_cycle]:
-        where = f", at {wording.place(wait.stack)}" if wait.stack else ""
-        note = " (in the cycle)" if wait in in_cycle and len(in_cycle) < len(waits) else ""
-        lines.append(f"{wait.thread} {wording.wait_phrase(wait, ended)}{where}{note}.")
-    return lines
 
 
 def _as_text(section: _Section) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from kit.trace.source import Stack
 from kit.trace.steps import Action, Effect, Parting, Step, Trace, Wait, WaitKind
+from kit.view.landmarks import fault_target
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -62,7 +63,7 @@ def effect_phrase(effect: Effect) -> str:
 
 
 def step_phrase(step: Step, limit: int = 8, about: str | None = None) -> str:
-    """What the step did. Past `limit` effects, those on `about` stay, then writes, then the last."""
+    """What the step did. Of too many effects, those on `about` stay, and reads go first."""
     effects = step.effects
 
     def weight(index: int) -> tuple[bool, bool, int]:
@@ -75,10 +76,8 @@ def step_phrase(step: Step, limit: int = 8, about: str | None = None) -> str:
 
 
 def caption(trace: Trace, index: int, limit: int = 8) -> str:
-    if trace.failure and index == len(trace.steps) - 1:
-        return trace.failure.message
     step = trace.steps[index]
-    return f"{step.thread} {step_phrase(step, limit, trace.failure and trace.failure.target)}."
+    return f"{step.thread} {step_phrase(step, limit, fault_target(trace))}."
 
 
 def wait_phrase(wait: Wait, ended: frozenset[str]) -> str:

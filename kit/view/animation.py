@@ -1,0 +1,121 @@
+"""A trace as an animation that displays itself, with a still picture and a transcript."""
+
+import html
+import json
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from kit.trace.steps import Parting, Trace
+from kit.view import markup, wording
+from kit.view.landmarks import landmarks_at
+from kit.view.markup import element, escape
+from kit.view.plotly_figure import plotly_figure
+from kit.view.scene import WIDTH
+from kit.view.storyboard import NO_STEPS, Storyboard, storyboard
+from kit.view.svg_picture import svg_picture
+from kit.view.waiting import wait_sentences
+
+PLOTLY_TYPE = "application/vnd.plotly.v1+json"
+_TRANSCRIPT = "Transcript of the animation"
+
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+</head>
+<body style="font:15px/1.5 {font};max-width:1200px;margin:16px auto;padding:0 16px">
+<main>
+<h1 style="font-size:18px">{title}</h1>
+<div style="overflow-x:auto" role="img" aria-label="The animation. Its transcript follows.">
+<div id="figure" style="min-width:{width}px"><noscript>{still}</noscript></div>
+</div>
+<h2 style="font-size:16px">{heading}</h2>
+{transcript}
+<p>Schedule: <code>{schedule}</code></p>
+</main>
+<script>{plotly}</script>
+<script>Plotly.newPlot("figure", {figure});</script>
+</body>
+</html>
+"""
+
+
+class Animation:
+    """Shows itself in a notebook. The same trace always gives the same bytes."""
+
+    def __init__(self, trace: Trace, parting: Parting | None = None) -> None:
+        self.trace = trace
+        self.parting = parting
+
+    def html(self) -> str:
+        """One page that plays with no network."""
+        from plotly.offline import get_plotlyjs
+
+        return _PAGE.format(
+            title=html.escape(wording.printable(self._title)),
+            font=markup.SANS,
+            width=WIDTH,
+            still=self._still(),
+            heading=_TRANSCRIPT,
+            transcript=self._transcript_html(),
+            schedule=escape(self.trace.schedule),
+            plotly=get_plotlyjs(),
+            figure=json.dumps(plotly_figure(self._board)).replace("<", "\\u003c"),
+        )
+
+    def __repr__(self) -> str:
+        return wording.printable("\n".join(self._transcript()))
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
+        # No text/html: in a trusted notebook it could win over the figure.
+        return {
+            PLOTLY_TYPE: plotly_figure(self._board),
+            "image/svg+xml": self._still(),
+            "text/plain": repr(self),
+        }
+
+    def _ipython_display_(self) -> None:
+        # An output shows one type only, and plotly's controls take no keyboard focus.
+        from IPython.display import publish_display_data
+
+        transcript = markup.details(_TRANSCRIPT, self._transcript_html())
+        for bundle in self._repr_mimebundle_(), {"text/html": transcript, "text/plain": ""}:
+            publish_display_data(bundle)  # type: ignore[no-untyped-call]
+
+    @cached_property
+    def _board(self) -> Storyboard:
+        return storyboard(self.trace, self.parting)
+
+    @property
+    def _title(self) -> str:
+        if self.trace.failure:
+            return self.trace.failure.message
+        return f"A run of {wording.count(len(self.trace.steps), 'step')} in which nothing failed."
+
+    def _still(self) -> str:
+        return svg_picture(self._board.scenes[-1], self._board.height, self._title)
+
+    def _transcript_html(self) -> str:
+        return element("div", "".join(element("div", escape(line)) for line in self._transcript()))
+
+    def _transcript(self) -> Iterator[str]:
+        trace, previous = self.trace, -1
+        if not trace.steps:
+            yield NO_STEPS
+        for index in self._board.steps:
+            if index > previous + 1:
+                yield f"({wording.count(index - previous - 1, 'step')} folded)"
+            step, previous = trace.steps[index], index
+            notes = filter(None, [wording.place(step.stack), *landmarks_at(trace, None, index)])
+            where = ", ".join(notes)
+            yield f"{index + 1}. {wording.caption(trace, index)}" + (where and f" ({where})")
+        if trace.failure:
+            yield trace.failure.message
+        yield from wait_sentences(trace)
+        if self.parting:
+            yield wording.parting_sentence(trace, self.parting)

@@ -1,0 +1,214 @@
+"""The timeline: a lane for each thread, with its steps, the locks it holds and its waits."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from kit.trace.steps import Action, Parting, Trace, WaitKind
+from kit.view import markup, wording
+from kit.view.landmarks import Landmark, landmarks
+from kit.view.moments import Moment
+from kit.view.scene import WIDTH, Box, Fill, Font, Mark, Scene, Span, Stroke, Tone, fit, text_width
+
+LEFT = 120
+RIGHT = WIDTH - 44  # what is still held or awaited at the end runs on past the last step
+_MOST_LANES = 12
+_MOST_BARS = 3  # locks drawn at once in one lane
+_HEADER = 34
+_TRACK = 18
+_BAR = 13
+_GREY = "#7C838F"
+_BLOCKED = Fill("rgba(213,94,0,0.1)", markup.ALARM, "rgba(213,94,0,0.35)")
+_JOINING = Fill("rgba(128,134,145,0.1)", _GREY, "rgba(128,134,145,0.35)")
+_LABEL = Font("bars", 10)
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    name: str
+    frames: range
+
+
+@dataclass(frozen=True)
+class _Lane:
+    name: str
+    box: Box
+    bars: list[list[_Stretch]]
+
+    @property
+    def track(self) -> float:
+        return self.box.top + 2 + _TRACK / 2
+
+
+class LanesPanel:
+    """One column per frame. The whole run is always drawn, and a cursor moves over it."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        parting: Parting | None,
+        moments: Sequence[Moment],
+        locks: Mapping[str, Fill],
+        top: float,
+    ) -> None:
+        self._moments, self._locks, self._top = moments, locks, top
+        self._marks = landmarks(trace, parting)
+        self._pitch = (RIGHT - LEFT) / len(moments)
+        self._lanes: dict[str | None, _Lane] = {}  # None gathers the threads with no lane
+        own = _threads_with_lanes(trace, moments)
+        others = len(trace.threads) - len(own)
+        self.bottom = top + _HEADER
+        for thread in [*own, None] if others > 0 else own:
+            bars = _pack(self._holds(thread))
+            height = max(_TRACK + len(bars) * (_BAR + 1) + 6, 30)
+            box = Box(0, self.bottom, WIDTH, self.bottom + height)
+            name = wording.count(others, "other thread") if thread is None else thread
+            self._lanes[thread] = _Lane(name, box, bars)
+            self.bottom = box.bottom
+
+    def draw_whole_run(self, scene: Scene) -> None:
+        key = "● step    ◆ write    ▨ waiting    ▬ lock held"
+        key += "    ⁄⁄ folded" * (self._moments[-1].index >= len(self._moments))
+        scene.text(Font("titles", 10), 0, self._top + 12, [Span("TIMELINE", Tone.MUTED, True)])
+        scene.text(Font("key", 10, "end"), WIDTH, self._top + 12, [Span(key, Tone.MUTED)])
+        for thread, lane in self._lanes.items():
+            scene.draw(Stroke(markup.RULE), (0, lane.box.top), (WIDTH, lane.box.top))
+            name = Span(fit(lane.name, LEFT - 8, 12), bold=True)
+            scene.text(Font("lanes"), 0, lane.box.top + 14, [name])
+            self._draw_waits(scene, thread, lane)
+        scene.draw(Stroke(markup.RULE), (0, self.bottom), (WIDTH, self.bottom))
+        self._draw_holds(scene)
+        self._draw_steps(scene)
+        self._draw_landmarks(scene)
+
+    def draw(self, scene: Scene, frame: int) -> None:
+        moment, x = self._moments[frame], self._x(frame + 0.5)
+        scene.draw(Stroke(markup.BLUE, 1.5), (x, self._top + _HEADER), (x, self.bottom))
+        for thread, lane in self._lanes.items():
+            if thread is not None:
+                where = wording.place(moment.stacks.get(thread, ()))
+                where = "ended" if thread in moment.ended else fit(where, LEFT - 8, 10)
+                scene.text(Font(f"position of {thread}", 10), 0, lane.box.top + 26, [Span(where)])
+
+    def _x(self, frame: float) -> float:
+        return LEFT + frame * self._pitch
+
+    def _lane(self, thread: str) -> _Lane:
+        return self._lanes.get(thread) or self._lanes[None]
+
+    def _holds(self, thread: str | None) -> list[_Stretch]:
+        held = [
+            [hold.lock for hold in moment.step.held if hold.thread == thread]
+            for moment in self._moments
+        ]
+        return [
+            stretch
+            for lock in dict.fromkeys(lock for locks in held for lock in locks)
+            for stretch in _stretches([lock if lock in locks else None for locks in held])
+        ]
+
+    def _span(self, frames: range, top: float, height: float) -> Box:
+        """From the step that began it to the step that ended it."""
+        right = self._x(frames.stop + 0.5) if frames.stop < len(self._moments) else WIDTH - 1
+        return Box(self._x(frames.start + 0.5), top, right, top + height)
+
+    def _draw_waits(self, scene: Scene, thread: str | None, lane: _Lane) -> None:
+        waits = [moment.wait_of(thread) if thread else None for moment in self._moments]
+        joins = {f"join {wait.target}" for wait in waits if wait and wait.kind is WaitKind.JOIN}
+        labels = [
+            None if wait is None else ("join " if wait.kind is WaitKind.JOIN else "") + wait.target
+            for wait in waits
+        ]
+        for stretch in _stretches(labels):
+            box = self._span(stretch.frames, lane.box.top + 4, _TRACK - 4)
+            scene.box(_JOINING if stretch.name in joins else _BLOCKED, box)
+            if box.width > 44:
+                label = Span(fit(stretch.name, box.width - 12, 10))
+                scene.text(_LABEL, box.left + 10, box.bottom - 4, [label])
+
+    def _draw_holds(self, scene: Scene) -> None:
+        # A bar too short for its lock's name gets a number, so that colour is never the only clue.
+        numbers: dict[str, int] = {}
+        for lane in self._lanes.values():
+            for row, stretches in enumerate(lane.bars):
+                top = lane.box.top + _TRACK + 3 + row * (_BAR + 1)
+                for stretch in stretches:
+                    box = self._span(stretch.frames, top, _BAR - 1)
+                    scene.box(self._locks[stretch.name], box)
+                    label = fit(stretch.name, box.width - 4, 10)
+                    if label != stretch.name and box.width < 70:
+                        label = str(numbers.setdefault(stretch.name, len(numbers) + 1))
+                    scene.text(_LABEL, box.left + min(3, box.width / 8), top + 9, [Span(label)])
+        if numbers:
+            key = "   ".join(f"{number} = {fit(lock, 130, 10)}" for lock, number in numbers.items())
+            scene.text(_LABEL, LEFT, self._top + 12, [Span(fit(key, 340, 10), Tone.MUTED)])
+
+    def _draw_steps(self, scene: Scene) -> None:
+        size = 7 if self._pitch > 9 else 5
+        path = []
+        for frame, moment in enumerate(self._moments):
+            point = self._x(frame + 0.5), self._lane(moment.step.thread).track
+            path.append(point)
+            if moment.failed:
+                scene.draw(Mark("x", markup.ALARM, 13), point)
+            elif any(effect.action is Action.WRITE for effect in moment.step.effects):
+                scene.draw(Mark("diamond", markup.BLUE, size), point)
+            else:
+                scene.draw(Mark("circle", _GREY, size), point)
+            if moment.index == self._marks.get(Landmark.CAUSE):
+                scene.draw(Mark("circle-open", markup.AMBER, 15), point)
+            if frame and moment.index > self._moments[frame - 1].index + 1:
+                font = Font("folds", 12, "middle")
+                scene.text(font, self._x(frame), self._top + _HEADER + 4, [Span("⁄⁄", bold=True)])
+        turns = [list(turn) for _, turn in groupby(path, key=lambda point: point[1])]
+        scene.draw(Stroke(markup.RULE), *(end for turn in turns for end in (turn[0], turn[-1])))
+
+    def _draw_landmarks(self, scene: Scene) -> None:
+        frames = {moment.index: frame for frame, moment in enumerate(self._moments)}
+        baseline = self._top + _HEADER - 6
+        flags: list[tuple[float, str]] = []
+        if (cause := self._marks.get(Landmark.CAUSE)) is not None:
+            flags.append((self._x(frames[cause] + 0.5), Landmark.CAUSE))
+        if (parting := self._marks.get(Landmark.PARTING)) is not None:
+            x = self._x(frames[parting])
+            flags.append((x, Landmark.PARTING))
+            scene.draw(Stroke(markup.GREEN, 2, True), (x, baseline + 3), (x, self.bottom))
+        flags.sort()
+        # Labels point away from each other. Near the right edge they become one.
+        if flags and flags[-1][0] + text_width(flags[-1][1], 10) + 10 < WIDTH:
+            x, label = flags.pop()
+            scene.text(_LABEL, x - 2, baseline, [Span(f"▾ {label}")])
+        elif len(flags) == 2 and flags[1][0] - flags[0][0] < text_width(flags[1][1], 10) + 16:
+            flags = [(flags[0][0], f"{flags[0][1]}, then {flags[1][1]}"), (flags[1][0], "")]
+        for x, label in flags:
+            scene.text(Font("flags", 10, "end"), x + 3, baseline, [Span(f"{label} ▾")])
+
+
+def _threads_with_lanes(trace: Trace, moments: Sequence[Moment]) -> list[str]:
+    if len(trace.threads) <= _MOST_LANES:
+        return list(trace.threads)
+    telling = [trace.steps[index].thread for index in landmarks(trace, None).values()]
+    telling += [wait.thread for wait in moments[-1].step.waits if wait.holder]
+    telling += [moment.step.thread for moment in reversed(moments)]
+    chosen = list(dict.fromkeys(telling))[: _MOST_LANES - 1]
+    return [thread for thread in trace.threads if thread in chosen]
+
+
+def _stretches(names: Sequence[str | None]) -> Iterator[_Stretch]:
+    start = 0
+    for name, run in groupby(names):
+        stop = start + len(list(run))
+        if name is not None:
+            yield _Stretch(name, range(start, stop))
+        start = stop
+
+
+def _pack(stretches: list[_Stretch]) -> list[list[_Stretch]]:
+    rows: list[list[_Stretch]] = []
+    for stretch in sorted(stretches, key=lambda stretch: stretch.frames.start):
+        free = [row for row in rows if row[-1].frames.stop <= stretch.frames.start]
+        if free:
+            free[0].append(stretch)
+        elif len(rows) < _MOST_BARS:
+            rows.append([stretch])
+    return rows

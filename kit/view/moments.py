@@ -1,0 +1,65 @@
+"""The state of the program after each step that gets a frame."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from kit.trace.source import Stack
+from kit.trace.steps import Action, Step, Trace, Wait
+
+FREED = "freed"
+
+
+@dataclass(frozen=True)
+class Value:
+    now: str
+    before: str | None  # what the last write replaced, if that was seen
+    writer: str | None
+    written_at: int | None
+
+
+@dataclass(frozen=True)
+class Moment:
+    index: int
+    step: Step
+    failed: bool
+    stacks: Mapping[str, Stack]  # where each thread was last seen in the user's code
+    ended: frozenset[str]
+    values: Mapping[str, Value]
+
+    def wait_of(self, thread: str) -> Wait | None:
+        return next((wait for wait in self.step.waits if wait.thread == thread), None)
+
+
+def moments(trace: Trace, indices: list[int]) -> list[Moment]:
+    wanted = set(indices)
+    stacks: dict[str, Stack] = {}
+    ended: frozenset[str] = frozenset()
+    values: dict[str, Value] = {}
+    found = []
+    for index, step in enumerate(trace.steps):
+        failure = trace.failure if index == len(trace.steps) - 1 else None
+        seen = [(step.thread, step.stack), *((wait.thread, wait.stack) for wait in step.waits)]
+        if failure and failure.thread:
+            seen.append((failure.thread, failure.stack))
+        stacks.update((thread, stack) for thread, stack in seen if stack)
+        if any(effect.action is Action.END for effect in step.effects):
+            ended |= {step.thread}
+        _update(values, step, index)
+        if index in wanted:
+            found.append(Moment(index, step, bool(failure), dict(stacks), ended, dict(values)))
+    return found
+
+
+def _update(values: dict[str, Value], step: Step, index: int) -> None:
+    for effect in step.effects:
+        name, old = effect.target, values.get(effect.target)
+        if effect.action is Action.FREE:
+            parts = (f"{name}->", f"{name}.", f"{name}[")
+            for part in [known for known in values if known.startswith(parts)]:
+                values[part] = Value(FREED, values[part].now, step.thread, index)
+        elif effect.value is None:
+            continue
+        elif effect.action is Action.WRITE:
+            values[name] = Value(effect.value, old.now if old else None, step.thread, index)
+        elif effect.action is Action.READ and (not old or old.now not in (effect.value, FREED)):
+            values[name] = Value(effect.value, None, None, None)

@@ -1,0 +1,141 @@
+"""A window on the source for each of a few threads, with its state and its call stack."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from kit.trace.source import Source, Stack
+from kit.trace.steps import Trace, WaitKind
+from kit.view import markup, wording
+from kit.view.landmarks import Landmark, landmarks
+from kit.view.moments import Moment
+from kit.view.scene import LEADING, Box, Fill, Font, Line, Scene, Span, Tone, fit
+from kit.view.waiting import cycles
+
+_MOST_WINDOWS = 3
+_HEADER = 36
+_GAP = 6
+_SIZE = 12
+_LONGEST_LINE = 110
+_PAUSED_TINT = "rgba(128,134,145,0.2)"
+
+
+@dataclass
+class _Window:
+    box: Box
+    thread: str | None = None
+    used_at: int = -1
+    file: str = ""
+    first_line: int = 1
+
+    @property
+    def rows(self) -> int:
+        return int((self.box.height - _HEADER - 2) / (_SIZE * LEADING))
+
+    def scroll_to(self, source: Source, line: int) -> None:
+        """Stays still while it can, which is easier to follow and smaller to store."""
+        if source.name != self.file or not 0 < line - self.first_line < self.rows - 1:
+            last_start = len(source.text.rstrip().split("\n")) - self.rows + 1
+            self.file = source.name
+            self.first_line = max(1, min(line - (self.rows - 1) // 2, last_start))
+
+
+class SourcePanel:
+    """Draws the moments in order: each thread keeps its window until another needs it."""
+
+    def __init__(self, trace: Trace, box: Box) -> None:
+        self._trace = trace
+        self._sources = {source.name: source for source in trace.sources}
+        count = min(len({step.thread for step in trace.steps}), _MOST_WINDOWS)
+        pitch = (box.height + _GAP) / count
+        self._windows = [
+            _Window(Box(box.left, box.top + n * pitch, box.right, box.top + (n + 1) * pitch - _GAP))
+            for n in range(count)
+        ]
+
+    def draw(self, scene: Scene, moment: Moment) -> None:
+        self._assign(moment)
+        for number, window in enumerate(self._windows):
+            scene.box(Fill(markup.GREY_TINT), window.box)
+            if window.thread is not None:
+                self._draw_window(scene, moment, window, window.thread, number)
+
+    def _assign(self, moment: Moment) -> None:
+        wanted = [moment.step.thread]
+        if moment.failed:
+            if self._cause is not None:
+                wanted.append(self._trace.steps[self._cause].thread)
+            wanted += [wait.thread for cycle in cycles(moment.step.waits) for wait in cycle]
+            wanted += [wait.thread for wait in moment.step.waits]
+        wanted = list(dict.fromkeys(wanted))[: len(self._windows)]
+        for thread in wanted:
+            own = [window for window in self._windows if window.thread == thread]
+            spare = [window for window in self._windows if window.thread not in wanted]
+            window = min(own or spare, key=lambda window: window.used_at)
+            window.thread, window.used_at = thread, moment.index
+
+    @cached_property
+    def _cause(self) -> int | None:
+        return landmarks(self._trace, None).get(Landmark.CAUSE)
+
+    def _state(self, moment: Moment, thread: str) -> tuple[Span, Stack, str | None]:
+        """What to say of the thread, where to show it, and the tint of its line."""
+        stack = moment.stacks.get(thread, ())
+        failure = self._trace.failure
+        if moment.failed and failure and failure.thread == thread:
+            return Span("✕ fails here", Tone.ALARM, True), stack, markup.ALARM_TINT
+        if moment.failed and self._cause is not None:
+            cause = self._trace.steps[self._cause]
+            if cause.thread == thread:
+                said = Span(f"was here at step {self._cause + 1}, the cause", bold=True)
+                return said, cause.stack, markup.AMBER_TINT
+        if wait := moment.wait_of(thread):
+            phrase = wording.wait_phrase(wait, moment.ended)
+            if wait.kind is WaitKind.JOIN and not (
+                moment.failed and failure and not failure.thread
+            ):
+                return Span(phrase, Tone.MUTED), stack, _PAUSED_TINT
+            return Span(phrase, Tone.ALARM), stack, markup.ALARM_TINT
+        if thread in moment.ended:
+            return Span("has ended", Tone.MUTED), stack, None
+        if thread == moment.step.thread:
+            tint = markup.BLUE_TINT if moment.step.stack else None
+            return Span("▶ running", Tone.ACCENT, True), stack, tint
+        return Span("paused", Tone.MUTED), stack, _PAUSED_TINT
+
+    def _draw_window(
+        self, scene: Scene, moment: Moment, window: _Window, thread: str, number: int
+    ) -> None:
+        box, left = window.box, window.box.left + 8
+        state, stack, tint = self._state(moment, thread)
+        heading = [Span(fit(thread, 170, _SIZE) + "  ", bold=True), state]
+        scene.text(Font(f"state {number}", clipped=True), left, box.top + 15, heading)
+        calls = " ← ".join(f"{frame.function} ({frame})" for frame in stack[:5])
+        calls = calls + " ← …" * (len(stack) > 5) or "outside the program's own code"
+        font = Font(f"stack {number}", 11, clipped=True)
+        scene.text(font, left, box.top + 29, [Span(calls, Tone.MUTED)])
+        if not stack or stack[0].file not in self._sources:
+            return
+        source, line = self._sources[stack[0].file], stack[0].line
+        window.scroll_to(source, line)
+        top, pitch = box.top + _HEADER, _SIZE * LEADING
+        font = Font(f"code {number}", _SIZE, mono=True, clipped=True)
+        scene.text(font, left + 4, top + _SIZE, *_listing(source, window.first_line, window.rows))
+        if tint and 0 <= line - window.first_line < window.rows:
+            top += (line - window.first_line) * pitch
+            scene.box(Fill(tint), Box(box.left, top, box.right, top + pitch))
+            scene.text(Font("pointers", 13), box.left + 2, top + 12, [Span("›", bold=True)])
+
+
+def _listing(source: Source, first: int, rows: int) -> list[Line]:
+    texts = source.text.rstrip().split("\n")[first - 1 : first - 1 + rows]
+    texts = [text.expandtabs(4).rstrip() for text in texts]
+    indent = min((len(text) - len(text.lstrip()) for text in texts if text), default=0)
+    digits = len(str(first + rows))
+    comment = ("#",) if source.language == "python" else ("//", "/*", "* ", "*/")
+    lines: list[Line] = []
+    for number, text in enumerate(texts, first):
+        # Deep code gives up its margin; the rest keeps it, so that scrolling does not shift it.
+        shown = wording.shorten(text[max(indent - 4, 0) :], _LONGEST_LINE)
+        tone = Tone.MUTED if text.lstrip().startswith(comment) else Tone.PLAIN
+        lines.append([Span(f"{number:>{digits}}  "), Span(shown, tone)])
+    return lines

@@ -46,6 +46,10 @@ def compile_error(output: str, sources: Sequence[Source]) -> KitError:
     return KitError("\n".join(["The C does not compile.", *(reports or [output.strip()])]))
 
 
+def error_at(source: Source, line: int, message: str) -> KitError:
+    return KitError("The C does not compile.\n" + _at(source, line, f"error: {message}"))
+
+
 def link_error(succeeded: bool, output: str, sources: Sequence[Source]) -> KitError | None:
     """The error, if the link failed or left a name that loading could not resolve either."""
     process = ctypes.CDLL(None)

@@ -51,9 +51,18 @@ def normalise(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def blank(text: str) -> str:
+    return re.sub(r"[^\n]", " ", text)
+
+
 def code_only(text: str) -> str:
-    """The text with comments and literals blanked, and everything else where it was."""
-    return _COMMENT_OR_LITERAL.sub(lambda found: re.sub(r"[^\n]", " ", found[0]), text)
+    """The text with comments and the insides of literals blanked, and the rest where it was."""
+
+    def hide(found: re.Match[str]) -> str:
+        quote = found[0][0]
+        return blank(found[0]) if quote == "/" else quote + blank(found[0][1:-1]) + quote
+
+    return _COMMENT_OR_LITERAL.sub(hide, text)
 
 
 def _marked_rows(piece: Piece) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Incidents: loaded from data/, validated, and shown."""

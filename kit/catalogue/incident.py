@@ -1,0 +1,98 @@
+"""An incident's facts and code."""
+
+import datetime
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+
+from kit.snippet.declared import DeclaredSnippet
+from kit.snippet.files import read_text
+from kit.snippet.snippet import Snippet
+from kit.trace.errors import KitError
+
+INCIDENTS = Path(__file__).resolve().parents[2] / "data" / "incidents"
+_FILE = "incident.toml"
+
+
+class UnknownVariantError(KitError, KeyError):
+    """Also a KeyError, as a mapping's callers expect."""
+
+    __str__ = KitError.__str__  # KeyError's would put the message in quotes
+
+
+class Variants(dict[str, Snippet]):
+    def __missing__(self, name: str) -> Snippet:
+        raise UnknownVariantError(f"There is no variant {name!r}. There are: {', '.join(self)}.")
+
+
+@dataclass(frozen=True, repr=False)
+class Incident:
+    """Displays itself as a card that gives neither the cause nor a fix away."""
+
+    slug: str
+    title: str
+    project: str
+    date: datetime.date
+    link: str
+    symptom: str
+    minutes: int
+    goals: tuple[str, ...]
+    sources: tuple[tuple[str, str], ...]  # title, address
+    variants: Mapping[str, Snippet]
+
+    @property
+    def original(self) -> Snippet:
+        return self.variants["original"]
+
+    def __repr__(self) -> str:
+        goals = (textwrap.fill(f"- {goal}", 96, subsequent_indent="  ") for goal in self.goals)
+        symptom = textwrap.fill(f"Symptom: {self.symptom}", 96)
+        return "\n".join([self.title, self._byline, self.link, "", symptom, "", "Goals:", *goals])
+
+    def _repr_html_(self) -> str:
+        goals = "".join(f"<li>{escape(goal)}</li>" for goal in self.goals)
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore" style="max-width:720px;padding:10px 16px;'
+            'border:1px solid rgba(128,128,128,0.5);border-radius:6px;line-height:1.5">'
+            f'<div style="font-size:18px;font-weight:bold">{escape(self.title)}</div>'
+            f'<div>{escape(self._byline)} · <a href="{escape(self.link)}">'
+            f"{escape(self.link.partition('://')[2])}</a></div>"
+            f'<div style="margin-top:8px"><b>Symptom.</b> {escape(self.symptom)}</div>'
+            '<div style="margin-top:8px"><b>Goals</b></div>'
+            f'<ul style="margin:0">{goals}</ul></div>'
+        )
+
+    @property
+    def _byline(self) -> str:
+        return f"{self.project} · {self.date.isoformat()} · about {self.minutes} minutes"
+
+
+def incident(slug: str) -> Incident:
+    """The incident that data/incidents/SLUG describes."""
+    known = sorted(path.parent.name for path in INCIDENTS.glob(f"*/{_FILE}"))
+    if slug not in known:
+        raise KitError(f"There is no incident {slug!r}. There are: {', '.join(known) or 'none'}.")
+    return load_incident(INCIDENTS / slug)
+
+
+def load_incident(folder: Path) -> Incident:
+    from kit.catalogue.schema import read_incident_file  # pydantic is slow to import
+
+    facts = read_incident_file(folder / _FILE, f"{folder.name}/{_FILE}")
+    variants = Variants()
+    for entry in facts.variants:
+        path = folder / entry.file
+        if variants:
+            snippet = variants[entry.base or "original"].variant(read_text(path), path.name)
+        else:
+            snippet = Snippet.from_files(path)
+        variants[entry.name] = DeclaredSnippet(snippet, entry.title, entry.origin, entry.expect)
+    return Incident(
+        slug=folder.name,
+        sources=tuple((source.title, source.url) for source in facts.sources),
+        goals=tuple(facts.goals),
+        variants=variants,
+        **facts.model_dump(exclude={"format", "sources", "goals", "variants"}),
+    )

@@ -1,0 +1,159 @@
+"""Divides C text into top-level chunks. Whether the text is valid is for the compiler to say."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import tree_sitter_c
+from tree_sitter import Language, Node, Parser
+
+from kit.snippet.chunk import Chunk, Item, Role
+from kit.snippet.program import File, Piece, blank, code_only
+
+_C = Language(tree_sitter_c.language())
+_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)[ \t]*(\w*)(?:\\\n|.)*", re.MULTILINE)
+_DIRECTIVE_ROLES = {
+    "include": Role.INCLUDE,
+    "define": Role.MACRO,
+    "pragma": Role.PRAGMA,
+    "endif": Role.ENDIF,
+    **dict.fromkeys(("if", "ifdef", "ifndef"), Role.IF),
+    **dict.fromkeys(("else", "elif", "elifdef", "elifndef"), Role.ELSE),
+}
+# Text that the grammar would stumble on, and that has no bearing on names or boundaries.
+_DISTRACTION = re.compile(
+    r"(?<=#if 0\n)[^#]*|(?<=#ifdef __cplusplus\n)[^#]*"
+    r"|\b(?:_Thread_local|Py_(?:BEGIN|END)_ALLOW_THREADS)\b"
+    r"|\b(?:__attribute__|_Alignas|alignas)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+)
+_ATOMIC = re.compile(r"\b_Atomic\s*\(([^()]*)\)")
+_COMMENT = r"/\*(?:(?!\*/)[\s\S])*\*/|//(?:\\\n|.)*+"
+_REST_OF_LINE = re.compile(rf"(?:[ \t]|{_COMMENT})*(?:\n|\Z)")
+_COMMENT_OR_BLANK_LINE = re.compile(rf"{_COMMENT}|(^[ \t]*\n)", re.MULTILINE)
+_FUNCTION_HEAD = re.compile(r"[^{}=;]*?(\w+)\s*\([^{};]*\)\s*\{")
+_TYPE_KEYWORDS = {
+    "struct_specifier": "struct",
+    "union_specifier": "union",
+    "enum_specifier": "enum",
+}
+_NAMES = ("identifier", "type_identifier", "primitive_type")
+
+
+def parse_file(file: File) -> list[Chunk]:
+    return [chunk for piece in file.pieces for chunk in parse(piece)]
+
+
+def parse(piece: Piece) -> list[Chunk]:
+    """Chunks whose texts add up to the piece's. Each takes along the comments that touch it."""
+    text = piece.text
+    code = code_only(text)
+    spans: list[tuple[int, int, list[Node] | re.Match[str]]] = [
+        (nodes[0].start_byte, nodes[-1].end_byte, nodes) for nodes in _statements(code)
+    ]
+    for found in _DIRECTIVE.finditer(code):
+        if not any(start < found.start() < end for start, end, _ in spans):
+            spans.append((found.start(), found.start() + len(found[0].rstrip()), found))
+
+    def cut(start: int, end: int) -> Piece:
+        return Piece(piece.source, piece.line + text.count("\n", 0, start), text[start:end])
+
+    chunks = []
+    position = 0
+    for first, last, content in sorted(spans, key=lambda span: span[0]):
+        start = max(first, position)
+        if isinstance(content, list) or content[1] == "define":
+            blanks = (m for m in _COMMENT_OR_BLANK_LINE.finditer(text, position, start) if m[1])
+            start = max((found.end() for found in blanks), default=position)
+        if start > position:
+            chunks.append(Chunk(cut(position, start), Role.FILLER))
+        rest = _REST_OF_LINE.match(text, last)
+        position = rest.end() if rest else last
+        if isinstance(content, list):
+            chunks.append(_definition(cut(start, position), content, start))
+        else:
+            role = _DIRECTIVE_ROLES.get(content[1], Role.OTHER)
+            names = frozenset([content[2]] if role is Role.MACRO else [])
+            chunks.append(Chunk(cut(start, position), role, whole_names=names))
+    if position < len(text):
+        chunks.append(Chunk(cut(position, len(text)), Role.FILLER))
+    return chunks
+
+
+def _statements(code: str) -> Iterator[list[Node]]:
+    """Top-level nodes, regrouped where the grammar split one statement, as at an unknown macro."""
+    code = _DISTRACTION.sub(lambda found: blank(found[0]), code)
+    code = _DIRECTIVE.sub(lambda found: blank(found[0]), code)
+    code = _ATOMIC.sub(lambda found: f"{found[1]:^{len(found[0])}}", code)
+    code = re.sub(r"[^\0-\x7f]", "_", code)  # so that bytes count as characters do
+    nodes: list[Node] = []
+    for node in Parser(_C).parse(code.encode()).root_node.children:
+        nodes.append(node)
+        statement = code[nodes[0].start_byte : node.end_byte].rstrip()
+        is_type = node.type in (*_TYPE_KEYWORDS, "declaration", "type_definition")
+        has_ended = statement.endswith(";" if is_type else (";", "}", ")"))
+        if has_ended and statement.count("{") <= statement.count("}"):
+            yield nodes
+            nodes = []
+    if nodes:
+        yield nodes
+
+
+def _definition(piece: Piece, nodes: list[Node], origin: int) -> Chunk:
+    def spelling(node: Node) -> str:
+        return piece.text[node.start_byte - origin : node.end_byte - origin]
+
+    def item(node: Node) -> Item:
+        has_value = node.child_by_field_name("value") is not None
+        name = spelling(_descent(node)[-1])
+        return Item(name, node.start_byte - origin, node.end_byte - origin, has_value)
+
+    chunk = Chunk(piece, Role.OTHER)
+    node = next((node for node in reversed(nodes) if spelling(node) != ";"), nodes[0])
+    if node.type not in (*_TYPE_KEYWORDS, "declaration", "type_definition"):
+        body, declarator = node.child_by_field_name("body"), node.child_by_field_name("declarator")
+        if body and declarator and _is_function(declarator) and not declarator.has_error:
+            name, start = item(declarator).name, body.start_byte - origin
+        elif head := _FUNCTION_HEAD.match(chunk.code):  # too broken for the grammar
+            name, start = head[1], head.end() - 1
+        else:
+            return chunk
+        span = start, len(piece.text)
+        return Chunk(piece, Role.FUNCTION, body=span, whole_names=frozenset([name]))
+
+    specifier = node if node.type in _TYPE_KEYWORDS else node.child_by_field_name("type")
+    if specifier and (body := specifier.child_by_field_name("body")):
+        tag = specifier.child_by_field_name("name")
+        chunk = replace(
+            chunk,
+            role=Role.TYPE,
+            tag=tag and f"{_TYPE_KEYWORDS[specifier.type]} {spelling(tag)}",
+            body=(body.start_byte - origin, body.end_byte - origin),
+            enumerators=tuple(item(each) for each in body.children if each.type == "enumerator"),
+        )
+    declarators = node.children_by_field_name("declarator")
+    items = tuple(map(item, declarators))
+    if not items:
+        return chunk
+    if node.type == "type_definition":
+        role = Role.TYPE if chunk.body or "[" in chunk.code else Role.ALIAS
+    elif all(map(_is_function, declarators)) or (
+        "extern" in chunk.mentions and not any(each.has_value for each in items)
+    ):
+        role = Role.DECLARATION
+    else:
+        role = Role.VARIABLE
+    return replace(chunk, role=role, declarators=items)
+
+
+def _descent(node: Node) -> list[Node]:
+    """The nodes from a declarator down to the name that it declares."""
+    path = [node]
+    while node.type not in _NAMES and node.named_children:
+        node = node.child_by_field_name("declarator") or node.named_children[0]
+        path.append(node)
+    return path
+
+
+def _is_function(declarator: Node) -> bool:
+    kinds = [n.type for n in _descent(declarator) if n.type != "parenthesized_declarator"]
+    return kinds[-2:-1] == ["function_declarator"]

@@ -10,7 +10,7 @@ from kit.trace.steps import Parting, Trace
 from kit.view import markup, wording
 from kit.view.landmarks import landmarks_at
 from kit.view.markup import element, escape
-from kit.view.plotly_figure import plotly_figure
+from kit.view.plotly_figure import INK_VARIABLE, plotly_figure
 from kit.view.scene import WIDTH
 from kit.view.storyboard import NO_STEPS, Storyboard, storyboard
 from kit.view.svg_picture import svg_picture
@@ -32,7 +32,8 @@ _PAGE = """<!DOCTYPE html>
 <main>
 <h1 style="font-size:18px">{title}</h1>
 <div style="overflow-x:auto" role="img" aria-label="The animation. Its transcript follows.">
-<div id="figure" style="min-width:{width}px"><noscript>{still}</noscript></div>
+<div id="figure" style="min-width:{width}px;height:{height}px;{ink}:currentColor">
+<noscript>{still}</noscript></div>
 </div>
 <h2 style="font-size:16px">{heading}</h2>
 {transcript}
@@ -56,16 +57,20 @@ class Animation:
         """One page that plays with no network."""
         from plotly.offline import get_plotlyjs
 
+        figure = plotly_figure(self._board)
+        figure["config"]["responsive"] = True
         return _PAGE.format(
             title=html.escape(wording.printable(self._title)),
             font=markup.SANS,
             width=WIDTH,
+            height=figure["layout"]["height"],
+            ink=INK_VARIABLE,
             still=self._still(),
             heading=_TRANSCRIPT,
             transcript=self._transcript_html(),
             schedule=escape(self.trace.schedule),
             plotly=get_plotlyjs(),
-            figure=json.dumps(plotly_figure(self._board)).replace("<", "\\u003c"),
+            figure=json.dumps(figure).replace("<", "\\u003c"),
         )
 
     def __repr__(self) -> str:

@@ -10,7 +10,7 @@ from kit.view.landmarks import Landmark, landmarks
 from kit.view.moments import Moment
 from kit.view.scene import WIDTH, Box, Fill, Font, Mark, Scene, Span, Stroke, Tone, fit, text_width
 
-LEFT = 120
+LEFT = 140
 RIGHT = WIDTH - 44  # what is still held or awaited at the end runs on past the last step
 _MOST_LANES = 12
 _MOST_BARS = 3  # locks drawn at once in one lane
@@ -73,7 +73,7 @@ class LanesPanel:
         scene.text(Font("key", 10, "end"), WIDTH, self._top + 12, [Span(key, Tone.MUTED)])
         for thread, lane in self._lanes.items():
             scene.draw(Stroke(markup.RULE), (0, lane.box.top), (WIDTH, lane.box.top))
-            name = Span(fit(lane.name, LEFT - 8, 12), bold=True)
+            name = Span(fit(lane.name, LEFT - 16, 12), bold=True)
             scene.text(Font("lanes"), 0, lane.box.top + 14, [name])
             self._draw_waits(scene, thread, lane)
         scene.draw(Stroke(markup.RULE), (0, self.bottom), (WIDTH, self.bottom))
@@ -87,7 +87,7 @@ class LanesPanel:
         for thread, lane in self._lanes.items():
             if thread is not None:
                 where = wording.place(moment.stacks.get(thread, ()))
-                where = "ended" if thread in moment.ended else fit(where, LEFT - 8, 10)
+                where = "ended" if thread in moment.ended else fit(where, LEFT - 16, 10)
                 scene.text(Font(f"position of {thread}", 10), 0, lane.box.top + 26, [Span(where)])
 
     def _x(self, frame: float) -> float:
@@ -123,7 +123,7 @@ class LanesPanel:
             box = self._span(stretch.frames, lane.box.top + 4, _TRACK - 4)
             scene.box(_JOINING if stretch.name in joins else _BLOCKED, box)
             if box.width > 44:
-                label = Span(fit(stretch.name, box.width - 12, 10))
+                label = Span(fit(stretch.name, min(box.width - 12, box.width * 0.8), 10))
                 scene.text(_LABEL, box.left + 10, box.bottom - 4, [label])
 
     def _draw_holds(self, scene: Scene) -> None:
@@ -141,7 +141,7 @@ class LanesPanel:
                     scene.text(_LABEL, box.left + min(3, box.width / 8), top + 9, [Span(label)])
         if numbers:
             key = "   ".join(f"{number} = {fit(lock, 130, 10)}" for lock, number in numbers.items())
-            scene.text(_LABEL, LEFT, self._top + 12, [Span(fit(key, 340, 10), Tone.MUTED)])
+            scene.text(_LABEL, LEFT, self._top + 12, [Span(fit(key, 320, 10), Tone.MUTED)])
 
     def _draw_steps(self, scene: Scene) -> None:
         size = 7 if self._pitch > 9 else 5

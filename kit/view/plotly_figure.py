@@ -30,12 +30,14 @@ type Json = dict[str, Any]
 _CONTROLS = 56
 _FRAME_MILLISECONDS = 900
 _CLEAR = "rgba(0,0,0,0)"
-_GREY = "#7C838F"  # legible on light and dark alike
+_GREY = "#737A86"  # legible on light and dark alike
 _BLANK = "\u00a0"  # plotly never brings back a label that was once empty
 _ALIGN = {"start": "bottom right", "middle": "bottom center", "end": "bottom left"}
 
-# Plotly's colours are fixed, but a span's style is CSS, where currentColor follows Lab's theme.
-_INK = "<span style='fill:currentColor'>%{text}</span>"
+# Plotly's colours are fixed, but a span's style is CSS and can follow Lab's theme. The grey is for
+# other hosts, and for the PNG that Lab saves with a notebook and shows until the pointer arrives.
+INK_VARIABLE = "--jp-content-font-color1"
+_INK = f"<span style='fill:var({INK_VARIABLE},{_GREY})'>%{{text}}</span>"
 _TONES = {
     Tone.MUTED: "fill-opacity:.72",
     Tone.ALARM: f"fill:color-mix(in srgb,{markup.ALARM} 80%,currentColor)",
@@ -55,7 +57,8 @@ def plotly_figure(board: Storyboard) -> Json:
         "data": data,
         "layout": _layout(board.height) | (_controls(names) if len(names) > 1 else {}),
         "frames": _frames(names, states),
-        "config": {"displayModeBar": False, "responsive": True},
+        # Not `responsive`: Lab drops the height when it resizes, and the figure would collapse.
+        "config": {"displayModeBar": False},
     }
 
 

@@ -22,7 +22,7 @@ _PAUSED_TINT = "rgba(128,134,145,0.2)"
 @dataclass
 class _Window:
     box: Box
-    thread: str | None = None
+    thread: str
     used_at: int = -1
     file: str = ""
     first_line: int = 1
@@ -45,19 +45,19 @@ class SourcePanel:
     def __init__(self, trace: Trace, box: Box) -> None:
         self._trace = trace
         self._sources = {source.name: source for source in trace.sources}
-        count = min(len({step.thread for step in trace.steps}), _MOST_WINDOWS)
-        pitch = (box.height + _GAP) / count
-        self._windows = [
-            _Window(Box(box.left, box.top + n * pitch, box.right, box.top + (n + 1) * pitch - _GAP))
-            for n in range(count)
-        ]
+        self._first_stacks = {step.thread: step.stack for step in trace.steps[::-1] if step.stack}
+        threads = list(dict.fromkeys(step.thread for step in trace.steps))[:_MOST_WINDOWS]
+        pitch = (box.height + _GAP) / len(threads)
+        self._windows = []
+        for number, thread in enumerate(threads):
+            top = box.top + number * pitch
+            self._windows.append(_Window(Box(box.left, top, box.right, top + pitch - _GAP), thread))
 
     def draw(self, scene: Scene, moment: Moment) -> None:
         self._assign(moment)
         for number, window in enumerate(self._windows):
             scene.box(Fill(markup.GREY_TINT), window.box)
-            if window.thread is not None:
-                self._draw_window(scene, moment, window, window.thread, number)
+            self._draw_window(scene, moment, window, number)
 
     def _assign(self, moment: Moment) -> None:
         wanted = [moment.step.thread]
@@ -100,12 +100,12 @@ class SourcePanel:
         if thread == moment.step.thread:
             tint = markup.BLUE_TINT if moment.step.stack else None
             return Span("▶ running", Tone.ACCENT, True), stack, tint
+        if not stack:
+            return Span("yet to run", Tone.MUTED), self._first_stacks.get(thread, ()), None
         return Span("paused", Tone.MUTED), stack, _PAUSED_TINT
 
-    def _draw_window(
-        self, scene: Scene, moment: Moment, window: _Window, thread: str, number: int
-    ) -> None:
-        box, left = window.box, window.box.left + 8
+    def _draw_window(self, scene: Scene, moment: Moment, window: _Window, number: int) -> None:
+        thread, box, left = window.thread, window.box, window.box.left + 8
         state, stack, tint = self._state(moment, thread)
         heading = [Span(fit(thread, 170, _SIZE) + "  ", bold=True), state]
         scene.text(Font(f"state {number}", clipped=True), left, box.top + 15, heading)

@@ -16,6 +16,7 @@ from kit.view.variables_panel import VariablesPanel
 MOST_FRAMES = 100
 NO_STEPS = "The program took no steps."
 _CAPTION_SIZE = 14
+_CAPTION_WIDTH = 620  # a caption is still whole where the figure is squeezed
 _GAP = 6
 
 
@@ -91,7 +92,7 @@ def _caption(trace: Trace, moment: Moment) -> str:
 
 
 def _wrap_caption(caption: str) -> list[str]:
-    return wrap(caption, WIDTH - 10, _CAPTION_SIZE, 4)
+    return wrap(caption, _CAPTION_WIDTH, _CAPTION_SIZE, 4)
 
 
 def _draw_heading(

@@ -1,0 +1,150 @@
+"""The same program with no scheduler: plain C, real threads, and whatever order they take."""
+
+import ctypes
+import linecache
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from kit.experiments.native_arguments import require_callable, require_count, require_seconds
+from kit.experiments.native_run import Ending, run_once
+from kit.sandbox.worker import run_in_worker
+from kit.snippet.build import build
+from kit.snippet.debug_info import DebugInfo
+from kit.snippet.prototypes import open_library, prepare
+from kit.snippet.snippet import Snippet
+from kit.trace.errors import KitError
+from kit.trace.source import Location
+from kit.view import markup
+
+_MAX_HANGS = 3  # each costs the whole timeout
+_MAX_MESSAGES = 5
+
+
+@dataclass(frozen=True, repr=False)
+class NativeResult:
+    """How the runs ended. It has no verdict: clean runs prove nothing about other schedules."""
+
+    requested: int
+    clean: int
+    failures: tuple[tuple[str, int], ...]  # each message with its count, commonest first
+    hung: int
+    stacks: str  # the Python stacks of the first run that hung
+    timeout: float
+
+    @property
+    def failed(self) -> int:
+        return sum(count for _, count in self.failures)
+
+    @property
+    def runs(self) -> int:
+        return self.clean + self.failed + self.hung
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"Of {self.runs:,} run{'s' * (self.runs != 1)} with no scheduler, {self.clean:,} "
+            f"ended cleanly, {self.failed:,} failed and {self.hung:,} hung."
+        )
+
+    def _details(self) -> str:
+        lines = [f"{count:,} × {message}" for message, count in self.failures[:_MAX_MESSAGES]]
+        if others := sum(count for _, count in self.failures[_MAX_MESSAGES:]):
+            lines.append(f"{others:,} × other messages")
+        if self.runs < self.requested:
+            lines.append(f"Stopped after {self.hung} hangs, short of {self.requested:,} runs.")
+        if self.hung:
+            lines.append(f"Still running after {self.timeout:g} s (innermost call first):")
+            lines.append(self.stacks)
+        if self.clean == self.runs:
+            lines.append("That covers only the schedules that this machine happened to take.")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"{self.summary}\n{self._details()}"
+
+    def _repr_html_(self) -> str:
+        colour = markup.RULE if self.clean == self.runs else markup.ALARM
+        details = markup.escape(self._details())
+        return markup.element(
+            "div",
+            markup.element("b", self.summary)
+            + markup.element("pre", details, "margin:4px 0 0;background-color:transparent"),
+            f"padding:6px 10px;border-left:5px solid {colour};background-color:{markup.GREY_TINT}",
+        )
+
+
+def run_native(
+    scenario: Callable[..., object] | None,
+    snippet: Snippet | None = None,
+    *,
+    runs: int = 100,
+    timeout: float = 5.0,
+) -> NativeResult:
+    """Run `scenario(lib)` on real threads, `runs` times, each in a fresh process.
+
+    With no snippet it runs `scenario()`, and with no scenario the snippet's `main()`. A run that
+    lasts over `timeout` seconds counts as hung, and the third hang ends the experiment.
+    """
+    if snippet is not None and not isinstance(snippet, Snippet):
+        raise KitError(f"The second argument must be a Snippet, not {type(snippet).__name__}.")
+    if scenario is not None or snippet is None:
+        require_callable("scenario", scenario, takes_library=snippet is not None)
+    require_count("runs", runs)
+    require_seconds("timeout", timeout)
+    library = build(snippet, compile_flags=["-O0"]) if snippet else None
+    endings = run_in_worker(_run_many, scenario, library, runs, timeout)
+    hangs = [ending for ending in endings if ending.kind == "hung"]
+    failures = Counter(ending.message for ending in endings if ending.kind == "failed")
+    return NativeResult(
+        requested=runs,
+        clean=sum(ending.kind == "clean" for ending in endings),
+        failures=tuple(failures.most_common()),
+        hung=len(hangs),
+        stacks=_describe_stacks(hangs[0]) if hangs else "",
+        timeout=timeout,
+    )
+
+
+def _run_many(
+    scenario: Callable[..., object] | None, library: Path | None, runs: int, timeout: float
+) -> list[Ending]:
+    debug_info = DebugInfo.load(library) if library else None
+    if debug_info:
+        prepare(debug_info)
+        if scenario is None and "main" not in debug_info.exports:
+            raise KitError("With no scenario, the snippet must have a main().")
+
+    def program() -> None:
+        # Loaded in the fork, because the library's constructors are part of the run.
+        arguments = [open_library(library, debug_info)] if library and debug_info else []
+        (scenario or _call_main)(*arguments)
+
+    endings: list[Ending] = []
+    hangs = 0
+    while len(endings) < runs and hangs < _MAX_HANGS:
+        endings.append(run_once(program, timeout))
+        hangs += endings[-1].kind == "hung"
+    return endings
+
+
+def _call_main(lib: Any) -> None:
+    main = ctypes.CDLL(lib._name).main  # without its prototype, so that either form can be called
+    raise SystemExit(main(1, (ctypes.c_char_p * 2)(b"program", None)))
+
+
+def _describe_stacks(hang: Ending) -> str:
+    lines = []
+    for thread, stack in hang.stacks:
+        lines.append(f"{thread}:")
+        lines += map(_describe_frame, stack) if stack else ["    in C"]
+    return "\n".join(lines) or "Python's stacks could not be read."
+
+
+def _describe_frame(frame: Location) -> str:
+    # A notebook cell's text is known here in the kernel, under a file name that does not exist.
+    source = linecache.getline(frame.file, frame.line).strip()
+    file = Path(frame.file).name if Path(frame.file).is_file() else "cell"
+    return f"    {frame.function} at {file}:{frame.line}    {source}".rstrip()

@@ -18,6 +18,7 @@ from kit.snippet.debug_info import DebugInfo
 from kit.snippet.prototypes import open_library
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
+from kit.view.animation import PLOTLY_TYPE
 
 _TIME_UNITS = (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
 
@@ -59,8 +60,8 @@ class Measurement:
     def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
         chart = self._chart()
         return {
-            "application/vnd.plotly.v1+json": measure_chart.as_plotly(chart),
-            "text/html": measure_chart.as_image(chart),
+            PLOTLY_TYPE: measure_chart.as_plotly(chart),
+            "image/svg+xml": measure_chart.as_svg(chart),
             "text/plain": measure_chart.as_text(chart),
         }
 

@@ -1,10 +1,10 @@
 """A measurement as a bar for each median and a dot for each run: in plotly, SVG and text."""
 
-import base64
 import html
 from dataclasses import dataclass
 
 from kit.view import markup, wording
+from kit.view.plotly_figure import INK_VARIABLE
 
 _INK = "#787878"  # on a transparent background, the grey that reads on both light and dark
 _WIDTH, _ROW, _TOP, _BOTTOM = 760, 38, 40, 52
@@ -89,7 +89,7 @@ def as_plotly(chart: Chart) -> dict[str, object]:
     beside = {"xref": "paper", "x": 1, "xanchor": "left", "xshift": 6, "showarrow": False}
     layout = {
         "template": {},
-        "title": {"text": f"<b>{_plain(chart.title)}</b>", "x": 0.01, "font": {"size": 15}},
+        "title": {"text": f"<b>{_inked(chart.title)}</b>", "x": 0.01, "font": {"size": 15}},
         "height": chart.height,
         "margin": {"l": left, "r": right, "t": _TOP, "b": _BOTTOM},
         "font": {"color": _INK, "size": 13},
@@ -106,21 +106,20 @@ def as_plotly(chart: Chart) -> dict[str, object]:
         },
         "yaxis": {
             "tickvals": rows,
-            "ticktext": [_plain(_name(bar)) for bar in chart.bars],
+            "ticktext": [_inked(_name(bar)) for bar in chart.bars],
             "range": [len(rows) - 0.5, -0.5],
             "showgrid": False,
             "zeroline": False,
             "fixedrange": True,
         },
         "annotations": [
-            {**beside, "y": row, "text": _plain(chart.label(chart.bars[row]))} for row in rows
+            {**beside, "y": row, "text": _inked(chart.label(chart.bars[row]))} for row in rows
         ],
     }
     return {"data": [medians, runs], "layout": layout, "config": {"displayModeBar": False}}
 
 
-def as_image(chart: Chart) -> str:
-    """An SVG inside an <img>, which even an untrusted notebook shows."""
+def as_svg(chart: Chart) -> str:
     left, right = chart.margins
     low, high = chart.extent
 
@@ -144,12 +143,10 @@ def as_image(chart: Chart) -> str:
             *(f'<circle cx="{x(each)}" cy="{y}" r="3.5" opacity="0.8"/>' for each in bar.samples),
             text(_WIDTH - right + 6, y + 4, chart.label(bar)),
         ]
-    svg = (
+    return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" height="{chart.height}" '
         f'font-family="sans-serif" font-size="13" fill="{markup.BLUE}">{"".join(parts)}</svg>'
     )
-    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
-    return f'<img src="{source}" alt="{html.escape(as_text(chart))}">'
 
 
 def _number(value: float) -> str:
@@ -163,3 +160,8 @@ def _name(bar: Bar) -> str:
 def _plain(text: str) -> str:
     """Plotly reads tags in a label as markup, and dollar signs as mathematics."""
     return html.escape(wording.printable(text), quote=False).replace("$", "&#36;")
+
+
+def _inked(text: str) -> str:
+    """In the text colour of Lab's theme."""
+    return f"<span style='fill:var({INK_VARIABLE},{_INK})'>{_plain(text)}</span>"

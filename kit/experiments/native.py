@@ -68,10 +68,10 @@ class NativeResult:
     def _repr_html_(self) -> str:
         colour = markup.RULE if self.clean == self.runs else markup.ALARM
         details = markup.escape(self._details())
+        style = "margin:4px 0 0;background-color:transparent;word-break:normal"
         return markup.element(
             "div",
-            markup.element("b", self.summary)
-            + markup.element("pre", details, "margin:4px 0 0;background-color:transparent"),
+            markup.element("b", self.summary) + markup.element("pre", details, style),
             f"padding:6px 10px;border-left:5px solid {colour};background-color:{markup.GREY_TINT}",
         )
 

@@ -1,4 +1,3 @@
-import base64
 import json
 import re
 import signal
@@ -79,6 +78,4 @@ def test_the_chart_is_valid_and_names_stay_text():
     figure = go.Figure(bundle[PLOTLY]["data"], bundle[PLOTLY]["layout"])
     assert (figure.data[0].x, figure.data[1].x) == ((2,), (1, 2, 4))
     assert not re.search(r"<a|\$", json.dumps(bundle[PLOTLY]))
-    assert "<a" not in bundle["text/html"]
-    svg = base64.b64decode(re.search(r'base64,([^"]*)', bundle["text/html"])[1])
-    assert name in ElementTree.fromstring(svg).itertext()
+    assert name in ElementTree.fromstring(bundle["image/svg+xml"]).itertext()

@@ -23,7 +23,7 @@ TraceIdentifier record(int op_id) {
 
 // The entry that `trace` names, or NULL if a newer one has taken its slot.
 static Entry *find(TraceIdentifier trace) {
-    Entry *entry = at(getIdxFromId(trace.id, trace.reset_epoch));
+    Entry *entry = entries_at(getIdxFromId(trace.id, trace.reset_epoch));
     return entry->id_ == trace.id && entry->reset_epoch_ == trace.reset_epoch ? entry : NULL;
 }
 

@@ -10,14 +10,14 @@ typedef struct { size_t id; } TraceIdentifier;
 typedef struct { size_t id_; int op_id_; bool retired_; int duration_; } Entry;
 typedef struct { size_t size; Entry entries[max_entries_]; } Dump;
 
-static pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER; // guards all four below
+static pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER; // guards every variable below
 static Entry entries_[max_entries_];
 static size_t size_; // how many slots are in use
 static size_t next_; // the slot to fill next
 static size_t id_;   // the id to hand out next
 
-// Stands for std::vector::at, which throws std::out_of_range.
-static Entry *at(size_t idx) {
+// Stands for entries_.at(idx) on a std::vector, which throws std::out_of_range.
+static Entry *entries_at(size_t idx) {
     assert(idx < size_);
     return &entries_[idx];
 }
@@ -37,7 +37,7 @@ TraceIdentifier record(int op_id) {
 
 // The entry that `trace` names, or NULL if a newer one has taken its slot.
 static Entry *find(TraceIdentifier trace) {
-    Entry *entry = at(trace.id % max_entries_);
+    Entry *entry = entries_at(trace.id % max_entries_);
     return entry->id_ == trace.id ? entry : NULL;
 }
 

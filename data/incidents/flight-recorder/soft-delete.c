@@ -2,7 +2,7 @@ static size_t start_idx_; // the slot that id 0 has had since the last reset
 
 // The entry that `trace` names, or NULL if a newer one has taken its slot.
 static Entry *find(TraceIdentifier trace) {
-    Entry *entry = at((start_idx_ + trace.id) % max_entries_);
+    Entry *entry = entries_at((start_idx_ + trace.id) % max_entries_);
     return entry->id_ == trace.id ? entry : NULL;
 }
 

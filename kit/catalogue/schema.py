@@ -79,9 +79,7 @@ def read_incident_file(path: Path, label: str) -> IncidentFile:
     except tomllib.TOMLDecodeError as error:
         raise KitError(f"{label} is not valid TOML: {error}.") from None
     if isinstance(version := content.get("format"), int) and version > FORMAT:
-        raise KitError(
-            f"{label}: format is {version}, but this kit reads {FORMAT}. Update the kit."
-        )
+        raise KitError(f"{label}: format is {version}, but this kit reads {FORMAT}. Update it.")
     try:
         incident = IncidentFile.model_validate(content)
         problems = _variant_problems(incident.variants, path.parent)

@@ -107,12 +107,13 @@ class _Arrangement:
         self._started.add(chunk)
         for name, is_new_use in self._needs(chunk, may_move_old):
             provider = self._provider(name)
-            if name in self._declared or provider is None or provider is chunk:
+            if name in self._declared or provider is None:
+                continue
+            # Of its own names, a chunk needs only a prototype, which may carry attributes.
+            if name in chunk.names and (provider.role is not Role.DECLARATION or provider is chunk):
                 continue
             if not is_new_use and provider not in self._new:
                 continue
-            if chunk.role in _TRANSPARENT and provider.role in (Role.FUNCTION, Role.DECLARATION):
-                continue  # a field that happens to share a function's name
             if provider in self._started or provider not in self._added:
                 provider = provider.prototype() or provider
             if provider not in self._started:

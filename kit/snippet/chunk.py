@@ -50,6 +50,7 @@ class Chunk:
     tag: str | None = None  # of the struct, union or enum whose body is here
     body: tuple[int, int] | None = None  # of that type, or of the function
     whole_names: frozenset[str] = frozenset()  # names that cannot be cut out one by one
+    fields: frozenset[str] = frozenset()  # words that here name only members
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -65,7 +66,7 @@ class Chunk:
         """Each name that is used, in order, and whether it is only ever pointed to."""
         found: dict[str, bool] = {}
         for member, keyword, word, star in _MENTION.findall(self.code):
-            if not member and self.role is not Role.INCLUDE:
+            if not member and word not in self.fields and self.role is not Role.INCLUDE:
                 name = f"{keyword} {word}".strip()
                 found[name] = found.get(name, True) and bool(star)
         return found

@@ -67,7 +67,7 @@ class CType:
     def path(self, offset: int, size: int) -> tuple[str, CType]:
         """The outermost part that these bytes cover exactly, or else the smallest that holds them.
 
-        Size 0 asks for the leaf at `offset`. An offset past the end counts in an array of this type.
+        Size 0 asks for the leaf at `offset`. Past the end, offsets count in an array of these.
         """
         if self.size and not 0 <= offset < self.size and not (offset > 0 and self._is_flexible):
             return _index(self, offset, size)
@@ -120,7 +120,9 @@ class CType:
         for member in touched:
             inner = offset - member.offset
             if inner >= 0 and (inner + size <= member.type.size or not member.type.size):
-                rest, part = member.type.path(inner, size)
+                # An anonymous member has no name to stop at.
+                descend = member.type.path if member.name else member.type._member_path
+                rest, part = descend(inner, size)
                 paths.append((f".{member.name}{rest}" if member.name else rest, part))
         # A union has several readings: take the first that has the size of the access.
         exact = [path for path in paths if path[1].size == size]

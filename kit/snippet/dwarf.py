@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from elftools.dwarf.callframe import FDE
 from elftools.dwarf.dwarf_expr import DWARFExprParser
 from elftools.elf.elffile import ELFFile
 
@@ -14,12 +13,16 @@ from kit.snippet.debug_info import DebugInfo, Function, Local, Variable
 from kit.snippet.dwarf_types import Entry, TypeReader, attribute, name_of, referred
 from kit.trace.source import Location, Source
 
+# Only some releases of pyelftools have type annotations.
+_ElfFile: Any = ELFFile
+_ExpressionParser: Any = DWARFExprParser
+
 _FRAME_REGISTERS = {"EM_X86_64": 6, "EM_AARCH64": 29}
 
 
 def read_debug_info(library: Path, sources: tuple[Source, ...]) -> DebugInfo:
     with library.open("rb") as stream:
-        elf: Any = ELFFile(stream)
+        elf = _ElfFile(stream)
         reader = _Reader(elf)
         symbols = [s for s in elf.get_section_by_name(".dynsym").iter_symbols() if s.name]
         functions = sorted(reader.functions, key=lambda function: function.start)
@@ -57,7 +60,7 @@ class _Reader:
             for symbol in table.iter_symbols()
             if symbol["st_size"]
         }
-        self._parsers = {unit: DWARFExprParser(unit.structs) for unit in self.dwarf.iter_CUs()}
+        self._parsers = {unit: _ExpressionParser(unit.structs) for unit in self.dwarf.iter_CUs()}
         entries = [entry for unit in self._parsers for entry in unit.get_top_DIE().iter_children()]
         self._types = TypeReader(entries)
         for entry in entries:
@@ -72,7 +75,7 @@ class _Reader:
         A frame pointer points at the slot where its previous value was saved.
         """
         for frame in self.dwarf.EH_CFI_entries() if self.dwarf.has_EH_CFI() else ():
-            for row in frame.get_decoded().table if isinstance(frame, FDE) else ():
+            for row in frame.get_decoded().table if getattr(frame, "cie", None) else ():
                 rule = row.get(self._frame_register)
                 if rule is not None and rule.type == "OFFSET":
                     yield frame["initial_location"], rule.arg

@@ -1,10 +1,10 @@
 """C as HTML. Every style is inline, since JupyterLab strips style sheets from untrusted output."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 
-from pygments.lexers.c_cpp import CLexer
+from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
 
 # Mid-tones, each with a contrast of at least 4:1 on both white and JupyterLab's dark background.
@@ -38,8 +38,8 @@ class Row:
 def highlighted(text: str) -> list[str]:
     """The HTML of each line."""
     lines = [""]
-    for token, value in CLexer(stripnl=False).get_tokens(text):
-        style = next((style for kind, style in _STYLES if token in kind), "")
+    for token, value in get_lexer_by_name("c", stripnl=False).get_tokens(text):
+        style = next((style for kind, style in _STYLES if token[: len(kind)] == kind), "")
         for index, part in enumerate(value.split("\n")):
             if index:
                 lines.append("")
@@ -47,19 +47,35 @@ def highlighted(text: str) -> list[str]:
     return lines
 
 
-def as_html(rows: Sequence[Row | str]) -> str:
-    is_diff = any(isinstance(row, Row) and row.sign for row in rows)
+def as_text(rows: Sequence[Row | None]) -> str:
+    return "\n".join(
+        f"{margin}{row.text}".rstrip() if row else margin for margin, row in _with_margins(rows)
+    )
+
+
+def as_html(rows: Sequence[Row | None]) -> str:
     lines = []
-    for row in rows:
-        if isinstance(row, str):
-            style = f"{_MUTED};margin-top:4px;border-bottom:1px solid rgba(128,128,128,0.4)"
-            lines.append(f'<div style="{style}">{escape(row)}</div>' if row else "<div> </div>")
-            continue
-        change = f' style="{_CHANGES[row.sign]}"' if row.sign else ""
-        sign = f"{row.sign:2}" if is_diff else ""
-        lines.append(f"<div{change}>{_span(_MUTED, f'{row.number:4}')}  {sign}{row.html}</div>")
+    for margin, row in _with_margins(rows):
+        tint = _CHANGES.get(row.sign, "") if row else ""
+        # A hanging indent keeps a wrapped line clear of the margin.
+        style = f"padding-left:{len(margin)}ch;text-indent:-{len(margin)}ch;{tint}"
+        lines.append(f'<div style="{style}">{_span(_MUTED, margin)}{row.html if row else ""}</div>')
     # MathJax leaves <pre> alone, so a dollar sign in the C stays a dollar sign.
     return f'<pre style="{_BLOCK}">{"".join(lines)}</pre>'
+
+
+def _with_margins(rows: Sequence[Row | None]) -> Iterator[tuple[str, Row | None]]:
+    """Lines from several sources are each marked as a trace marks them: `merged.c:12`."""
+    lines = [row for row in rows if row]
+    is_mixed = len({row.source for row in lines}) > 1
+    places = {row: f"{row.source}:{row.number}" if is_mixed else str(row.number) for row in lines}
+    width = max(map(len, places.values()), default=0)
+    sign_width = 2 if any(row.sign for row in lines) else 0
+    for row in rows:
+        place, sign = (places[row], row.sign) if row else ("⋮", "")
+        place = place.ljust(width) if is_mixed else place.rjust(width)
+        margin = f"{place}  {sign.ljust(sign_width)}"
+        yield margin if row else margin.rstrip(), row
 
 
 def _span(style: str, text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 
-from kit.snippet.highlight import Row, as_html, highlighted
+from kit.snippet.highlight import Row, as_html, as_text, highlighted
 from kit.snippet.program import Piece, Program
 from kit.trace.errors import KitError
 
@@ -13,25 +13,20 @@ _CONTEXT = 3
 
 @dataclass(frozen=True, repr=False)
 class Listing:
-    """Lines of C that display themselves. A string among them is a heading."""
+    """Lines of C that display themselves. None stands for lines left out."""
 
-    rows: tuple[Row | str, ...]
+    rows: tuple[Row | None, ...]
 
     def __repr__(self) -> str:
-        is_diff = any(isinstance(row, Row) and row.sign for row in self.rows)
-        return "\n".join(
-            row
-            if isinstance(row, str)
-            else f"{row.sign:{1 if is_diff else ''}}{row.number:4}  {row.text}".rstrip()
-            for row in self.rows
-        )
+        return as_text(self.rows) or "No difference."
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        return {"text/plain": repr(self), "text/html": as_html(self.rows)}
+        bundle = {"text/plain": repr(self)}
+        return {**bundle, "text/html": as_html(self.rows)} if self.rows else bundle
 
 
 def whole(program: Program) -> Listing:
-    return _headed(_rows(piece for file in program.files for piece in file.pieces))
+    return Listing(tuple(_rows(piece for file in program.files for piece in file.pieces)))
 
 
 def excerpt(program: Program, names: Sequence[str]) -> Listing:
@@ -40,7 +35,7 @@ def excerpt(program: Program, names: Sequence[str]) -> Listing:
 
     chunks = [chunk for file in program.files for chunk in parse_file(file)]
     definitions = [chunk for chunk in chunks if chunk.role is not Role.DECLARATION]
-    rows: list[Row | str] = []
+    rows: list[Row | None] = []
     shown = set()
     for name in names:
         spellings = {name, f"struct {name}", f"union {name}", f"enum {name}"}
@@ -53,10 +48,10 @@ def excerpt(program: Program, names: Sequence[str]) -> Listing:
                 shown.add(chunk)
                 part = list(_rows([chunk.piece]))
                 last = rows[-1] if rows else None
-                if isinstance(last, Row) and last.number + 1 != part[0].number:
-                    rows.append("")
+                if last and (last.source, last.number + 1) != (part[0].source, part[0].number):
+                    rows.append(None)
                 rows += part
-    return _headed(rows)
+    return Listing(tuple(rows))
 
 
 def difference(before: Program, after: Program) -> Listing:
@@ -64,7 +59,7 @@ def difference(before: Program, after: Program) -> Listing:
     new_files = {file.path: file.pieces for file in after.files}
     if len(old_files) == len(new_files) == 1:
         new_files = dict(zip(old_files, new_files.values(), strict=True))
-    rows: list[Row | str] = []
+    rows: list[Row | None] = []
     for path in old_files | new_files:
         old, new = (list(_rows(files.get(path, ()))) for files in (old_files, new_files))
         texts = ([row.text for row in side] for side in (old, new))
@@ -77,34 +72,11 @@ def difference(before: Program, after: Program) -> Listing:
                 else:
                     hunk += (replace(row, sign="-") for row in old[old_start:old_end])
                     hunk += (replace(row, sign="+") for row in new[new_start:new_end])
-            rows += [_hunk_heading(hunk), *hunk]
-    return Listing(tuple(rows) or ("No difference.",))
-
-
-def _hunk_heading(hunk: list[Row]) -> str:
-    sides = (
-        (sign, ", ".join(dict.fromkeys(row.source for row in hunk if row.sign == sign)))
-        for sign in "-+"
-    )
-    return "   ".join(f"{sign} {sources}" for sign, sources in sides if sources)
+            rows += [None, *hunk]
+    return Listing(tuple(rows[1:]))
 
 
 def _rows(pieces: Iterable[Piece]) -> Iterator[Row]:
     for piece in pieces:
         for (number, text), html in zip(piece.rows(), highlighted(piece.text), strict=False):
             yield Row(piece.source, number, text, html)
-
-
-def _headed(rows: Iterable[Row | str]) -> Listing:
-    """Name the source wherever it changes, as the numbers start to count in another text there."""
-    result: list[Row | str] = []
-    source = None
-    for row in rows:
-        if isinstance(row, Row) and row.source != source:
-            if not row.text.strip():
-                result.append("")
-                continue
-            source = row.source
-            result.append(source)
-        result.append(row)
-    return Listing(tuple(result))

@@ -130,6 +130,10 @@ def _definition(piece: Piece, nodes: list[Node], origin: int) -> Chunk:
             body=(body.start_byte - origin, body.end_byte - origin),
             enumerators=tuple(item(each) for each in body.children if each.type == "enumerator"),
         )
+        words = [(each.type == "field_identifier", spelling(each)) for each in _leaves(node)]
+        fields = {word for is_field, word in words if is_field}
+        others = {word for is_field, word in words if not is_field}
+        chunk = replace(chunk, fields=frozenset(fields - others))
     declarators = node.children_by_field_name("declarator")
     items = tuple(map(item, declarators))
     if not items:
@@ -143,6 +147,15 @@ def _definition(piece: Piece, nodes: list[Node], origin: int) -> Chunk:
     else:
         role = Role.VARIABLE
     return replace(chunk, role=role, declarators=items)
+
+
+def _leaves(node: Node) -> Iterator[Node]:
+    nodes = [node]
+    while nodes:
+        node = nodes.pop()
+        nodes += node.children
+        if not node.children:
+            yield node
 
 
 def _descent(node: Node) -> list[Node]:

@@ -4,7 +4,7 @@ import ctypes
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from kit.snippet.ctype import CType, Kind
 from kit.snippet.debug_info import DebugInfo, Function
@@ -64,8 +64,9 @@ def open_library(
     path: Path | str, debug_info: DebugInfo, *, base: type[ctypes.CDLL] = ctypes.CDLL
 ) -> ctypes.CDLL:
     """Load the library as a `base` whose functions are declared when first looked up."""
+    library_class = _library_class(cast(Any, base), debug_info)
     try:
-        return _library_class(base, debug_info)(str(path))
+        return library_class(str(path))
     except OSError as error:
         raise KitError(f"The C does not load: {str(error).removeprefix(f'{path}: ')}.") from None
 

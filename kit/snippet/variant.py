@@ -70,5 +70,5 @@ def _check_closed(variant: Source) -> None:
     ending = code.rstrip()
     if ending and not ending.endswith((";", ")")):
         *_, last = parse(Piece(variant.name, 1, ending))
-        if not ending.endswith("}") or last.role not in (Role.FUNCTION, Role.OTHER):
+        if not ending.endswith("}") or "(" not in last.code.partition("{")[0]:
             raise error_at(variant, ending.count("\n") + 1, "expected ';' at the end")

@@ -1,0 +1,121 @@
+import pickle
+
+import pytest
+
+from kit.catalogue.incident import INCIDENTS, incident, load_incident
+from kit.snippet.build import build
+from kit.trace.errors import KitError
+
+TOML = """\
+format = 1
+title = "Café <script>"
+project = "Example"
+date = 2020-02-03
+link = "https://example.org/1"
+symptom = "It hangs."
+minutes = 20
+goals = ["See why"]
+
+[[sources]]
+title = "The secret fix"
+url = "https://example.org/2"
+
+[[variants]]
+name = "original"
+title = "As it was"
+file = "a.c"
+origin = "inferred"
+expect = { main = "deadlock, some" }
+
+[[variants]]
+name = "first"
+title = "The secret lock"
+file = "b.c"
+origin = "invented"
+expect = { main = "passed" }
+
+[[variants]]
+name = "second"
+title = "More"
+file = "c.c"
+base = "first"
+origin = "upstream"
+expect = {}
+"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text=TOML, encoding="utf-8"):
+        folder = tmp_path / "demo"
+        folder.mkdir(exist_ok=True)
+        for name, source in {"a": "int x;\nint y;", "b": "int x = 1;", "c": "int y = 2;"}.items():
+            (folder / f"{name}.c").write_text(source)
+        (folder / "incident.toml").write_bytes(text.encode(encoding))
+        return load_incident(folder)
+
+    return load
+
+
+def test_variants_keep_their_order_bases_and_claims(load):
+    demo = load()
+    assert list(demo.variants) == ["original", "first", "second"]
+    assert repr(demo.variants["second"].show()) == "b.c:1  int x = 1;\nc.c:1  int y = 2;"
+    original = pickle.loads(pickle.dumps(demo.original))
+    assert (original.title, original.origin) == ("As it was", "inferred")
+    assert original.expectations == (("main", "deadlock, some"),)
+    assert not hasattr(original.variant("int z;"), "expectations")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+def test_a_file_saved_on_windows_reads_the_same(load, encoding):
+    assert load(TOML.replace("\n", "\r\n"), encoding) == load()
+
+
+def test_the_card_escapes_text_and_spoils_nothing(load):
+    demo = load()
+    assert "Café &lt;script&gt;" in demo._repr_html_()
+    for card in (repr(demo), demo._repr_html_()):
+        assert "It hangs." in card
+        assert "secret" not in card
+        assert "deadlock" not in card
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("format = 1", "format = 2", "format is 2, but this kit reads 1"),
+        ("minutes = 20", "minutes = ", "not valid TOML.*line 7"),
+        ("minutes = 20", 'minutes = "20"', "minutes should be a valid integer, but is '20'"),
+        ("minutes = 20", "", "minutes is missing"),
+        ("minutes = 20", "minutes = 20\nminute = 1", "minute is not a known field"),
+        ("2020-02-03", '"2020-02-03"', "date should be a date without quotes"),
+        ("https://example.org/1", "javascript:x", "link should start with https://"),
+        ('"invented"', '"guess"', r"variants\[1\].origin should be 'upstream', 'inferred' or"),
+        ("deadlock, some", "deadlock", r'variants\[0\].expect.main should be "passed"'),
+        ('"passed"', '"inconclusive"', r"variants\[1\].expect.main should be"),
+        ('name = "original"', 'name = "old"', "should be 'original'"),
+        ('name = "second"', 'name = "first"', "should be unique"),
+        ('base = "first"', 'base = "second"', r"earlier variant \(original, first\)"),
+        ('"b.c"', '"absent.c"', r"variants\[1\].file should name a file"),
+    ],
+)
+def test_an_error_names_file_field_and_expectation(load, old, new, message):
+    with pytest.raises(KitError, match=f"^demo/incident.toml.*{message}"):
+        load(TOML.replace(old, new))
+
+
+def test_unknown_names_list_the_known_ones(load):
+    variants = load().variants
+    with pytest.raises(KitError, match=r"^There is no variant 'x'.*original, first, second"):
+        variants["x"]
+    assert variants.get("x") is None
+    with pytest.raises(KitError, match=next(INCIDENTS.iterdir()).name):
+        incident("absent")
+
+
+@pytest.mark.parametrize("slug", sorted(path.name for path in INCIDENTS.iterdir()))
+def test_every_shipped_variant_compiles_without_warnings(slug):
+    variants = incident(slug).variants.values()
+    libraries = {build(variant, compile_flags=["-Werror"]) for variant in variants}
+    assert len(libraries) == len(variants)

@@ -1,0 +1,30 @@
+import shutil
+
+import pytest
+
+from kit.snippet.build import build
+from kit.snippet.debug_info import DebugInfo
+from kit.snippet.prototypes import open_library
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("KIT_CACHE", str(tmp_path / "build cache"))
+    return tmp_path / "build cache"
+
+
+@pytest.fixture
+def load():
+    def load(snippet, **options):
+        path = build(snippet, compile_flags=())
+        return open_library(path, DebugInfo.load(path), **options)
+
+    return load
+
+
+@pytest.fixture(params=["default", "clang"])
+def compiler(request, monkeypatch):
+    if request.param == "clang":
+        if not shutil.which("clang"):
+            pytest.skip("clang is not installed")
+        monkeypatch.setenv("CC", "clang")

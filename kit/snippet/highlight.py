@@ -9,7 +9,7 @@ from pygments.token import Token
 
 # Mid-tones, each with a contrast of at least 4:1 on both white and JupyterLab's dark background.
 _STYLES = (
-    (Token.Comment.Preproc, "color:#b05ccf"),
+    (Token.Comment.Preproc, "color:#ad58cc"),
     (Token.Comment.PreprocFile, "color:#b8691f"),
     (Token.Comment, "color:#6b8080;font-style:italic"),
     (Token.Keyword.Type, "color:#16898f"),

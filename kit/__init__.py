@@ -1,1 +1,53 @@
 """Find, replay and draw concurrency bugs in real Python and C threads."""
+
+import importlib
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kit.catalogue.incident import incident
+    from kit.experiments.compare import compare
+    from kit.experiments.explore import animate, explore, replay
+    from kit.experiments.measure import measure
+    from kit.experiments.native import run_native
+    from kit.snippet.snippet import Snippet
+    from kit.trace.errors import KitError
+
+__all__ = [
+    "KitError",
+    "Snippet",
+    "animate",
+    "compare",
+    "explore",
+    "incident",
+    "measure",
+    "replay",
+    "run_native",
+]
+
+# Each is imported on first use: every worker imports this package, and needs almost none of it.
+_HOMES = {
+    "KitError": "trace.errors",
+    "Snippet": "snippet.snippet",
+    "animate": "experiments.explore",
+    "compare": "experiments.compare",
+    "explore": "experiments.explore",
+    "incident": "catalogue.incident",
+    "measure": "experiments.measure",
+    "replay": "experiments.explore",
+    "run_native": "experiments.native",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"kit has no {name}. It offers: {', '.join(__all__)}.")
+    return getattr(importlib.import_module(f"kit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
+    importlib.import_module("kit.experiments.magic").register(_shell)

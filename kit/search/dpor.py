@@ -4,7 +4,7 @@ After Abdulla, Aronis, Jonsson and Sagonas, "Optimal dynamic partial order reduc
 Schedules that differ only in the order of independent moves end alike, so one of them is enough.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kit.search.moves import Choice, Footprint, Move, Plan
@@ -49,8 +49,11 @@ class Dpor:
                 return Plan(prefix, self._states[-1].asleep)
         return None
 
-    def record(self, moves: Sequence[Move], pending: Sequence[Move]) -> None:
-        """Take a run of the last plan. `pending` holds the next move of each unfinished thread."""
+    def record(self, moves: Sequence[Move], unrun: Mapping[int, Sequence[Move]]) -> None:
+        """Take a run of the last plan.
+
+        `unrun[n]` holds moves that threads were still waiting to make after n moves, and never did.
+        """
         known = self._order.moves
         for index, expected in enumerate(known):
             if index >= len(moves) or moves[index] != expected:
@@ -62,8 +65,8 @@ class Dpor:
             state.current = state.current.including(move)
             asleep = {t: f for t, f in state.asleep.items() if not f.conflicts_with(move)}
             self._states.append(_State(asleep))
-        for move in pending:
-            self._add_reversals(move)
+            for waiting in unrun.get(len(known), ()):
+                self._add_reversals(waiting)
 
     @staticmethod
     def _next_branch(state: _State, explored: Move) -> Choice | None:

@@ -27,6 +27,7 @@ class Move(NamedTuple):
     choice: int = 0  # which of its `options` it took, such as the waiter that a signal woke
     options: int = 1
     touches_all: bool = False
+    is_barrier: bool = False  # follows all earlier moves at once, and no later one can overtake it
 
 
 class Choice(NamedTuple):

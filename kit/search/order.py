@@ -1,5 +1,6 @@
 """The happens-before order of one execution, and the races that another schedule could reverse."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -18,6 +19,7 @@ class Order:
         self._by_thread: defaultdict[int, list[int]] = defaultdict(list)
         self._by_cell: defaultdict[int, list[tuple[int, int, bool]]] = defaultdict(list)
         self._touching_all: list[int] = []
+        self._barriers: list[int] = []
 
     def append(self, move: Move) -> None:
         index = len(self.moves)
@@ -31,6 +33,8 @@ class Order:
             self._by_cell[cell].append((index, mask, writes))
         if move.touches_all:
             self._touching_all.append(index)
+        if move.is_barrier:
+            self._barriers.append(index)
 
     def truncate(self, length: int) -> None:
         while len(self.moves) > length:
@@ -43,13 +47,15 @@ class Order:
                     del self._by_cell[touch.cell]
             if move.touches_all:
                 self._touching_all.pop()
+            if move.is_barrier:
+                self._barriers.pop()
 
     def reversals(self, move: Move) -> Iterator[tuple[int, list[int]]]:
         """For a move that comes next: each earlier move that it could have overtaken, with the
         threads that can go first in that one's place to bring this about."""
         own_past = self._own_past(move)
         conflicts = {i for i in self._conflicts(move) if not own_past >> i & 1}
-        if not conflicts:
+        if not conflicts or move.is_barrier:
             return
         implied = 0
         for index in conflicts:
@@ -65,7 +71,8 @@ class Order:
 
     def _own_past(self, move: Move) -> int:
         own = self._by_thread[move.thread]
-        return self.past[own[-1]] if own else 0
+        past = self.past[own[-1]] if own else 0
+        return past | self.past[self._barriers[-1]] if self._barriers else past
 
     def _conflicts(self, move: Move) -> Iterator[int]:
         """Earlier moves that conflict with this one. Those left out happen before these."""
@@ -88,19 +95,20 @@ class Order:
     def _gate_races(self, move: Move, own_past: int) -> Iterator[int]:
         """The last conflicting moves that found the move's gate open."""
         changes_gate = any(t.cell == move.gate and t.writes for t in move.touches)
-        rivals = {
-            index: writes
-            for index, _, writes in self._by_cell.get(move.gate, ())
-            if writes or changes_gate
-        } | dict.fromkeys(self._touching_all, True)
+        on_gate = reversed(self._by_cell.get(move.gate, ()))
+        rivals = heapq.merge(
+            ((index, writes) for index, _, writes in on_gate if writes or changes_gate),
+            ((index, True) for index in reversed(self._touching_all)),
+            reverse=True,
+        )
         covered = own_past
-        for index in sorted(rivals, reverse=True):
+        for index, writes in rivals:
             if not covered >> index & 1:
                 if not self._was_open(move, index):
                     continue
                 yield index
                 covered |= self.past[index]
-            if rivals[index]:
+            if writes:
                 return
 
     def _was_open(self, move: Move, index: int) -> bool:

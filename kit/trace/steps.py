@@ -32,6 +32,10 @@ class Action(StrEnum):
     FREE = "frees"
     CALL = "calls"  # from Python into C; target: the call, as in "retire_id(0)"
     RETURN = "returns from"  # back into Python; value: the result, or None
+    UNLOAD = "unloads"
+    FORK = "forks, and goes on as the child"
+    RESUME = "goes on in the parent"  # the threads that vanished in the child are back
+    VANISH = "vanishes"  # killed at exit, or absent from a forked child; its locks stay held
     FAIL = "fails"  # the trace's `failure` says how
 
 

@@ -1,0 +1,102 @@
+"""The `kit` command."""
+
+import argparse
+import io
+import json
+import math
+import shlex
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from kit.experiments.explore import animate, search
+from kit.experiments.files import subject_from_files
+from kit.experiments.result import Result
+from kit.explorer import tasks
+from kit.explorer.options import Options
+from kit.sandbox.worker import run_in_worker
+from kit.trace.errors import KitError
+from kit.trace.schedule import parse_schedule
+from kit.trace.verdict import Verdict
+
+_PASSED, _FAILURE, _BAD_INPUT, _INCONCLUSIVE, _INTERRUPTED = 0, 1, 2, 3, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        return _check(arguments)
+    except KitError as error:
+        print(f"kit: {error}", file=sys.stderr)
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="kit", description="Find concurrency bugs.")
+    check = parser.add_subparsers(dest="command", required=True).add_parser(
+        "check",
+        allow_abbrev=False,
+        help="search a C or Python program over every interleaving",
+        epilog="Exit status: 0 passed, 1 a failure, 2 bad input, 3 inconclusive.",
+    )
+    add = check.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE", help="C files, one Python file, or both")
+    add("--json", action="store_true", help="print one JSON object and nothing else")
+    add("--seconds", type=_seconds, default=30, metavar="S", help="search this long (default 30)")
+    add("--replay", metavar="SCHEDULE", help="run this one schedule")
+    add("--html", type=Path, metavar="OUT", help="write a page with the animation")
+    add("--hold-gil", action="store_true", help="keep the GIL during calls into the C")
+    add("--allow-races", action="store_true", help="list data races, but do not fail on them")
+    add("-D", action="append", default=[], metavar="NAME=VALUE", help="define a C macro")
+    add("-I", action="append", default=[], metavar="DIR", help="look for C headers here")
+    return parser
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not seconds > 0:
+        raise argparse.ArgumentTypeError(f"expected a number above 0, not {text!r}")
+    return seconds
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    flags = [*(f"-D{name}" for name in arguments.D), *(f"-I{folder}" for folder in arguments.I)]
+    subject = subject_from_files(arguments.files, flags, hold_gil=arguments.hold_gil)
+    options = Options(allow_races=arguments.allow_races, seconds=arguments.seconds)
+    if arguments.replay is None:
+        outcome = search(subject, options)
+    else:
+        outcome = run_in_worker(tasks.replay, subject, parse_schedule(arguments.replay), options)
+    command = ["kit", "check", *map(str, arguments.files), *flags]
+    command += ["--hold-gil"] * arguments.hold_gil
+    result = Result(outcome, (f"{shlex.join(command)} --replay ", ""))
+    print(_as_json(result) if arguments.json else repr(result))
+    if arguments.html:
+        _write_page(result, arguments.html, arguments.files)
+    if result.verdict.is_failure:
+        return _FAILURE
+    return _PASSED if result.verdict is Verdict.PASSED else _INCONCLUSIVE
+
+
+def _as_json(result: Result) -> str:
+    fields = ("verdict", "summary", "executions", "complete", "assumptions", "schedule", "races")
+    return json.dumps({"format": 1} | {name: getattr(result.outcome, name) for name in fields})
+
+
+def _write_page(result: Result, path: Path, inputs: Sequence[Path]) -> None:
+    if result.trace is None:
+        print(f"kit: {path} was not written, as there is no run to draw.", file=sys.stderr)
+        return
+    if path.exists() and any(path.samefile(each) for each in inputs):
+        raise KitError(f"--html would overwrite the input {path}. Choose another name.")
+    try:
+        path.write_text(animate(result).html(), encoding="utf-8")
+    except OSError as error:
+        raise KitError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,50 @@
+"""Makes a program to search out of the files on a command line."""
+
+import ast
+import codecs
+import io
+import tokenize
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from kit.runtime.subject import Script, Subject
+from kit.snippet.snippet import Snippet
+from kit.trace.errors import KitError
+
+
+def subject_from_files(paths: Sequence[Path], flags: Sequence[str], *, hold_gil: bool) -> Subject:
+    for path in paths:
+        if path.suffix.lower() in (".cc", ".cpp", ".cxx"):
+            raise KitError(f"{path} is C++, which cannot be checked yet.")
+        if path.suffix.lower() not in (".c", ".py"):
+            raise KitError(f"{path} is neither a .c file nor a .py file.")
+    scripts = [path for path in paths if path.suffix.lower() == ".py"]
+    c_files = [path for path in paths if path not in scripts]
+    if len(scripts) > 1:
+        raise KitError("Give one Python file. It can import the others.")
+    if hold_gil and not (scripts and c_files):
+        raise KitError("--hold-gil needs both a Python file and the C that it calls.")
+    snippet = Snippet.from_files(*c_files, flags=flags) if c_files else None
+    return Subject(_read_script(scripts[0]) if scripts else None, snippet, hold_gil)
+
+
+def _read_script(path: Path) -> Script:
+    try:
+        text = _decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+        with warnings.catch_warnings(action="ignore"):
+            compile(ast.parse(text), str(path), "exec", dont_inherit=True)
+    except OSError as error:
+        raise KitError(f"Cannot read {path}: {error.strerror}.") from None
+    except SyntaxError as error:
+        raise KitError(f"{path}:{error.lineno or 1}: {error.msg}.") from None
+    return Script(str(path.resolve()), text)
+
+
+def _decode(raw: bytes) -> str:
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw.decode("utf-16", errors="replace")
+    try:
+        return raw.decode(tokenize.detect_encoding(io.BytesIO(raw).readline)[0])
+    except (SyntaxError, UnicodeDecodeError):
+        return raw.decode("latin-1")

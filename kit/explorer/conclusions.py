@@ -1,0 +1,163 @@
+"""From a program to an outcome: build, search, shrink, confirm and judge."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+from kit.explorer import sentences
+from kit.explorer.execution import Execution
+from kit.explorer.executor import Executor
+from kit.explorer.narrate import Narration
+from kit.explorer.options import Options
+from kit.explorer.replaying import confirm, replay
+from kit.explorer.sentences import count
+from kit.explorer.shrink import nearest_pass, shrink
+from kit.explorer.sweep import Findings, data_races, signature, sweep
+from kit.runtime.build import build_instrumented, build_runtime
+from kit.runtime.exchange import Sighting
+from kit.runtime.subject import Subject
+from kit.trace.outcome import Counterexample, Outcome
+from kit.trace.schedule import Turn
+from kit.trace.steps import Parting
+from kit.trace.verdict import Verdict
+
+_MOST_RACES = 10
+
+
+def search_outcome(subject: Subject, options: Options) -> Outcome:
+    executor = _start(subject)
+    if isinstance(executor, Outcome):
+        return executor
+    findings = sweep(executor, options)
+    fails_by_race = bool(findings.races) and not findings.failures and not options.allow_races
+    witnesses = list(findings.failures.values())
+    if fails_by_race:
+        witnesses = [next(iter(findings.races.values()))]
+    # If the program can end while the failing thread lags behind, that is a schedule that passes.
+    can_end = bool(findings.sightings & Sighting.PROGRAM_END)
+    has_pass = findings.has_race_free_pass if fails_by_race else can_end
+    may_pass = has_pass or not findings.is_complete
+    found = (_counterexample(executor, witness, may_pass=may_pass) for witness in witnesses)
+    by_message = {c.trace.failure.message: c for c in found if c and c.trace.failure}
+    counterexamples = tuple(by_message.values())
+
+    searched = count(findings.executions, "execution")
+    threads = count(findings.thread_count, "thread")
+    outcome = Outcome(
+        Verdict.INCONCLUSIVE,
+        f"Inconclusive: {findings.obstacle}.",
+        findings.executions,
+        findings.is_complete,
+        _assumptions(executor, findings.sightings),
+        f"The search covered every interleaving of {threads} in {searched}."
+        if findings.is_complete
+        else f"The search stopped after {searched}, so other schedules are untested.",
+        races=_describe_races(executor, findings),
+    )
+    if counterexamples and (failure := counterexamples[0].trace.failure):
+        failing: Literal["some", "every"] | None = None
+        if has_pass or any(each.nearest_pass for each in counterexamples):
+            failing = "some"
+        elif findings.is_complete:
+            failing = "every"
+        return replace(
+            outcome,
+            verdict=failure.verdict,
+            summary=failure.message,
+            failing=failing,
+            counterexamples=counterexamples,
+        )
+    if witnesses:
+        summary = "Inconclusive: an execution failed, but not when its schedule was replayed."
+        return replace(outcome, summary=summary, complete=False)
+    example = findings.passing and confirm(executor, findings.passing.choices, allow_races=True)
+    outcome = replace(outcome, example=example.trace if example else None)
+    if not findings.is_complete:
+        return outcome
+    return replace(outcome, verdict=Verdict.PASSED, summary="Passed: no schedule fails.")
+
+
+def replay_outcome(subject: Subject, turns: list[Turn], options: Options) -> Outcome:
+    executor = _start(subject)
+    if isinstance(executor, Outcome):
+        return executor
+    execution, narration = replay(executor, turns, allow_races=options.allow_races)
+    trace = narration.trace
+    outcome = Outcome(
+        Verdict.INCONCLUSIVE,
+        f"Inconclusive: the program {execution.reason}."
+        if execution.reason
+        else "Inconclusive: this schedule does not fail, which says nothing about the others.",
+        executions=1,
+        complete=False,
+        assumptions=_assumptions(executor, execution.sightings),
+        races=tuple(narration.races),
+    )
+    if not trace.failure:
+        return replace(outcome, example=trace)
+    return replace(
+        outcome,
+        verdict=trace.failure.verdict,
+        summary=trace.failure.message,
+        counterexamples=(Counterexample(trace),),
+    )
+
+
+def _start(subject: Subject) -> Executor | Outcome:
+    build_runtime()
+    built = build_instrumented(subject.snippet) if subject.snippet else None
+    if built and built.unmodelled:
+        names = ", ".join(built.unmodelled)
+        summary = f"Inconclusive: the C uses {names}, which the model does not cover."
+        return Outcome(Verdict.INCONCLUSIVE, summary, executions=0, complete=False)
+    return Executor(subject, built)
+
+
+def _assumptions(executor: Executor, sightings: Sighting) -> tuple[str, ...]:
+    return sentences.assumptions(
+        sightings,
+        executor.features,
+        has_python=executor.subject.python is not None,
+        has_c=executor.built is not None,
+        python_api=bool(executor.built and executor.built.uses_python_api),
+    )
+
+
+def _fails_like(witness: Execution, execution: Execution) -> bool:
+    if witness.fault:
+        return signature(execution) == signature(witness)
+    return not execution.fault and not execution.reason and bool(data_races(execution))
+
+
+def _counterexample(
+    executor: Executor, witness: Execution, *, may_pass: bool
+) -> Counterexample | None:
+    prefix = shrink(executor, witness, partial(_fails_like, witness))
+    failing = confirm(executor, prefix, allow_races=bool(witness.fault))
+    if not failing or not failing.trace.failure:
+        return None
+
+    def passes(execution: Execution) -> bool:
+        return bool(witness.fault) or not data_races(execution)
+
+    other = nearest_pass(executor, prefix, passes) if may_pass else None
+    passing = confirm(executor, other, allow_races=True) if other else None
+    if not passing:
+        return Counterexample(failing.trace)
+    return Counterexample(failing.trace, passing.trace, _parting(failing, passing))
+
+
+def _parting(failing: Narration, passing: Narration) -> Parting | None:
+    for (ours, _, step), (theirs, thread, _) in zip(
+        failing.landmarks, passing.landmarks, strict=False
+    ):
+        if ours != theirs:
+            return Parting(min(step, len(failing.trace.steps) - 1), thread)
+    return None
+
+
+def _describe_races(executor: Executor, findings: Findings) -> tuple[str, ...]:
+    witnesses = {execution.choices for execution in list(findings.races.values())[:_MOST_RACES]}
+    narrations = (confirm(executor, prefix, allow_races=True) for prefix in sorted(witnesses))
+    found = (race for narration in narrations if narration for race in narration.races)
+    return tuple(dict.fromkeys(found))

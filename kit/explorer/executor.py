@@ -1,0 +1,182 @@
+"""Runs executions, each in a fresh fork, under the plan that it is given."""
+
+import ctypes
+import mmap
+import os
+import select
+import signal
+import sys
+import tempfile
+import traceback
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from kit.explorer.execution import Execution, read_execution
+from kit.explorer.whereabouts import whereabouts
+from kit.runtime import exchange as layout
+from kit.runtime.build import Built
+from kit.runtime.exchange import Ending, Exchange, Feature, Steering, name_hash, place
+from kit.runtime.program import Pipes, serve
+from kit.runtime.subject import Subject
+from kit.sandbox.watchdog import POLL_SECONDS, Stall, Watchdog
+from kit.search.moves import Choice, Plan
+from kit.trace.errors import KitError
+from kit.trace.schedule import Turn
+
+_STEP_CPU_SECONDS = 3
+_IMPORT_CPU_SECONDS = 20
+_POLLS_TO_DIE = 25
+_STALLS = {
+    Stall.BUSY: "seems to be in an endless loop",
+    Stall.BLOCKED: "blocked in a call that the model does not cover",
+}
+
+
+class Executor:
+    def __init__(self, subject: Subject, built: Built | None) -> None:
+        self.subject, self.built = subject, built
+        self.promoted: frozenset[int] = frozenset()
+        self._exchange = Exchange.from_buffer(mmap.mmap(-1, ctypes.sizeof(Exchange)))
+        self._plan = self._exchange.plan
+        self._plan.features = Feature.GIL if subject.holds_gil else 0
+        if built:
+            self._describe_code(built)
+        with tempfile.TemporaryFile() as scratch:
+            self._python_stack = os.dup(scratch.fileno())
+        requests, self._requests = os.pipe()
+        self._replies, replies = os.pipe()
+        self._server = os.fork()
+        if not self._server:
+            try:
+                os.close(self._requests)
+                serve(subject, built, self._exchange, Pipes(requests, replies, self._python_stack))
+            except BaseException:
+                traceback.print_exc(file=sys.__stderr__)
+            os._exit(1)
+        os.close(requests)
+        os.close(replies)
+        self._poll = select.poll()
+        self._poll.register(self._replies, select.POLLIN)
+        if reason := self._await_reply(_IMPORT_CPU_SECONDS):
+            raise KitError(f"While it was being loaded, the program {reason}.")
+
+    @property
+    def features(self) -> Feature:
+        return Feature(self._plan.features)
+
+    def promote(self, sites: Iterable[int]) -> None:
+        self.promoted = self.promoted.union(sites)
+        self._plan.promoted_count = _fill(self._plan.promoted, sorted(self.promoted), 1)
+
+    def allow_spurious_wake(self, is_allowed: bool) -> None:
+        self._plan.allows_spurious_wake = is_allowed
+
+    def run_exactly(self, plan: Plan, *, keeps_going: bool) -> Execution:
+        """If it turns out to need another feature of the model, that is switched on for the next."""
+        sleepers: list[int] = []
+        for thread, footprint in plan.sleepers.items():
+            sleepers += (thread, 0, 0, 0) if footprint.touches_all else (thread, 1, 0, 0)
+            for touch in footprint.touches:
+                sleepers += (thread, *touch)
+        self._set(Steering.EXACTLY, plan.prefix, sleepers, keeps_going=keeps_going)
+        return self._run()
+
+    def run_loosely(self, prefix: Sequence[Choice], *, keeps_journal: bool = False) -> Execution:
+        self._set(Steering.LOOSELY, prefix, keeps_journal=keeps_journal)
+        return self._run_with_all_it_needs()
+
+    def run_turns(self, turns: Sequence[Turn]) -> Execution:
+        """Needs nothing that a search has found out, so it is the same in any process."""
+        words: list[int] = []
+        for turn in turns:
+            stop = turn.stop
+            where = place(stop.function, stop.line) if stop and stop.function else 0
+            visits = stop.visit if stop else 0
+            words += (name_hash(turn.thread), turn.ordinal, where, visits, len(turn.choices))
+        choices = [Choice(0, choice) for turn in turns for choice in turn.choices]
+        self._set(Steering.SEGMENTS, choices, keeps_journal=True)
+        self._plan.segment_count = _fill(self._plan.segments, words, 5)
+        return self._run_with_all_it_needs()
+
+    def _describe_code(self, built: Built) -> None:
+        snippet = self.subject.snippet
+        devices = getattr(snippet, "device_sources", ())
+        lines: list[int] = []
+        for start, at in built.debug_info.lines:
+            lines += (
+                (start, place(at.function, at.line), at.file in devices) if at else (start, 0, 0)
+            )
+        self._plan.line_count = _fill(self._plan.lines, lines, 3)
+        self._plan.uses_python_api = built.uses_python_api
+
+    def _set(
+        self,
+        steering: Steering,
+        prefix: Sequence[Choice],
+        sleepers: Sequence[int] = (),
+        *,
+        keeps_going: bool = False,
+        keeps_journal: bool = False,
+    ) -> None:
+        plan = self._plan
+        plan.steering, plan.keeps_going, plan.keeps_journal = steering, keeps_going, keeps_journal
+        plan.prefix_length = _fill(plan.prefix, [word for pair in prefix for word in pair], 2)
+        plan.sleeper_count = _fill(plan.sleepers, sleepers, 4)
+        plan.promoted_count = 0 if steering is Steering.SEGMENTS else len(self.promoted)
+
+    def _run_with_all_it_needs(self) -> Execution:
+        while (execution := self._run()).ending is Ending.NEEDS_FEATURE:
+            pass
+        return execution
+
+    def _run(self) -> Execution:
+        report = self._exchange.report
+        ctypes.memset(ctypes.addressof(report), 0, ctypes.sizeof(layout.Report))
+        os.write(self._requests, b".")
+        execution = read_execution(self._exchange, self._await_reply(_STEP_CPU_SECONDS))
+        if execution.ending is Ending.NEEDS_FEATURE:
+            self._plan.features |= execution.detail
+        return execution
+
+    def _await_reply(self, cpu_seconds: float) -> str:
+        """Returns the reason why the program did not run to an end, if it did not."""
+        report = self._exchange.report
+        watchdog, stall, polls_since_stall = Watchdog(cpu_seconds), None, 0
+        while not self._poll.poll(POLL_SECONDS * 1000):
+            process = report.process or self._server
+            with suppress(ProcessLookupError):
+                if stall:
+                    polls_since_stall += 1
+                    if polls_since_stall == _POLLS_TO_DIE:
+                        os.kill(process, signal.SIGKILL)
+                elif stall := watchdog.look(process, report.heartbeat):
+                    os.kill(process, signal.SIGUSR2)
+        reply = os.read(self._replies, 4)
+        reason = report.reason.decode(errors="replace")
+        if report.ending == Ending.REFUSED:
+            raise KitError(reason)
+        if report.ending == Ending.GAVE_UP:
+            where = whereabouts(self.subject, self.built, report, self._take_python_stack())
+            return (reason or _STALLS[stall or Stall.BLOCKED]) + where
+        status = int.from_bytes(reply, sys.byteorder, signed=True)
+        if report.ending or (reply and not status and not report.process):
+            return ""
+        if stall:
+            return _STALLS[stall]
+        if status > 0 and os.WIFSIGNALED(status):
+            return f"was ended by {signal.Signals(os.WTERMSIG(status)).name}"
+        return "ended in a way that the scheduler could not follow"
+
+    def _take_python_stack(self) -> str:
+        text = os.pread(self._python_stack, 1 << 16, 0).decode(errors="replace")
+        os.ftruncate(self._python_stack, 0)
+        os.lseek(self._python_stack, 0, os.SEEK_SET)
+        return text
+
+
+def _fill(array: Any, words: Sequence[int], width: int) -> int:
+    if len(words) > len(array):
+        raise KitError("The program is too large for the scheduler's tables.")
+    array[: len(words)] = words
+    return len(words) // width

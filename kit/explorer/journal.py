@@ -1,0 +1,67 @@
+"""Reads the journal of an execution, and gives each entry its stack of Python and C frames."""
+
+import marshal
+import struct
+from dataclasses import dataclass
+from typing import Any
+
+from kit.runtime.exchange import Event
+from kit.snippet.debug_info import DebugInfo
+from kit.trace.source import Location, Source, Stack
+
+_HEADER = struct.Struct("8Q")
+
+type _PythonFrame = tuple[str, int, str, int]  # file, line, function, C frames beneath
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    offset: int
+    event: Event
+    thread: int
+    address: int
+    value: int
+    data: bytes
+    stack: Stack
+    note: tuple[Any, ...] = ()  # what Python said, if the event is PYTHON
+
+
+@dataclass(frozen=True)
+class Journal:
+    entries: list[Entry]
+    python_sources: list[Source]
+
+
+def read_journal(raw: bytes, debug_info: DebugInfo | None) -> Journal:
+    journal = Journal([], [])
+    python_stacks: dict[int, list[_PythonFrame]] = {}
+    end = 0
+    while (offset := end) < len(raw):
+        event, thread, address, value, in_python, depth, frame_count, size = _HEADER.unpack_from(
+            raw, offset
+        )
+        sites = struct.unpack_from(f"{frame_count}Q", raw, offset + _HEADER.size)
+        start = offset + _HEADER.size + 8 * frame_count
+        data, end = raw[start : start + size], start + -(-size // 8) * 8
+        note = marshal.loads(data) if event == Event.PYTHON else ("",)
+        if note[0] == "stack":
+            python_stacks[thread] = note[1]
+        elif note[0] == "source":
+            journal.python_sources.append(Source(note[1], "python", note[2]))
+        else:
+            # Python frames that C called have returned by the time that C acts again.
+            python = [f for f in python_stacks.get(thread, ()) if in_python or f[3] < depth]
+            stack = _merge(python, sites, depth, debug_info)
+            entry = Entry(offset, Event(event), thread, address, value, data, stack, note)
+            journal.entries.append(entry)
+    return journal
+
+
+def _merge(
+    python: list[_PythonFrame], sites: tuple[int, ...], depth: int, debug_info: DebugInfo | None
+) -> Stack:
+    heights = [(frame[3] + 0.5, Location(*frame[:3])) for frame in python]
+    for index, site in enumerate(sites):
+        if debug_info and (location := debug_info.location(site)):
+            heights.append((depth - index, location))
+    return tuple(location for _, location in sorted(heights, key=lambda pair: -pair[0]))

@@ -1,0 +1,11 @@
+"""How far a search goes, and what it counts as a failure."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Options:
+    keep_going: bool = False
+    allow_races: bool = False
+    max_executions: int | None = None
+    seconds: float | None = None

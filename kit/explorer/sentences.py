@@ -1,0 +1,112 @@
+"""The sentences in which an outcome states what was found, and what was not looked at."""
+
+from kit.runtime.exchange import Feature, Sighting
+from kit.trace.source import Stack
+from kit.trace.steps import Wait, WaitKind
+from kit.trace.verdict import Verdict
+
+_MOST_WAITS = 4
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def duration(nanoseconds: int) -> str:
+    for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
+        if nanoseconds >= size:
+            return f"{nanoseconds / size:g} {unit}"
+    return f"{nanoseconds} ns"
+
+
+def _title(verdict: Verdict) -> str:
+    return verdict.replace("-", " ").capitalize()
+
+
+def _at(stack: Stack) -> str:
+    return f" at {stack[0]}" if stack else ""
+
+
+def fault(verdict: Verdict, thread: str, phrase: str, stack: Stack) -> str:
+    comma = "," * (", wh" in phrase and bool(stack))
+    return f"{_title(verdict)}: {thread} {phrase}{comma}{_at(stack)}."
+
+
+def race(target: str, *accesses: tuple[str, bool, Stack]) -> str:
+    first, second = (
+        f"{thread} {'writes' if writes else 'reads'} {what}{_at(stack)}"
+        for (thread, writes, stack), what in zip(accesses, (target, "it"), strict=True)
+    )
+    return f"Data race: {first} and {second}, with nothing to order the two."
+
+
+def standstill(verdict: Verdict, waits: tuple[Wait, ...]) -> str:
+    """Names the wait cycle if there is one, and otherwise leaves out those who only join."""
+    by_thread = {wait.thread: wait for wait in waits}
+    culprits = [wait for wait in waits if wait.kind is not WaitKind.JOIN] or list(waits)
+    for start in waits:
+        chain = [start]
+        while (following := by_thread.get(chain[-1].holder or "")) and following not in chain:
+            chain.append(following)
+        if following is start:
+            culprits = chain
+            break
+    clauses = [_waiting(wait, by_thread) for wait in culprits[:_MOST_WAITS]]
+    if len(culprits) > _MOST_WAITS:
+        clauses.append(f"{len(culprits) - _MOST_WAITS} more are stuck too")
+    return f"{_title(verdict)}: {'; '.join(clauses)}."
+
+
+def _waiting(wait: Wait, by_thread: dict[str, Wait]) -> str:
+    if wait.kind is WaitKind.SPIN:
+        return f"{wait.thread} spins on {wait.target}, which never changes"
+    if wait.kind is WaitKind.JOIN:
+        return f"{wait.thread} waits for {wait.target} to end"
+    if wait.kind is WaitKind.CONDITION:
+        return f"{wait.thread} waits on {wait.target} for a signal that never comes"
+    if wait.holder is None:
+        return f"{wait.thread} waits for {wait.target} for ever"
+    if wait.holder == wait.thread:
+        return f"{wait.thread} waits for {wait.target}, which it holds itself"
+    keeps = "holds" if wait.holder in by_thread else "never releases"
+    return f"{wait.thread} waits for {wait.target}, which {wait.holder} {keeps}"
+
+
+def assumptions(
+    sightings: Sighting, features: Feature, *, has_python: bool, has_c: bool, python_api: bool
+) -> tuple[str, ...]:
+    """Only those that bear on this program."""
+    candidates = (
+        (True, "Only this program was searched: other inputs or more threads may fail."),
+        (
+            has_c and not sightings & Sighting.WEAK_ORDER,
+            "Memory is sequentially consistent, and the C runs unoptimised.",
+        ),
+        (
+            sightings & Sighting.WEAK_ORDER,
+            "The program uses atomics weaker than seq_cst, but every load saw the latest store: "
+            "races follow the declared orders, and stale values were not tried.",
+        ),
+        (sightings & Sighting.WEAK_EXCHANGE, "A weak compare-exchange never failed spuriously."),
+        (has_c, "Allocation never fails, and only heap blocks have their bounds checked."),
+        (
+            has_python,
+            "Python code may be preempted at any access to shared state, but each call into a "
+            "built-in or a library is atomic, and reference cycles are never collected.",
+        ),
+        (python_api, "What C does to a Python object is seen only if the object is its argument."),
+        (
+            sightings & Sighting.CONDITION_WAIT,
+            "A pthread condition wait wakes spuriously at most once in an execution.",
+        ),
+        (
+            sightings & Sighting.TIMEOUT or features & Feature.CLOCK,
+            "Time is virtual: a timeout may fire at any moment, and only that or a sleep moves "
+            "the clock.",
+        ),
+        (
+            sightings & Sighting.SPIN,
+            "Scheduling is fair, and a loop's pass that changed nothing was not repeated.",
+        ),
+    )
+    return tuple(sentence for applies, sentence in candidates if applies)

@@ -1,0 +1,97 @@
+"""Builds the scheduler, and builds a snippet so that it calls the scheduler's hooks."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from kit.snippet.build import build
+from kit.snippet.compiler import find_compiler
+from kit.snippet.debug_info import DebugInfo
+from kit.snippet.snippet import Snippet
+from kit.trace.errors import KitError
+
+_RUNTIME_FLAGS = (
+    *("-O2", "-Wall", "-Wextra", "-Werror", "-U_FORTIFY_SOURCE"),
+    *("-fvisibility=hidden", "-fno-omit-frame-pointer", "-fno-strict-aliasing"),
+)
+_PLAIN_FLAGS = ("-O0", "-U_FORTIFY_SOURCE", "-UNDEBUG", "-fno-builtin", "-fno-stack-protector")
+_HOOK_FLAGS = (
+    "-fsanitize=thread",
+    "-fno-omit-frame-pointer",
+    # Spin detection compares frames, so all of a function's state has to be in its frame.
+    "-Dregister=",
+    *("-include", str(Path(__file__).with_name("c") / "loops.h")),
+)
+_CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
+
+# Functions that neither block nor share state between threads, so they need no model.
+_MATHS = """
+    acos asin atan atan2 cbrt ceil copysign cos cosh exp exp2 fabs floor fmax fmin fmod hypot ldexp
+    llround log log10 log2 lround pow round sin sinh sqrt tan tanh trunc
+"""
+_HARMLESS = """
+    abs labs llabs tolower toupper isalnum isalpha isdigit isspace islower isupper strerror
+    __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __errno_location __tls_get_addr
+    stdout stderr fflush fputc putc putchar perror getpid
+    pthread_equal pthread_atfork __register_atfork
+    pthread_attr_init pthread_attr_destroy pthread_attr_setdetachstate pthread_attr_getdetachstate
+    pthread_attr_setstacksize pthread_attr_setscope
+    pthread_mutexattr_init pthread_mutexattr_destroy pthread_mutexattr_settype
+    pthread_mutexattr_gettype pthread_condattr_init pthread_condattr_destroy
+    pthread_condattr_setclock
+"""
+_NEEDS_NO_MODEL = frozenset(
+    [*_HARMLESS.split(), *(name + suffix for name in _MATHS.split() for suffix in ("", "f", "l"))]
+)
+_PYTHON_API = ("Py", "_Py", "__wrap_Py")
+_PYTHON_THREADING = ("PyThread_", "PyMutex_", "PyEval_Acquire", "PyEval_Release", "PyRun_")
+
+
+@dataclass(frozen=True)
+class Built:
+    path: Path
+    debug_info: DebugInfo
+
+    @property
+    def uses_python_api(self) -> bool:
+        return any(name.startswith(_PYTHON_API) for name in self.debug_info.imports)
+
+    @property
+    def unmodelled(self) -> list[str]:
+        """What the snippet calls that could block, or share state, unseen by the scheduler."""
+        provided = build_runtime().debug_info.exports
+        return sorted(
+            name
+            for name in self.debug_info.imports - provided - _NEEDS_NO_MODEL
+            if not name.startswith(_PYTHON_API) or name.startswith(_PYTHON_THREADING)
+        )
+
+
+@cache
+def build_runtime() -> Built:
+    files = sorted(Path(__file__).with_name("c").glob("*.c"))
+    path = build(
+        Snippet.from_files(*files),
+        compile_flags=_RUNTIME_FLAGS,
+        link_flags=("-static-libgcc", "-Wl,-z,now"),
+    )
+    return Built(path, DebugInfo.load(path))
+
+
+def build_instrumented(snippet: Snippet) -> Built:
+    runtime = build_runtime()
+    wrapped = sorted(name for name in runtime.debug_info.exports if name.startswith("__wrap_"))
+    is_clang = "clang" in str(find_compiler().identity())
+    try:
+        path = build(
+            snippet,
+            compile_flags=(*_PLAIN_FLAGS, *_HOOK_FLAGS, *(_CLANG_FLAGS if is_clang else ())),
+            link_flags=(
+                str(runtime.path),
+                *(f"-Wl,--wrap={name.removeprefix('__wrap_')}" for name in wrapped),
+            ),
+        )
+    except KitError:
+        build(snippet, compile_flags=_PLAIN_FLAGS)  # the same error, without the loop macros in it
+        raise
+    return Built(path, DebugInfo.load(path))

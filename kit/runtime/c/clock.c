@@ -1,0 +1,110 @@
+/* One virtual clock behind all of the system's. Only a sleep or a timeout moves it.
+ * Until a program reads it, the order of those cannot be seen, so they do not conflict. */
+#include "runtime.h"
+
+#include <sys/time.h>
+#include <time.h>
+
+#define SECOND ((int64_t)1000000000)
+#define FAR_FUTURE (INT64_MAX / 2)
+
+static int64_t now = 1000 * SECOND;
+
+static void touch_clock(bool writes) {
+    if (plan->features & FEATURE_CLOCK)
+        touch_gate(gate_at(KEY_CLOCK), writes);
+}
+
+static int64_t in_nanoseconds(const struct timespec *time) {
+    if (time->tv_sec < 0)
+        return 0;
+    return time->tv_sec >= FAR_FUTURE / SECOND ? FAR_FUTURE : time->tv_sec * SECOND + time->tv_nsec;
+}
+
+int64_t deadline_at(const struct timespec *time) {
+    return in_nanoseconds(time);
+}
+
+int64_t deadline_after(int64_t nanoseconds) {
+    optional_point(plan->features & FEATURE_CLOCK);
+    touch_clock(false);
+    return nanoseconds >= FAR_FUTURE - now ? FAR_FUTURE : now + nanoseconds;
+}
+
+int64_t read_clock(void) {
+    need_feature(FEATURE_CLOCK);
+    point();
+    touch_clock(false);
+    return now;
+}
+
+void advance_clock(int64_t deadline) {
+    touch_clock(true);
+    if (now < deadline)
+        now = deadline;
+}
+
+/* A sleep is a timed wait at a gate that never opens. It orders nothing. */
+void sleep_for(int64_t nanoseconds) {
+    static struct gate never = {.key = KEY_SLEEP, .closed = GATE_ALL_BITS};
+    int64_t deadline = deadline_after(nanoseconds);
+    JOURNAL(EVENT_SLEEP, 0, nanoseconds);
+    await((struct want){&never, GATE_OPEN, false, true, deadline, WAIT_SLEEP, 0});
+}
+
+EXPORT unsigned __wrap_sleep(unsigned seconds) {
+    ENTER();
+    sleep_for(seconds * SECOND);
+    return 0;
+}
+
+EXPORT int __wrap_usleep(useconds_t microseconds) {
+    ENTER();
+    sleep_for((int64_t)microseconds * 1000);
+    return 0;
+}
+
+EXPORT int __wrap_nanosleep(const struct timespec *time) {
+    ENTER();
+    plain_access(time, sizeof *time, ACCESS_READ);
+    sleep_for(in_nanoseconds(time));
+    return 0;
+}
+
+/* Another thread can already run wherever that could make a difference. */
+EXPORT int __wrap_sched_yield(void) {
+    ENTER();
+    return 0;
+}
+
+/* A loop that looks at the clock may be about to give up, so it is no spin. */
+static int64_t tell_time(void *into, word size) {
+    int64_t time = read_clock();
+    note_progress();
+    if (into)
+        plain_access(into, size, ACCESS_WRITE);
+    return time;
+}
+
+EXPORT int __wrap_clock_gettime(clockid_t clock, struct timespec *into) {
+    ENTER();
+    (void)clock;
+    int64_t time = tell_time(into, sizeof *into);
+    *into = (struct timespec){time / SECOND, time % SECOND};
+    return 0;
+}
+
+EXPORT int __wrap_gettimeofday(struct timeval *into) {
+    ENTER();
+    int64_t time = tell_time(into, sizeof *into);
+    *into = (struct timeval){time / SECOND, time % SECOND / 1000};
+    return 0;
+}
+
+EXPORT time_t __wrap_time(time_t *into) {
+    ENTER();
+    time_t seconds = tell_time(into, sizeof *into) / SECOND;
+    if (into)
+        *into = seconds;
+    return seconds;
+}

@@ -1,0 +1,180 @@
+/* malloc and free, and the lifetime of thread-local variables. No address is ever reused, so a
+ * dangling pointer always leads to the block that it came from. */
+#include "runtime.h"
+
+#include <sys/mman.h>
+
+/* Each thread has an arena of its own, so that addresses do not depend on the schedule. */
+enum { ARENA_BYTES = 1 << 28, RED_ZONE = 64, MAX_BLOCKS = ARENA_BYTES / RED_ZONE };
+enum { POISON = 0xbe, POISONED_BYTES = 1 << 16 };
+
+/* Using a block reads this made-up byte, and freeing it writes there, so that the two conflict. */
+#define LIFE_OF(block) ((word)1 << 55 | (block)->start)
+
+struct block {
+    word start, size;
+    bool is_freed;
+};
+
+static struct arena {
+    struct block *blocks;
+    word count, used;
+    struct block thread_storage;
+} arenas[MAX_THREADS];
+static word heap;
+
+void reserve_heap(void) {
+    heap = (word)mmap(NULL, (word)MAX_THREADS * ARENA_BYTES, PROT_NONE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
+void *allocate_block(word size, word alignment) {
+    struct arena *arena = &arenas[self->id];
+    word base = heap + self->id * ARENA_BYTES;
+    if (!arena->blocks) {
+        if (mprotect((void *)base, ARENA_BYTES, PROT_READ | PROT_WRITE) != 0)
+            give_up("could not get memory from the system");
+        arena->blocks = reserve(MAX_BLOCKS * sizeof *arena->blocks);
+    }
+    word start = (base + arena->used + 2 * RED_ZONE + alignment - 1) & -alignment;
+    if (size > ARENA_BYTES || start + size + RED_ZONE > base + ARENA_BYTES)
+        give_up("allocated more than the limit of 256 MB for a thread");
+    arena->used = start + size - base;
+    arena->blocks[arena->count++] = (struct block){start, size, false};
+    note_progress();
+    JOURNAL(EVENT_ALLOCATE, start, size);
+    return (void *)start;
+}
+
+/* The block that an address is in, or else the one that it is nearest to. */
+static struct block *heap_block(word address) {
+    if (address - heap >= (word)MAX_THREADS * ARENA_BYTES)
+        return NULL;
+    struct arena *arena = &arenas[(address - heap) / ARENA_BYTES];
+    word low = 0, high = arena->count;
+    while (high - low > 1) {
+        word middle = (low + high) / 2;
+        if (arena->blocks[middle].start - RED_ZONE <= address)
+            low = middle;
+        else
+            high = middle;
+    }
+    return arena->count ? &arena->blocks[low] : NULL;
+}
+
+static struct block *storage_block(word address) {
+    for (word i = 0; library.storage_size && i < report->thread_count; i++)
+        if (address - arenas[i].thread_storage.start < arenas[i].thread_storage.size)
+            return &arenas[i].thread_storage;
+    return NULL;
+}
+
+bool block_bounds(word address, word *start, word *size) {
+    struct block *block = heap_block(address);
+    if (!block && !(block = storage_block(address)))
+        return false;
+    *start = block->start;
+    *size = block->size;
+    return true;
+}
+
+static void use_life(struct block *block, enum access access, bool is_touch) {
+    if (is_touch)
+        touch_memory(LIFE_OF(block), 1, access & ACCESS_WRITE);
+    check_races(LIFE_OF(block), 1, access | ACCESS_QUIET, 0);
+    if (access & ACCESS_WRITE)
+        note_change(LIFE_OF(block), 1);
+    else
+        watch_memory(LIFE_OF(block), 1);
+}
+
+void check_block(word address, word size, enum access access, bool is_touch) {
+    struct block *block = heap_block(address);
+    bool is_heap = block;
+    if (!block && !(block = storage_block(address)))
+        return;
+    use_life(block, ACCESS_READ, is_touch);
+    bool writes = access & ACCESS_WRITE;
+    if (block->is_freed && !is_heap)
+        fail(FAULT_USE_AFTER_FREE, address, "uses {}, whose thread has ended");
+    if (block->is_freed)
+        fail(FAULT_USE_AFTER_FREE, address,
+             access == ACCESS_QUIET ? "uses {} after it was freed"
+             : writes               ? "writes {} after it was freed"
+                                    : "reads {} after it was freed");
+    if (address < block->start || address + size > block->start + block->size)
+        fail(FAULT_CRASH, address,
+             writes ? "writes {}, which is outside its heap block"
+                    : "reads {}, which is outside its heap block");
+}
+
+void check_object(const void *object) {
+    check_block((word)object, 1, ACCESS_QUIET, true);
+}
+
+static struct block *block_to_free(void *pointer, bool is_touch) {
+    struct block *block = heap_block((word)pointer);
+    if (!block || block->start != (word)pointer)
+        fail(FAULT_CRASH, (word)pointer, "frees {}, which malloc did not return");
+    use_life(block, ACCESS_WRITE, is_touch);
+    if (block->is_freed)
+        fail(FAULT_USE_AFTER_FREE, (word)pointer, "frees {} a second time");
+    return block;
+}
+
+static void free_block(struct block *block) {
+    JOURNAL(EVENT_FREE, block->start, 0);
+    block->is_freed = true;
+}
+
+/* Fresh memory is not zero, so that code which counts on that does not pass by luck. */
+static void *allocate_poisoned(word size, word alignment) {
+    return memset(allocate_block(size, alignment), POISON,
+                  size < POISONED_BYTES ? size : POISONED_BYTES);
+}
+
+EXPORT void *__wrap_malloc(size_t size) {
+    ENTER();
+    return allocate_poisoned(size, 16);
+}
+
+EXPORT void *__wrap_calloc(size_t count, size_t size) {
+    ENTER();
+    size_t bytes;
+    return __builtin_mul_overflow(count, size, &bytes) ? NULL : allocate_block(bytes, 16);
+}
+
+EXPORT void *__wrap_realloc(void *pointer, size_t size) {
+    ENTER();
+    if (!pointer)
+        return allocate_poisoned(size, 16);
+    struct block *old = block_to_free(pointer, begin_access());
+    void *moved = NULL;
+    if (size)
+        moved = memcpy(allocate_poisoned(size, 16), pointer, size < old->size ? size : old->size);
+    free_block(old);
+    return moved;
+}
+
+EXPORT void __wrap_free(void *pointer) {
+    ENTER();
+    if (pointer)
+        free_block(block_to_free(pointer, begin_access()));
+}
+
+void adopt_thread_storage(void) {
+    extern void *__tls_get_addr(word[2]);
+    if (!library.storage_size)
+        return;
+    word start = (word)__tls_get_addr((word[2]){library.storage_module, 0});
+    arenas[self->id].thread_storage = (struct block){start, library.storage_size, false};
+    JOURNAL(EVENT_STORAGE, start, library.storage_size);
+}
+
+void retire_thread_storage(void) {
+    struct block *storage = &arenas[self->id].thread_storage;
+    if (storage->size) {
+        use_life(storage, ACCESS_WRITE, true);
+        storage->is_freed = true;
+    }
+}

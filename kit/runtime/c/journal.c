@@ -1,0 +1,143 @@
+/* The detailed record of one execution, from which a readable trace is made. */
+#include "runtime.h"
+
+#include <unwind.h>
+
+/* Plain accesses stop being recorded first, which leaves room for what gives a trace its shape. */
+enum { ACCESS_BYTES = JOURNAL_BYTES / 2, MAX_VALUE_BYTES = 64, MAX_SCANNED_WORDS = 128 };
+
+static bool keeps_journal(void) {
+    return executing && plan->keeps_journal;
+}
+
+struct walk {
+    word *sites, count;
+};
+
+static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *argument) {
+    struct walk *walk = argument;
+    int is_exact = 0;
+    word pc = _Unwind_GetIPInfo(frame, &is_exact);
+    if (in_library(pc))
+        walk->sites[walk->count++] = pc - !is_exact - library.base;
+    bool is_done = walk->count == MAX_FRAMES || (self && walk->count > self->depth);
+    return is_done ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
+/* Unwinds through foreign code too, so a destructor shows the line that set it off. */
+word capture_frames(word *sites) {
+    struct walk walk = {sites, 0};
+    if (self && self->depth)
+        _Unwind_Backtrace(add_frame, &walk);
+    return walk.count;
+}
+
+static word append(struct journal_entry entry, const word *sites, const void *data) {
+    word offset = report->journal_bytes, site_bytes = entry.frame_count * sizeof *sites;
+    word end = offset + sizeof entry + site_bytes + (entry.data_bytes + 7) / 8 * 8;
+    if (end > JOURNAL_BYTES) {
+        plan->keeps_journal = false;
+        give_up("did more than a trace can hold");
+    }
+    char *next = mempcpy((char *)exchange->journal + offset, &entry, sizeof entry);
+    if (site_bytes)
+        next = mempcpy(next, sites, site_bytes);
+    if (entry.data_bytes)
+        memcpy(next, data, entry.data_bytes);
+    report->journal_bytes = end;
+    return offset;
+}
+
+static void explain_by_frame(enum event event, word address, word slot, const struct frame *frame) {
+    append((struct journal_entry){event, self->id, address, slot - frame->pointer,
+                                  .data_bytes = sizeof frame->site},
+           NULL, &frame->site);
+}
+
+/* Frames do not last, so what is needed to name an address must be written down now. */
+static void explain(word address) {
+    word start, size;
+    if (block_bounds(address, &start, &size) && self->depth) {
+        const struct frame *frame = &self->frames[self->depth - 1];
+        const word *slot = (const word *)frame->top;
+        for (int i = 0; i < MAX_SCANNED_WORDS && (word)--slot >= frame->bottom; i++)
+            if (*slot - start < size)
+                explain_by_frame(EVENT_POINTER, *slot, (word)slot, frame);
+        return;
+    }
+    FOR_EACH_THREAD(thread) {
+        if (address < thread->stack_low || address >= thread->stack_high || !thread->frames)
+            continue;
+        /* When main has returned, its frame is still in use. */
+        for (word i = thread->depth ? thread->depth : thread->id == 0; i-- > 0;)
+            if (address >= thread->frames[i].bottom && address < thread->frames[i].top) {
+                explain_by_frame(EVENT_LOCAL, address, address, &thread->frames[i]);
+                return;
+            }
+    }
+}
+
+word journal(enum event event, word address, word value, const void *data, word bytes) {
+    if (!keeps_journal())
+        return 0;
+    word sites[MAX_FRAMES];
+    explain(address);
+    return append((struct journal_entry){event, self->id, address, value, self->in_python,
+                                         self->depth, capture_frames(sites), bytes},
+                  sites, data);
+}
+
+/* An entry with no stack. */
+void journal_for(const struct thread *thread, enum event event, word address, word value) {
+    if (keeps_journal())
+        append((struct journal_entry){event, thread->id, address, value, .data_bytes = 0}, NULL,
+               NULL);
+}
+
+static void explain_pointer(word address, word size) {
+    word pointer;
+    if (size == sizeof pointer) {
+        memcpy(&pointer, (void *)address, size);
+        explain(pointer);
+    }
+}
+
+word journal_access(word address, word size, bool writes) {
+    if (!keeps_journal() || report->journal_bytes > ACCESS_BYTES)
+        return 0;
+    report->heartbeat++;
+    explain_pointer(address, size);
+    return journal(writes ? EVENT_WRITE : EVENT_READ, address, size, (void *)address,
+                   size <= MAX_VALUE_BYTES ? size : 0);
+}
+
+void journal_written_value(word offset, word address, word size) {
+    if (!offset || size > MAX_VALUE_BYTES)
+        return;
+    struct journal_entry *entry = (void *)((char *)exchange->journal + offset);
+    memcpy((word *)(entry + 1) + entry->frame_count, (void *)address, size);
+    explain_pointer(address, size);
+}
+
+void journal_unblocked(void) {
+    if (!keeps_journal())
+        return;
+    FOR_EACH_THREAD(thread) {
+        if (thread->shown_blocked && thread->state == THREAD_LIVE && is_eager(thread)) {
+            thread->shown_blocked = false;
+            journal_for(thread, EVENT_UNBLOCK, 0, 0);
+        }
+    }
+}
+
+/* Returns whether there is room for more notes about plain accesses. */
+EXPORT bool kit_note(const char *note, word bytes) {
+    if (!keeps_journal())
+        return false;
+    report->heartbeat += report->journal_bytes <= ACCESS_BYTES;
+    word sites[MAX_FRAMES];
+    append((struct journal_entry){EVENT_PYTHON, self->id, 0, 0, true, self->depth,
+                                  capture_frames(sites), bytes},
+           sites, note);
+    return report->journal_bytes <= ACCESS_BYTES;
+}

@@ -1,0 +1,172 @@
+/* The snippet as a loaded library: its code, its destructors, and unloading it. */
+#include "runtime.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+enum { MAX_EXIT_HANDLERS = 256 };
+
+/* The loader lock keeps out other calls to the loader and, on Windows, threads that are ending. */
+enum { LOADER_FOR_CALLS = GATE_OPEN, LOADER_FOR_THREAD_EXIT = 2 };
+
+struct library library;
+
+static void (**finalisers)(void);
+static word finaliser_count;
+static void (*exit_handlers[MAX_EXIT_HANDLERS])(void);
+static word exit_handler_count;
+static bool is_pinned, is_unloaded;
+
+static int describe(struct dl_phdr_info *object, size_t size, void *base) {
+    (void)size;
+    if (object->dlpi_addr != (word)base)
+        return 0;
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *part = &object->dlpi_phdr[i];
+        if (part->p_type == PT_LOAD)
+            library.size = part->p_vaddr + part->p_memsz;
+        if (part->p_type == PT_TLS)
+            library.storage_size = part->p_memsz;
+        if (part->p_type != PT_DYNAMIC)
+            continue;
+        for (ElfW(Dyn) *entry = (void *)((word)base + part->p_vaddr); entry->d_tag; entry++) {
+            if (entry->d_tag == DT_FINI_ARRAY)
+                finalisers = (void *)((word)base + entry->d_un.d_ptr);
+            if (entry->d_tag == DT_FINI_ARRAYSZ)
+                finaliser_count = entry->d_un.d_val / sizeof *finalisers;
+        }
+    }
+    library.storage_module = object->dlpi_tls_modid;
+    report->library_base = library.base = (word)base;
+    return 1;
+}
+
+/* The snippet's first constructor calls this. Some compilers make it a tail call, so the library
+ * is found by its name and not by the return address. */
+static const char *library_path;
+
+EXPORT void __tsan_init(void) {
+    struct link_map *map;
+    if (!library.base &&
+        dlinfo(dlopen(library_path, RTLD_NOW | RTLD_NOLOAD), RTLD_DI_LINKMAP, &map) == 0)
+        dl_iterate_phdr(describe, (void *)map->l_addr);
+}
+
+/* Constructors run under the scheduler. Returns an error message, or null. */
+EXPORT const char *kit_load(const char *path) {
+    library_path = path;
+    void *handle = dlopen(path, RTLD_NOW);
+    if (!handle)
+        return dlerror();
+    __tsan_init();
+    return NULL;
+}
+
+bool in_library(word address) {
+    return address - library.base < library.size;
+}
+
+const struct code_line *line_at(word site) {
+    static const struct code_line nowhere;
+    word low = 0, high = plan->line_count;
+    while (low < high) {
+        word middle = (low + high) / 2;
+        if (plan->lines[middle].start <= site)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &plan->lines[low - 1] : &nowhere;
+}
+
+void check_library_loaded(void) {
+    if (!(plan->features & FEATURE_UNLOAD) || !self->depth)
+        return;
+    struct gate *mapped = gate_at(KEY_LIBRARY);
+    touch_gate(mapped, false);
+    watch_gate(mapped);
+    if (is_unloaded)
+        fail(FAULT_USE_AFTER_FREE, KEY_LIBRARY, "runs code of {} after it was unloaded");
+}
+
+EXPORT int __wrap_atexit(void (*handler)(void)) {
+    ENTER();
+    point();
+    touch_gate(gate_at(KEY_EXIT_HANDLERS), true);
+    note_progress();
+    if (exit_handler_count == MAX_EXIT_HANDLERS)
+        return -1;
+    exit_handlers[exit_handler_count++] = handler;
+    return 0;
+}
+
+/* Each runs once, the last registered first. */
+void run_destructors(void) {
+    /* The first finaliser is the C library's own. */
+    while (true) {
+        if (exit_handler_count || finaliser_count > 1)
+            point();
+        touch_gate(gate_at(KEY_EXIT_HANDLERS), exit_handler_count || finaliser_count > 1);
+        if (exit_handler_count)
+            exit_handlers[--exit_handler_count]();
+        else if (finaliser_count)
+            finalisers[--finaliser_count]();
+        else
+            return;
+        finish_write();
+    }
+}
+
+struct want thread_exit_want(void) {
+    if (!(plan->features & FEATURE_UNLOAD))
+        return (struct want){0};
+    return (struct want){.gate = gate_at(KEY_LOADER),
+                         .needs = LOADER_FOR_THREAD_EXIT,
+                         .kind = WAIT_LOCK,
+                         .target = KEY_LOADER};
+}
+
+/* Called without the GIL. */
+EXPORT void kit_unload(bool as_windows) {
+    need_feature(FEATURE_UNLOAD);
+    take_lock(KEY_LOADER, NO_DEADLINE);
+    if (!as_windows)
+        gate_at(KEY_LOADER)->closed = LOADER_FOR_CALLS;
+    if (!is_pinned && !is_unloaded) {
+        run_destructors();
+        self->in_python = true;
+        point();
+        set_gate(gate_at(KEY_LIBRARY), GATE_ALL_BITS, NULL);
+        is_unloaded = true;
+        JOURNAL(EVENT_UNLOAD, KEY_LIBRARY, 0);
+    }
+    drop_lock(KEY_LOADER);
+    note_progress();
+    self->in_python = false; /* so that Python has to get the GIL back */
+}
+
+/* The loader lock is recursive. */
+static void visit_loader(void) {
+    if (gate_at(KEY_LOADER)->owner == self)
+        return;
+    take_lock(KEY_LOADER, NO_DEADLINE);
+    drop_lock(KEY_LOADER);
+}
+
+EXPORT int __wrap_dladdr(const void *address, Dl_info *info) {
+    ENTER();
+    visit_loader();
+    plain_access(info, sizeof *info, ACCESS_WRITE);
+    return dladdr(address, info);
+}
+
+/* Only a library's opening of itself is modelled. Nothing closes the handle, so that pins it. */
+EXPORT void *__wrap_dlopen(const char *path, int flags) {
+    ENTER();
+    if (!path || strcmp(path, library_path) != 0)
+        give_up("opened another library, which the model does not cover");
+    visit_loader();
+    is_pinned = true;
+    note_progress();
+    return dlopen(path, flags);
+}

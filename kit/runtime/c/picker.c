@@ -1,0 +1,219 @@
+/* Who runs next: what the plan says, and after that whoever needs the fewest switches. */
+#include "runtime.h"
+
+static bool asleep[MAX_THREADS];
+static word sleeping_count;
+static word planned_choice;
+
+/* How often the running thread has come to each place during its turn. */
+struct visits {
+    word turn, count;
+};
+static struct map visits;
+static word turn = 1, last_place, last_visit;
+
+/* Kept in shared memory, so that a parent goes on from where its forked child ended. */
+#define cursor (report->cursor)
+#define choices_end (report->choices_end)
+
+static const struct segment *segment(void) {
+    return &plan->segments[report->segment];
+}
+
+void misfit(enum misfit why) {
+    end_execution(ENDING_MISFIT, why);
+}
+
+static struct thread *start_segment(void) {
+    choices_end = cursor + segment()->choices;
+    FOR_EACH_THREAD(thread) {
+        if (thread->name != segment()->name || thread->ordinal != segment()->ordinal)
+            continue;
+        if (!can_run(thread))
+            misfit(MISFIT_CANNOT_RUN);
+        return thread;
+    }
+    misfit(MISFIT_NO_SUCH_THREAD);
+}
+
+static bool at_segment_stop(void) {
+    return segment()->visits && last_place == segment()->place && last_visit == segment()->visits;
+}
+
+static bool anyone_can_run(void) {
+    FOR_EACH_THREAD(thread) {
+        if (can_run(thread))
+            return true;
+    }
+    return false;
+}
+
+static bool goes_on_by_itself(void) {
+    return self->state == THREAD_LIVE && is_eager(self);
+}
+
+static struct thread *pick_by_segment(void) {
+    if (goes_on_by_itself() && !at_segment_stop())
+        return self;
+    if (segment()->visits && !at_segment_stop())
+        misfit(MISFIT_STOP_NOT_REACHED);
+    if (cursor != choices_end)
+        misfit(MISFIT_CHOICE);
+    if (!anyone_can_run())
+        return NULL;
+    if (report->segment + 1 == plan->segment_count)
+        misfit(MISFIT_SCHEDULE_TOO_SHORT);
+    report->segment++;
+    return start_segment();
+}
+
+static struct thread *pick_by_prefix(void) {
+    while (cursor < plan->prefix_length) {
+        struct prefix_entry entry = plan->prefix[cursor];
+        struct thread *thread = threads[entry.thread];
+        if (thread && can_run(thread)) {
+            cursor++;
+            planned_choice = entry.choice;
+            return thread;
+        }
+        if (!anyone_can_run())
+            break;
+        if (plan->steering == STEER_EXACTLY)
+            misfit(MISFIT_CANNOT_RUN);
+        cursor++;
+    }
+    planned_choice = 0;
+    return NULL;
+}
+
+static struct thread *pick_by_default(void) {
+    if (goes_on_by_itself() && !asleep[self->id])
+        return self;
+    struct thread *first_due = NULL;
+    FOR_EACH_THREAD(thread) {
+        if (!can_run(thread) || asleep[thread->id])
+            continue;
+        if (is_eager(thread))
+            return thread;
+        if (!first_due || thread->want.deadline < first_due->want.deadline)
+            first_due = thread;
+    }
+    return first_due;
+}
+
+struct thread *pick_next(void) {
+    word segment_before = report->segment;
+    struct thread *next;
+    if (plan->steering == STEER_SEGMENTS)
+        next = pick_by_segment();
+    else if (!(next = pick_by_prefix()))
+        next = pick_by_default();
+    bool is_same_turn = next == self && goes_on_by_itself() && segment_before == report->segment;
+    if (next && plan->keeps_journal && !is_same_turn) {
+        if (goes_on_by_itself())
+            JOURNAL(EVENT_PREEMPT, last_place, last_visit);
+        journal_for(next, EVENT_TURN, 0, 0);
+        turn++;
+    }
+    return next;
+}
+
+void start_picking(void) {
+    for (word i = 0; i < plan->sleeper_count; i++) {
+        sleeping_count += !asleep[plan->sleepers[i].thread];
+        asleep[plan->sleepers[i].thread] = true;
+    }
+    if (plan->steering == STEER_SEGMENTS)
+        start_segment();
+    else
+        pick_by_prefix();
+    journal_for(self, EVENT_TURN, 0, 0);
+}
+
+/* Counts a visit to the current line, and says whether the schedule's segment ends on it. */
+bool stops_here(void) {
+    if (!plan->keeps_journal)
+        return false;
+    if (self->in_python)
+        last_place = self->python_place;
+    else
+        last_place = self->site ? line_at(self->site)->place : 0;
+    struct visits *seen = map_entry(&visits, last_place, sizeof *seen);
+    if (seen->turn != turn)
+        *seen = (struct visits){turn, 0};
+    last_visit = ++seen->count;
+    return plan->steering == STEER_SEGMENTS && at_segment_stop();
+}
+
+/* At most once in a move. */
+word choose(word options) {
+    if (options < 2)
+        return 0;
+    word choice = planned_choice;
+    if (plan->steering == STEER_SEGMENTS)
+        choice = cursor < choices_end ? plan->prefix[cursor++].choice : 0;
+    if (choice >= options) {
+        if (plan->steering != STEER_LOOSELY)
+            misfit(MISFIT_CHOICE);
+        choice = 0;
+    }
+    record_choice(choice, options);
+    return choice;
+}
+
+void check_schedule_used(void) {
+    if (plan->steering != STEER_SEGMENTS)
+        return;
+    if (segment()->visits)
+        misfit(MISFIT_STOP_NOT_REACHED);
+    if (cursor != choices_end)
+        misfit(MISFIT_CHOICE);
+    if (report->segment + 1 < plan->segment_count) {
+        report->segment++;
+        misfit(MISFIT_SCHEDULE_TOO_LONG);
+    }
+}
+
+static bool conflicts(const struct sleeper_touch *sleeper, const struct move_header *move) {
+    if (!sleeper->cell || move->flags & MOVE_TOUCHES_ALL)
+        return true;
+    const word *touch = (const word *)(move + 1);
+    for (word i = 0; i < move->touch_count; i++, touch += 2)
+        if (touch[0] == sleeper->cell && touch[1] & sleeper->mask &&
+            (sleeper->writes || touch[1] >> 8 & 1))
+            return true;
+    return false;
+}
+
+void wake_sleepers(const struct move_header *move) {
+    if (report->move_count < plan->prefix_length)
+        return;
+    for (word i = 0; sleeping_count && i < plan->sleeper_count; i++) {
+        const struct sleeper_touch *sleeper = &plan->sleepers[i];
+        if (asleep[sleeper->thread] && conflicts(sleeper, move)) {
+            asleep[sleeper->thread] = false;
+            sleeping_count--;
+        }
+    }
+}
+
+/* For a move that begins with no scheduling point. */
+void skip_planned_move(void) {
+    planned_choice = 0;
+    if (plan->steering != STEER_SEGMENTS && cursor < plan->prefix_length &&
+        plan->prefix[cursor].thread == self->id)
+        planned_choice = plan->prefix[cursor++].choice;
+}
+
+/* The child's last turn is over, so the parent starts a new one. */
+void resume_after_child(void) {
+    if (plan->steering == STEER_SEGMENTS) {
+        if (report->segment + 1 == plan->segment_count)
+            misfit(MISFIT_SCHEDULE_TOO_SHORT);
+        report->segment++;
+        if (start_segment() != self)
+            misfit(MISFIT_CANNOT_RUN);
+    }
+    journal_for(self, EVENT_TURN, 0, 0);
+    turn++;
+}

@@ -1,0 +1,202 @@
+/* Finds loops that only wait.
+ *
+ * A thread that comes back to the head of a loop with the same stack and the same locks, having
+ * changed nothing else, has done nothing: the execution without that pass behaves alike. So the
+ * thread is parked. If what it read has changed by the end, the search also tries the execution in
+ * which it reads later. If not, it would spin for ever.
+ */
+#include "runtime.h"
+
+enum { MAX_WATCHES = 4096, MAX_HEADS = 256, MAX_HELD = 1024 };
+enum { MAX_STACK_BYTES = 1 << 15, MAX_WATCHED_BYTES = 4096 };
+
+struct watch {
+    struct gate *gate;  /* or null for memory */
+    word address, size; /* for a gate, a size of 1 means that its waiters are what matters */
+    word seen;          /* the gate's state, or the number of changes that memory had had */
+};
+
+/* All that a thread has done since it last changed anything. */
+struct history {
+    word head_count, watch_count, held_count, lock_serial;
+    bool is_repeating;
+    word first_watch, first_lock; /* of the pass that repeats */
+    struct {
+        struct gate *gate;
+        word serial;
+    } held[MAX_HELD];
+    struct head {
+        word state, first_watch, first_lock;
+    } heads[MAX_HEADS];
+    struct watch watches[MAX_WATCHES];
+};
+
+struct cell_changes {
+    word latest[8];
+};
+
+static struct history *histories[MAX_THREADS];
+static struct map changes;
+static word change_count;
+
+static struct history *history(void) {
+    if (!histories[self->id])
+        histories[self->id] = allocate(sizeof(struct history));
+    return histories[self->id];
+}
+
+void note_progress(void) {
+    struct history *past = history();
+    past->head_count = past->watch_count = 0;
+    past->is_repeating = false;
+}
+
+/* The frames of C functions, whose bytes are part of the state at a loop's head. */
+static bool in_own_frames(word address) {
+    return self->depth && address >= self->stack_low && address < self->frames[0].top;
+}
+
+void note_change(word address, word size) {
+    if (in_own_frames(address))
+        return;
+    note_progress();
+    if (report->thread_count == 1)
+        return;
+    change_count++;
+    for (word byte = address; byte < address + size;) {
+        struct cell_changes *cell = map_entry(&changes, byte / 8, sizeof *cell);
+        do
+            cell->latest[byte++ % 8] = change_count;
+        while (byte % 8 && byte < address + size);
+    }
+}
+
+static void add_watch(struct watch watch) {
+    struct history *past = history();
+    if (!past->head_count)
+        return;
+    if (past->watch_count == MAX_WATCHES || watch.size > MAX_WATCHED_BYTES)
+        note_progress();
+    else
+        past->watches[past->watch_count++] = watch;
+}
+
+void watch_memory(word address, word size) {
+    add_watch((struct watch){NULL, address, size, change_count});
+}
+
+/* Gates are compared by state, since other spinners may keep taking and dropping a lock. */
+static word gate_state(const struct gate *gate, bool counts_waiters) {
+    return counts_waiters ? gate->count > 0 : gate->closed;
+}
+
+void watch_gate(struct gate *gate) {
+    if (gate->owner != self)
+        add_watch((struct watch){gate, gate->key, false, gate_state(gate, false)});
+}
+
+void watch_waiters(struct gate *queue) {
+    add_watch((struct watch){queue, queue->key, true, gate_state(queue, true)});
+}
+
+static bool has_changed(const struct watch *watch) {
+    if (watch->gate)
+        return gate_state(watch->gate, watch->size) != watch->seen;
+    for (word byte = watch->address; byte < watch->address + watch->size; byte++) {
+        struct cell_changes *cell = map_find(&changes, byte / 8);
+        if (cell && cell->latest[byte % 8] > watch->seen)
+            return true;
+    }
+    return false;
+}
+
+bool spin_is_stale(const struct thread *thread) {
+    const struct history *past = histories[thread->id];
+    for (word i = past->first_watch; i < past->watch_count; i++)
+        if (has_changed(&past->watches[i]))
+            return true;
+    return false;
+}
+
+void note_lock_taken(struct gate *gate) {
+    struct history *past = history();
+    if (past->held_count == MAX_HELD)
+        give_up("held more than the limit of 1,024 locks at once");
+    past->held[past->held_count].gate = gate;
+    past->held[past->held_count++].serial = past->lock_serial++;
+}
+
+void note_lock_dropped(struct thread *owner, struct gate *gate) {
+    struct history *past = histories[owner->id];
+    word i = past->held_count;
+    while (past->held[--i].gate != gate) {
+    }
+    memmove(&past->held[i], &past->held[i + 1], (--past->held_count - i) * sizeof *past->held);
+    if (owner != self)
+        note_progress();
+}
+
+/* What a report says that the spinner waits for: the last thing that it read off its own stack. */
+static word spin_target(const struct history *past) {
+    word target = 0;
+    for (word i = past->first_watch; i < past->watch_count; i++) {
+        const struct watch *watch = &past->watches[i];
+        bool is_private = in_own_frames(watch->address) || watch->address >> 55 == 1;
+        if (watch->gate ? watch->gate->closed || !target : !is_private || !target)
+            target = watch->address;
+    }
+    return target;
+}
+
+/* A poller parked inside its mutex would shut out the very thread that it waits for. So it goes on
+ * until it holds no lock that the loop takes. */
+void park_if_spinning(void) {
+    struct history *past = history();
+    if (!past->is_repeating || self->device_depth ||
+        (past->held_count && past->held[past->held_count - 1].serial >= past->first_lock))
+        return;
+    if (!executing)
+        give_up("looped for ever while a module was being imported");
+    report->sightings |= SAW_SPIN;
+    self->want = (struct want){.kind = WAIT_SPIN, .target = spin_target(past)};
+    stop(THREAD_SPINNING);
+    self->want = (struct want){0};
+    note_progress();
+}
+
+void reach_loop_head(word state) {
+    struct history *past = history();
+    if (past->head_count == MAX_HEADS)
+        note_progress();
+    for (word i = 0; i < past->held_count; i++)
+        state = mix(state, past->held[i].gate->key);
+    struct head *head = past->heads, *end = past->heads + past->head_count;
+    while (head < end && head->state != state)
+        head++;
+    if (head == end) {
+        *head = (struct head){state, past->watch_count, past->lock_serial};
+        past->head_count++;
+    } else if (!past->is_repeating) {
+        past->is_repeating = true;
+        past->first_watch = head->first_watch;
+        past->first_lock = head->first_lock;
+    }
+    park_if_spinning();
+}
+
+/* The compiler is told to call this at the head of every loop. Without optimisation, all that a
+ * function remembers from one pass to the next is in its frame. */
+EXPORT void __kit_loop_head(void) {
+    ENTER();
+    /* The Python API has state that no hook sees, so a loop that may use it is no spin. */
+    if (!self->depth || (self->holds_gil && plan->uses_python_api && !self->keeps_gil))
+        return;
+    const word *bottom = __builtin_dwarf_cfa();
+    const word *top = (const word *)self->frames[0].top;
+    if ((word)top - (word)bottom > MAX_STACK_BYTES)
+        return;
+    word state = mix(self->site, self->frames[self->depth - 1].serial);
+    while (bottom < top)
+        state = mix(state, *bottom++);
+    reach_loop_head(state);
+}

@@ -1,0 +1,140 @@
+"""What a search runs, and the fork server that runs it once per request."""
+
+import ast
+import ctypes
+import faulthandler
+import gc
+import importlib
+import inspect
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from types import ModuleType
+from typing import NoReturn
+
+from kit.runtime.build import Built
+from kit.runtime.exchange import Exchange
+from kit.runtime.python import calls, install, library, notes, sources
+from kit.runtime.python.failures import fail_with
+from kit.runtime.python.shipping import unpack
+from kit.runtime.scheduler import attach, scheduler
+from kit.runtime.subject import Script, Subject
+from kit.snippet.ctype import Kind
+from kit.snippet.prototypes import open_library, prepare
+from kit.trace.errors import KitError
+
+_SCENARIO_SITE = 4
+
+
+@dataclass(frozen=True)
+class Pipes:
+    requests: int
+    replies: int
+    python_stack: int  # where an execution that gives up writes its Python stack
+
+
+def serve(subject: Subject, built: Built | None, exchange: Exchange, pipes: Pipes) -> NoReturn:
+    attach(exchange)
+    faulthandler.register(signal.SIGUSR1, pipes.python_stack, all_threads=False)
+    try:
+        run = _prepare(subject, built)
+    except KitError as error:
+        scheduler.refuse(str(error))
+    except BaseException as error:
+        scheduler.refuse(f"The scenario cannot be loaded: {type(error).__name__}: {error}")
+    # Collections would run finalizers at moments that depend on the scheduler's own garbage.
+    gc.disable()
+    scheduler.serve(pipes.requests, pipes.replies)
+    scheduler.is_executing = True
+    scheduler.keeps_journal = bool(exchange.plan.keeps_journal)
+    try:
+        run()
+    except SystemExit as request:
+        if request.code:
+            fail_with(request)
+    except BaseException as error:
+        fail_with(error)
+    scheduler.end_thread()
+    os._exit(1)
+
+
+def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
+    """Does once what every execution would otherwise repeat."""
+    python = subject.python
+    if python is None:
+        assert built
+        return _prepare_main(built)
+    install.install({} if isinstance(python, Script) else python.user_modules)
+    sources.finalizers_matter |= bool(built and built.uses_python_api)
+    base = library.HOLDING_GIL if subject.holds_gil else library.RELEASING_GIL
+    if built:
+        prepare(built.debug_info)
+
+    def call(scenario: Callable[..., object]) -> object:
+        arguments = []
+        if built:
+            _load(built)
+            arguments.append(open_library(built.path, built.debug_info, base=base))
+        result = calls.callee(_SCENARIO_SITE, scenario)(*arguments)
+        if inspect.isgenerator(result) or inspect.iscoroutine(result):
+            raise KitError("The scenario must be a plain function: its body never ran.")
+        return result
+
+    if isinstance(python, Script):
+        run_script = _prepare_script(python, "scenario" if built else "__main__")
+        return (lambda: call(_scenario_in(run_script(), python))) if built else run_script
+    scenario = unpack(python)
+    return lambda: call(scenario)
+
+
+def _load(built: Built) -> None:
+    notes.note_position()
+    if error := scheduler.load(os.fsencode(built.path)):
+        cause = os.fsdecode(error).removeprefix(f"{built.path}: ")
+        raise KitError(f"The C does not load: {cause}.")
+    scheduler.return_from_c()
+
+
+def _prepare_main(built: Built) -> Callable[[], object]:
+    main = next((f for f in built.debug_info.functions if f.name == "main"), None)
+    if main is None or main.is_static:
+        raise KitError("The C has no main(). Add one, or drive it from a Python scenario(lib).")
+
+    def run() -> None:
+        _load(built)
+        entry = ctypes.CDLL(str(built.path)).main
+        scheduler.run_main(entry, main.result.kind is not Kind.VOID)
+
+    return run
+
+
+def _prepare_script(script: Script, name: str) -> Callable[[], ModuleType]:
+    sys.path.insert(0, os.path.dirname(script.path))
+    sys.argv = [script.path]
+    code = sources.compile_visibly(script.path, script.text)
+    for node in ast.walk(ast.parse(script.text)):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        if isinstance(node, ast.ImportFrom) and not node.level:
+            names.append(node.module or "")
+        for imported in names:
+            if imported.partition(".")[0] in (*sys.stdlib_module_names, "kit"):
+                with suppress(ImportError):
+                    importlib.import_module(imported)
+
+    def run() -> ModuleType:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = script.path
+        exec(code, vars(module))
+        return module
+
+    return run
+
+
+def _scenario_in(module: ModuleType, script: Script) -> Callable[..., object]:
+    scenario: Callable[..., object] | None = getattr(module, "scenario", None)
+    if not callable(scenario):
+        raise KitError(f"{os.path.basename(script.path)} must define scenario(lib) to drive C.")
+    return scenario

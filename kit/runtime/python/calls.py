@@ -1,0 +1,180 @@
+"""Decides what a call from rewritten code shares with other threads."""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from functools import partial
+from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
+from typing import Any
+
+from kit.runtime.python import libraries, sharing, sources
+from kit.runtime.python.places import Attribute
+from kit.runtime.python.sharing import ATOMS, CONTAINERS, Use
+from kit.runtime.scheduler import not_modelled, scheduler
+
+type Function = Callable[..., Any]
+
+substitutes: dict[int, Function] = {}
+"""Stand-ins, by the id of the built-in function that each replaces."""
+
+_USE_NOTHING = {
+    id(function)
+    for function in (
+        *(super, locals, globals, vars, dir, type, id, isinstance, issubclass, callable, object),
+        *(range, sys.exit, sys.exc_info, sys.exception, property, staticmethod, classmethod),
+        *(ctypes.byref, ctypes.sizeof, ctypes.addressof, ctypes.pointer, ctypes.cast, partial),
+        *(ctypes.POINTER, ctypes.CFUNCTYPE, ctypes.PYFUNCTYPE, ctypes.py_object),
+    )
+}
+_USE_SURFACE = {id(function) for function in (len, bool, iter, next, enumerate, zip, reversed)}
+_READING_METHODS = frozenset(
+    """
+    copy count decode difference elements endswith find get hex index intersection isdisjoint
+    issubset issuperset items keys most_common startswith symmetric_difference total union values
+    __contains__ __len__ __iter__
+    """.split()  # noqa: SIM905
+)
+_METHODS_THAT_ONLY_KEEP_ARGUMENTS = frozenset({"append", "appendleft", "insert"})
+_MISSING = object()
+
+
+def callee(site: int, function: Any) -> Any:
+    """`function` itself if the scheduler will see what it does, or else a wrapper that tells."""
+    if _is_visible(function) or id(function) in _USE_NOTHING or not callable(function):
+        return function
+    if id(function) in substitutes:
+        return substitutes[id(function)]
+    if not scheduler.is_executing:
+        return function
+    if id(function) in _BY_HAND:
+        return partial(_BY_HAND[id(function)], site)
+    if type(function) is partial:
+        return partial(callee(site, function.func), *function.args, **function.keywords)
+    return partial(_call_library, site, function)
+
+
+def _is_visible(function: Any) -> bool:
+    if type(function) is MethodType:
+        function = function.__func__
+    if type(function) is FunctionType:
+        filename = function.__code__.co_filename
+        return filename in sources.rewritten or filename.startswith(sources.MODELS)
+    if isinstance(function, type):
+        if issubclass(function, BaseException):
+            return True
+        return (function.__new__ is object.__new__ or _is_visible(function.__new__)) and (
+            _only_keeps_arguments(function) or _is_visible(function.__init__)  # type: ignore[misc]
+        )
+    call = type(function).__call__ if callable(function) else None
+    return type(call) is FunctionType and _is_visible(call)
+
+
+def _only_keeps_arguments(kind: Any) -> bool:
+    if kind.__init__ is object.__init__:
+        return libraries.unknown_base(kind) is None
+    code = getattr(kind.__init__, "__code__", None)
+    return hasattr(kind, "__dataclass_fields__") and code and code.co_filename == "<string>"
+
+
+def _origin(function: Any) -> tuple[object, str]:
+    """The object that a library function works on, if any, and the module that it comes from."""
+    if any(function is unmodelled for unmodelled in libraries.UNMODELLED_FUNCTIONS):
+        not_modelled(function.__name__)
+    if isinstance(function, ctypes._CFuncPtr):  # type: ignore[attr-defined]
+        if function._objects is None or hasattr(function, "__name__"):
+            not_modelled("a C function outside the snippet's library object")
+        return None, "builtins"  # a callback, called straight from Python
+    if type(function) is FunctionType:
+        return None, function.__globals__.get("__name__", "")
+    if isinstance(function, MethodType | BuiltinFunctionType | MethodWrapperType):
+        receiver = function.__self__
+        if receiver is None or isinstance(receiver, ModuleType):
+            return None, getattr(function, "__module__", None) or "builtins"
+    elif hasattr(function, "__objclass__"):
+        return None, "operator"  # as in list.append(items, x): any argument may be written
+    else:
+        receiver = function
+    kind = receiver if isinstance(receiver, type) else type(receiver)
+    if name := libraries.unknown_base(kind):
+        not_modelled(name)
+    module = next(b.__module__ for b in kind.__mro__ if not sources.is_users_module(b.__module__))
+    return receiver, module
+
+
+def _call_library(site: int, function: Any, /, *args: object, **kwargs: object) -> object:
+    receiver, module = _origin(function)
+    name = getattr(function, "__name__", "")
+    if not libraries.is_known(module) and receiver is None:
+        not_modelled(f"{'os' if module == 'posix' else module}.{name}")
+    arguments = (*args, *kwargs.values())
+    if (receiver is None or type(receiver) in ATOMS) and all(type(a) in ATOMS for a in arguments):
+        return function(*args, **kwargs)
+    is_container = isinstance(receiver, CONTAINERS)
+    writes_receiver = is_container and name not in _READING_METHODS
+    only_reads = module.partition(".")[0] in libraries.READ_ARGUMENTS
+
+    def survey() -> list[Use]:
+        if id(function) in _USE_SURFACE:
+            return [use for argument in args for use in sharing.surface(argument)]
+        if not is_container:
+            own = [] if module == "logging" else sharing.reachable([receiver], True)
+            return own + sharing.reachable(arguments, not only_reads)
+        own = [sharing.whole(receiver, writes_receiver)]
+        if name in _METHODS_THAT_ONLY_KEEP_ARGUMENTS:
+            return own
+        compared = () if isinstance(receiver, dict) or name.startswith("pop") else (receiver,)
+        return own + sharing.reachable((*compared, *arguments), False)
+
+    try:
+        return sharing.perform(site, survey, lambda: function(*args, **kwargs))
+    finally:
+        subject = receiver if is_container else args[0] if args else None
+        if scheduler.keeps_journal and isinstance(subject, CONTAINERS):
+            writes = writes_receiver if is_container else not only_reads
+            sharing.show(site, subject, None, writes, subject)
+
+
+def _getattr(site: int, holder: object, name: str, default: object = _MISSING) -> object:
+    try:
+        return Attribute(site, holder, name).load()
+    except AttributeError:
+        if default is _MISSING:
+            raise
+        return default
+
+
+def _hasattr(site: int, holder: object, name: str) -> bool:
+    absent = object()
+    return _getattr(site, holder, name, absent) is not absent
+
+
+def _range_of(pointer: Any, size: int, writes: bool) -> Use:
+    return Use(None, ctypes.cast(pointer, ctypes.c_void_p).value or 0, size, writes)
+
+
+def _string_at(site: int, pointer: Any, size: int = -1) -> bytes:
+    def survey() -> list[Use]:
+        return [_range_of(pointer, len(ctypes.string_at(pointer, size)) + (size < 0), False)]
+
+    return sharing.perform(site, survey, lambda: ctypes.string_at(pointer, size))
+
+
+def _memmove(site: int, to: Any, source: Any, size: int) -> object:
+    sharing.access(site, _range_of(source, size, False), _range_of(to, size, True))
+    return ctypes.memmove(to, source, size)
+
+
+def _memset(site: int, to: Any, byte: int, size: int) -> object:
+    sharing.access(site, _range_of(to, size, True))
+    return ctypes.memset(to, byte, size)
+
+
+_BY_HAND: dict[int, Function] = {
+    id(getattr): _getattr,
+    id(hasattr): _hasattr,
+    id(setattr): lambda site, holder, name, value: Attribute(site, holder, name).store(value),
+    id(delattr): lambda site, holder, name: Attribute(site, holder, name).delete(),
+    id(ctypes.string_at): _string_at,
+    id(ctypes.memmove): _memmove,
+    id(ctypes.memset): _memset,
+}

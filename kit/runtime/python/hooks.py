@@ -1,0 +1,192 @@
+"""What rewritten code calls. Each hook does just what the code that it replaces would have."""
+
+import itertools
+import operator
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from types import FunctionType, GeneratorType
+from typing import Any
+
+from kit.runtime.python import notes, sharing
+from kit.runtime.python.calls import callee
+from kit.runtime.python.places import Attribute, Item, Place, Variable
+from kit.runtime.python.sharing import ATOMS, CONTAINERS
+from kit.runtime.scheduler import scheduler
+
+__all__ = ["Attribute", "Item", "callee"]
+
+_OPERATOR_NAMES = {
+    **{"Add": "add", "Sub": "sub", "Mult": "mul", "MatMult": "matmul", "Div": "truediv"},
+    **{"FloorDiv": "floordiv", "Mod": "mod", "Pow": "pow", "LShift": "lshift", "RShift": "rshift"},
+    **{"BitOr": "or", "BitXor": "xor", "BitAnd": "and"},
+}
+_OPERATORS = {node: getattr(operator, f"__{name}__") for node, name in _OPERATOR_NAMES.items()}
+_IN_PLACE = {node: getattr(operator, f"__i{name}__") for node, name in _OPERATOR_NAMES.items()}
+
+
+class _Key:
+    def __getitem__(self, key: object) -> object:
+        return key
+
+
+KEY = _Key()
+
+
+def enter() -> None:
+    """Starts each function, which C may have called."""
+    if scheduler.keeps_journal:
+        notes.note_entry(sys._getframe(1), scheduler.c_depth())
+        notes.note_position()
+    scheduler.enter()
+
+
+def global_place(site: int, name: str) -> Variable:
+    return Variable(site, sys._getframe(1).f_globals, name)
+
+
+def cell_place(site: int, name: str, getter: FunctionType) -> Variable:
+    assert getter.__closure__
+    return Variable(site, getter.__closure__[0], name)
+
+
+before_load = Variable.announce_load
+
+
+def before_store[T](value: T, *variables: Variable) -> T:
+    sharing.access(variables[0].site, *(variable.use(True) for variable in variables))
+    return value
+
+
+def before_import(site: int, module: str) -> None:
+    if module in sys.modules:
+        sharing.access(site, sharing.whole(vars(sys.modules[module]), False))
+
+
+def load_for_update(place: Place) -> tuple[Place, object]:
+    return place, place.load()
+
+
+def update(site: int, node: str, loaded: tuple[Place, object], right: object) -> None:
+    place, left = loaded
+    place.store(operate_in_place(site, node, left, right))
+
+
+def _show(site: int, value: object, writes: bool = False) -> None:
+    if scheduler.keeps_journal and isinstance(value, CONTAINERS):
+        sharing.show(site, value, None, writes, value)
+
+
+def _apply(site: int, operation: Callable[[Any, Any], object], left: object, right: object) -> Any:
+    if type(left) in ATOMS and type(right) in ATOMS:
+        return operation(left, right)
+    return sharing.perform(
+        site, lambda: sharing.reachable((left, right), False), lambda: operation(left, right)
+    )
+
+
+def operate(site: int, node: str, left: object, right: object) -> object:
+    result = _apply(site, _OPERATORS[node], left, right)
+    _show(site, left)
+    return result
+
+
+def operate_in_place(site: int, node: str, left: object, right: object) -> object:
+    if type(left) in ATOMS:
+        return _apply(site, _IN_PLACE[node], left, right)
+    result = sharing.perform(
+        site,
+        lambda: sharing.surface(left, True) + sharing.reachable([right], False),
+        lambda: _IN_PLACE[node](left, right),
+    )
+    _show(site, left, writes=True)
+    return result
+
+
+def _comparison(operation: Callable[[Any, Any], object]) -> Any:
+    def compare(self: "Operand", other: "Operand") -> object:
+        result = _apply(self.site, operation, self.value, other.value)
+        _show(self.site, self.value)
+        return result
+
+    return compare
+
+
+class Operand:
+    """Wraps each side of a comparison, which keeps chains such as `a < b < c` as they are."""
+
+    __slots__ = ("site", "value")
+
+    def __init__(self, site: int, value: object) -> None:
+        self.site, self.value = site, value
+
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
+    __contains__ = _comparison(operator.contains)
+    __hash__ = None  # type: ignore[assignment]
+
+
+def test[T](site: int, value: T) -> T:
+    """Comes just before Python looks at the value's truth, or copies its items."""
+    if type(value) not in ATOMS:
+        sharing.access_surveyed(site, lambda: sharing.surface(value))
+        _show(site, value)
+    return value
+
+
+def inspect[T](site: int, value: T) -> T:
+    """Comes just before Python formats, unpacks or matches the value."""
+    if type(value) not in ATOMS:
+        sharing.access_surveyed(site, lambda: sharing.reachable([value], False))
+        _show(site, value)
+    return value
+
+
+def iterate(site: int, iterable: Iterable[object], unpacks: bool = False) -> Iterable[object]:
+    if type(iterable) in ATOMS or (type(iterable) is tuple and not unpacks):
+        return iterable
+    iterator = sharing.perform(site, lambda: sharing.surface(iterable), lambda: iter(iterable))
+    # A container's iterator is new and nobody else's. Any other may be shared, or lead anywhere.
+    source = iterable if type(iterable) in CONTAINERS else iterator
+    return _items(site, source, iterator, unpacks)
+
+
+def _items(site: int, source: object, iterator: Iterator[object], unpacks: bool) -> Iterator[Any]:
+    end = object()
+    while True:
+        item = sharing.perform(site, lambda: sharing.surface(source), lambda: next(iterator, end))
+        _show(site, source)
+        if item is end:
+            return
+        yield inspect(site, item) if unpacks else item
+
+
+def delegate(site: int, iterable: Iterable[object]) -> Iterable[object]:
+    """For `yield from`, which must still reach a generator's `send` and `throw`."""
+    return test(site, iterable) if type(iterable) is GeneratorType else iterate(site, iterable)
+
+
+new_loop = itertools.count().__next__
+
+
+def loop_head(run: int) -> None:
+    """Shared variables report their own changes, so the loop's state is its plain locals."""
+    frame = sys._getframe(1)
+    code = frame.f_code
+    state: list[object] = [run]
+    if code.co_varnames:
+        variables = frame.f_locals
+        for name in code.co_varnames:
+            if name in variables and name not in code.co_cellvars:
+                state.append((name, _identity(variables[name])))
+    sharing.prepare()
+    scheduler.loop_head(hash(repr(state)) % (1 << 64))
+
+
+def _identity(value: object) -> object:
+    if type(value) is int:
+        return hex(value)
+    if type(value) in ATOMS:
+        return (value,)
+    sharing.pin(value)
+    return id(value)

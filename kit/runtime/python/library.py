@@ -1,0 +1,58 @@
+"""The snippet as the scenario sees it: a ctypes library whose calls the scheduler hears of."""
+
+import ctypes
+from typing import Any
+
+from kit.runtime.python import notes, sharing
+from kit.runtime.python.sharing import ATOMS, C_DATA
+from kit.runtime.scheduler import scheduler
+
+_ARGUMENT_SITE = 3
+_REFERENCE = type(ctypes.byref(ctypes.c_int()))
+
+
+def _call(function: Any, *args: object) -> object:
+    sharing.prepare()
+    scheduler.enter()
+    if scheduler.keeps_journal:
+        notes.note("call", function.__name__, *map(_describe, args))
+    # The hooks see what C does with memory, but not what it does with Python's objects.
+    objects = [a for a in args if type(a) not in ATOMS and not isinstance(a, C_DATA | _REFERENCE)]
+
+    def call() -> object:
+        try:
+            return ctypes._CFuncPtr.__call__(function, *args)  # type: ignore[attr-defined]
+        finally:
+            notes.note_position()
+            scheduler.return_from_c()
+
+    if objects:
+        result = sharing.perform(_ARGUMENT_SITE, lambda: sharing.reachable(objects, True), call)
+    else:
+        result = call()
+    if scheduler.keeps_journal:
+        notes.note("return", function.__name__, None if result is None else _describe(result))
+    return result
+
+
+def _describe(value: object) -> int | str:
+    """An int is left for the trace to write out, since it may be an address that has a name."""
+    return value if type(value) is int and abs(value) < 1 << 64 else notes.describe(value)
+
+
+def _scheduled(base: Any) -> type[ctypes.CDLL]:
+    class Function(ctypes._CFuncPtr):  # type: ignore[name-defined, misc]
+        _flags_ = base._func_flags_
+        _restype_ = ctypes.c_int
+        __call__ = _call
+
+    class Library(base, sharing.Model):  # type: ignore[misc]
+        def __getitem__(self, name: str) -> Any:
+            function = Function((name, self))
+            function.__name__ = name
+            return function
+
+    return Library
+
+
+RELEASING_GIL, HOLDING_GIL = _scheduled(ctypes.CDLL), _scheduled(ctypes.PyDLL)

@@ -1,0 +1,176 @@
+"""Variables, attributes and items. Rewritten code loads, stores and deletes a place's `value`."""
+
+import ctypes
+from functools import cached_property
+from threading import local
+from types import CellType
+from typing import Any
+
+from kit.runtime.python import sharing
+from kit.runtime.python.sharing import ATOMS, C_DATA, CONTAINERS, Use
+from kit.runtime.scheduler import not_modelled, scheduler
+
+_CLASSES = object()  # holds the attributes of all classes, since lookups pass from one to another
+_WITHOUT_OWN_ATTRIBUTES = ATOMS | {tuple, frozenset, local, *CONTAINERS}
+
+
+class Place:
+    __slots__ = ("holder", "name", "site")
+
+    def __init__(self, site: int, holder: Any, name: Any) -> None:
+        self.site, self.holder, self.name = site, holder, name
+
+    def load(self) -> Any:
+        raise NotImplementedError
+
+    def store(self, value: object) -> None:
+        raise NotImplementedError
+
+    def delete(self) -> None:
+        raise NotImplementedError
+
+    value = property(
+        lambda self: self.load(), lambda self, value: self.store(value), lambda self: self.delete()
+    )
+
+
+class Variable(Place):
+    """A global, whose holder is a dict, or a closure's variable, whose holder is a cell."""
+
+    __slots__ = ()
+
+    def use(self, writes: bool) -> Use:
+        return sharing.field(self.holder, self.name, writes)
+
+    def peek(self) -> Any:
+        try:
+            is_cell = isinstance(self.holder, CellType)
+            return self.holder.cell_contents if is_cell else self.holder[self.name]
+        except (KeyError, ValueError):
+            raise NameError(f"name {self.name!r} is not defined", name=self.name) from None
+
+    def show(self, writes: bool) -> None:
+        if scheduler.keeps_journal:
+            try:
+                value = self.peek()
+            except NameError:
+                return
+            sharing.show(self.site, self.holder, self.name, writes, value)
+
+    def announce_load(self) -> None:
+        sharing.access(self.site, self.use(False))
+        self.show(False)
+
+    def load(self) -> Any:
+        self.announce_load()
+        return self.peek()
+
+    def store(self, value: object) -> None:
+        sharing.access(self.site, self.use(True))
+        if scheduler.keeps_journal:
+            sharing.show(self.site, self.holder, self.name, True, value)
+        if isinstance(self.holder, CellType):
+            self.holder.cell_contents = value
+        else:
+            self.holder[self.name] = value
+
+    def delete(self) -> None:
+        sharing.access(self.site, self.use(True))
+        self.peek()
+        if isinstance(self.holder, CellType):
+            del self.holder.cell_contents
+        else:
+            del self.holder[self.name]
+
+
+class Attribute(Place):
+    __slots__ = ()
+
+    def _uses(self, writes: bool) -> list[Use]:
+        holder, name = self.holder, self.name
+        if isinstance(holder, C_DATA) and not callable(holder):
+            return [sharing.memory(holder, writes)]
+        if isinstance(holder, type):
+            return [sharing.field(_CLASSES, name, writes)]
+        if writes and name in ("__dict__", "__class__"):
+            not_modelled(f"an assignment to {name}")
+        attributes = sharing.attributes_of(holder)
+        own = sharing.field(holder if attributes is None else attributes, name, writes)
+        return [sharing.field(_CLASSES, name, False), own]
+
+    def _show(self, writes: bool, value: object) -> None:
+        if scheduler.keeps_journal and not isinstance(self.holder, C_DATA):
+            attributes = sharing.attributes_of(self.holder)
+            holder = self.holder if attributes is None else attributes
+            sharing.show(self.site, holder, self.name, writes, value)
+
+    def load(self) -> Any:
+        kind = type(self.holder)
+        if kind in _WITHOUT_OWN_ATTRIBUTES:
+            return getattr(self.holder, self.name)
+        if type(getattr(kind, self.name, None)) is cached_property:
+            return sharing.perform(
+                self.site, lambda: self._uses(True), lambda: getattr(self.holder, self.name)
+            )
+        sharing.access(self.site, *self._uses(False))
+        value = getattr(self.holder, self.name)
+        self._show(False, value)
+        return value
+
+    def store(self, value: object) -> None:
+        if type(self.holder) is not local:
+            sharing.access(self.site, *self._uses(True))
+            self._show(True, value)
+        setattr(self.holder, self.name, value)
+
+    def delete(self) -> None:
+        sharing.access(self.site, *self._uses(True))
+        delattr(self.holder, self.name)
+
+
+class Item(Place):
+    """`name` is the key. Any use of an item counts as a use of its whole container."""
+
+    __slots__ = ()
+
+    def _uses(self, writes: bool, *also_read: object) -> list[Use]:
+        if isinstance(self.holder, ctypes._Pointer):
+            if type(self.name) is not int:
+                not_modelled("a slice of a ctypes pointer")
+            size = ctypes.sizeof(self.holder._type_)
+            start = ctypes.cast(self.holder, ctypes.c_void_p).value or 0
+            return [Use(None, start + self.name * size, size, writes)] if start else []
+        return sharing.surface(self.holder, writes) + sharing.reachable(
+            (self.name, *also_read), False
+        )
+
+    def _show(self, writes: bool) -> None:
+        if scheduler.keeps_journal and isinstance(self.holder, CONTAINERS):
+            sharing.show(self.site, self.holder, None, writes, self.holder)
+
+    def load(self) -> Any:
+        holder = self.holder
+        if type(holder) in (tuple, str, bytes) or isinstance(holder, type):
+            return holder[self.name]
+        may_insert = isinstance(holder, dict) and hasattr(type(holder), "default_factory")
+        try:
+            return sharing.perform(
+                self.site, lambda: self._uses(may_insert), lambda: holder[self.name]
+            )
+        finally:
+            self._show(False)
+
+    def store(self, value: object) -> None:
+        def assign() -> None:
+            self.holder[self.name] = value
+
+        spread = (value,) if type(self.name) is slice else ()
+        sharing.perform(self.site, lambda: self._uses(True, *spread), assign)
+        self._show(True)
+
+    def delete(self) -> None:
+        def remove() -> None:
+            del self.holder[self.name]
+
+        sharing.perform(self.site, lambda: self._uses(True), remove)
+        self._show(True)

@@ -1,0 +1,230 @@
+"""Tells the scheduler which Python objects an operation reads and writes."""
+
+import ctypes
+import gc
+import sys
+import zlib
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+from enum import Enum
+from functools import cache
+from types import BuiltinFunctionType, CodeType, FunctionType, GeneratorType, ModuleType
+from typing import Any, NamedTuple
+
+from kit.runtime.python import libraries, notes, rewrite, sources
+from kit.runtime.scheduler import not_modelled, scheduler
+
+ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice, type(...)})
+CONTAINERS = (list, dict, set, deque, bytearray)
+C_DATA: Any = ctypes.c_int.__mro__[-2]
+
+# An object has 64 made-up bytes, and each of its attributes is hashed to one of them.
+_OBJECT_BYTES = 64
+_OBJECT_SPACE = 1 << 56
+_MOST_OBJECTS = 50_000
+_VIEWS = (type({}.keys()), type({}.values()), type({}.items()), type(type.__dict__))
+
+
+class Model:
+    """A stand-in that reports its own effects to the scheduler."""
+
+
+class Use(NamedTuple):
+    """Some bytes of an object, or of C memory if `holder` is None."""
+
+    holder: object
+    offset: int
+    size: int
+    writes: bool
+
+
+type Survey = Callable[[], Iterable[Use]]
+
+_pinned: dict[int, object] = {}  # so that no id is reused while the scheduler remembers it
+_in_progress: defaultdict[int, list[tuple[int, Survey, bool]]] = defaultdict(list)
+_journal_has_room = True
+
+
+@cache
+def _slot(name: str) -> int:
+    return zlib.crc32(name.encode(errors="replace")) % _OBJECT_BYTES
+
+
+def field(holder: object, name: str, writes: bool) -> Use:
+    return Use(holder, _slot(name), 1, writes)
+
+
+def whole(holder: object, writes: bool) -> Use:
+    is_fieldless = type(holder) in (list, set, deque)
+    return Use(holder, 0, 1 if is_fieldless else _OBJECT_BYTES, writes)
+
+
+def memory(data: Any, writes: bool) -> Use:
+    return Use(None, ctypes.addressof(data), ctypes.sizeof(data), writes)
+
+
+def attributes_of(value: object) -> dict[str, object] | None:
+    if not type(value).__dictoffset__ or isinstance(value, type):
+        return None
+    attributes: dict[str, object] = object.__getattribute__(value, "__dict__")
+    return attributes
+
+
+def surface(value: object, writes: bool = False) -> list[Use]:
+    """What taking an object's length, truth or next item uses."""
+    kind = type(value)
+    if kind in ATOMS or kind in (tuple, frozenset):
+        return []
+    if isinstance(value, CONTAINERS):
+        return [whole(value, writes)]
+    if _is_users_own(kind):
+        return []  # its methods are rewritten
+    if name := libraries.unknown_base(kind):
+        not_modelled(name)
+    return reachable([value], writes or not _only_looks(kind))
+
+
+@cache
+def _is_users_own(kind: type) -> bool:
+    harmless = ("abc", "typing", "enum")
+    return all(
+        base is object or base.__module__ in harmless or sources.is_users_module(base.__module__)
+        for base in kind.__mro__
+    )
+
+
+@cache
+def _only_looks(kind: type) -> bool:
+    """Whether using it leaves alone the objects that it refers to."""
+    is_builtin = kind.__module__.lstrip("_") in ("builtins", "itertools", "collections")
+    is_iterator = hasattr(kind, "__next__") and kind is not GeneratorType
+    return issubclass(kind, (*_VIEWS, tuple, C_DATA)) or (is_builtin and is_iterator)
+
+
+def reachable(roots: Iterable[object], writes: bool) -> list[Use]:
+    """All that code which is not rewritten could use, given these objects."""
+    uses: list[Use] = []
+    seen: set[int] = set()
+    pending = [root for root in roots if type(root) not in ATOMS]
+    while pending:
+        value = pending.pop()
+        if type(value) in ATOMS or id(value) in seen:
+            continue
+        seen.add(id(value))
+        if len(seen) > _MOST_OBJECTS:
+            not_modelled(f"a structure of more than {_MOST_OBJECTS:,} objects")
+        if isinstance(value, BuiltinFunctionType | FunctionType):
+            uses += _passed_function(value)
+        elif isinstance(value, C_DATA):
+            if not callable(value):
+                uses.append(memory(value, writes))
+        elif isinstance(value, GeneratorType) and value.gi_code.co_filename in sources.rewritten:
+            uses.append(whole(value, True))
+        elif not isinstance(value, type | ModuleType | CodeType | Enum | Model):
+            if type(value) not in (tuple, frozenset):
+                uses.append(whole(value, writes or _changes_when_read(type(value))))
+            attributes_of(value)  # an instance's dict exists only once it has been asked for
+            pending += gc.get_referents(value)
+    return uses
+
+
+@cache
+def _changes_when_read(kind: type) -> bool:
+    return hasattr(kind, "__next__") or hasattr(kind, "cache_info")
+
+
+def _passed_function(function: BuiltinFunctionType | FunctionType) -> list[Use]:
+    """A function handed to a library is called with no hook in between."""
+    receiver = getattr(function, "__self__", None)
+    if receiver is not None and not isinstance(receiver, ModuleType):
+        return surface(receiver, True)
+    module = function.__module__ or ""
+    if not libraries.is_known(module) or function in libraries.UNMODELLED_FUNCTIONS:
+        not_modelled(f"{module}.{function.__name__} as an argument of a library function")
+    return []
+
+
+def pin(value: object) -> None:
+    _pinned[id(value)] = value
+
+
+def _report(site: int, uses: Iterable[Use], is_touch: bool) -> None:
+    for holder, offset, size, writes in uses:
+        if holder is None:
+            scheduler.use_memory(site, offset, size, writes, is_touch)
+        else:
+            pin(holder)
+            scheduler.use_object(site, object_address(id(holder)) + offset, size, writes, is_touch)
+
+
+def object_address(identity: int, name: str | None = None) -> int:
+    return _OBJECT_SPACE + identity * _OBJECT_BYTES + (0 if name is None else _slot(name))
+
+
+def prepare() -> None:
+    """Comes before anything at which the running thread could lose the baton."""
+    if sources.finalizers_matter:
+        _release_dead_objects()
+    notes.note_position()
+    if _in_progress:
+        # A library function that calls back into the user's code goes on using its arguments.
+        for site, survey, is_touch in _in_progress.get(scheduler.current_thread(), ()):
+            scheduler.enter()
+            _report(site, survey(), is_touch)
+
+
+def _release_dead_objects() -> None:
+    """Finalizers then run just before the thread's next shared access, which looks on time."""
+    while dead := [key for key in _pinned if sys.getrefcount(_pinned[key]) == 2]:
+        for key in dead:
+            if key in _pinned:
+                scheduler.forget_object(object_address(key), _OBJECT_BYTES)
+                del _pinned[key]
+
+
+def access(site: int, *uses: Use) -> None:
+    prepare()
+    _report(site, uses, scheduler.begin_access(site))
+
+
+def touch(*uses: Use) -> None:
+    """For a stand-in that has just made a scheduling point of its own."""
+    _report(0, uses, True)
+
+
+def access_surveyed(site: int, survey: Survey) -> bool:
+    """What is reachable may change while the thread waits for its turn, so look afterwards."""
+    prepare()
+    is_touch = bool(scheduler.begin_access(site))
+    _report(site, survey(), is_touch)
+    return is_touch
+
+
+def perform[T](site: int, survey: Survey, operation: Callable[[], T]) -> T:
+    """Run code that is not rewritten, and that uses what `survey` lists."""
+    is_touch = access_surveyed(site, survey)
+    thread, moves = scheduler.current_thread(), scheduler.moves_made()
+    _in_progress[thread].append((site, survey, is_touch))
+    try:
+        return operation()
+    finally:
+        _in_progress[thread].pop()
+        if not _in_progress[thread]:
+            del _in_progress[thread]
+        # Unconditional, so that a replay, which has other moves, counts the same points.
+        notes.note_position()
+        scheduler.enter()
+        if scheduler.moves_made() != moves:
+            _report(site, survey(), is_touch)
+
+
+def show(site: int, holder: object, name: str | None, writes: bool, value: object) -> None:
+    """Put an access that has just happened in the journal, if it was the user's own."""
+    global _journal_has_room
+    if not _journal_has_room or site not in rewrite.labels:
+        return
+    if not isinstance(value, Model | ModuleType) and not callable(value):
+        label = rewrite.labels[site]
+        _journal_has_room = notes.note(
+            "access", writes, id(holder), name, label, notes.describe(value)
+        )

@@ -1,0 +1,138 @@
+"""Carries a scenario from the notebook to the worker, where its functions get rewritten code."""
+
+import io
+import linecache
+import marshal
+import pickle
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import CodeType
+from typing import Any
+
+from kit.runtime.python import sources
+from kit.trace.errors import KitError
+
+
+@dataclass(frozen=True)
+class Parcel:
+    pickled: bytes
+    texts: dict[str, str]  # the source of the functions that travel by value, by file name
+    user_modules: dict[str, str | None]  # the file of each one, or None for a bare package
+
+
+def pack(scenario: Callable[..., object]) -> Parcel:
+    import cloudpickle
+
+    texts: dict[str, str] = {}
+
+    class Packer(cloudpickle.Pickler):  # type: ignore[misc]
+        def persistent_id(self, value: object) -> bytes | None:
+            if not isinstance(value, CodeType) or not _needs_rewriting(value):
+                return None
+            texts[value.co_filename] = _source_of(value)
+            return marshal.dumps(value)
+
+        def reducer_override(self, value: object) -> Any:
+            return _as_new_primitive(value) or super().reducer_override(value)
+
+    buffer = io.BytesIO()
+    try:
+        Packer(buffer).dump(scenario)
+    except (pickle.PicklingError, TypeError, ValueError) as error:
+        raise KitError(
+            f"The scenario uses a value that cannot be sent to another process ({error}). "
+            "Create threads, files and libraries inside the scenario."
+        ) from None
+    return Parcel(buffer.getvalue(), texts, _user_modules())
+
+
+def unpack(parcel: Parcel) -> Callable[..., object]:
+    class Unpacker(pickle.Unpickler):
+        def persistent_load(self, marshalled: bytes) -> CodeType:
+            code = marshal.loads(marshalled)
+            return _rewritten(code, parcel.texts[code.co_filename])
+
+    scenario: Callable[..., object] = Unpacker(io.BytesIO(parcel.pickled)).load()
+    return scenario
+
+
+def _needs_rewriting(code: CodeType) -> bool:
+    # dataclass and namedtuple generate methods that only do the obvious.
+    is_generated = code.co_filename == "<string>" and "__" in code.co_qualname
+    return sources.is_users(code.co_filename) and not is_generated
+
+
+def _source_of(code: CodeType) -> str:
+    text = "".join(linecache.getlines(code.co_filename))
+    if not text:
+        raise KitError(
+            f"The source of {code.co_name} cannot be found, and the search needs it. "
+            "Define the function in a notebook cell or in a file."
+        )
+    return text
+
+
+def _user_modules() -> dict[str, str | None]:
+    files: dict[str, str | None] = {}
+    for name, module in list(sys.modules.items()):
+        filename = getattr(module, "__dict__", {}).get("__file__")
+        is_source = isinstance(filename, str) and filename.endswith(".py")
+        if is_source and not name.startswith("__") and sources.is_users(filename):
+            files[name] = filename
+            while name := name.rpartition(".")[0]:
+                files.setdefault(name, None)
+    return files
+
+
+def _new_primitive(kind: str, *args: object) -> object:
+    """Runs in the worker, where `threading` holds the stand-ins."""
+    primitive = getattr(sys.modules["threading"], kind)(*(() if kind == "Event" else args))
+    if kind == "Event" and args[0]:
+        primitive.set()
+    return primitive
+
+
+def _as_new_primitive(value: Any) -> tuple[Any, ...] | None:
+    """A lock made in a notebook cell becomes a fresh one in each execution."""
+    kind = type(value)
+    if kind is _LOCK or kind is _RLOCK:
+        if repr(value).startswith("<locked"):
+            raise KitError("The scenario uses a lock that is already held. Create it anew.")
+        return _new_primitive, ("Lock" if kind is _LOCK else "RLock",)
+    state = {
+        threading.Condition: "_lock",
+        threading.Event: "_flag",
+        threading.Semaphore: "_value",
+        threading.BoundedSemaphore: "_initial_value",
+    }.get(kind)
+    return (_new_primitive, (kind.__name__, getattr(value, state))) if state else None
+
+
+_LOCK, _RLOCK = type(threading.Lock()), type(threading.RLock())
+
+
+def _rewritten(code: CodeType, text: str) -> CodeType:
+    from kit.runtime.python.rewrite import CELL_GETTER
+    from kit.runtime.python.scopes import code_objects
+
+    def namesakes(module: CodeType) -> list[CodeType]:
+        return [
+            other
+            for other in code_objects(module)
+            if (other.co_name, other.co_firstlineno) == (code.co_name, code.co_firstlineno)
+            and CELL_GETTER not in other.co_varnames
+        ]
+
+    visible = namesakes(sources.compile_visibly(code.co_filename, text))
+    if len(visible) > 1:  # lambdas that share a line
+        spans = set(code.co_positions())
+        shared = [len(spans.intersection(other.co_positions())) for other in visible]
+        visible = [visible[shared.index(max(shared))]] if shared.count(max(shared)) == 1 else []
+    if not visible or visible[0].co_freevars != code.co_freevars:
+        raise KitError(
+            f"{code.co_name} does not match its source, which may have changed since it was "
+            "defined. Run its cell, or import its file, again."
+        )
+    return visible[0]

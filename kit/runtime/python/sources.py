@@ -1,0 +1,76 @@
+"""Which Python files are the user's, and their rewritten code."""
+
+import ast
+import linecache
+import os
+import site
+import sys
+import sysconfig
+from functools import cache
+from pathlib import Path
+from types import CodeType
+
+from kit.trace.source import Source
+
+_KIT = str(Path(__file__).resolve().parents[2]) + os.sep
+MODELS = str(Path(__file__).resolve().parents[1]) + os.sep
+
+shown: dict[str, Source] = {}
+"""The user's files by the name in their code objects. Traces show lines of these alone."""
+
+rewritten: set[str] = set()
+"""Files whose accesses the scheduler sees: the user's, and a few of the standard library's."""
+
+finalizers_matter = False
+
+
+@cache
+def is_users(filename: str) -> bool:
+    if filename.startswith("<frozen "):
+        return False
+    libraries = [
+        *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+    ]
+    roots = (_KIT, *(os.path.realpath(folder) + os.sep for folder in libraries))
+    return not os.path.realpath(filename).startswith(roots)
+
+
+@cache
+def is_users_module(name: str) -> bool:
+    module = sys.modules.get(name)
+    if name == "__main__" or module is None:
+        return name.partition(".")[0] not in sys.stdlib_module_names
+    filename = getattr(module, "__file__", None)
+    return isinstance(filename, str) and is_users(filename)
+
+
+@cache
+def compile_visibly(filename: str, text: str) -> CodeType:
+    """The file's code, calling the scheduler at each access to state that threads could share."""
+    from kit.runtime.python.rewrite import rewrite
+
+    global finalizers_matter
+    finalizers_matter |= "__del__" in text or "weakref" in text
+    name = Path(filename).name if os.path.isfile(filename) else "cell"
+    if is_users(filename):
+        taken = {source.name for known, source in shown.items() if known != filename}
+        candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
+        name = next(candidate for candidate in candidates if candidate not in taken)
+        shown[filename] = Source(name, "python", text)
+        linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+    rewritten.add(filename)
+    plain = compile_plainly(filename, text)
+    return _compile(rewrite(ast.parse(text), name, plain, is_shown=filename in shown), filename)
+
+
+@cache
+def compile_plainly(filename: str, text: str) -> CodeType:
+    return _compile(text, filename)
+
+
+def _compile(source: str | ast.Module, filename: str) -> CodeType:
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT  # a notebook cell may have one
+    code: CodeType = compile(source, filename, "exec", flags, dont_inherit=True, optimize=0)
+    return code

@@ -1,0 +1,44 @@
+"""Notices a process that has stopped getting anywhere.
+
+It goes by the process's own CPU time and state, never by the clock on the wall, so that a busy
+machine does not look like a stall.
+"""
+
+import os
+from contextlib import suppress
+from enum import Enum
+from pathlib import Path
+
+POLL_SECONDS = 0.2
+_IDLE_POLLS = 8
+
+
+class Stall(Enum):
+    BUSY = "busy"  # it uses the CPU
+    BLOCKED = "blocked"  # all of its threads wait for something outside
+
+
+class Watchdog:
+    def __init__(self, cpu_seconds: float) -> None:
+        self._cpu_limit = cpu_seconds * os.sysconf("SC_CLK_TCK")
+        self._seen: tuple[int, int] | None = None
+        self._cpu_at_progress = self._idle_polls = 0
+
+    def look(self, process: int, progress: int) -> Stall | None:
+        """Call it every `POLL_SECONDS` with a number that changes while all is well."""
+        with suppress(OSError):  # it may just have ended
+            fields = _status(Path(f"/proc/{process}"))
+            cpu = int(fields[11]) + int(fields[12])
+            if self._seen != (process, progress):
+                self._seen, self._cpu_at_progress, self._idle_polls = (process, progress), cpu, 0
+            states = {_status(task)[0] for task in Path(f"/proc/{process}/task").iterdir()}
+            self._idle_polls = self._idle_polls + 1 if states == {"S"} else 0
+            if cpu - self._cpu_at_progress > self._cpu_limit:
+                return Stall.BUSY
+            if self._idle_polls >= _IDLE_POLLS:
+                return Stall.BLOCKED
+        return None
+
+
+def _status(folder: Path) -> list[str]:
+    return (folder / "stat").read_text(errors="replace").rpartition(")")[2].split()

@@ -1,0 +1,96 @@
+"""A schedule: whose turn it is, and until where, in a form that a person can read.
+
+    v1 main, watchdog to retire_id:58#2, main (choices 1), watchdog
+
+A turn lasts until the thread cannot go on or, with `to`, until it is about to act on that line of
+that function. `#2` means the second thread of that name, or the second such moment in the turn.
+`choices` says which way each open choice in the turn went, such as the waiter that a signal woke.
+"""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from kit.trace.errors import KitError
+
+VERSION = "v1"
+_MOST_TURNS = 10_000
+
+_NAME = r"[^\s,#:()]+"
+_TURN = re.compile(
+    rf"(?P<thread>{_NAME})(?:#(?P<ordinal>[1-9]\d{{0,8}}))?"
+    rf"(?: to (?:(?P<function>{_NAME}):(?P<line>\d{{1,7}})|(?P<end>end))"
+    r"(?:#(?P<visit>[1-9]\d{0,8}))?)?"
+    r"(?: \(choices(?P<choices>(?: \d{1,3})+)\))?"
+)
+
+
+@dataclass(frozen=True)
+class Stop:
+    """An empty `function` stands for the thread's end, and for anywhere else with no source."""
+
+    function: str
+    line: int
+    visit: int
+
+    def __str__(self) -> str:
+        where = f"{_quote(self.function)}:{self.line}" if self.function else "end"
+        return _numbered(where, self.visit)
+
+
+@dataclass(frozen=True)
+class Turn:
+    thread: str
+    ordinal: int = 1
+    stop: Stop | None = None
+    choices: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        stop = f" to {self.stop}" if self.stop else ""
+        choices = f" (choices {' '.join(map(str, self.choices))})" if self.choices else ""
+        return _numbered(_quote(self.thread), self.ordinal) + stop + choices
+
+
+def format_schedule(turns: list[Turn]) -> str:
+    return f"{VERSION} {', '.join(map(str, turns))}"
+
+
+def parse_schedule(schedule: object) -> list[Turn]:
+    if not isinstance(schedule, str):
+        raise KitError(
+            f"A schedule is a string such as '{VERSION} main, worker', not {schedule!r}."
+        )
+    version, _, rest = " ".join(schedule.split()).partition(" ")
+    if version != VERSION:
+        raise KitError(
+            f"The schedule is in format {version}, and this kit reads {VERSION}. Update the kit."
+            if re.fullmatch(r"v\d+", version)
+            else f"A schedule starts with its format, as in '{VERSION} main, worker'."
+        )
+    if rest.count(",") >= _MOST_TURNS:
+        raise KitError(f"A schedule may have at most {_MOST_TURNS:,} turns.")
+    return [_parse_turn(text.strip(), number) for number, text in enumerate(rest.split(","), 1)]
+
+
+def _parse_turn(text: str, number: int) -> Turn:
+    match = _TURN.fullmatch(text)
+    if not match:
+        raise KitError(
+            f"Turn {number} of the schedule, {text!r}, should read like 'worker' or "
+            "'worker to function:12'."
+        )
+    stop = None
+    if match["function"] or match["end"]:
+        function = unquote(match["function"] or "")
+        stop = Stop(function, int(match["line"] or 0), int(match["visit"] or 1))
+    choices = tuple(map(int, (match["choices"] or "").split()))
+    return Turn(unquote(match["thread"]), int(match["ordinal"] or 1), stop, choices)
+
+
+def _numbered(name: str, number: int) -> str:
+    return name if number == 1 else f"{name}#{number}"
+
+
+def _quote(name: str) -> str:
+    """Leaves nothing that this format, or a shell or Python between quotes, would act on."""
+    return re.sub(r"[^\w.<>-]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), name)

@@ -44,10 +44,7 @@ def columns_text(trace: Trace, parting: Parting | None) -> str:
         room = WIDTH - gutter - len(indent) - 2
         lines.append(" " * gutter + indent + wording.shorten(f"[{turn.thread}]", room))
         for row in turn.rows:
-            cell = _wrap(f"{row.place}  {row.code}".strip(), room, "", "      ", 2)
-            what = row.what + "".join(f"  <== {note}" for note in row.notes)
-            cell += _wrap(what, room, "  -> " if row.number else "", "     ", None)
-            for position, line in enumerate(cell):
+            for position, line in enumerate(_cell(row, room)):
                 number = "" if position else row.number
                 lines.append(f"{number:>{gutter - 2}}  {indent}| {line}")
     return "\n".join(lines)
@@ -75,6 +72,19 @@ def _row_html(row: _Row) -> str:
     code = code and element("div", code, "font:12px monospace;opacity:0.75;margin-left:20px")
     tint = f";background-color:{markup.TINTS[row.notes[0]]}" if row.notes else ""
     return element("div", what + code, "padding:1px 8px" + tint)
+
+
+def _cell(row: _Row, room: int) -> list[str]:
+    """Where two parts do not fit on one line, the second goes whole to the next."""
+    lines = [f"{row.place}  {row.code}".strip()] if row.place else []
+    if lines and len(lines[0]) > room:
+        lines = [wording.shorten(row.place, room), *_wrap(row.code, room, "  ", "      ", 2)]
+    lines += _wrap(row.what, room, "  -> " if row.place else "", "     ", None)
+    for note in row.notes:
+        if len(f"{lines[-1]}  <== {note}") > room:
+            lines.append("   ")
+        lines[-1] += f"  <== {note}"
+    return lines
 
 
 def _wrap(text: str, room: int, first: str, rest: str, most: int | None) -> list[str]:

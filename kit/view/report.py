@@ -79,7 +79,8 @@ def _sections(outcome: Outcome, replay_call: str | None) -> Iterator[_Section]:
         yield from _run(outcome.example, None)
     others = [other.trace.failure for other in outcome.counterexamples[1:]]
     yield from _list("Other failures", [failure.message for failure in others if failure])
-    yield from _list("Data races", [race for race in outcome.races if race not in outcome.summary])
+    races = [race for race in outcome.races if race not in outcome.summary]
+    yield from _list("Data races", [race.removeprefix("Data race: ") for race in races])
     if not outcome.verdict.is_failure and outcome.assumptions:
         yield _List("What the model assumes", outcome.assumptions)
     if replay_call:

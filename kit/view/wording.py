@@ -1,7 +1,8 @@
 """The sentences that the report and the animation share. All of them are plain text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from kit.trace.source import Stack
 from kit.trace.steps import Action, Effect, Parting, Step, Trace, Wait, WaitKind
@@ -71,8 +72,23 @@ def step_phrase(step: Step, limit: int = 8, about: str | None = None) -> str:
         return effect.target == about, effect.action is not Action.READ, index
 
     kept = sorted(sorted(range(len(effects)), key=weight)[-limit:])
-    phrase = listing([effect_phrase(effects[index]) for index in kept], limit) or "runs"
+    phrase = listing(list(_phrases(step, [effects[index] for index in kept], about)), limit)
+    phrase = phrase or "runs"
     return phrase + (f" (+{len(effects) - limit} more)" if len(effects) > limit else "")
+
+
+def _phrases(step: Step, effects: list[Effect], about: str | None) -> Iterator[str]:
+    for action, run in groupby(effects, key=lambda effect: effect.action):
+        alike = list(run)
+        own = [wait for wait in step.waits if wait.thread == step.thread]
+        if action in (Action.SPAWN, Action.JOIN):
+            yield f"{action} {listing([effect.target for effect in alike], len(alike))}"
+        elif action is Action.BLOCK and own and own[0].kind is WaitKind.JOIN:
+            yield f"{effect_phrase(alike[-1])} to end"
+        elif action is Action.FAIL and about and len(effects) == 1:
+            yield f"fails on {about}"
+        else:
+            yield from map(effect_phrase, alike)
 
 
 def caption(trace: Trace, index: int, limit: int = 8) -> str:

@@ -1,0 +1,147 @@
+"""Small programs, and the real results of exploring them."""
+
+import threading
+from functools import cache
+
+import kit
+
+MARKUP = "<script><b>%{x} $x$ &lt;"
+
+_HEADERS = "#include <assert.h>\n#include <pthread.h>\n#include <stdlib.h>\n"
+
+_C_PROGRAMS = {
+    "deadlock": """
+pthread_mutex_t left = PTHREAD_MUTEX_INITIALIZER, right = PTHREAD_MUTEX_INITIALIZER;
+void *other(void *arg) {
+    pthread_mutex_lock(&right);
+    pthread_mutex_lock(&left);
+    pthread_mutex_unlock(&left);
+    pthread_mutex_unlock(&right);
+    return arg;
+}
+int main(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, other, NULL);
+    pthread_mutex_lock(&left);
+    pthread_mutex_lock(&right);
+    pthread_mutex_unlock(&right);
+    pthread_mutex_unlock(&left);
+    return pthread_join(thread, NULL);
+}""",
+    "self-deadlock": """
+pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
+int main(void) {
+    pthread_mutex_lock(&door);
+    return pthread_mutex_lock(&door);
+}""",
+    "ended holder": """
+pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
+void *leaver(void *arg) {
+    pthread_mutex_lock(&door);
+    return arg;
+}
+int main(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, leaver, NULL);
+    pthread_join(thread, NULL);
+    return pthread_mutex_lock(&door);
+}""",
+    "no signal": """
+pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t bell = PTHREAD_COND_INITIALIZER;
+int rung;
+int main(void) {
+    pthread_mutex_lock(&door);
+    while (!rung)
+        pthread_cond_wait(&bell, &door);
+    return 0;
+}""",
+    "lost update": """
+int total;
+void *add(void *arg) {
+    int seen = total;
+    total = seen + 1;
+    return arg;
+}
+int main(void) {
+    pthread_t first, second;
+    pthread_create(&first, NULL, add, NULL);
+    pthread_create(&second, NULL, add, NULL);
+    pthread_join(first, NULL);
+    pthread_join(second, NULL);
+    assert(total == 2);
+    return 0;
+}""",
+    "long": """
+int spent;
+int *cell;
+void *dispose(void *arg) {
+    for (int turn = 0; turn < 500; turn++)
+        spent += 1;
+    free(cell);
+    for (int turn = 0; turn < 500; turn++)
+        spent += 2;
+    return arg;
+}
+int main(void) {
+    cell = calloc(1, sizeof *cell);
+    pthread_t thread;
+    pthread_create(&thread, NULL, dispose, NULL);
+    pthread_join(thread, NULL);
+    return *cell;
+}""",
+    "crowd": """
+int arrived;
+void *visitor_with_a_name_that_is_much_too_long_for_any_lane_or_column(void *arg) {
+    arrived += 1; /* and a line that is longer than any panel, and than a terminal as well */
+    return arg;
+}
+int main(void) {
+    for (int n = 0; n < 20; n++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL,
+                       visitor_with_a_name_that_is_much_too_long_for_any_lane_or_column, NULL);
+        pthread_join(thread, NULL);
+    }
+    assert(arrived == 0);
+    return 0;
+}""",
+    "pass": """
+int total;
+int main(void) {
+    total = 7;
+    return 0;
+}""",
+}
+
+
+def _markup():
+    lock = threading.Lock()
+
+    def relock():
+        print("<script><b>%{x} $x$ &lt;\x1b[2J")
+        with lock, lock:  # <script><b>%{x} $x$ </script>
+            pass
+
+    thread = threading.Thread(target=relock, name="<script><b>%{x} $x$ &lt;")
+    thread.start()
+    thread.join()
+
+
+def _idle():
+    pass
+
+
+_SCENARIOS = {"markup": _markup, "idle": _idle}
+NAMES = [*_C_PROGRAMS, *_SCENARIOS]
+
+
+@cache
+def outcome(name):
+    if name in _SCENARIOS:
+        return kit.explore(_SCENARIOS[name]).outcome
+    return kit.explore(None, kit.Snippet(_HEADERS + _C_PROGRAMS[name], "program.c")).outcome
+
+
+def parting(name):
+    return next((found.parting for found in outcome(name).counterexamples), None)

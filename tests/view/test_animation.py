@@ -1,0 +1,160 @@
+import copy
+import html
+import json
+import os
+import pickle
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import plotly.graph_objects as go
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kit.view.animation import PLOTLY_TYPE, Animation
+from kit.view.scene import WIDTH, Font, fit, text_width, wrap
+from kit.view.storyboard import storyboard
+from tests.view.runs import MARKUP, NAMES, outcome, parting
+
+
+def animation(name):
+    return Animation(outcome(name).trace, parting(name))
+
+
+def figure(name):
+    return animation(name)._repr_mimebundle_()[PLOTLY_TYPE]
+
+
+def jump(data, frames, name):
+    """What plotly shows when the slider goes from `data` to the frame `name`."""
+    frame = next(frame for frame in frames if frame["name"] == name)
+    data = jump(data, frames, frame["baseframe"]) if "baseframe" in frame else copy.copy(data)
+    for number, fields in zip(frame["traces"], frame["data"], strict=True):
+        data[number] = data[number] | fields
+    return data
+
+
+def words(data):
+    texts = (text for trace in data for text in trace.get("text", []))
+    return html.unescape(re.sub("<[^>]*>", "", "\n".join(texts).replace("<br>", " ")))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_any_trace_gives_a_valid_figure_and_still(name):
+    bundle = animation(name)._repr_mimebundle_()
+    drawn = bundle[PLOTLY_TYPE]
+    go.Figure(data=drawn["data"], layout=drawn["layout"], frames=drawn["frames"])
+    assert drawn["layout"]["template"] == {}
+    assert len(drawn["frames"]) <= 100
+    assert ElementTree.fromstring(bundle["image/svg+xml"]).tag.endswith("svg")
+    assert set(bundle) == {PLOTLY_TYPE, "image/svg+xml", "text/plain"}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_nothing_is_drawn_outside_the_picture(name):
+    board = storyboard(outcome(name).trace, parting(name))
+    for scene in board.scenes:
+        for pen, shapes in scene.shapes.items():
+            for shape in shapes:
+                assert all(0 <= x <= WIDTH and 0 <= y <= board.height for x, y in shape.points)
+                if isinstance(pen, Font) and not pen.clipped:
+                    for line in shape.lines:
+                        width = text_width("".join(span.text for span in line), pen.size)
+                        share = {"start": 0, "middle": 0.5, "end": 1}[pen.align]
+                        assert 0 <= shape.points[0][0] - share * width <= WIDTH - width
+
+
+def test_a_frame_looks_the_same_from_wherever_the_slider_came():
+    drawn = figure("lost update")
+    frames = drawn["frames"]
+    pictures = [jump(drawn["data"], frames, frame["name"]) for frame in frames]
+    assert pictures[-1] == drawn["data"]
+    for frame, picture in zip(frames, pictures, strict=True):
+        assert f"Step {frame['name']} of {len(frames)}" in words(picture)
+        assert all(jump(start, frames, frame["name"]) == picture for start in pictures)
+        assert all(trace["x"] and all(trace.get("text", "-")) for trace in picture)
+
+
+@pytest.mark.parametrize(
+    ("name", "phrases"),
+    [
+        ("deadlock", ["WHO WAITS", "held by", "pthread_mutex_lock(&left);", "passing run parts"]),
+        ("self-deadlock", ["which it holds itself", "held by"]),
+        ("ended holder", ["has ended"]),
+        ("no signal", ["no signal yet"]),
+        ("lost update", ["WHAT HAPPENED TO  total", "the cause", "total = seen + 1;"]),
+        ("long", ["the cause", "free(cell);", "return *cell;", "folded"]),
+        ("crowd", ["10 other threads"]),
+        ("markup", [MARKUP]),
+    ],
+)
+def test_both_pictures_open_on_the_failure(name, phrases):
+    bundle = animation(name)._repr_mimebundle_()
+    still = "".join(ElementTree.fromstring(bundle["image/svg+xml"]).itertext())
+    for phrase in [outcome(name).trace.failure.message, *phrases]:
+        assert phrase in words(bundle[PLOTLY_TYPE]["data"])
+        assert phrase in still
+
+
+def test_a_write_shows_the_value_that_it_replaced():
+    drawn = figure("lost update")
+    shown = [words(jump(drawn["data"], drawn["frames"], f["name"])) for f in drawn["frames"]]
+    assert re.findall(r"\d → \d", "".join(shown)) == ["0 → 1", "1 → 1"]
+
+
+def test_a_trace_with_no_steps_or_no_stacks_is_drawn():
+    trace = outcome("deadlock").trace
+    empty = Animation(replace(trace, steps=(), failure=None))._repr_mimebundle_()
+    assert "no steps" in words(empty[PLOTLY_TYPE]["data"])
+    steps = tuple(replace(step, stack=(), waits=()) for step in trace.steps)
+    bare = Animation(replace(trace, steps=steps, sources=()))._repr_mimebundle_()
+    assert "outside the program's own code" in words(bare[PLOTLY_TYPE]["data"])
+
+
+def test_markup_reaches_neither_plotly_nor_the_page():
+    stored = json.dumps(figure("markup"))
+    assert not re.search(r"<script|%\{x|\$", stored)
+    page = animation("markup").html()
+    assert "<script><b>" not in page
+    assert not re.search(r"<(script|link|img)[^>]* (src|href)=\"http", page.split("<script>")[0])
+
+
+def test_the_bytes_do_not_depend_on_the_process():
+    script = (
+        "import json, pickle, sys;"
+        "print(json.dumps(pickle.load(sys.stdin.buffer)._repr_mimebundle_()))"
+    )
+    for seed in "12":
+        printed = subprocess.check_output(
+            [sys.executable, "-c", script],
+            input=pickle.dumps(animation("crowd")),
+            env=os.environ | {"PYTHONHASHSEED": seed},
+        )
+        assert printed.decode().strip() == json.dumps(animation("crowd")._repr_mimebundle_())
+
+
+def test_a_figure_stores_about_4_kb_a_frame():
+    bundle = animation("crowd")._repr_mimebundle_()
+    stored = json.dumps({"cells": [{"outputs": [{"data": bundle}]}]}, indent=1, ensure_ascii=False)
+    frames = len(bundle[PLOTLY_TYPE]["frames"])
+    assert frames >= 60
+    assert len(stored.encode()) < frames * 250_000 / 60
+
+
+def test_a_notebook_gets_the_transcript_as_an_output_of_its_own(monkeypatch):
+    outputs = []
+    monkeypatch.setattr("IPython.display.publish_display_data", outputs.append)
+    animation("deadlock")._ipython_display_()
+    picture, transcript = outputs
+    assert PLOTLY_TYPE in picture
+    assert transcript["text/html"].startswith("<details><summary")
+    assert "main locks left" in transcript["text/html"]
+
+
+@given(st.text(max_size=200), st.integers(30, 400))
+def test_fitted_text_fits(text, room):
+    for line in [fit(text, room, 12), *wrap(text, room, 12, 3)]:
+        assert text_width(line, 12) <= room + 1e-6

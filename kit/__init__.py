@@ -5,6 +5,7 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from kit import process
     from kit.catalogue.incident import incident
     from kit.experiments.compare import compare
     from kit.experiments.explore import animate, explore, replay
@@ -21,6 +22,7 @@ __all__ = [
     "explore",
     "incident",
     "measure",
+    "process",
     "replay",
     "run_native",
 ]
@@ -40,6 +42,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "process":
+        return importlib.import_module("kit.process")
     if name not in _HOMES:
         raise AttributeError(f"kit has no {name}. It offers: {', '.join(__all__)}.")
     return getattr(importlib.import_module(f"kit.{_HOMES[name]}"), name)

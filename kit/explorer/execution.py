@@ -45,7 +45,7 @@ class Execution:
 def read_execution(exchange: Exchange, reason: str) -> Execution:
     report = exchange.report
     moves: list[Move] = []
-    unrun = defaultdict(list)
+    unrun: defaultdict[int, list[Move]] = defaultdict(list)
     words = tuple(exchange.moves[: report.move_words])
     start = 0
     while start < len(words):

@@ -73,7 +73,7 @@ class Executor:
         self._plan.allows_spurious_wake = is_allowed
 
     def run_exactly(self, plan: Plan, *, keeps_going: bool) -> Execution:
-        """If it turns out to need another feature of the model, that is switched on for the next."""
+        """A feature of the model that it turns out to need is switched on for the next one."""
         sleepers: list[int] = []
         for thread, footprint in plan.sleepers.items():
             sleepers += (thread, 0, 0, 0) if footprint.touches_all else (thread, 1, 0, 0)
@@ -100,12 +100,11 @@ class Executor:
         return self._run_with_all_it_needs()
 
     def _describe_code(self, built: Built) -> None:
-        snippet = self.subject.snippet
-        devices = getattr(snippet, "device_sources", ())
+        hardware = getattr(self.subject.snippet, "_hardware_sources", ())
         lines: list[int] = []
         for start, at in built.debug_info.lines:
             lines += (
-                (start, place(at.function, at.line), at.file in devices) if at else (start, 0, 0)
+                (start, place(at.function, at.line), at.file in hardware) if at else (start, 0, 0)
             )
         self._plan.line_count = _fill(self._plan.lines, lines, 3)
         self._plan.uses_python_api = built.uses_python_api

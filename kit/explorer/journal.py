@@ -43,7 +43,7 @@ def read_journal(raw: bytes, debug_info: DebugInfo | None) -> Journal:
         sites = struct.unpack_from(f"{frame_count}Q", raw, offset + _HEADER.size)
         start = offset + _HEADER.size + 8 * frame_count
         data, end = raw[start : start + size], start + -(-size // 8) * 8
-        note = marshal.loads(data) if event == Event.PYTHON else ("",)
+        note: tuple[Any, ...] = marshal.loads(data) if event == Event.PYTHON else ("",)
         if note[0] == "stack":
             python_stacks[thread] = note[1]
         elif note[0] == "source":

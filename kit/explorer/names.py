@@ -56,7 +56,6 @@ class Names:
                 if self._python_labels.get(key, "self.").startswith("self."):
                     self._python_labels[key] = label
         self._blocks.sort(key=lambda block: block.start)
-        self._name_blocks(entries)
 
         seen: Counter[str] = Counter()
         totals = Counter(name for _, name in spawned)
@@ -66,6 +65,7 @@ class Names:
             seen[name] += 1
             self.thread_ordinals[thread] = name, seen[name]
             self.threads[thread] = f"{name}#{seen[name]}" if totals[name] > 1 else name
+        self._name_blocks(entries)
 
     def follow(self, entry: Entry) -> None:
         if entry.event is Event.LOCAL and (found := self._local_of(entry)):
@@ -174,7 +174,7 @@ class Names:
                 path, kind = found[0].type.path(found[1], 0)
                 self._offer(entry.address, found[0].name + path, kind, 2)
         for entry in stores:
-            found = self._debug_info and self._debug_info.global_at(entry.address - self._base)
+            found = self._variable_at(entry.address)
             holder = self.block_at(entry.address)
             target = int.from_bytes(entry.data, sys.byteorder)
             if found:

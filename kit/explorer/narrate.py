@@ -75,6 +75,7 @@ class _Narrator:
         self._last_write: dict[Hashable, tuple[int, int]] = {}  # the thread and the step
         self._last_news: dict[int, tuple[str, int]] = {}  # what it last read of another's writing
         self._freed: dict[int, int] = {}
+        self._before_fork = self._held, self._waits
         self._exit: Entry | None = None
         self._failure: Failure | None = None
 

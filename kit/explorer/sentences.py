@@ -84,15 +84,19 @@ def assumptions(
         ),
         (
             sightings & Sighting.WEAK_ORDER,
-            "The program uses atomics weaker than seq_cst, but every load saw the latest store: "
-            "races follow the declared orders, and stale values were not tried.",
+            (
+                "The program uses atomics weaker than seq_cst, but every load saw the latest store: "
+                "races follow the declared orders, and stale values were not tried."
+            ),
         ),
         (sightings & Sighting.WEAK_EXCHANGE, "A weak compare-exchange never failed spuriously."),
         (has_c, "Allocation never fails, and only heap blocks have their bounds checked."),
         (
             has_python,
-            "Python code may be preempted at any access to shared state, but each call into a "
-            "built-in or a library is atomic, and reference cycles are never collected.",
+            (
+                "Python code may be preempted at any access to shared state, but each call into a "
+                "built-in or a library is atomic, and reference cycles are never collected."
+            ),
         ),
         (python_api, "What C does to a Python object is seen only if the object is its argument."),
         (
@@ -101,8 +105,10 @@ def assumptions(
         ),
         (
             sightings & Sighting.TIMEOUT or features & Feature.CLOCK,
-            "Time is virtual: a timeout may fire at any moment, and only that or a sleep moves "
-            "the clock.",
+            (
+                "Time is virtual: a timeout may fire at any moment, and only that or a sleep moves "
+                "the clock."
+            ),
         ),
         (
             sightings & Sighting.SPIN,

@@ -1,20 +1,95 @@
-"""What happens to a whole process: a library is unloaded, the process exits, or it forks."""
+"""Events in the life of a process: modelled under the scheduler, and real without it."""
 
+import ctypes
 import os
+import sys
+from collections.abc import Callable
+from typing import Literal, NoReturn
 
-from kit.runtime.python import sharing
+from kit.runtime.python import calls, sharing
+from kit.runtime.python.failures import fail_with
 from kit.runtime.scheduler import scheduler
+from kit.trace.errors import KitError
+
+_CHILD_SITE = 5
+_CHILD_ID = 1 << 22  # a real process id would differ from run to run
+
+is_disposable = False
+"""Set where a scenario runs with no scheduler, in a process of its own."""
 
 
-def exit_at_once(status: int) -> None:
-    sharing.prepare()
-    scheduler.enter()
-    scheduler.exit(status, False, False, False)
+def unload(lib: ctypes.CDLL, *, loader: Literal["windows", "glibc"]) -> None:
+    """Take the loader lock, run the library's destructors, and unmap it.
+
+    Windows' loader also makes every thread that is ending wait for that lock. With no scheduler
+    this is a real `dlclose`, whichever loader is named.
+    """
+    if not isinstance(lib, ctypes.CDLL):
+        raise KitError(f"unload takes the scenario's lib, not a {type(lib).__name__}.")
+    if loader not in ("windows", "glibc"):
+        raise KitError(f"The loader must be 'windows' or 'glibc', not {loader!r}.")
+    if _enter_scheduler("unload"):
+        scheduler.unload(loader == "windows")
+        scheduler.return_from_c()
+    else:
+        ctypes.CDLL(None).dlclose(ctypes.c_void_p(lib._handle))
+
+
+def exit(*, kill_threads: bool = False, keep_gil: bool = False) -> NoReturn:  # noqa: A001
+    """Run the library's destructors and end the process, while other threads may still run.
+
+    `kill_threads` ends them first, wherever they are, as Windows does. `keep_gil` takes the GIL
+    for good first, as the finalization of Python does.
+    """
+    if _enter_scheduler("exit"):
+        scheduler.exit(0, True, kill_threads, keep_gil)
+    if kill_threads:
+        raise KitError("Linux cannot kill threads as Windows does, so that needs the scheduler.")
+    sys.stdout.flush()
+    (ctypes.PyDLL if keep_gil else ctypes.CDLL)(None).exit(0)
+    raise AssertionError("unreachable")
+
+
+def fork(child: Callable[[], object] | None = None) -> None:
+    """Fork, and wait for the child. It has only this thread, runs `child()`, and then exits."""
+    if _enter_scheduler("fork"):
+        if not fork_here():
+            try:
+                if child:
+                    calls.callee(_CHILD_SITE, child)()
+            except Exception as error:
+                fail_with(error)
+            exit()
+    elif process := os.fork():
+        status = os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
+        assert not status, f"the forked child ended with status {status}"
+    else:
+        try:
+            if child:
+                child()
+            exit()
+        finally:
+            os._exit(1)
 
 
 def fork_here() -> int:
-    sharing.prepare()
-    scheduler.enter()
+    """Stands in for `os.fork`."""
+    _enter_scheduler("fork")
     child = os.fork()
     scheduler.return_from_c()
-    return child and 1 << 22  # a real process id would differ from run to run
+    return child and _CHILD_ID
+
+
+def exit_at_once(status: int) -> None:
+    """Stands in for `os._exit`."""
+    _enter_scheduler("exit")
+    scheduler.exit(status, False, False, False)
+
+
+def _enter_scheduler(name: str) -> bool:
+    if scheduler.is_executing:
+        sharing.prepare()
+        scheduler.enter()
+    elif not is_disposable:
+        raise KitError(f"kit.process.{name} works only in a scenario that the kit is running.")
+    return scheduler.is_executing

@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
@@ -67,6 +68,7 @@ def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
     if python is None:
         assert built
         return _prepare_main(built)
+    importlib.import_module("kit.process")
     install.install({} if isinstance(python, Script) else python.user_modules)
     sources.finalizers_matter |= bool(built and built.uses_python_api)
     base = library.HOLDING_GIL if subject.holds_gil else library.RELEASING_GIL
@@ -112,7 +114,7 @@ def _prepare_main(built: Built) -> Callable[[], object]:
 
 
 def _prepare_script(script: Script, name: str) -> Callable[[], ModuleType]:
-    sys.path.insert(0, os.path.dirname(script.path))
+    sys.path.insert(0, str(Path(script.path).parent))
     sys.argv = [script.path]
     code = sources.compile_visibly(script.path, script.text)
     for node in ast.walk(ast.parse(script.text)):
@@ -136,5 +138,5 @@ def _prepare_script(script: Script, name: str) -> Callable[[], ModuleType]:
 def _scenario_in(module: ModuleType, script: Script) -> Callable[..., object]:
     scenario: Callable[..., object] | None = getattr(module, "scenario", None)
     if not callable(scenario):
-        raise KitError(f"{os.path.basename(script.path)} must define scenario(lib) to drive C.")
+        raise KitError(f"{Path(script.path).name} must define scenario(lib) to drive C.")
     return scenario

@@ -63,7 +63,7 @@ def _is_visible(function: Any) -> bool:
         if issubclass(function, BaseException):
             return True
         return (function.__new__ is object.__new__ or _is_visible(function.__new__)) and (
-            _only_keeps_arguments(function) or _is_visible(function.__init__)  # type: ignore[misc]
+            _only_keeps_arguments(function) or _is_visible(function.__init__)
         )
     call = type(function).__call__ if callable(function) else None
     return type(call) is FunctionType and _is_visible(call)
@@ -73,7 +73,7 @@ def _only_keeps_arguments(kind: Any) -> bool:
     if kind.__init__ is object.__init__:
         return libraries.unknown_base(kind) is None
     code = getattr(kind.__init__, "__code__", None)
-    return hasattr(kind, "__dataclass_fields__") and code and code.co_filename == "<string>"
+    return hasattr(kind, "__dataclass_fields__") and getattr(code, "co_filename", "") == "<string>"
 
 
 def _origin(function: Any) -> tuple[object, str]:

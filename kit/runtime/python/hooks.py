@@ -16,9 +16,19 @@ from kit.runtime.scheduler import scheduler
 __all__ = ["Attribute", "Item", "callee"]
 
 _OPERATOR_NAMES = {
-    **{"Add": "add", "Sub": "sub", "Mult": "mul", "MatMult": "matmul", "Div": "truediv"},
-    **{"FloorDiv": "floordiv", "Mod": "mod", "Pow": "pow", "LShift": "lshift", "RShift": "rshift"},
-    **{"BitOr": "or", "BitXor": "xor", "BitAnd": "and"},
+    "Add": "add",
+    "Sub": "sub",
+    "Mult": "mul",
+    "MatMult": "matmul",
+    "Div": "truediv",
+    "FloorDiv": "floordiv",
+    "Mod": "mod",
+    "Pow": "pow",
+    "LShift": "lshift",
+    "RShift": "rshift",
+    "BitOr": "or",
+    "BitXor": "xor",
+    "BitAnd": "and",
 }
 _OPERATORS = {node: getattr(operator, f"__{name}__") for node, name in _OPERATOR_NAMES.items()}
 _IN_PLACE = {node: getattr(operator, f"__i{name}__") for node, name in _OPERATOR_NAMES.items()}
@@ -176,9 +186,11 @@ def loop_head(run: int) -> None:
     state: list[object] = [run]
     if code.co_varnames:
         variables = frame.f_locals
-        for name in code.co_varnames:
-            if name in variables and name not in code.co_cellvars:
-                state.append((name, _identity(variables[name])))
+        state += [
+            (name, _identity(variables[name]))
+            for name in code.co_varnames
+            if name in variables and name not in code.co_cellvars
+        ]
     sharing.prepare()
     scheduler.loop_head(hash(repr(state)) % (1 << 64))
 

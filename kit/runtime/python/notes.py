@@ -22,7 +22,7 @@ _named: set[int] = set()
 _last_stack: dict[int, object] = {}
 
 
-def note(*fields: object) -> bool:
+def note(*fields: Any) -> bool:
     """Returns whether there is still room for notes about plain accesses."""
     data = marshal.dumps(fields)
     return bool(scheduler.note(data, len(data)))

@@ -22,7 +22,12 @@ C_DATA: Any = ctypes.c_int.__mro__[-2]
 _OBJECT_BYTES = 64
 _OBJECT_SPACE = 1 << 56
 _MOST_OBJECTS = 50_000
-_VIEWS = (type({}.keys()), type({}.values()), type({}.items()), type(type.__dict__))
+_VIEWS: tuple[type, ...] = tuple(map(type, ({}.keys(), {}.values(), {}.items(), vars(type))))
+    type({}.keys()),
+    type({}.values()),
+    type({}.items()),
+    type(type.__dict__),
+)
 
 
 class Model:
@@ -72,7 +77,7 @@ def attributes_of(value: object) -> dict[str, object] | None:
 
 def surface(value: object, writes: bool = False) -> list[Use]:
     """What taking an object's length, truth or next item uses."""
-    kind = type(value)
+    kind: type = type(value)
     if kind in ATOMS or kind in (tuple, frozenset):
         return []
     if isinstance(value, CONTAINERS):
@@ -121,8 +126,9 @@ def reachable(roots: Iterable[object], writes: bool) -> list[Use]:
         elif isinstance(value, GeneratorType) and value.gi_code.co_filename in sources.rewritten:
             uses.append(whole(value, True))
         elif not isinstance(value, type | ModuleType | CodeType | Enum | Model):
-            if type(value) not in (tuple, frozenset):
-                uses.append(whole(value, writes or _changes_when_read(type(value))))
+            kind: type = type(value)
+            if kind not in (tuple, frozenset):
+                uses.append(whole(value, writes or _changes_when_read(kind)))
             attributes_of(value)  # an instance's dict exists only once it has been asked for
             pending += gc.get_referents(value)
     return uses

@@ -53,7 +53,7 @@ def compile_visibly(filename: str, text: str) -> CodeType:
 
     global finalizers_matter
     finalizers_matter |= "__del__" in text or "weakref" in text
-    name = Path(filename).name if os.path.isfile(filename) else "cell"
+    name = Path(filename).name if Path(filename).is_file() else "cell"
     if is_users(filename):
         taken = {source.name for known, source in shown.items() if known != filename}
         candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))

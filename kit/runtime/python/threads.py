@@ -32,7 +32,7 @@ class Thread(sharing.Model):
             raise AssertionError("group argument must be None for now")
         function = getattr(getattr(target, "func", target), "__name__", type(self).__name__)
         self.name = str(name) if name else "thread" if function == "<lambda>" else function
-        self.daemon = current_thread().daemon if daemon is None else daemon
+        self.daemon: bool = current_thread().daemon if daemon is None else daemon
         self._target, self._args, self._kwargs = target, args, kwargs or {}
         self.__number: int | None = None
         self.__serial = next(_serials)

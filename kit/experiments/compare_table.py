@@ -1,5 +1,6 @@
 """What a comparison found, and whether that is what the variants declare."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -15,7 +16,8 @@ from kit.view.wording import count, printable, shorten
 
 _CELL = f"text-align:left;vertical-align:top;padding:6px 10px;border:1px solid {RULE}"
 _SMALL = "font-size:12px;font-weight:normal"
-_BRIEF_LENGTH = 100
+_BULLET = f"{_SMALL};margin-top:3px;padding-left:0.9em;text-indent:-0.9em"
+_BRIEF_LENGTH = 80
 _HOW_OFTEN = {"some": " in some schedules", "every": " in every schedule", None: ""}
 _ORIGINS = {"upstream": "upstream", "inferred": "inferred from upstream", "invented": "invented"}
 
@@ -101,8 +103,15 @@ def _details(outcome: Outcome) -> Iterator[str]:
     """Each distinct failure, or why there is no verdict."""
     if outcome.verdict is Verdict.INCONCLUSIVE:
         yield outcome.summary
-    for failure in _failures(outcome):
-        yield shorten(failure.message, _BRIEF_LENGTH)
+    yield from map(_brief, _failures(outcome))
+
+
+def _brief(failure: Failure) -> str:
+    """The message less the verdict, which the headline gives, and less a long aside."""
+    message = re.sub(r"^[\w -]+: ", "", failure.message)
+    if len(message) > _BRIEF_LENGTH:
+        message = re.sub(r"` \(.*\)", "`", message)
+    return shorten(message, 2 * _BRIEF_LENGTH)
 
 
 def _row_head(variant: str, snippet: Snippet) -> str:
@@ -120,5 +129,5 @@ def _cell(outcome: Outcome) -> str:
     content = element("div", f"{mark} {_headline(outcome)}", "font-weight:bold")
     content += element("div", _effort(outcome), _SMALL)
     for brief in _details(outcome):
-        content += element("div", escape(brief), f"{_SMALL};margin-top:3px")
+        content += element("div", f"• {escape(brief)}", _BULLET)
     return element("td", content, f"{_CELL};background-color:{tint}")

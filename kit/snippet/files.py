@@ -35,6 +35,9 @@ def read_text(path: Path) -> str:
 def read_program(paths: Sequence[Path], flags: Sequence[str]) -> Program:
     if not paths:
         raise KitError("A snippet needs at least one C file.")
+    for path in paths:
+        if path.suffix in (".cc", ".cpp", ".cxx"):
+            raise KitError(f"{path} is C++, and the kit builds only C.")
     texts = {_absolute(path): read_text(path) for path in paths}
     units = list(texts)
     folders, other_flags = _split_flags(flags)

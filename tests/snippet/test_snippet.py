@@ -95,6 +95,7 @@ def test_a_changed_header_rebuilds(tmp_path, load):
     [
         (lambda: Snippet.from_files("absent.c"), "absent.c: No such file"),
         (Snippet.from_files, "at least one"),
+        (lambda: Snippet.from_files("a.cpp"), "builds only C"),
         (lambda: Snippet.from_files(sys.executable), "not a text file"),
         (lambda: Snippet.from_files(["a.c"]), "argument of its own"),
         (lambda: Snippet.from_files(__file__, flags="-DX"), "list of strings"),

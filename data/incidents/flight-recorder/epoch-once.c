@@ -5,7 +5,8 @@ static size_t reset_epoch_; // how many resets there have been
 TraceIdentifier record(int op_id) {
     pthread_mutex_lock(&mutex_);
     TraceIdentifier trace = {id_++, reset_epoch_};
-    entries_[next_] = (Entry){.id_ = trace.id, .op_id_ = op_id};
+    Entry entry = {.id_ = trace.id, .op_id_ = op_id};
+    entries_[next_] = entry;
     if (size_ < max_entries_) size_++;
     next_ = (next_ + 1) % max_entries_;
     pthread_mutex_unlock(&mutex_);
@@ -29,7 +30,9 @@ void retire_id(TraceIdentifier trace) {
 
 void reset_all(void) {
     pthread_mutex_lock(&mutex_);
-    size_ = next_ = id_ = 0;
+    size_ = 0;
+    next_ = 0;
+    id_ = 0;
     reset_epoch_++;
     pthread_mutex_unlock(&mutex_);
 }

@@ -14,7 +14,8 @@ static size_t getIdxFromId(size_t id, size_t reset_epoch) {
 TraceIdentifier record(int op_id) {
     pthread_mutex_lock(&mutex_);
     TraceIdentifier trace = {id_++, reset_epoch_};
-    entries_[next_] = (Entry){.id_ = trace.id, .reset_epoch_ = reset_epoch_, .op_id_ = op_id};
+    Entry entry = {.id_ = trace.id, .reset_epoch_ = reset_epoch_, .op_id_ = op_id};
+    entries_[next_] = entry;
     if (size_ < max_entries_) size_++;
     next_ = (next_ + 1) % max_entries_;
     pthread_mutex_unlock(&mutex_);

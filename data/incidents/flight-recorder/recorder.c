@@ -28,7 +28,8 @@ static int getDurationFromEvent(int op_id) { return 10 * op_id; }
 TraceIdentifier record(int op_id) {
     pthread_mutex_lock(&mutex_);
     TraceIdentifier trace = {id_++};
-    entries_[next_] = (Entry){.id_ = trace.id, .op_id_ = op_id};
+    Entry entry = {.id_ = trace.id, .op_id_ = op_id};
+    entries_[next_] = entry;
     if (size_ < max_entries_) size_++;
     next_ = (next_ + 1) % max_entries_;
     pthread_mutex_unlock(&mutex_);
@@ -58,7 +59,9 @@ void retire_id(TraceIdentifier trace) {
 
 void reset_all(void) {
     pthread_mutex_lock(&mutex_);
-    size_ = next_ = id_ = 0;
+    size_ = 0;
+    next_ = 0;
+    id_ = 0;
     pthread_mutex_unlock(&mutex_);
 }
 

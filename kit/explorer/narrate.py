@@ -7,7 +7,7 @@ from kit.explorer import sentences
 from kit.explorer.execution import Execution
 from kit.explorer.journal import Entry, read_journal
 from kit.explorer.names import Names
-from kit.explorer.relevance import Relevance, cells_of, is_write
+from kit.explorer.relevance import Causes, Relevance, is_write
 from kit.runtime.exchange import Event, Fault, GateKind
 from kit.snippet.debug_info import DebugInfo
 from kit.trace.schedule import Stop, Turn, format_schedule
@@ -72,8 +72,7 @@ class _Narrator:
         self._at_gate: dict[int, Entry] = {}
         self._accesses: dict[int, tuple[Entry, int]] = {}  # by journal offset, with their step
         self._last_access: dict[int, Entry] = {}
-        self._last_write: dict[Hashable, tuple[int, int]] = {}  # the thread and the step
-        self._last_news: dict[int, tuple[str, int]] = {}  # what it last read of another's writing
+        self._causes = Causes()
         self._freed: dict[int, int] = {}
         self._before_fork = self._held, self._waits
         self._exit: Entry | None = None
@@ -238,12 +237,7 @@ class _Narrator:
 
     def _add_access(self, entry: Entry, name: str, value: str | None) -> None:
         self._add(entry, Effect(Action.WRITE if is_write(entry) else Action.READ, name, value))
-        for cell in cells_of(entry):
-            writer, step = self._last_write.get(cell, (entry.thread, 0))
-            if is_write(entry):
-                self._last_write[cell] = entry.thread, len(self.steps) - 1
-            elif writer != entry.thread:
-                self._last_news[entry.thread] = name, step
+        self._causes.note(entry, name, len(self.steps) - 1)
 
     def _take_note(self, entry: Entry) -> None:
         def written(value: int | str) -> str:
@@ -277,7 +271,7 @@ class _Narrator:
     def _fail(self, entry: Entry) -> None:
         verdict, thread = Verdict[Fault(entry.value).name], self.names.threads[entry.thread]
         phrase = entry.data.decode(errors="replace")
-        target, cause = self._last_news.get(entry.thread, (None, None))
+        target, cause = self._causes.behind(entry.thread, phrase)
         if entry.address:
             is_free = phrase.startswith("frees")
             target = self.names.block(entry.address) if is_free else self._target(entry.address)

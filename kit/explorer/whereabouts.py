@@ -2,12 +2,11 @@
 
 import linecache
 import re
-from pathlib import Path
 
 from kit.runtime.build import Built
 from kit.runtime.exchange import Report
 from kit.runtime.python.shipping import Parcel
-from kit.runtime.python.sources import is_users
+from kit.runtime.python.sources import display_name, is_users
 from kit.runtime.subject import Subject
 from kit.trace.source import Source
 
@@ -35,8 +34,8 @@ def _in_c(built: Built, report: Report) -> tuple[Source, int] | None:
 def _in_python(subject: Subject, stack: str) -> tuple[Source, int] | None:
     cells = subject.python.texts if isinstance(subject.python, Parcel) else {}
     for escaped, line in _PYTHON_FRAME.findall(stack):
-        path = Path(filename := escaped.encode().decode("unicode_escape", errors="replace"))
+        filename = escaped.encode().decode("unicode_escape", errors="replace")
         text = cells.get(filename) or "".join(linecache.getlines(filename))
         if text and is_users(filename):
-            return Source(path.name if path.is_file() else "cell", "python", text), int(line)
+            return Source(display_name(filename, text), "python", text), int(line)
     return None

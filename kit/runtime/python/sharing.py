@@ -23,11 +23,6 @@ _OBJECT_BYTES = 64
 _OBJECT_SPACE = 1 << 56
 _MOST_OBJECTS = 50_000
 _VIEWS: tuple[type, ...] = tuple(map(type, ({}.keys(), {}.values(), {}.items(), vars(type))))
-    type({}.keys()),
-    type({}.values()),
-    type({}.items()),
-    type(type.__dict__),
-)
 
 
 class Model:

@@ -3,6 +3,7 @@
 import ast
 import linecache
 import os
+import re
 import site
 import sys
 import sysconfig
@@ -46,6 +47,14 @@ def is_users_module(name: str) -> bool:
     return isinstance(filename, str) and is_users(filename)
 
 
+def display_name(filename: str, text: str) -> str:
+    """A notebook cell has no name that lasts, so it goes by the first thing that it defines."""
+    if Path(filename).is_file():
+        return Path(filename).name
+    defined = re.search(r"^(?:def|class) +(\w+)", text, re.MULTILINE)
+    return f"{defined[1]} cell" if defined else "cell"
+
+
 @cache
 def compile_visibly(filename: str, text: str) -> CodeType:
     """The file's code, calling the scheduler at each access to state that threads could share."""
@@ -53,7 +62,7 @@ def compile_visibly(filename: str, text: str) -> CodeType:
 
     global finalizers_matter
     finalizers_matter |= "__del__" in text or "weakref" in text
-    name = Path(filename).name if Path(filename).is_file() else "cell"
+    name = display_name(filename, text)
     if is_users(filename):
         taken = {source.name for known, source in shown.items() if known != filename}
         candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))

@@ -81,18 +81,19 @@ def load_incident(folder: Path) -> Incident:
     from kit.catalogue.schema import read_incident_file  # pydantic is slow to import
 
     facts = read_incident_file(folder / _FILE, f"{folder.name}/{_FILE}")
+    hardware = folder / facts.hardware if facts.hardware else None
     variants = Variants()
     for entry in facts.variants:
         path = folder / entry.file
         if variants:
             snippet = variants[entry.base or "original"].variant(read_text(path), path.name)
         else:
-            snippet = Snippet.from_files(path)
+            snippet = Snippet.from_files(path, hardware=hardware)
         variants[entry.name] = DeclaredSnippet(snippet, entry.title, entry.origin, entry.expect)
     return Incident(
         slug=folder.name,
         sources=tuple((source.title, source.url) for source in facts.sources),
         goals=tuple(facts.goals),
         variants=variants,
-        **facts.model_dump(exclude={"format", "sources", "goals", "variants"}),
+        **facts.model_dump(exclude={"format", "sources", "goals", "hardware", "variants"}),
     )

@@ -69,6 +69,7 @@ class IncidentFile(_Table):
     minutes: Annotated[int, Field(gt=0)]
     goals: list[Text]
     sources: list[Reference]
+    hardware: Text | None = None
     variants: Annotated[list[VariantEntry], Field(min_length=1)]
 
 
@@ -83,6 +84,8 @@ def read_incident_file(path: Path, label: str) -> IncidentFile:
     try:
         incident = IncidentFile.model_validate(content)
         problems = _variant_problems(incident.variants, path.parent)
+        if incident.hardware and not (path.parent / incident.hardware).is_file():
+            problems.append(f"hardware should name a file beside it, but is {incident.hardware!r}")
     except ValidationError as error:
         problems = _field_problems(error)
     if problems:

@@ -16,8 +16,12 @@ def compare(
     variants: Mapping[str, Snippet],
     *,
     max_executions: int = 20_000,
+    hold_gil: bool = False,
 ) -> Table:
-    """Search each pair to the end, past its first failure. `max_executions` is for each pair."""
+    """Search each pair to the end, past its first failure. `max_executions` is for each pair.
+
+    `hold_gil` loads each snippet as a `PyDLL`.
+    """
     _check(scenarios, "scenarios", "function", callable)
     _check(variants, "variants", "Snippet", lambda value: isinstance(value, Snippet))
     results: dict[tuple[str, str], Result] = {}
@@ -30,11 +34,12 @@ def compare(
                     variants[variant],
                     keep_going=True,
                     max_executions=max_executions,
+                    hold_gil=hold_gil,
                 )
             except KitError as error:
                 raise KitError(f"In {name} with {variant}: {error}") from None
             progress(sum(result.executions for result in results.values()))
-    return Table(tuple(scenarios), dict(variants), results)
+    return Table(dict(scenarios), dict(variants), results)
 
 
 def _check(named: object, what: str, kind: str, fits: Callable[[object], bool]) -> None:

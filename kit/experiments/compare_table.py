@@ -1,8 +1,10 @@
 """What a comparison found, and whether that is what the variants declare."""
 
+import json
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from kit.experiments.result import Result
 from kit.snippet.declared import DeclaredSnippet
@@ -26,20 +28,20 @@ _ORIGINS = {"upstream": "upstream", "inferred": "inferred from upstream", "inven
 class Table:
     """One result for each variant and scenario."""
 
-    _scenarios: tuple[str, ...]
-    _variants: Mapping[str, Snippet]
+    scenarios: Mapping[str, Callable[..., object]]
+    variants: Mapping[str, Snippet]
     _results: Mapping[tuple[str, str], Result]
 
     def __getitem__(self, key: str | tuple[str, str]) -> Result:
         """`table[variant, scenario]`, or `table[variant]` where there is one scenario."""
-        if isinstance(key, str) and len(self._scenarios) == 1:
-            key = key, self._scenarios[0]
+        if isinstance(key, str) and len(self.scenarios) == 1:
+            key = key, next(iter(self.scenarios))
         if not isinstance(key, tuple) or key not in self._results:
             raise KitError(
                 f"The table has no entry {key!r}. Write table[variant, scenario], with a variant "
-                f"from {list(self._variants)} and a scenario from {list(self._scenarios)}."
+                f"from {list(self.variants)} and a scenario from {list(self.scenarios)}."
             )
-        return self._results[key]
+        return self._replayable(*key)
 
     def assert_as_declared(self) -> None:
         """Raise AssertionError unless every cell is conclusive and is what its variant declares."""
@@ -48,33 +50,43 @@ class Table:
             raise AssertionError("\n  ".join([heading, *mismatches]))
 
     def __repr__(self) -> str:
-        width = max(map(len, self._scenarios))
+        width = max(map(len, self.scenarios))
         lines = []
-        for variant, snippet in self._variants.items():
+        for variant, snippet in self.variants.items():
             about = ""
             if isinstance(snippet, DeclaredSnippet):
                 about = f": {snippet.title} ({_ORIGINS[snippet.origin]})"
             lines.append(variant + about)
-            for scenario in self._scenarios:
+            for scenario in self.scenarios:
                 outcome = self._results[variant, scenario].outcome
                 lines.append(f"  {scenario:{width}}  {_headline(outcome)} ({_effort(outcome)})")
                 lines += (f"  {'':{width}}    {brief}" for brief in _details(outcome))
         return "\n".join(map(printable, lines))
 
     def _repr_html_(self) -> str:
-        heads = (element("th", escape(name), _CELL) for name in ("Variant", *self._scenarios))
+        heads = (element("th", escape(name), _CELL) for name in ("Variant", *self.scenarios))
         rows = []
-        for variant, snippet in self._variants.items():
-            cells = (_cell(self._results[variant, name].outcome) for name in self._scenarios)
+        for variant, snippet in self.variants.items():
+            cells = (_cell(self._results[variant, name].outcome) for name in self.scenarios)
             row = _row_head(variant, snippet) + "".join(cells)
             rows.append(element("tr", row, "background-color:transparent"))
         content = element("thead", element("tr", "".join(heads))) + element("tbody", "".join(rows))
         style = "border-collapse:collapse;table-layout:auto;margin:0;font-size:13px;line-height:1.4"
         return element("table", content, style)
 
+    def _replayable(self, variant: str, scenario: str) -> Result:
+        """The replay call goes through the table, as a pair may have no other names."""
+        result = self._results[variant, scenario]
+        for name, value in vars(sys.modules["__main__"]).items():
+            if value is self and not name.startswith("_"):
+                pair = f"{name}.scenarios[{_quoted(scenario)}], {name}.variants[{_quoted(variant)}]"
+                _, ending = result._replay_call
+                return replace(result, _replay_call=(f"kit.replay({pair}, ", ending))
+        return result
+
     def _mismatches(self) -> Iterator[str]:
         for (variant, scenario), result in self._results.items():
-            snippet, outcome = self._variants[variant], result.outcome
+            snippet, outcome = self.variants[variant], result.outcome
             expectations = snippet.expectations if isinstance(snippet, DeclaredSnippet) else ()
             declared = dict(expectations).get(scenario)
             found = ", ".join(filter(None, (outcome.verdict.value, outcome.failing)))
@@ -84,6 +96,10 @@ class Table:
             if found != declared or outcome.verdict is Verdict.INCONCLUSIVE:
                 claim = f'declared "{declared}"' if declared else "nothing is declared"
                 yield f'{variant} under {scenario}: {claim}, but found "{found}". {outcome.summary}'
+
+
+def _quoted(name: str) -> str:
+    return json.dumps(name, ensure_ascii=False)
 
 
 def _failures(outcome: Outcome) -> list[Failure]:

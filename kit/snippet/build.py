@@ -23,6 +23,7 @@ _LINK = (
     "-Wl,-z,defs,--warn-unresolved-symbols",
 )
 _SEARCH_PATHS = ("CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH")
+_HARDWARE_LOCK = Path(__file__).with_name("hardware_lock.c")
 
 
 def build(
@@ -33,11 +34,14 @@ def build(
     compiler = find_compiler()
     python_headers = sysconfig.get_path("include")
     compiling = (*_COMPILE, *program.flags, "-isystem", python_headers, *compile_flags)
-    linking = (*_LINK, *link_flags, "-lm")
+    # A scheduler makes each call into the hardware one step. With none, a lock has to.
+    needs_lock = bool(snippet._hardware_sources) and "-fsanitize=thread" not in compile_flags
+    lock = ("-O2", "-fPIC", str(_HARDWARE_LOCK)) if needs_lock else ()
+    linking = (*_LINK, *lock, *link_flags, "-lm")
     entry = cache.cache_folder() / _key(program, compiler, compiling, linking)
     if not cache.is_whole(entry):
         with cache.scratch_folder() as folder:
-            objects = _compile(program, compiler, compiling, folder)
+            objects = _compile(program, compiler, compiling, folder, needs_lock)
             succeeded, output = compiler.run(*objects, *linking, "-o", cache.LIBRARY, folder=folder)
             if error := link_error(succeeded, output.replace(f"{folder}/", ""), program.sources):
                 raise error
@@ -57,7 +61,9 @@ def _key(
     return digest.hexdigest()[:32]
 
 
-def _compile(program: Program, compiler: Compiler, flags: Sequence[str], folder: Path) -> list[str]:
+def _compile(
+    program: Program, compiler: Compiler, flags: Sequence[str], folder: Path, needs_lock: bool
+) -> list[str]:
     tree = folder / "source"
     for file in program.files:
         path = tree / file.path
@@ -71,6 +77,7 @@ def _compile(program: Program, compiler: Compiler, flags: Sequence[str], folder:
             objects.append(f"{len(objects)}.o")
             succeeded, output = compiler.run(
                 *flags,
+                *(["-finstrument-functions"] if needs_lock and file.is_hardware else []),
                 f"-fdebug-prefix-map={tree}=.",
                 *("-x", "c", f"./{file.path}", "-o", f"../{objects[-1]}"),
                 folder=tree,

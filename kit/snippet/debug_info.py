@@ -13,7 +13,7 @@ from kit.snippet import cache
 from kit.snippet.ctype import CType
 from kit.trace.source import Location, Source
 
-_STORED = "debug-info-1.pickle"  # the number is the format's version
+_STORED = "debug-info-2.pickle"  # the number is the format's version
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class DebugInfo:
     lines: tuple[tuple[int, Location | None], ...]  # each holds until the next one's address
     functions: tuple[Function, ...]  # by address
     globals: tuple[tuple[int, int, Variable], ...]  # address, size, variable; by address
+    thread_locals: tuple[tuple[int, int, Variable], ...]  # the same, by offset in a thread's block
     imports: frozenset[str]  # undefined dynamic symbols that are not weak
     exports: frozenset[str]  # defined dynamic functions
 
@@ -76,11 +77,11 @@ class DebugInfo:
 
     def global_at(self, address: int) -> tuple[Variable, int] | None:
         """The global or static variable that holds this byte, and the byte's offset in it."""
-        if index := bisect_right(self.globals, address, key=itemgetter(0)):
-            start, size, variable = self.globals[index - 1]
-            if address < start + size:
-                return variable, address - start
-        return None
+        return _holder(self.globals, address)
+
+    def thread_local_at(self, offset: int) -> tuple[Variable, int] | None:
+        """The same for a byte of the block that holds one thread's `_Thread_local` variables."""
+        return _holder(self.thread_locals, offset)
 
     def local_at(self, pc: int, frame_offset: int) -> tuple[Variable, int] | None:
         """The same for a byte of the frame that is at `pc`, counted from its frame pointer."""
@@ -101,3 +102,13 @@ class DebugInfo:
         if index and address < self.functions[index - 1].end:
             return self.functions[index - 1]
         return None
+
+
+def _holder(
+    variables: tuple[tuple[int, int, Variable], ...], address: int
+) -> tuple[Variable, int] | None:
+    if index := bisect_right(variables, address, key=itemgetter(0)):
+        start, size, variable = variables[index - 1]
+        if address < start + size:
+            return variable, address - start
+    return None

@@ -18,6 +18,7 @@ _ElfFile: Any = ELFFile
 _ExpressionParser: Any = DWARFExprParser
 
 _FRAME_REGISTERS = {"EM_X86_64": 6, "EM_AARCH64": 29}
+_TLS_OPERATIONS = ("DW_OP_form_tls_address", "DW_OP_GNU_push_tls_address")
 
 
 def read_debug_info(library: Path, sources: tuple[Source, ...]) -> DebugInfo:
@@ -31,6 +32,7 @@ def read_debug_info(library: Path, sources: tuple[Source, ...]) -> DebugInfo:
             lines=_lines(reader.dwarf, functions, sources),
             functions=tuple(functions),
             globals=tuple(reader.globals[address] for address in sorted(reader.globals)),
+            thread_locals=tuple(held for _, held in sorted(reader.thread_locals.items())),
             imports=frozenset(
                 s.name
                 for s in symbols
@@ -52,13 +54,14 @@ class _Reader:
         self.dwarf = elf.get_dwarf_info()
         self.functions: list[Function] = []
         self.globals: dict[int, tuple[int, int, Variable]] = {}
+        self.thread_locals: dict[int, tuple[int, int, Variable]] = {}
         self._frame_register = _FRAME_REGISTERS.get(elf["e_machine"])
         self._frame_pointers = dict(self._frame_pointer_offsets())
         self._symbol_sizes = {
             symbol["st_value"]: symbol["st_size"]
             for table in elf.iter_sections("SHT_SYMTAB")
             for symbol in table.iter_symbols()
-            if symbol["st_size"]
+            if symbol["st_size"] and symbol["st_info"]["type"] != "STT_TLS"
         }
         self._parsers = {unit: _ExpressionParser(unit.structs) for unit in self.dwarf.iter_CUs()}
         entries = [entry for unit in self._parsers for entry in unit.get_top_DIE().iter_children()]
@@ -88,6 +91,8 @@ class _Reader:
             operations = self._parsers[entry.cu].parse_expr(expression)
             if len(operations) == 1:
                 return operations[0].op_name.removeprefix("DW_OP_"), (*operations[0].args, 0)[0]
+            if len(operations) == 2 and operations[1].op_name in _TLS_OPERATIONS:
+                return "tls", operations[0].args[0]
         return "", 0
 
     def _variable(self, entry: Entry) -> Variable:
@@ -104,6 +109,8 @@ class _Reader:
             size = max(variable.type.size, self._symbol_sizes.get(address, 0))
             if size:
                 self.globals[address] = address, size, variable
+        elif operation == "tls" and (variable := self._variable(entry)).type.size:
+            self.thread_locals[address] = address, variable.type.size, variable
 
     def _add_function(self, entry: Entry, code: range) -> None:
         base, _ = self._operation(entry, "frame_base")

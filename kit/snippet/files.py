@@ -32,28 +32,45 @@ def read_text(path: Path) -> str:
     return normalise(text)
 
 
-def read_program(paths: Sequence[Path], flags: Sequence[str]) -> Program:
+def read_program(
+    paths: Sequence[Path], flags: Sequence[str], hardware: Path | None = None
+) -> Program:
     if not paths:
         raise KitError("A snippet needs at least one C file.")
+    if hardware:
+        if _absolute(hardware) in map(_absolute, paths):
+            raise KitError(f"{hardware} is the hardware, so leave it out of the other files.")
+        paths = [*paths, hardware]
     for path in paths:
         if path.suffix in (".cc", ".cpp", ".cxx"):
             raise KitError(f"{path} is C++, and the kit builds only C.")
     texts = {_absolute(path): read_text(path) for path in paths}
     units = list(texts)
     folders, other_flags = _split_flags(flags)
-    unread = list(units)
-    while unread:
-        includer = unread.pop(0)
-        for header in _headers(includer, texts[includer], folders, other_flags):
-            if header not in texts:
-                texts[header] = read_text(header)
-                unread.append(header)
+
+    def with_headers(roots: list[Path]) -> list[Path]:
+        reached = list(roots)
+        for includer in reached:  # which grows meanwhile
+            for header in _headers(includer, texts[includer], folders, other_flags):
+                if header not in texts:
+                    texts[header] = read_text(header)
+                if header not in reached:
+                    reached.append(header)
+        return reached
+
+    with_headers(units)
+    of_hardware = with_headers(units[-1:]) if hardware else []
 
     root = Path(os.path.commonpath([*(path.parent for path in texts), *folders]))
     names = {path: _shortest_name(path, list(texts)) for path in texts}
     return Program(
         files=tuple(
-            File(path.relative_to(root).as_posix(), (Piece(names[path], 1, text),), path in units)
+            File(
+                path.relative_to(root).as_posix(),
+                (Piece(names[path], 1, text),),
+                is_unit=path in units,
+                is_hardware=path in of_hardware,
+            )
             for path, text in texts.items()
         ),
         sources=tuple(Source(names[path], "c", text) for path, text in texts.items()),

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from pathlib import PurePosixPath
 
 from kit.snippet.highlight import Row, as_html, as_text, highlighted
 from kit.snippet.program import Piece, Program
@@ -37,7 +38,12 @@ def excerpt(program: Program, names: Sequence[str]) -> Listing:
     definitions = [chunk for chunk in chunks if chunk.role is not Role.DECLARATION]
     rows: list[Row | None] = []
     shown = set()
+    files = {PurePosixPath(file.path).name: file for file in program.files}
+    files |= {file.path: file for file in program.files}
     for name in names:
+        if name in files:
+            rows += [*([None] if rows else []), *_rows(files[name].pieces)]
+            continue
         spellings = {name, f"struct {name}", f"union {name}", f"enum {name}"}
         found = [chunk for chunk in definitions if chunk.names & spellings]
         if not found:

@@ -32,6 +32,7 @@ class File:
     path: str
     pieces: tuple[Piece, ...]
     is_unit: bool = True  # compiled by itself, where a header is only included
+    is_hardware: bool = False  # the stand-in, or a header that it includes
 
     def for_compiler(self) -> str:
         """The text, with directives that make errors and debug lines name each piece's source."""

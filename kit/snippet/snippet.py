@@ -32,10 +32,15 @@ class Snippet:
         self._fill(name, Program((file,), (Source(name, "c", text),)), None)
 
     @staticmethod
-    def from_files(*paths: str | os.PathLike[str], flags: Sequence[str] = ()) -> Snippet:
+    def from_files(
+        *paths: str | os.PathLike[str],
+        flags: Sequence[str] = (),
+        hardware: str | os.PathLike[str] | None = None,
+    ) -> Snippet:
         """Read C files, each a translation unit, and their local headers as they are now.
 
-        `flags` go to the compiler, as in `["-DSIZE=4", "-Iinclude"]`.
+        `flags` go to the compiler, as in `["-DSIZE=4", "-Iinclude"]`. `hardware` is one more C
+        file, which stands in for a device: each call into it happens all at once.
         """
         from kit.snippet.files import read_program
 
@@ -43,13 +48,22 @@ class Snippet:
             raise KitError(f"flags must be a list of strings, such as {flags.split()}.")
         if not all(isinstance(path, str | os.PathLike) for path in paths):
             raise KitError("Give each file as an argument of its own: from_files('a.c', 'b.c').")
-        program = read_program([Path(path) for path in paths], flags)
+        if not isinstance(hardware, str | os.PathLike | None):
+            raise KitError(f"hardware must be one C file's path, not a {type(hardware).__name__}.")
+        stand_in = None if hardware is None else Path(hardware)
+        program = read_program([Path(path) for path in paths], flags, stand_in)
         return _assemble(program.sources[0].name, program, None)
 
     @property
     def sources(self) -> tuple[Source, ...]:
         """Every text that a location in this snippet can name, local headers included."""
         return self._program.sources
+
+    @property
+    def _hardware_sources(self) -> tuple[str, ...]:
+        """The sources whose functions the scheduler runs as one step."""
+        units = (file for file in self._program.files if file.is_hardware and file.is_unit)
+        return tuple(piece.source for file in units for piece in file.pieces)
 
     def variant(self, source: str, name: str = "variant.c") -> Snippet:
         """This snippet with the top-level definitions of `source` replacing or joining its own."""
@@ -71,7 +85,7 @@ class Snippet:
         return difference(before, self._program)
 
     def show(self, *names: str) -> Listing:
-        """The definitions with these names, or with no names the whole program."""
+        """The definitions or files with these names, or with no names the whole program."""
         from kit.snippet.listing import excerpt, whole
 
         return excerpt(self._program, names) if names else whole(self._program)

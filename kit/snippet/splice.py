@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from kit.snippet.arrange import arrange, scopes
 from kit.snippet.chunk import Chunk, Role, names_of
@@ -16,7 +17,8 @@ _COPYABLE = (Role.MACRO, Role.ALIAS, Role.TYPE, Role.DECLARATION)  # these make 
 
 def splice(program: Program, variant: Source) -> Program:
     incoming = variant_chunks(variant)
-    old = {file: parse_file(file) for file in program.files}
+    old = {file: parse_file(file) for file in program.files if not file.is_hardware}
+    _protect_hardware(incoming, program, names_of(_definitions(chain(*old.values()))), variant)
     _refuse_ambiguity(incoming, old)
     placed: dict[File, list[Chunk]] = {}
     new = set(incoming)
@@ -25,11 +27,31 @@ def splice(program: Program, variant: Source) -> Program:
     used = {chunk.piece for chunks in placed.values() for chunk in chunks}
     added = _share_out([chunk for chunk in incoming if chunk.piece not in used], placed, new)
 
-    files = []
-    for file in program.files:
+    files = {file: file for file in program.files}
+    for file in old:
         chunks = arrange(placed[file], [_spaced(each, variant, new) for each in added[file]], new)
-        files.append(replace(file, pieces=_joined(chunk.piece for chunk in chunks)))
-    return replace(program, files=tuple(files), sources=(*program.sources, variant))
+        files[file] = replace(file, pieces=_joined(chunk.piece for chunk in chunks))
+    return replace(program, files=tuple(files.values()), sources=(*program.sources, variant))
+
+
+def _definitions(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    return (chunk for chunk in chunks if chunk.role is not Role.DECLARATION)
+
+
+def _protect_hardware(
+    incoming: list[Chunk], program: Program, replaceable: frozenset[str], variant: Source
+) -> None:
+    """A fix that changed the device would pass without mending the program."""
+    for file in program.files:
+        if file.is_hardware:
+            protected = names_of(_definitions(parse_file(file))) - replaceable
+            for chunk in _definitions(incoming):
+                if clashes := chunk.names & protected:
+                    raise KitError(
+                        f"{variant.name} defines {min(clashes)}, which belongs to the hardware "
+                        f"stand-in ({file.path}). A variant cannot change the hardware. "
+                        "If you meant something new, give it another name."
+                    )
 
 
 def _refuse_ambiguity(incoming: list[Chunk], old: dict[File, list[Chunk]]) -> None:

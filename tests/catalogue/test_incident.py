@@ -119,3 +119,11 @@ def test_every_shipped_variant_compiles_without_warnings(slug):
     variants = incident(slug).variants.values()
     libraries = {build(variant, compile_flags=["-Werror"]) for variant in variants}
     assert len(libraries) == len(variants)
+
+
+def test_every_variant_gets_the_hardware(load, tmp_path):
+    text = TOML.replace("minutes = 20", 'minutes = 20\nhardware = "card.c"')
+    with pytest.raises(KitError, match=r"hardware should name a file beside it, but is 'card\.c'"):
+        load(text)
+    (tmp_path / "demo" / "card.c").write_text("void poke(void) {}")
+    assert {each._hardware_sources for each in load(text).variants.values()} == {("card.c",)}

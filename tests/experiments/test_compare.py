@@ -1,7 +1,9 @@
+import sys
 import threading
 
 import pytest
 
+import kit
 from kit.experiments.compare import compare
 from kit.snippet.declared import DeclaredSnippet
 from kit.snippet.snippet import Snippet
@@ -106,3 +108,25 @@ def test_an_unfinished_search_is_never_as_declared(claim):
 def test_bad_input_names_its_cause(scenarios, variants, message):
     with pytest.raises(KitError, match=message):
         compare(scenarios, variants)
+
+
+GIL = Snippet("#include <Python.h>\nint holds_gil(void) { return PyGILState_Check(); }")
+
+
+def expecting_gil(expected):
+    def check(lib):
+        assert lib.holds_gil() == expected
+
+    return check
+
+
+@pytest.mark.parametrize("hold_gil", [False, True])
+def test_a_cells_replay_call_can_be_pasted(hold_gil, monkeypatch):
+    scenarios = {"right": expecting_gil(hold_gil), 'the "wrong" one': expecting_gil(not hold_gil)}
+    table = compare(scenarios, {"gil": GIL.variant("int unnamed;")}, hold_gil=hold_gil)
+    monkeypatch.setattr(sys.modules["__main__"], "findings", table, raising=False)
+    assert table["gil", "right"].verdict == "passed"
+    failure = table["gil", 'the "wrong" one']
+    report = repr(failure)
+    replayed = eval(report[report.index("kit.replay(") :], {"kit": kit, "findings": table})
+    assert (replayed.verdict, replayed.summary) == ("assertion", failure.summary)

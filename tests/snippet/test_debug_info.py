@@ -141,3 +141,25 @@ def test_a_files_own_line_markers_do_not_hide_its_lines():
     snippet = Snippet('# 70 "/elsewhere/other.c"\nint f(void) { return 1; }')
     lines = DebugInfo.load(build(snippet, compile_flags=())).lines
     assert {str(place) for _, place in lines if place} == {"snippet.c:2"}
+
+
+def test_thread_locals_are_found_by_their_offset_in_the_block(compiler):
+    source = """
+        _Thread_local struct { long depth; int flags[3]; } state = {1};
+        int plain;
+        long counter_from_state(void) {
+            static _Thread_local short counter;
+            return (char *)&counter - (char *)&state;
+        }
+    """
+    path = build(Snippet(source), compile_flags=())
+    info = DebugInfo.load(path)
+    counter = open_library(path, info).counter_from_state()
+    found = [info.thread_local_at(offset) for offset in (0, 12, counter + 1)]
+    assert [(variable.name, at) for variable, at in found] == [
+        ("state", 0),  # the only one with an initial value, so it comes first
+        ("state", 12),
+        ("counter", 1),
+    ]
+    assert info.thread_local_at(counter + 2) is None
+    assert [variable.name for _, _, variable in info.globals] == ["plain"]

@@ -35,3 +35,6 @@ dependencies:
   - pytest-xdist=3.8
   - ruff=0.16
   - types-pygments=2
+  # C stacks of a hang. Its makers' one wheel serves every version of Python.
+  - pip:
+      - pystack==1.7.*

@@ -138,13 +138,13 @@ def test_a_wrong_command_line_gets_the_usage(machine, command):
 
 
 def test_pip_gets_the_versions_that_conda_gets():
-    conda = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
+    *conda, wheels = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     pins = {
         pin.replace("_", "-").replace("playwright-python", "playwright").replace("=", "==") + ".*"
         for pin in conda
         if "=" in pin and not pin.startswith(("python=", "gcc="))
-    }
+    } | set(wheels["pip"])
     assert pins == set(project["optional-dependencies"]["test"])
     assert {need.replace(">=", "==") + ".*" for need in project["dependencies"]} <= pins
 

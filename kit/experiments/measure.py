@@ -1,5 +1,6 @@
 """What each variant costs on this machine: optimised, on real threads, with no scheduler."""
 
+import ctypes
 import math
 import statistics
 import time
@@ -10,7 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from kit.experiments import measure_chart
-from kit.experiments.native_arguments import require_callable, require_count, require_seconds
+from kit.experiments.native_arguments import (
+    require_callable,
+    require_count,
+    require_flag,
+    require_seconds,
+)
 from kit.experiments.native_run import run_once
 from kit.sandbox.worker import run_in_worker
 from kit.snippet.build import build
@@ -75,17 +81,20 @@ def measure(
     title: str | None = None,
     repeats: int = 9,
     timeout: float = 60.0,
+    hold_gil: bool = False,
 ) -> Measurement:
     """Time `workload(lib)` on each variant, `repeats` times, each time in a fresh process.
 
     With a `unit`, the workload returns its own figure instead, such as bytes or CPU seconds.
     Either is divided by `per`. A ctypes call costs more than a mutex does, so to measure small
     things add a loop in C with `Snippet.variant`, and have the workload call that once.
+    With `hold_gil`, `lib` is a `PyDLL`: its functions keep the GIL.
     """
     require_callable("workload", workload, takes_library=True)
     require_count("per", per)
     require_count("repeats", repeats)
     require_seconds("timeout", timeout)
+    require_flag("hold_gil", hold_gil)
     if not (
         isinstance(variants, Mapping)
         and variants
@@ -95,7 +104,9 @@ def measure(
     if not isinstance(unit, str | None) or not isinstance(title, str | None):
         raise KitError("unit and title must be text.")
     libraries = {name: build(each, compile_flags=["-O2"]) for name, each in variants.items()}
-    figures = run_in_worker(_take_samples, workload, libraries, unit is None, repeats, timeout)
+    figures = run_in_worker(
+        _take_samples, workload, libraries, unit is None, repeats, timeout, hold_gil
+    )
     return Measurement(
         title=title or str(getattr(workload, "__name__", "workload")),
         unit="s" if unit is None else unit,
@@ -109,11 +120,13 @@ def _take_samples(
     timed: bool,
     repeats: int,
     timeout: float,
+    hold_gil: bool,
 ) -> dict[str, list[float]]:
     debug_infos = {name: DebugInfo.load(path) for name, path in libraries.items()}
 
     def sample(name: str) -> float | None:
-        lib = open_library(libraries[name], debug_infos[name])
+        base = ctypes.PyDLL if hold_gil else ctypes.CDLL
+        lib = open_library(libraries[name], debug_infos[name], base=base)
         start = time.perf_counter()
         figure = workload(lib)
         if timed:

@@ -1,14 +1,19 @@
 """The same program with no scheduler: plain C, real threads, and whatever order they take."""
 
 import ctypes
-import linecache
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from kit.experiments.native_arguments import require_callable, require_count, require_seconds
+from kit.experiments.native_arguments import (
+    require_callable,
+    require_count,
+    require_flag,
+    require_seconds,
+)
+from kit.experiments.native_listing import describe
 from kit.experiments.native_run import Ending, run_once
 from kit.sandbox.worker import run_in_worker
 from kit.snippet.build import build
@@ -16,7 +21,6 @@ from kit.snippet.debug_info import DebugInfo
 from kit.snippet.prototypes import open_library, prepare
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
-from kit.trace.source import Location
 from kit.view import markup
 
 _MAX_HANGS = 3  # each costs the whole timeout
@@ -31,8 +35,10 @@ class NativeResult:
     clean: int
     failures: tuple[tuple[str, int], ...]  # each message with its count, commonest first
     hung: int
-    stacks: str  # the Python stacks of the first run that hung
+    stacks: str  # of the first run that hung
     timeout: float
+    _all_frames: str = ""
+    _obstacle: str = ""
 
     @property
     def failed(self) -> int:
@@ -56,8 +62,10 @@ class NativeResult:
         if self.runs < self.requested:
             lines.append(f"Stopped after {self.hung} hangs, short of {self.requested:,} runs.")
         if self.hung:
-            lines.append(f"Still running after {self.timeout:g} s (innermost call first):")
+            lines.append(f"Still running after {self.timeout:g} s. Innermost call first:")
             lines.append(self.stacks)
+        if self._obstacle:
+            lines.append(f"Only Python's frames and threads are shown, because {self._obstacle}.")
         if self.clean == self.runs:
             lines.append("That covers only the schedules that this machine happened to take.")
         return "\n".join(lines)
@@ -67,11 +75,14 @@ class NativeResult:
 
     def _repr_html_(self) -> str:
         colour = markup.RULE if self.clean == self.runs else markup.ALARM
-        details = markup.escape(self._details())
-        style = "margin:4px 0 0;background-color:transparent;word-break:normal"
+        style = "margin:4px 0 0;background-color:transparent;white-space:pre;overflow-x:auto"
+        body = markup.element("pre", markup.escape(self._details()), style)
+        if self._all_frames:
+            frames = markup.element("pre", markup.escape(self._all_frames), style)
+            body += markup.details("The same stacks with no frame folded away", frames)
         return markup.element(
             "div",
-            markup.element("b", self.summary) + markup.element("pre", details, style),
+            markup.element("b", self.summary) + body,
             f"padding:6px 10px;border-left:5px solid {colour};background-color:{markup.GREY_TINT}",
         )
 
@@ -82,11 +93,13 @@ def run_native(
     *,
     runs: int = 100,
     timeout: float = 5.0,
+    hold_gil: bool = False,
 ) -> NativeResult:
     """Run `scenario(lib)` on real threads, `runs` times, each in a fresh process.
 
     With no snippet it runs `scenario()`, and with no scenario the snippet's `main()`. A run that
     lasts over `timeout` seconds counts as hung, and the third hang ends the experiment.
+    With `hold_gil`, `lib` is a `PyDLL`: its functions keep the GIL.
     """
     if snippet is not None and not isinstance(snippet, Snippet):
         raise KitError(f"The second argument must be a Snippet, not {type(snippet).__name__}.")
@@ -94,22 +107,29 @@ def run_native(
         require_callable("scenario", scenario, takes_library=snippet is not None)
     require_count("runs", runs)
     require_seconds("timeout", timeout)
+    require_flag("hold_gil", hold_gil)
     library = build(snippet, compile_flags=["-O0"]) if snippet else None
-    endings = run_in_worker(_run_many, scenario, library, runs, timeout)
-    hangs = [ending for ending in endings if ending.kind == "hung"]
+    endings = run_in_worker(_run_many, scenario, library, runs, timeout, hold_gil)
+    hang = next((ending.hang for ending in endings if ending.hang), None)
     failures = Counter(ending.message for ending in endings if ending.kind == "failed")
     return NativeResult(
         requested=runs,
         clean=sum(ending.kind == "clean" for ending in endings),
         failures=tuple(failures.most_common()),
-        hung=len(hangs),
-        stacks=_describe_stacks(hangs[0]) if hangs else "",
+        hung=sum(ending.kind == "hung" for ending in endings),
+        stacks=describe(hang, library, folded=True) if hang else "",
         timeout=timeout,
+        _all_frames=describe(hang, library, folded=False) if hang else "",
+        _obstacle=hang.obstacle if hang else "",
     )
 
 
 def _run_many(
-    scenario: Callable[..., object] | None, library: Path | None, runs: int, timeout: float
+    scenario: Callable[..., object] | None,
+    library: Path | None,
+    runs: int,
+    timeout: float,
+    hold_gil: bool,
 ) -> list[Ending]:
     debug_info = DebugInfo.load(library) if library else None
     if debug_info:
@@ -119,32 +139,19 @@ def _run_many(
 
     def program() -> None:
         # Loaded in the fork, because the library's constructors are part of the run.
-        arguments = [open_library(library, debug_info)] if library and debug_info else []
+        base = ctypes.PyDLL if hold_gil else ctypes.CDLL
+        arguments = [open_library(library, debug_info, base=base)] if library and debug_info else []
         (scenario or _call_main)(*arguments)
 
     endings: list[Ending] = []
     hangs = 0
     while len(endings) < runs and hangs < _MAX_HANGS:
-        endings.append(run_once(program, timeout))
+        endings.append(run_once(program, timeout, read_stacks=not hangs))
         hangs += endings[-1].kind == "hung"
     return endings
 
 
 def _call_main(lib: Any) -> None:
-    main = ctypes.CDLL(lib._name).main  # without its prototype, so that either form can be called
+    main = lib.main
+    main.argtypes = None  # so that either form can be called
     raise SystemExit(main(1, (ctypes.c_char_p * 2)(b"program", None)))
-
-
-def _describe_stacks(hang: Ending) -> str:
-    lines = []
-    for thread, stack in hang.stacks:
-        lines.append(f"{thread}:")
-        lines += map(_describe_frame, stack) if stack else ["    in C"]
-    return "\n".join(lines) or "Python's stacks could not be read."
-
-
-def _describe_frame(frame: Location) -> str:
-    # A notebook cell's text is known here in the kernel, under a file name that does not exist.
-    source = linecache.getline(frame.file, frame.line).strip()
-    file = Path(frame.file).name if Path(frame.file).is_file() else "cell"
-    return f"    {frame.function} at {file}:{frame.line}    {source}".rstrip()

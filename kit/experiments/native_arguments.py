@@ -22,6 +22,11 @@ def require_callable(name: str, function: object, *, takes_library: bool) -> Non
         pass  # some built-in functions publish no signature
 
 
+def require_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool):
+        raise KitError(f"{name} must be True or False, not {value!r}.")
+
+
 def require_count(name: str, value: object) -> None:
     if not isinstance(value, int) or value < 1:
         raise KitError(f"{name} must be a whole number of at least 1, not {value!r}.")

@@ -1,7 +1,6 @@
 """One run of a program on real threads, in a fork of the worker, and how it ended."""
 
 import ctypes
-import faulthandler
 import mmap
 import os
 import pickle
@@ -13,73 +12,82 @@ import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Literal, NoReturn
 
-from kit.trace.source import Location, Stack
+from kit.experiments import native_processes
+from kit.experiments.native_listing import is_machinery
+from kit.experiments.native_stacks import Hang, StackReader
+from kit.runtime import process
+from kit.trace.errors import KitError
 
-_DUMP_STACKS = signal.SIGRTMAX  # a signal that the program is unlikely to want for itself
-_SECONDS_TO_DUMP = 5
 _PAGE_BYTES = 1 << 20
+_LONGEST_MESSAGE = 2000
 _C_ASSERT = re.compile(r"([^/\s]+):(\d+): (.+): Assertion `(.*)' failed\.$", re.MULTILINE)
-_THREAD = re.compile(r"^(?:Current thread|Thread) 0x([0-9a-f]+).*\n((?:  .*\n)*)", re.MULTILINE)
-_FRAME = re.compile(r'File "(.*)", line (\d+) in (.*)')
 
 
 @dataclass(frozen=True)
 class Ending:
-    """`stacks` are a hung run's, by thread name. Their files are still paths of this machine."""
-
-    kind: Literal["clean", "failed", "hung"]
+    kind: Literal["clean", "failed", "hung", "refused"]
     message: str = ""
-    stacks: tuple[tuple[str, Stack], ...] = ()
+    hang: Hang | None = None
     value: object = None  # what a clean run returned
 
 
-def run_once(program: Callable[[], object], timeout: float) -> Ending:
-    """Call `program` in a fork. The calling process must have one thread."""
+def run_once(program: Callable[[], object], timeout: float, *, read_stacks: bool = False) -> Ending:
+    """Call `program` in a fork, and wait for that and for every process that it starts.
+
+    The calling process must have one thread and no children. A KitError in the run is raised here.
+    """
     # The fork reports through memory: a system call would give up the GIL and change the timing.
     with (
-        mmap.mmap(-1, _PAGE_BYTES) as report,
-        mmap.mmap(-1, _PAGE_BYTES) as names,
+        mmap.mmap(-1, _PAGE_BYTES) as success,
+        mmap.mmap(-1, _PAGE_BYTES) as failure,
         tempfile.TemporaryFile() as errors,
+        tempfile.TemporaryFile("a+b") as names,
         tempfile.TemporaryFile() as dump,
     ):
+        stacks = StackReader(names, dump)
+        native_processes.adopt_orphans()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
         try:
             pid = os.fork()
             if pid == 0:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-                _be_the_run(program, report, names, errors, dump)
-            status = _wait(pid, timeout)
-            if status is None:
-                _end_hung_run(pid)
+                _be_the_run(program, success, failure, errors, stacks)
+            status = native_processes.wait(-1, timeout)
+            if status is None and not failure[0]:
+                return Ending("hung", hang=stacks.read(pid) if read_stacks else None)
         finally:
+            native_processes.end_all()
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        reported: Ending | None = pickle.load(report) if report[0] else None
-        if reported and (reported.kind == "failed" or status == 0):
-            return reported
-        if status is None:
-            return Ending("hung", stacks=_read_stacks(dump, names))
-        return Ending("failed", _explain_status(status, errors)) if status else Ending("clean")
+        if status and not failure[0]:
+            return Ending("failed", _explain_status(status, errors))
+        report = failure if failure[0] else success
+        ending: Ending = pickle.load(report) if report[0] else Ending("clean")
+        if ending.kind == "refused":
+            raise KitError(ending.message)
+        return ending
 
 
 def _be_the_run(
     program: Callable[[], object],
-    report: mmap.mmap,
-    names: mmap.mmap,
+    success: mmap.mmap,
+    failure: mmap.mmap,
     errors: IO[bytes],
-    dump: IO[bytes],
+    stacks: StackReader,
 ) -> NoReturn:
-    def tell(ending: Ending) -> None:
+    def tell(report: mmap.mmap, ending: Ending) -> None:
         message = pickle.dumps(ending)
-        report[: len(message)] = message
+        if not report[0]:  # a forked child's failure says more than its parent's, which follows
+            report[: len(message)] = message
 
     def fail(error: BaseException | None) -> NoReturn:
         # At once, since the other threads may now wait for ever for this one.
         try:
-            if error:
-                tell(Ending("failed", _explain_error(error)))
+            if isinstance(error, KitError):
+                tell(failure, Ending("refused", str(error)[:_LONGEST_MESSAGE]))
+            elif error:
+                tell(failure, Ending("failed", _explain_error(error)))
         finally:
             os._exit(1)
 
@@ -87,21 +95,22 @@ def _be_the_run(
         if not isinstance(death.exc_value, SystemExit):
             fail(death.exc_value)
 
-    def note_name(*_: object) -> None:
+    def thread_started(*_: object) -> None:
         sys.setprofile(None)
-        line = f"{threading.get_ident():x} {threading.current_thread().name}\n".encode()
-        if names.tell() + len(line) < _PAGE_BYTES:
-            names.write(line)
+        stacks.note_thread()
 
     try:
+        first = os.getpid()
+        process.is_disposable = True
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         os.dup2(errors.fileno(), 2)
-        faulthandler.register(_DUMP_STACKS, dump, all_threads=True, chain=True)
         threading.excepthook = thread_died
+        sys.excepthook = lambda _kind, error, _traceback: fail(error)
         sys.unraisablehook = lambda unraisable: fail(unraisable.exc_value)
         threading.current_thread().name = "main"
-        note_name()
-        threading.setprofile(note_name)
+        stacks.prepare_process()
+        os.register_at_fork(after_in_child=stacks.prepare_process)
+        threading.setprofile(thread_started)
         value, status = None, 0
         try:
             value = program()
@@ -111,35 +120,18 @@ def _be_the_run(
             status = leaving.code or 0
         # What the interpreter does at exit: stop executors, and join threads that are no daemons.
         threading._shutdown()  # type: ignore[attr-defined]
-        tell(Ending("clean", value=value))
+        if os.getpid() == first:
+            tell(success, Ending("clean", value=value))
         ctypes.CDLL(None).exit(status)  # C's exit handlers and destructors can hang too
     except BaseException as error:
         fail(error)
     os._exit(1)
 
 
-def _wait(pid: int, timeout: float) -> int | None:
-    """The exit status, negative for a signal, or None if the time ran out."""
-    while True:
-        woken = signal.sigtimedwait([signal.SIGCHLD], timeout)
-        ended, status = os.waitpid(pid, os.WNOHANG)
-        if ended:
-            return os.waitstatus_to_exitcode(status)
-        if woken is None:
-            return None
-
-
-def _end_hung_run(pid: int) -> None:
-    os.kill(pid, _DUMP_STACKS)  # after the dump, the signal's default action ends the process
-    if _wait(pid, _SECONDS_TO_DUMP) is None:
-        os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
-
-
 def _explain_error(error: BaseException) -> str:
-    text = traceback.format_exception_only(error)[-1].strip()[:2000]
+    text = traceback.format_exception_only(error)[-1].strip()[:_LONGEST_MESSAGE]
     frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if not _is_machinery(frame.filename)]
+    own = [frame for frame in frames if not is_machinery(frame.filename)]
     place = f" in {own[-1].name}, line {own[-1].lineno}," if own else ""
     return f"Thread {threading.current_thread().name}{place} raised {text}"
 
@@ -153,24 +145,3 @@ def _explain_status(status: int, errors: IO[bytes]) -> str:
         file, line, function, condition = broken.groups()
         return f"assert({condition}) failed in {function} at {file}:{line}"
     return f"The program was killed by signal {-status} ({signal.strsignal(-status)})"
-
-
-def _read_stacks(dump: IO[bytes], names: mmap.mmap) -> tuple[tuple[str, Stack], ...]:
-    lines = names[: names.find(b"\0")].decode(errors="replace").split("\n")
-    name_of = {ident: name for ident, _, name in (line.partition(" ") for line in lines)}
-    dump.seek(0)
-    stacks = []
-    # faulthandler escapes whatever is not ASCII, and lists the newest thread first.
-    for ident, frames in _THREAD.findall(dump.read().decode("unicode_escape", "replace"))[::-1]:
-        stack = [Location(file, int(line), name) for file, line, name in _FRAME.findall(frames)]
-        while stack and _is_machinery(stack[-1].file):
-            stack.pop()
-        stacks.append((name_of.get(ident.lstrip("0"), "a thread started from C"), tuple(stack)))
-    return tuple(stacks)
-
-
-def _is_machinery(file: str) -> bool:
-    """Whether this is the code that starts a run or a thread, and not the user's."""
-    return file in ("<string>", threading.__file__) or Path(file).is_relative_to(
-        Path(__file__).parents[1]
-    )

@@ -34,6 +34,13 @@ def test_variants_take_turns_and_take_turns_to_lead():
     assert clock["small"][0] < clock["large"][0] < clock["large"][1] < clock["small"][1]
 
 
+@pytest.mark.parametrize("hold_gil", [False, True])
+def test_c_keeps_the_gil_only_if_asked(hold_gil):
+    probe = {"c": Snippet("#include <Python.h>\nint held(void) { return PyGILState_Check(); }")}
+    held = measure(lambda lib: lib.held(), probe, unit="", repeats=1, hold_gil=hold_gil)
+    assert held.median("c") == hold_gil
+
+
 def test_the_build_is_optimised():
     probe = Snippet("int folded(void) { int n = 1; return __builtin_constant_p(n); }")
     assert measure(lambda lib: lib.folded(), {"c": probe}, unit="", repeats=1).median("c") == 1

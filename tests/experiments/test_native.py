@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from kit import process
 from kit.experiments.native import run_native
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
@@ -117,7 +118,7 @@ def test_a_hang_shows_each_threads_stack_and_ends_the_experiment_early():
     assert main.startswith("main:\n")
     assert main.endswith("worker.join()\n")
     line = relock.__code__.co_firstlineno + 2
-    assert worker == f"    relock at test_native.py:{line}    lib.lock()  # the second time"
+    assert worker.endswith(f"test_native.py:{line}  lib.lock()  # the second time")
     assert "short of 50" in repr(result)
 
 
@@ -134,9 +135,11 @@ def test_a_c_program_runs_to_its_very_end(source, counts):
     assert (result.clean, result.failed, result.hung) == counts
 
 
-def test_no_process_is_left_behind(tmp_path):
+@pytest.mark.parametrize("in_child", [os.getpid, os.setsid])
+def test_no_process_is_left_behind(tmp_path, in_child):
     def scenario():
-        os.fork()
+        if not os.fork():
+            in_child()
         (tmp_path / str(os.getpid())).touch()
         signal.pause()
 
@@ -154,6 +157,38 @@ def test_no_process_is_left_behind(tmp_path):
         assert time.monotonic() < deadline
 
 
+@pytest.mark.parametrize("hold_gil", [False, True])
+def test_c_keeps_the_gil_only_if_asked(hold_gil):
+    probe = Snippet("#include <Python.h>\nint main(void) { return PyGILState_Check(); }")
+    for scenario in (None, lambda lib: sys.exit(lib.main())):
+        assert run_native(scenario, probe, runs=1, hold_gil=hold_gil).failed == hold_gil
+
+
+@pytest.mark.parametrize(
+    "event", [lambda lib: process.unload(lib, loader="glibc"), lambda lib: process.exit()]
+)
+def test_process_events_are_real(event):
+    def scenario(lib):
+        event(lib)
+        os._exit(0)
+
+    ending = LIBRARY.variant("__attribute__((destructor)) void end(void) { assert(calls); }")
+    assert only_failure(scenario, ending).startswith("assert(calls) failed in end")
+
+
+@pytest.mark.parametrize(
+    "call", [lambda f: f(), lambda f: threading.Thread(target=f).start(), process.fork]
+)
+def test_a_kit_error_in_the_run_is_raised_and_not_counted(call):
+    with pytest.raises(KitError, match="needs the scheduler"):
+        run_native(lambda: call(lambda: process.exit(kill_threads=True)))
+
+
+def test_a_forked_childs_failure_counts_though_nobody_waits_for_it():
+    assert "Segmentation" in only_failure(lambda lib: os.fork() or lib.crash(), LIBRARY)
+    assert "ZeroDivision" in only_failure(lambda: os.fork() or 1 / 0)
+
+
 async def coroutine():
     pass
 
@@ -167,6 +202,7 @@ async def coroutine():
         ((lambda lib: None,), {}, "no argument"),
         ((lambda lib: None, "int x;"), {}, "must be a Snippet"),
         ((None, LIBRARY), {}, "must have a main"),
+        ((print,), {"hold_gil": "no"}, "hold_gil must"),
         ((print,), {"runs": 0}, "runs must"),
         ((print,), {"timeout": float("nan")}, "timeout must"),
     ],

@@ -97,12 +97,16 @@ class Names:
             return self.memory(address)[0]
         return self._unique(block.pointer or "a heap block", block.start)
 
-    def spun_on(self, address: int) -> str:
-        for holder, field in self._python_labels:
-            if object_address(holder, field) == address:
-                return self.python_state((holder, field))
-        is_named = address in self._fixed or self.is_known(address)
-        return self.memory(address)[0] if is_named else "a condition"
+    def spun_on(self, watched: bytes) -> str:
+        """What a spinning loop reads, given a list of addresses."""
+        python = {object_address(*key): key for key in self._python_labels}
+        shared, local = [], []
+        for address in memoryview(watched).cast("Q"):
+            if address in python:
+                shared.append(self.python_state(python[address]))
+            elif address in self._fixed or self.is_known(address):
+                (local if self.is_local(address) else shared).append(self.memory(address)[0])
+        return " or ".join(list(dict.fromkeys(shared or local))[:3]) or "its condition"
 
     def value(self, raw: bytes, kind: CType | None) -> str | None:
         if kind and not kind.is_pointer:

@@ -164,9 +164,7 @@ class _Narrator:
     def _target(self, address: int, kind: GateKind | None = None) -> str:
         if kind is GateKind.JOIN:
             return self.names.threads[address]
-        return (
-            self.names.spun_on(address) if kind is GateKind.SPIN else self.names.memory(address)[0]
-        )
+        return self.names.memory(address)[0]
 
     def _take_action(self, entry: Entry) -> None:
         event, address, threads = entry.event, entry.address, self.names.threads
@@ -205,6 +203,7 @@ class _Narrator:
         if entry.value:
             self._show_exit()
             self._held, self._waits = self._before_fork
+            self._starts_step = True
             self._add(entry, Effect(Action.RESUME))
         else:
             self._before_fork = dict(self._held), dict(self._waits)
@@ -212,7 +211,8 @@ class _Narrator:
 
     def _block(self, gate: Entry) -> None:
         kind = GateKind(gate.value)
-        target = self._target(gate.address, kind)
+        is_spin = kind is GateKind.SPIN
+        target = self.names.spun_on(gate.data) if is_spin else self._target(gate.address, kind)
         holder = target if kind is GateKind.JOIN else None
         thread = self.names.threads[gate.thread]
         wait = Wait(thread, WaitKind[kind.name], target, holder, gate.stack)

@@ -18,6 +18,10 @@ _PLAIN_FLAGS = ("-O0", "-U_FORTIFY_SOURCE", "-UNDEBUG", "-fno-builtin", "-fno-st
 _HOOK_FLAGS = (
     "-fsanitize=thread",
     "-fno-omit-frame-pointer",
+    # Unlike the sanitizer's own entry hook, this one is in every function, even an empty one.
+    "-finstrument-functions",
+    # Inlined code belongs to its header, so a call such as Py_DECREF would lose the user's line.
+    "-Dalways_inline=",
     # Spin detection compares frames, so all of a function's state has to be in its frame.
     "-Dregister=",
     *("-include", str(Path(__file__).with_name("c") / "loops.h")),

@@ -136,7 +136,12 @@ static void cross_library_edge(void) {
     check_library_loaded();
 }
 
-EXPORT void __tsan_func_entry(void *call) {
+EXPORT void __tsan_func_entry(void) {}
+
+EXPORT void __tsan_func_exit(void) {}
+
+EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
+    (void)function;
     static word serial;
     if (!self)
         ENTER();
@@ -165,7 +170,7 @@ EXPORT void __tsan_func_entry(void *call) {
     }
 }
 
-EXPORT void __tsan_func_exit(void) {
+EXPORT void __wrap___cyg_profile_func_exit(void) {
     ENTER();
     if (self->device_depth == self->depth)
         self->device_depth = 0;

@@ -214,6 +214,7 @@ void watch_waiters(struct gate *queue);
 void note_lock_taken(struct gate *gate);
 void note_lock_dropped(struct thread *owner, struct gate *gate);
 void park_if_spinning(void);
+void journal_spin(void);
 void reach_loop_head(word state);
 bool spin_is_stale(const struct thread *thread);
 

@@ -39,7 +39,10 @@ static void journal_standstill(void) {
     bool is_spinning = self->state == THREAD_SPINNING;
     if (!is_spinning && !(self->state == THREAD_LIVE && self->want.gate))
         return;
-    JOURNAL(EVENT_AT_GATE, self->want.target, self->want.kind);
+    if (is_spinning)
+        journal_spin();
+    else
+        JOURNAL(EVENT_AT_GATE, self->want.target, self->want.kind);
     if (!is_eager(self) && self->want.kind != WAIT_SLEEP) {
         journal_for(self, EVENT_BLOCK, 0, 0);
         self->shown_blocked = true;

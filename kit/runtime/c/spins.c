@@ -8,7 +8,7 @@
 #include "runtime.h"
 
 enum { MAX_WATCHES = 4096, MAX_HEADS = 256, MAX_HELD = 1024 };
-enum { MAX_STACK_BYTES = 1 << 15, MAX_WATCHED_BYTES = 4096 };
+enum { MAX_STACK_BYTES = 1 << 15, MAX_WATCHED_BYTES = 4096, MAX_REPORTED = 256 };
 
 struct watch {
     struct gate *gate;  /* or null for memory */
@@ -136,16 +136,14 @@ void note_lock_dropped(struct thread *owner, struct gate *gate) {
         note_progress();
 }
 
-/* What a report says that the spinner waits for: the last thing that it read off its own stack. */
-static word spin_target(const struct history *past) {
-    word target = 0;
-    for (word i = past->first_watch; i < past->watch_count; i++) {
-        const struct watch *watch = &past->watches[i];
-        bool is_private = in_own_frames(watch->address) || watch->address >> 55 == 1;
-        if (watch->gate ? watch->gate->closed || !target : !is_private || !target)
-            target = watch->address;
-    }
-    return target;
+/* Lists what the repeating pass looked at. A lock that it got is not what it waits for. */
+void journal_spin(void) {
+    const struct history *past = history();
+    word addresses[MAX_REPORTED], count = 0;
+    for (word i = past->first_watch; i < past->watch_count && count < MAX_REPORTED; i++)
+        if (!past->watches[i].gate || (past->watches[i].seen && !past->watches[i].size))
+            addresses[count++] = past->watches[i].address;
+    journal(EVENT_AT_GATE, 0, WAIT_SPIN, addresses, count * sizeof *addresses);
 }
 
 /* A poller parked inside its mutex would shut out the very thread that it waits for. So it goes on
@@ -158,7 +156,7 @@ void park_if_spinning(void) {
     if (!executing)
         give_up("looped for ever while a module was being imported");
     report->sightings |= SAW_SPIN;
-    self->want = (struct want){.kind = WAIT_SPIN, .target = spin_target(past)};
+    self->want = (struct want){.kind = WAIT_SPIN};
     stop(THREAD_SPINNING);
     self->want = (struct want){0};
     note_progress();

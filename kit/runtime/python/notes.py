@@ -70,7 +70,7 @@ def _note_stack(frames: list[tuple[FrameType, int]]) -> None:
         if source.name not in _noted_files:
             _noted_files.add(source.name)
             note("source", source.name, source.text)
-        if not code.co_name.startswith("<"):
+        if code.co_name not in ("<module>", "<genexpr>"):
             depth = _c_depths.get(id(frame), depth)
         stack.insert(0, (source.name, line, code.co_name, depth))
     scheduler.set_place(place(stack[0][2], stack[0][1]) if stack else 0)

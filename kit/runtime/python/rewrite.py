@@ -314,6 +314,11 @@ class _Rewriter(ast.NodeTransformer):
 
     visit_FunctionDef = visit_AsyncFunctionDef = _visit_function  # noqa: N815
 
+    def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
+        self.generic_visit(node)
+        node.body = ast.BoolOp(ast.Or(), [self._hook(node, "enter"), node.body])
+        return node
+
     def visit_ClassDef(self, node: ast.ClassDef) -> list[ast.stmt]:
         body, node.body = node.body, []
         self.generic_visit(node)

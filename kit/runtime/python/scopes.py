@@ -34,7 +34,7 @@ class SharedNames:
                 if kind == "NAME" and is_stored and code is not module:
                     continue  # an attribute of a class that does not exist yet
                 name = instruction.argval
-                if name in ("__class__", "__classdict__"):
+                if name in ("__class__", "__classdict__") or not name.isidentifier():
                     continue
                 shared = SharedName(name, "cell" if kind == "DEREF" else "global", is_stored)
                 self._by_span[tuple(instruction.positions or ())].add(shared)

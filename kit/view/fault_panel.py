@@ -1,13 +1,14 @@
 """The faulting access, after the steps that led to it."""
 
-from kit.trace.steps import Trace
+from kit.trace.steps import Action, Step, Trace
 from kit.view import markup, wording
-from kit.view.landmarks import Landmark, accesses_to_target, fault_target, landmarks
+from kit.view.landmarks import Landmark, accesses_to_target, fault_target, landmarks, overlap
 from kit.view.moments import Moment
-from kit.view.scene import Box, Fill, Font, Scene, Span, Tone, fit, wrap
+from kit.view.scene import LEADING, Box, Fill, Font, Scene, Span, Tone, fit, wrap
 
 HEIGHT = 214
-_LINE = 14.3
+_SIZE = 12
+_LINE = _SIZE * LEADING
 _PADDING = 6
 _GAP = 3
 
@@ -37,20 +38,37 @@ def draw_fault(scene: Scene, trace: Trace, moment: Moment, box: Box) -> None:
             scene.box(
                 Fill(markup.TINTS[marked[index]]), Box(box.left + 6, top, box.right - 6, bottom)
             )
-        scene.text(Font("fault", 11), box.left + 12, top + 14, *lines)
+        scene.text(Font("fault", _SIZE), box.left + 12, top + 15, *lines)
         top = bottom + _GAP
 
 
 def _card(trace: Trace, index: int, mark: Landmark | None, room: float) -> list[list[Span]]:
     step = trace.steps[index]
-    did = f"{fit(step.thread, 110, 11)} {wording.step_phrase(step, 2, fault_target(trace))}"
+    did = _deed(trace, step)
     if mark is None:
-        return [[Span(f"{index + 1}  ", Tone.MUTED), Span(fit(did, room - 22, 11))]]
+        first, *rest = wrap(did, room - 22, _SIZE, 2)
+        number = Span(f"{index + 1}  ", Tone.MUTED)
+        return [[number, Span(first)], *([Span(f"      {line}")] for line in rest)]
     failed = mark is Landmark.FAILURE
     stack = trace.failure.stack if failed and trace.failure and trace.failure.stack else step.stack
     heading = [
         Span(f"{index + 1}  ", Tone.MUTED),
         Span(f"✕ {mark}" if failed else mark, Tone.ALARM if failed else Tone.PLAIN, True),
-        Span("  " + fit(wording.place(stack), room - 110, 11), Tone.MUTED),
+        Span("  " + fit(wording.place(stack), room - 115, _SIZE), Tone.MUTED),
     ]
-    return [heading, *([Span(line)] for line in wrap(did, room, 11, 2))]
+    return [heading, *([Span(line)] for line in wrap(did, room, _SIZE, 2))]
+
+
+def _deed(trace: Trace, step: Step) -> str:
+    """Only what the step did to the memory at fault, which the panel's title names."""
+    target = fault_target(trace)
+    deeds = [
+        f"{effect.action} {wording.shorten(effect.value, 60)}"
+        if effect.target == target and effect.value and effect.action in (Action.READ, Action.WRITE)
+        else wording.effect_phrase(effect)
+        for effect in step.effects
+        if effect.action is Action.FAIL or (target and overlap(effect.target, target))
+    ]
+    return (
+        f"{fit(step.thread, 130, _SIZE)} {wording.listing(deeds) or wording.step_phrase(step, 2)}"
+    )

@@ -16,13 +16,13 @@ from kit.view.waiting import cycles
 MOST_ROWS = 5
 ROW = 52
 _NODE_HEIGHT = 30
-_GAP = 76
+_GAP = 68
 _GREY = "#868C96"
 _THREAD = Fill("rgba(0,0,0,0)", _GREY)
 _OTHER = Fill("rgba(128,134,145,0.25)")
 _NOUNS = {
     WaitKind.LOCK: "lock",
-    WaitKind.JOIN: "join",
+    WaitKind.JOIN: "to end",
     WaitKind.CONDITION: "no signal yet",
     WaitKind.EVENT: "not released yet",
     WaitKind.SPIN: "has not changed",
@@ -73,7 +73,10 @@ def lay_out(moment: Moment) -> Graph:
     waits = moment.step.waits
     ring = next(iter(cycles(waits)), [])
     outside = [wait for wait in waits if wait not in ring]
-    ring = _abridge(ring)
+    # Only the ring's first thread can be reached from above.
+    awaited = {wait.holder for wait in outside}
+    first = next((n for n, wait in enumerate(ring) if wait.thread in awaited), 0)
+    ring = _abridge(ring[first:] + ring[:first])
     members: list[_Key] = [key for wait in ring for key in ((None, wait.thread), _awaited(wait))]
     for wait in ring:
         graph.add_wait(wait, True)
@@ -134,10 +137,9 @@ def draw_graph(scene: Scene, moment: Moment, box: Box, locks: Mapping[str, Fill]
         kind, name = key
         fill = locks.get(name, _OTHER) if kind is WaitKind.LOCK else _OTHER
         scene.box(_THREAD if kind is None else fill, node)
-        name = f"end of {name}" if kind is WaitKind.JOIN else name
         lines = [
-            [Span(fit(name, width - 6, 12), bold=kind is None)],
-            [Span(fit(_subtitle(graph, moment, key), width - 6, 12), Tone.MUTED)],
+            [Span(fit(name, width - 6, 11), bold=kind is None)],
+            [Span(fit(_subtitle(graph, moment, key), width - 6, 11), Tone.MUTED)],
         ]
         scene.text(Font("nodes", 11, "middle"), node.centre[0], top + 12, *lines)
     linked = {(edge.start, edge.end) for edge in graph.edges}
@@ -159,7 +161,7 @@ def _can_link(graph: Graph, edge: _Edge) -> bool:
 def _subtitle(graph: Graph, moment: Moment, key: _Key) -> str:
     kind, name = key
     undrawn = [edge for edge in graph.edges if edge.start == key and not _can_link(graph, edge)]
-    if undrawn:
+    if undrawn and kind is not WaitKind.JOIN:
         return f"{undrawn[0].label} {undrawn[0].end[1]}"
     if kind is not None:
         return _NOUNS[kind]

@@ -32,11 +32,19 @@ def fault_target(trace: Trace) -> str | None:
     return trace.failure.target if trace.failure else None
 
 
+def is_part(name: str, whole: str) -> bool:
+    return name.startswith((f"{whole}.", f"{whole}["))
+
+
+def overlap(one: str, other: str) -> bool:
+    return one == other or is_part(one, other) or is_part(other, one)
+
+
 def accesses_to_target(trace: Trace) -> list[int]:
     """The steps that touch the memory or lock at fault."""
     target = fault_target(trace)
     return [
         index
         for index, step in enumerate(trace.steps)
-        if target and any(effect.target == target for effect in step.effects)
+        if target and any(overlap(effect.target, target) for effect in step.effects)
     ]

@@ -8,10 +8,10 @@ from kit.trace.steps import Action, Parting, Trace, WaitKind
 from kit.view import markup, wording
 from kit.view.landmarks import Landmark, landmarks
 from kit.view.moments import Moment
-from kit.view.scene import WIDTH, Box, Fill, Font, Mark, Scene, Span, Stroke, Tone, fit, text_width
+from kit.view.scene import WIDTH, Box, Fill, Font, Mark, Scene, Span, Stroke, Tone, fit
 
-LEFT = 140
-RIGHT = WIDTH - 44  # what is still held or awaited at the end runs on past the last step
+LEFT = 146
+RIGHT = WIDTH - 64  # what is still held or awaited at the end runs on past the last step
 _MOST_LANES = 12
 _MOST_BARS = 3  # locks drawn at once in one lane
 _HEADER = 34
@@ -53,7 +53,7 @@ class LanesPanel:
     ) -> None:
         self._moments, self._locks, self._top = moments, locks, top
         self._marks = landmarks(trace, parting)
-        self._pitch = (RIGHT - LEFT) / len(moments)
+        self._pitch = (RIGHT - LEFT) / max(len(moments) - 1, 1)
         self._lanes: dict[str | None, _Lane] = {}  # None gathers the threads with no lane
         own = _threads_with_lanes(trace, moments)
         others = len(trace.threads) - len(own)
@@ -68,26 +68,28 @@ class LanesPanel:
 
     def draw_whole_run(self, scene: Scene) -> None:
         key = "● step    ◆ write    ▨ waiting    ▬ lock held"
+        key += "    ◯ the cause" * (Landmark.CAUSE in self._marks)
         key += "    ⁄⁄ folded" * (self._moments[-1].index >= len(self._moments))
         scene.text(Font("titles", 10), 0, self._top + 12, [Span("TIMELINE", Tone.MUTED, True)])
         scene.text(Font("key", 10, "end"), WIDTH, self._top + 12, [Span(key, Tone.MUTED)])
         for thread, lane in self._lanes.items():
             scene.draw(Stroke(markup.RULE), (0, lane.box.top), (WIDTH, lane.box.top))
-            name = Span(fit(lane.name, LEFT - 16, 12), bold=True)
+            name = Span(fit(lane.name, LEFT - 22, 12), bold=True)
             scene.text(Font("lanes"), 0, lane.box.top + 14, [name])
             self._draw_waits(scene, thread, lane)
         scene.draw(Stroke(markup.RULE), (0, self.bottom), (WIDTH, self.bottom))
         self._draw_holds(scene)
         self._draw_steps(scene)
-        self._draw_landmarks(scene)
+        if Landmark.PARTING in self._marks:
+            self._draw_parting(scene)
 
     def draw(self, scene: Scene, frame: int) -> None:
-        moment, x = self._moments[frame], self._x(frame + 0.5)
+        moment, x = self._moments[frame], self._x(frame)
         scene.draw(Stroke(markup.BLUE, 1.5), (x, self._top + _HEADER), (x, self.bottom))
         for thread, lane in self._lanes.items():
             if thread is not None:
                 where = wording.place(moment.stacks.get(thread, ()))
-                where = "ended" if thread in moment.ended else fit(where, LEFT - 16, 10)
+                where = "ended" if thread in moment.ended else fit(where, LEFT - 22, 10)
                 scene.text(Font(f"position of {thread}", 10), 0, lane.box.top + 26, [Span(where)])
 
     def _x(self, frame: float) -> float:
@@ -109,22 +111,22 @@ class LanesPanel:
 
     def _span(self, frames: range, top: float, height: float) -> Box:
         """From the step that began it to the step that ended it."""
-        right = self._x(frames.stop + 0.5) if frames.stop < len(self._moments) else WIDTH - 1
-        return Box(self._x(frames.start + 0.5), top, right, top + height)
+        right = self._x(frames.stop) if frames.stop < len(self._moments) else WIDTH - 1
+        return Box(self._x(frames.start), top, right, top + height)
 
     def _draw_waits(self, scene: Scene, thread: str | None, lane: _Lane) -> None:
         waits = [moment.wait_of(thread) if thread else None for moment in self._moments]
-        joins = {f"join {wait.target}" for wait in waits if wait and wait.kind is WaitKind.JOIN}
-        labels = [
-            None if wait is None else ("join " if wait.kind is WaitKind.JOIN else "") + wait.target
-            for wait in waits
-        ]
+        labels = [wording.wait_phrase(wait, frozenset()) if wait else None for wait in waits]
         for stretch in _stretches(labels):
+            wait = waits[stretch.frames.start]
+            assert wait is not None
             box = self._span(stretch.frames, lane.box.top + 4, _TRACK - 4)
-            scene.box(_JOINING if stretch.name in joins else _BLOCKED, box)
-            if box.width > 44:
-                label = Span(fit(stretch.name, min(box.width - 12, box.width * 0.8), 10))
-                scene.text(_LABEL, box.left + 10, box.bottom - 4, [label])
+            scene.box(_JOINING if wait.kind is WaitKind.JOIN else _BLOCKED, box)
+            room = min(box.width - 12, box.width * 0.8)
+            if room > 30:
+                choices = stretch.name, f"waits for {wait.target}", fit(wait.target, room, 10)
+                label = next(choice for choice in choices if fit(choice, room, 10) == choice)
+                scene.text(_LABEL, box.left + 10, box.bottom - 4, [Span(label)])
 
     def _draw_holds(self, scene: Scene) -> None:
         # A bar too short for its lock's name gets a number, so that colour is never the only clue.
@@ -141,13 +143,13 @@ class LanesPanel:
                     scene.text(_LABEL, box.left + min(3, box.width / 8), top + 9, [Span(label)])
         if numbers:
             key = "   ".join(f"{number} = {fit(lock, 130, 10)}" for lock, number in numbers.items())
-            scene.text(_LABEL, LEFT, self._top + 12, [Span(fit(key, 320, 10), Tone.MUTED)])
+            scene.text(_LABEL, 70, self._top + 12, [Span(fit(key, 320, 10), Tone.MUTED)])
 
     def _draw_steps(self, scene: Scene) -> None:
         size = 7 if self._pitch > 9 else 5
         path = []
         for frame, moment in enumerate(self._moments):
-            point = self._x(frame + 0.5), self._lane(moment.step.thread).track
+            point = self._x(frame), self._lane(moment.step.thread).track
             path.append(point)
             if moment.failed:
                 scene.draw(Mark("x", markup.ALARM, 13), point)
@@ -159,29 +161,21 @@ class LanesPanel:
                 scene.draw(Mark("circle-open", markup.AMBER, 15), point)
             if frame and moment.index > self._moments[frame - 1].index + 1:
                 font = Font("folds", 12, "middle")
-                scene.text(font, self._x(frame), self._top + _HEADER + 4, [Span("⁄⁄", bold=True)])
+                scene.text(
+                    font, self._x(frame - 0.5), self._top + _HEADER + 4, [Span("⁄⁄", bold=True)]
+                )
         turns = [list(turn) for _, turn in groupby(path, key=lambda point: point[1])]
         scene.draw(Stroke(markup.RULE), *(end for turn in turns for end in (turn[0], turn[-1])))
 
-    def _draw_landmarks(self, scene: Scene) -> None:
-        frames = {moment.index: frame for frame, moment in enumerate(self._moments)}
+    def _draw_parting(self, scene: Scene) -> None:
+        indices = [moment.index for moment in self._moments]
+        x = max(self._x(indices.index(self._marks[Landmark.PARTING]) - 0.5), LEFT - 8)
         baseline = self._top + _HEADER - 6
-        flags: list[tuple[float, str]] = []
-        if (cause := self._marks.get(Landmark.CAUSE)) is not None:
-            flags.append((self._x(frames[cause] + 0.5), Landmark.CAUSE))
-        if (parting := self._marks.get(Landmark.PARTING)) is not None:
-            x = self._x(frames[parting])
-            flags.append((x, Landmark.PARTING))
-            scene.draw(Stroke(markup.GREEN, 2, True), (x, baseline + 3), (x, self.bottom))
-        flags.sort()
-        # Labels point away from each other. Near the right edge they become one.
-        if flags and flags[-1][0] + text_width(flags[-1][1], 10) + 10 < WIDTH:
-            x, label = flags.pop()
-            scene.text(_LABEL, x - 2, baseline, [Span(f"▾ {label}")])
-        elif len(flags) == 2 and flags[1][0] - flags[0][0] < text_width(flags[1][1], 10) + 16:
-            flags = [(flags[0][0], f"{flags[0][1]}, then {flags[1][1]}"), (flags[1][0], "")]
-        for x, label in flags:
-            scene.text(Font("flags", 10, "end"), x + 3, baseline, [Span(f"{label} ▾")])
+        scene.draw(Stroke(markup.GREEN, 2, True), (x, baseline + 3), (x, self.bottom))
+        if x < WIDTH / 2:
+            scene.text(_LABEL, x - 2, baseline, [Span(f"▾ {Landmark.PARTING}")])
+        else:
+            scene.text(Font("flag", 10, "end"), x + 3, baseline, [Span(f"{Landmark.PARTING} ▾")])
 
 
 def _threads_with_lanes(trace: Trace, moments: Sequence[Moment]) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from kit.trace.source import Stack
 from kit.trace.steps import Action, Step, Trace, Wait
+from kit.view.landmarks import is_part
 
 FREED = "freed"
 
@@ -13,7 +14,6 @@ FREED = "freed"
 class Value:
     now: str
     before: str | None  # what the last write replaced, if that was seen
-    writer: str | None
     written_at: int | None
 
 
@@ -50,16 +50,30 @@ def moments(trace: Trace, indices: list[int]) -> list[Moment]:
     return found
 
 
+def is_aggregate(value: str) -> bool:
+    return value.startswith(("{", "["))
+
+
+def _is_in_block(name: str, block: str) -> bool:
+    dereferenced = name == f"*{block}" or name.startswith(f"{block}->")
+    return dereferenced or is_part(name, block) or (name == block and block.startswith("*"))
+
+
 def _update(values: dict[str, Value], step: Step, index: int) -> None:
     for effect in step.effects:
         name, old = effect.target, values.get(effect.target)
-        if effect.action is Action.FREE:
-            parts = (f"{name}->", f"{name}.", f"{name}[")
-            for part in [known for known in values if known.startswith(parts)]:
-                values[part] = Value(FREED, values[part].now, step.thread, index)
+        if effect.action in (Action.FREE, Action.ALLOCATE):
+            for part in [known for known in values if _is_in_block(known, name)]:
+                before = values.pop(part).now
+                if effect.action is Action.FREE:
+                    values[part] = Value(FREED, before, index)
         elif effect.value is None:
             continue
         elif effect.action is Action.WRITE:
-            values[name] = Value(effect.value, old.now if old else None, step.thread, index)
+            # A write to a struct outdates what was seen of its fields, and the other way round.
+            for known, value in list(values.items()):
+                if is_part(known, name) or (is_part(name, known) and is_aggregate(value.now)):
+                    del values[known]
+            values[name] = Value(effect.value, old.now if old else None, index)
         elif effect.action is Action.READ and (not old or old.now not in (effect.value, FREED)):
-            values[name] = Value(effect.value, None, None, None)
+            values[name] = Value(effect.value, None, None)

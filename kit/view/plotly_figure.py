@@ -193,8 +193,8 @@ def _controls(names: list[str]) -> Json:
     }
     slider = {
         "active": len(names) - 1,
-        "x": (lanes_panel.LEFT - 6) / WIDTH,
-        "len": (lanes_panel.RIGHT - lanes_panel.LEFT + 12) / WIDTH,
+        "x": (lanes_panel.LEFT - 8) / WIDTH,
+        "len": (lanes_panel.RIGHT - lanes_panel.LEFT + 16) / WIDTH,
         "pad": {"t": 6},
         "currentvalue": {"visible": False},
         "transition": {"duration": 0},

@@ -104,8 +104,6 @@ def _draw_heading(
             other = wording.shorten(parting.thread, 30)
             same = parting.thread == moment.step.thread
             notes.append(f"{mark}: there {other} goes on {'in another way' if same else 'instead'}")
-        elif mark is Landmark.FAILURE and trace.failure:
-            notes.append(trace.failure.verdict)
         else:
             notes.append(mark)
     if moment.index == len(trace.steps) - 1 and not trace.failure:

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from kit.trace.steps import Action, Trace
 from kit.view import markup, wording
-from kit.view.landmarks import fault_target, landmarks
-from kit.view.moments import Moment
+from kit.view.landmarks import fault_target, is_part, landmarks
+from kit.view.moments import Moment, is_aggregate
 from kit.view.scene import LEADING, Box, Fill, Font, Line, Scene, Span, Tone, fit, text_width
 
 _MOST_ROWS = 6
@@ -25,6 +25,7 @@ class VariablesPanel:
         written = [
             name for name, value in moment.values.items() if value.written_at == moment.index
         ]
+        written = [name for name in written if name in self._names]
         if written and not set(written) & set(names):
             names[-1] = written[-1]
         some = f"  ({len(names)} of {len(self._names)})" if len(names) < len(self._names) else ""
@@ -54,19 +55,25 @@ def _by_relevance(trace: Trace) -> list[str]:
     marked = set(landmarks(trace, None).values())
     threads: dict[str, set[str]] = defaultdict(set)
     steps: dict[str, set[int]] = defaultdict(set)
-    written = set()
+    written, aggregates = set(), set()
     for index, step in enumerate(trace.steps):
         for effect in step.effects:
             if effect.action in (Action.READ, Action.WRITE) and effect.value is not None:
                 threads[effect.target].add(step.thread)
                 steps[effect.target].add(index)
+                if is_aggregate(effect.value):
+                    aggregates.add(effect.target)
                 if effect.action is Action.WRITE:
                     written.add(effect.target)
 
+    target = fault_target(trace) or ""
+
     def relevance(name: str) -> tuple[int, ...]:
         changes, shared = name in written, len(threads[name]) > 1
-        at_fault = name == fault_target(trace)
+        at_fault = name == target or is_part(name, target)
         at_landmark = bool(steps[name] & marked)
         return at_fault, changes and at_landmark, changes and shared, changes, max(steps[name])
 
-    return sorted(steps, key=relevance, reverse=True)
+    # Fields say more in a narrow row than the struct that holds them.
+    covered = {whole for whole in aggregates if any(is_part(name, whole) for name in steps)}
+    return sorted((name for name in steps if name not in covered), key=relevance, reverse=True)

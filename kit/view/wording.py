@@ -72,12 +72,12 @@ def step_phrase(step: Step, limit: int = 8, about: str | None = None) -> str:
         return effect.target == about, effect.action is not Action.READ, index
 
     kept = sorted(sorted(range(len(effects)), key=weight)[-limit:])
-    phrase = listing(list(_phrases(step, [effects[index] for index in kept], about)), limit)
+    phrase = listing(list(_phrases(step, [effects[index] for index in kept])), limit)
     phrase = phrase or "runs"
     return phrase + (f" (+{len(effects) - limit} more)" if len(effects) > limit else "")
 
 
-def _phrases(step: Step, effects: list[Effect], about: str | None) -> Iterator[str]:
+def _phrases(step: Step, effects: list[Effect]) -> Iterator[str]:
     for action, run in groupby(effects, key=lambda effect: effect.action):
         alike = list(run)
         own = [wait for wait in step.waits if wait.thread == step.thread]
@@ -85,8 +85,6 @@ def _phrases(step: Step, effects: list[Effect], about: str | None) -> Iterator[s
             yield f"{action} {listing([effect.target for effect in alike], len(alike))}"
         elif action is Action.BLOCK and own and own[0].kind is WaitKind.JOIN:
             yield f"{effect_phrase(alike[-1])} to end"
-        elif action is Action.FAIL and about and len(effects) == 1:
-            yield f"fails on {about}"
         else:
             yield from map(effect_phrase, alike)
 

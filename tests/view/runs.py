@@ -84,7 +84,8 @@ void *dispose(void *arg) {
     return arg;
 }
 int main(void) {
-    cell = calloc(1, sizeof *cell);
+    cell = malloc(sizeof *cell);
+    *cell = 1;
     pthread_t thread;
     pthread_create(&thread, NULL, dispose, NULL);
     pthread_join(thread, NULL);
@@ -104,6 +105,15 @@ int main(void) {
         pthread_join(thread, NULL);
     }
     assert(arrived == 0);
+    return 0;
+}""",
+    "struct": """
+struct point { int x, y; } here, origin;
+int main(void) {
+    here.x = 5;
+    here = origin;
+    here.y = 6;
+    assert(here.y == 0);
     return 0;
 }""",
     "pass": """

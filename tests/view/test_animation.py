@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kit.view.animation import PLOTLY_TYPE, Animation
+from kit.view.moments import moments
 from kit.view.scene import WIDTH, Font, fit, text_width, wrap
 from kit.view.storyboard import storyboard
 from tests.view.runs import MARKUP, NAMES, outcome, parting
@@ -85,7 +86,7 @@ def test_a_frame_looks_the_same_from_wherever_the_slider_came():
         ("self-deadlock", ["which it holds itself", "held by"]),
         ("ended holder", ["has ended"]),
         ("no signal", ["no signal yet"]),
-        ("lost update", ["WHAT HAPPENED TO  total", "the cause", "total = seen + 1;"]),
+        ("lost update", ["WHAT HAPPENED TO  total", "the cause", "total = seen + 1;", "reads 0"]),
         ("long", ["the cause", "free(cell);", "return *cell;", "folded"]),
         ("crowd", ["10 other threads"]),
         ("markup", [MARKUP]),
@@ -103,6 +104,17 @@ def test_a_write_shows_the_value_that_it_replaced():
     drawn = figure("lost update")
     shown = [words(jump(drawn["data"], drawn["frames"], f["name"])) for f in drawn["frames"]]
     assert re.findall(r"\d → \d", "".join(shown)) == ["0 → 1", "1 → 1"]
+
+
+def test_no_stale_value_outlives_a_write_to_its_struct_or_a_free():
+    def last_values(name):
+        trace = outcome(name).trace
+        (last,) = moments(trace, [len(trace.steps) - 1])
+        return {name: value.now for name, value in last.values.items()}
+
+    values = last_values("struct")
+    assert {name: values[name] for name in values if name.startswith("here")} == {"here.y": "6"}
+    assert last_values("long")["*cell"] == "freed"
 
 
 def test_a_trace_with_no_steps_or_no_stacks_is_drawn():

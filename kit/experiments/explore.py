@@ -3,6 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from kit.experiments.progress import Progress
@@ -108,22 +109,26 @@ def _subject(scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool)
 def _replay_call(
     scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool
 ) -> tuple[str, str]:
-    scenario_name = getattr(scenario, "__name__", "") if scenario else "None"
-    if not scenario_name.isidentifier():
-        scenario_name = "scenario"
-    snippet_name = _expression_for(snippet) if snippet else "None"
-    return f"kit.replay({scenario_name}, {snippet_name}, ", ", hold_gil=True)" if hold_gil else ")"
+    name = getattr(scenario, "__name__", "")
+    scenario_name = _expression_for(scenario) or (name if name.isidentifier() else "scenario")
+    opening = f"kit.replay({scenario_name}, {_expression_for(snippet) or 'snippet'}, "
+    return opening, ", hold_gil=True)" if hold_gil else ")"
 
 
-def _expression_for(snippet: Snippet) -> str:
-    """How the notebook can refer to this snippet, so that the replay call can be pasted."""
-    variables = [(n, v) for n, v in vars(sys.modules["__main__"]).items() if not n.startswith("_")]
-    for name, value in variables:
-        if value is snippet:
-            return name
-    for name, value in variables:
+def _expression_for(wanted: object) -> str | None:
+    """How the notebook can refer to this value, so that the replay call can be pasted."""
+    variables = {n: v for n, v in vars(sys.modules["__main__"]).items() if not n.startswith("_")}
+    tables = {name: value for name, value in variables.items() if isinstance(value, dict)}
+    tables.pop("Out", None)
+    for name, value in variables.items():
         if type(value).__module__.startswith("kit.") and hasattr(value, "original"):
-            for key, variant in value.variants.items():
-                if variant is snippet:
-                    return f"{name}.original" if key == "original" else f'{name}.variants["{key}"]'
-    return "snippet"
+            variables = {**variables, f"{name}.original": value.original}
+            tables = {f"{name}.variants": value.variants, **tables}
+    items = (
+        (f'{name}["{key}"]', value)
+        for name, table in tables.items()
+        for key, value in table.items()
+        if isinstance(key, str) and repr(key) == f"'{key}'" and '"' not in key
+    )
+    candidates = chain([("None", None)], variables.items(), items)
+    return next((name for name, value in candidates if value is wanted), None)

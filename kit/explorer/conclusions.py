@@ -14,7 +14,7 @@ from kit.explorer.sentences import count
 from kit.explorer.shrink import nearest_pass, shrink
 from kit.explorer.sweep import Findings, data_races, signature, sweep
 from kit.runtime.build import build_instrumented, build_runtime
-from kit.runtime.exchange import Sighting
+from kit.runtime.exchange import Ending, Feature, Sighting
 from kit.runtime.subject import Subject
 from kit.trace.outcome import Counterexample, Outcome
 from kit.trace.schedule import Turn
@@ -29,6 +29,7 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
     if isinstance(executor, Outcome):
         return executor
     findings = sweep(executor, options)
+    assumptions = _assumptions(executor, findings.sightings, executor.model.features)
     fails_by_race = bool(findings.races) and not findings.failures and not options.allow_races
     witnesses = list(findings.failures.values())
     if fails_by_race:
@@ -48,7 +49,7 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
         f"Inconclusive: {findings.obstacle}.",
         findings.executions,
         findings.is_complete,
-        _assumptions(executor, findings.sightings),
+        assumptions,
         f"The search covered every interleaving of {threads} in {searched}."
         if findings.is_complete
         else f"The search stopped after {searched}, so other schedules are untested.",
@@ -70,7 +71,8 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
     if witnesses:
         summary = "Inconclusive: an execution failed, but not when its schedule was replayed."
         return replace(outcome, summary=summary, complete=False)
-    example = findings.passing and confirm(executor, findings.passing.choices, allow_races=True)
+    passing = findings.passing
+    example = passing and confirm(executor, passing.model, passing.choices, allow_races=True)
     outcome = replace(outcome, example=example.trace if example else None)
     if not findings.is_complete:
         return outcome
@@ -90,7 +92,7 @@ def replay_outcome(subject: Subject, turns: list[Turn], options: Options) -> Out
         else "Inconclusive: this schedule does not fail, which says nothing about the others.",
         executions=1,
         complete=False,
-        assumptions=_assumptions(executor, execution.sightings),
+        assumptions=_assumptions(executor, execution.sightings, execution.model.features),
         races=tuple(narration.races),
     )
     if not trace.failure:
@@ -113,10 +115,10 @@ def _start(subject: Subject) -> Executor | Outcome:
     return Executor(subject, built)
 
 
-def _assumptions(executor: Executor, sightings: Sighting) -> tuple[str, ...]:
+def _assumptions(executor: Executor, sightings: Sighting, features: Feature) -> tuple[str, ...]:
     return sentences.assumptions(
         sightings,
-        executor.features,
+        features,
         has_python=executor.subject.python is not None,
         has_c=executor.built is not None,
         python_api=bool(executor.built and executor.built.uses_python_api),
@@ -126,14 +128,14 @@ def _assumptions(executor: Executor, sightings: Sighting) -> tuple[str, ...]:
 def _fails_like(witness: Execution, execution: Execution) -> bool:
     if witness.fault:
         return signature(execution) == signature(witness)
-    return not execution.fault and not execution.reason and bool(data_races(execution))
+    return execution.ending is Ending.FINISHED and bool(data_races(execution))
 
 
 def _counterexample(
     executor: Executor, witness: Execution, *, may_pass: bool
 ) -> Counterexample | None:
     prefix = shrink(executor, witness, partial(_fails_like, witness))
-    failing = confirm(executor, prefix, allow_races=bool(witness.fault))
+    failing = confirm(executor, witness.model, prefix, allow_races=bool(witness.fault))
     if not failing or not failing.trace.failure:
         return None
 
@@ -141,7 +143,7 @@ def _counterexample(
         return bool(witness.fault) or not data_races(execution)
 
     other = nearest_pass(executor, prefix, passes) if may_pass else None
-    passing = confirm(executor, other, allow_races=True) if other else None
+    passing = confirm(executor, witness.model, other, allow_races=True) if other else None
     if not passing:
         return Counterexample(failing.trace)
     return Counterexample(failing.trace, passing.trace, _parting(failing, passing))
@@ -157,7 +159,9 @@ def _parting(failing: Narration, passing: Narration) -> Parting | None:
 
 
 def _describe_races(executor: Executor, findings: Findings) -> tuple[str, ...]:
-    witnesses = {execution.choices for execution in list(findings.races.values())[:_MOST_RACES]}
-    narrations = (confirm(executor, prefix, allow_races=True) for prefix in sorted(witnesses))
+    witnesses = {(run.model, run.choices): None for run in findings.races.values()}
+    narrations = (
+        confirm(executor, *witness, allow_races=True) for witness in list(witnesses)[:_MOST_RACES]
+    )
     found = (race for narration in narrations if narration for race in narration.races)
     return tuple(dict.fromkeys(found))

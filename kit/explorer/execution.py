@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from kit.runtime.exchange import Ending, Exchange, Fault, MoveFlag, Sighting
+from kit.runtime.exchange import Ending, Exchange, Fault, Feature, MoveFlag, Sighting
 from kit.search.moves import Choice, Move, Touch
 
 _HEADER_WORDS = 7
@@ -17,8 +17,16 @@ class Race(NamedTuple):
     is_data_race: bool  # both are C's own accesses
 
 
+class Model(NamedTuple):
+    """What decides where the scheduling points are. A prefix makes sense under one model only."""
+
+    promoted: frozenset[int]
+    features: Feature
+
+
 @dataclass(frozen=True)
 class Execution:
+    model: Model
     ending: Ending
     detail: int
     segment: int
@@ -42,7 +50,7 @@ class Execution:
         return tuple(Choice(move.thread, move.choice) for move in moves)
 
 
-def read_execution(exchange: Exchange, reason: str) -> Execution:
+def read_execution(exchange: Exchange, model: Model, reason: str) -> Execution:
     report = exchange.report
     moves: list[Move] = []
     unrun: defaultdict[int, list[Move]] = defaultdict(list)
@@ -55,6 +63,7 @@ def read_execution(exchange: Exchange, reason: str) -> Execution:
         start = end
     races = exchange.races[: 3 * report.race_count]
     return Execution(
+        model,
         Ending(report.ending),
         report.detail,
         report.segment,

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from kit.explorer.execution import Execution, read_execution
+from kit.explorer.execution import Execution, Model, read_execution
 from kit.explorer.whereabouts import whereabouts
 from kit.runtime import exchange as layout
 from kit.runtime.build import Built
@@ -36,10 +36,9 @@ _STALLS = {
 class Executor:
     def __init__(self, subject: Subject, built: Built | None) -> None:
         self.subject, self.built = subject, built
-        self.promoted: frozenset[int] = frozenset()
+        self.model = Model(frozenset(), Feature.GIL if subject.holds_gil else Feature(0))
         self._exchange = Exchange.from_buffer(mmap.mmap(-1, ctypes.sizeof(Exchange)))
         self._plan = self._exchange.plan
-        self._plan.features = Feature.GIL if subject.holds_gil else 0
         if built:
             self._describe_code(built)
         with tempfile.TemporaryFile() as scratch:
@@ -61,30 +60,25 @@ class Executor:
         if reason := self._await_reply(_IMPORT_CPU_SECONDS):
             raise KitError(f"While it was being loaded, the program {reason}.")
 
-    @property
-    def features(self) -> Feature:
-        return Feature(self._plan.features)
-
-    def promote(self, sites: Iterable[int]) -> None:
-        self.promoted = self.promoted.union(sites)
-        self._plan.promoted_count = _fill(self._plan.promoted, sorted(self.promoted), 1)
+    def use(self, model: Model) -> None:
+        self.model = model
+        _fill(self._plan.promoted, sorted(model.promoted), 1)
 
     def allow_spurious_wake(self, is_allowed: bool) -> None:
         self._plan.allows_spurious_wake = is_allowed
 
     def run_exactly(self, plan: Plan, *, keeps_going: bool) -> Execution:
-        """A feature of the model that it turns out to need is switched on for the next one."""
         sleepers: list[int] = []
         for thread, footprint in plan.sleepers.items():
             sleepers += (thread, 0, 0, 0) if footprint.touches_all else (thread, 1, 0, 0)
             for touch in footprint.touches:
                 sleepers += (thread, *touch)
         self._set(Steering.EXACTLY, plan.prefix, sleepers, keeps_going=keeps_going)
-        return self._run()
+        return self._run(self.model.features)
 
     def run_loosely(self, prefix: Sequence[Choice], *, keeps_journal: bool = False) -> Execution:
         self._set(Steering.LOOSELY, prefix, keeps_journal=keeps_journal)
-        return self._run_with_all_it_needs()
+        return self._run(self.model.features)
 
     def run_turns(self, turns: Sequence[Turn]) -> Execution:
         """Needs nothing that a search has found out, so it is the same in any process."""
@@ -97,7 +91,10 @@ class Executor:
         choices = [Choice(0, choice) for turn in turns for choice in turn.choices]
         self._set(Steering.SEGMENTS, choices, keeps_journal=True)
         self._plan.segment_count = _fill(self._plan.segments, words, 5)
-        return self._run_with_all_it_needs()
+        features = Feature(0)
+        while (execution := self._run(features)).ending is Ending.NEEDS_FEATURE:
+            features |= execution.detail
+        return execution
 
     def _describe_code(self, built: Built) -> None:
         hardware = getattr(self.subject.snippet, "_hardware_sources", ())
@@ -122,21 +119,15 @@ class Executor:
         plan.steering, plan.keeps_going, plan.keeps_journal = steering, keeps_going, keeps_journal
         plan.prefix_length = _fill(plan.prefix, [word for pair in prefix for word in pair], 2)
         plan.sleeper_count = _fill(plan.sleepers, sleepers, 4)
-        plan.promoted_count = 0 if steering is Steering.SEGMENTS else len(self.promoted)
+        plan.promoted_count = 0 if steering is Steering.SEGMENTS else len(self.model.promoted)
 
-    def _run_with_all_it_needs(self) -> Execution:
-        while (execution := self._run()).ending is Ending.NEEDS_FEATURE:
-            pass
-        return execution
-
-    def _run(self) -> Execution:
+    def _run(self, features: Feature) -> Execution:
         report = self._exchange.report
         ctypes.memset(ctypes.addressof(report), 0, ctypes.sizeof(layout.Report))
+        self._plan.features = features
         os.write(self._requests, b".")
-        execution = read_execution(self._exchange, self._await_reply(_STEP_CPU_SECONDS))
-        if execution.ending is Ending.NEEDS_FEATURE:
-            self._plan.features |= execution.detail
-        return execution
+        reason = self._await_reply(_STEP_CPU_SECONDS)
+        return read_execution(self._exchange, self.model._replace(features=features), reason)
 
     def _await_reply(self, cpu_seconds: float) -> str:
         """Returns the reason why the program did not run to an end, if it did not."""

@@ -95,7 +95,8 @@ class Names:
         block = self.block_at(address)
         if not block:
             return self.memory(address)[0]
-        return self._unique(block.pointer or "a heap block", block.start)
+        # A block shares its name with the pointer to it, so the two are numbered apart.
+        return self._unique(f" {block.pointer or 'a heap block'}", block.start).lstrip()
 
     def spun_on(self, watched: bytes) -> str:
         """What a spinning loop reads, given a list of addresses."""

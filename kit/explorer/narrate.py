@@ -232,7 +232,10 @@ class _Narrator:
         if is_news and (is_shared or is_lasting):
             name, kind = self.names.memory(entry.address, entry.value)
             if is_shared or not (kind and kind.name == "pthread_t"):
-                self._add_access(entry, name, self.names.value(entry.data, kind))
+                value = self.names.value(entry.data, kind)
+                if value == name and kind:
+                    value = f"the {kind.pointee.name if kind.pointee else 'heap'} block"
+                self._add_access(entry, name, value)
                 self._accesses[entry.offset] = entry, len(self.steps) - 1
 
     def _add_access(self, entry: Entry, name: str, value: str | None) -> None:
@@ -278,7 +281,7 @@ class _Narrator:
             block = self.names.block_at(entry.address)
             cause = self._freed.get(block.start if block else entry.address)
             phrase = phrase.replace("{}", target)
-        self._add(entry, Effect(Action.FAIL))
+        self._add(entry, Effect(Action.FAIL, "", phrase if entry.address else None))
         message = sentences.fault(verdict, thread, phrase, entry.stack)
         self._failure = Failure(verdict, message, thread, entry.stack, target, cause)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kit.explorer.execution import Execution
+from kit.explorer.execution import Execution, Model
 from kit.explorer.executor import Executor
 from kit.explorer.narrate import Narration, narrate
 from kit.explorer.shrink import Prefix
@@ -33,10 +33,13 @@ def replay(
     return execution, _narrate(executor, execution, allow_races=allow_races)
 
 
-def confirm(executor: Executor, prefix: Prefix, *, allow_races: bool) -> Narration | None:
+def confirm(
+    executor: Executor, model: Model, prefix: Prefix, *, allow_races: bool
+) -> Narration | None:
     """Write the prefix as a schedule and replay that, so that every trace shown replays."""
+    executor.use(model)
     execution = executor.run_loosely(prefix, keeps_journal=True)
-    if execution.reason:
+    if execution.ending not in (Ending.FINISHED, Ending.FAILED):
         return None
     turns = _narrate(executor, execution, allow_races=allow_races).turns
     try:

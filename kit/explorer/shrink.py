@@ -17,6 +17,7 @@ type Prefix = tuple[Choice, ...]
 
 def shrink(executor: Executor, failing: Execution, fails: Callable[[Execution], bool]) -> Prefix:
     """Every candidate is really run, so the result fails in the same way."""
+    executor.use(failing.model)
     best, tried = failing, {failing.choices}
     candidates = _simpler(best.choices)
     while len(tried) <= _SHRINKING_BUDGET and (candidate := next(candidates, None)) is not None:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
-from kit.explorer.execution import Execution
+from kit.explorer.execution import Execution, Model
 from kit.explorer.executor import Executor
 from kit.explorer.options import Options
 from kit.explorer.sentences import count
@@ -75,6 +75,20 @@ def _budget(options: Options, findings: Findings) -> Callable[[], str]:
     return out_of_budget
 
 
+def _keep_failure(findings: Findings, execution: Execution) -> None:
+    """A witness from a finer model can be shrunk further."""
+    known = findings.failures.get(signature(execution))
+    if known.model != execution.model if known else len(findings.failures) < _MOST_FAILURES:
+        findings.failures[signature(execution)] = execution
+
+
+def _model_needed(execution: Execution) -> Model:
+    promoted, features = execution.model
+    if execution.ending is Ending.NEEDS_FEATURE:
+        features |= execution.detail
+    return Model(promoted.union(site for race in execution.races for site in race[:2]), features)
+
+
 def _search_needs_restart(
     executor: Executor, options: Options, findings: Findings, out_of_budget: Callable[[], str]
 ) -> bool:
@@ -89,15 +103,11 @@ def _search_needs_restart(
         findings.sightings |= execution.sightings
         findings.thread_count = max(findings.thread_count, execution.thread_count)
         if execution.fault:
-            if len(findings.failures) < _MOST_FAILURES:
-                findings.failures.setdefault(signature(execution), execution)
+            _keep_failure(findings, execution)
             if not options.keep_going:
                 return False
-        if execution.ending is Ending.NEEDS_FEATURE:
-            return True
-        racing = {site for race in execution.races for site in race[:2]}
-        if not racing <= executor.promoted:
-            executor.promote(racing)
+        if (needed := _model_needed(execution)) != executor.model:
+            executor.use(needed)
             return True
         if execution.reason or execution.ending is Ending.MISFIT:
             findings.obstacle = f"the program {execution.reason}" if execution.reason else _DIFFERS

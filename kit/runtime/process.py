@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from typing import Literal, NoReturn
 
-from kit.runtime.python import calls, sharing
+from kit.runtime.python import calls, notes, sharing
 from kit.runtime.python.failures import fail_with
 from kit.runtime.scheduler import scheduler
 from kit.trace.errors import KitError
@@ -42,6 +42,8 @@ def exit(*, kill_threads: bool = False, keep_gil: bool = False) -> NoReturn:  # 
     for good first, as the finalization of Python does.
     """
     if _enter_scheduler("exit"):
+        if scheduler.keeps_journal:
+            notes.note("call", "exit")
         scheduler.exit(0, True, kill_threads, keep_gil)
     if kill_threads:
         raise KitError("Linux cannot kill threads as Windows does, so that needs the scheduler.")
@@ -68,6 +70,8 @@ def fork(child: Callable[[], object] | None = None) -> None:
             if child:
                 child()
             exit()
+        except Exception:
+            sys.excepthook(*sys.exc_info())
         finally:
             os._exit(1)
 

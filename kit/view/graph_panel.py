@@ -51,6 +51,10 @@ class Graph:
     def rows(self) -> int:
         return max((row + 1 for row, _ in self.cells.values()), default=0)
 
+    @property
+    def threads(self) -> list[str]:
+        return [name for kind, name in self.cells if kind is None]
+
     def add_wait(self, wait: Wait, in_cycle: bool) -> None:
         verb = "spins on" if wait.kind is WaitKind.SPIN else "waits for"
         self.edges.append(_Edge((None, wait.thread), _awaited(wait), verb, in_cycle))
@@ -95,6 +99,10 @@ def lay_out(moment: Moment) -> Graph:
     for wait in sorted(outside, key=lambda wait: crowded and wait.kind is WaitKind.JOIN):
         if place((None, wait.thread), _awaited(wait)):
             graph.add_wait(wait, False)
+            # A holder right below what it holds keeps arrows from crossing.
+            free_holder = wait.holder not in graph.threads and not moment.wait_of(wait.holder or "")
+            if wait.holder and free_holder and 2 * len(outside) + len(ring) <= MOST_ROWS:
+                place((None, wait.holder), None)
         else:
             graph.left_out += 1
     held: list[tuple[_Key, str]] = [((WaitKind.LOCK, h.lock), h.thread) for h in moment.step.held]

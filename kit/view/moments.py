@@ -1,13 +1,15 @@
 """The state of the program after each step that gets a frame."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from kit.trace.source import Stack
-from kit.trace.steps import Action, Step, Trace, Wait
+from kit.trace.steps import Action, Effect, Step, Trace, Wait
 from kit.view.landmarks import is_part
 
 FREED = "freed"
+_FLAT_STRUCT = re.compile(r"\{\w+=[\w.&+-]+(, \w+=[\w.&+-]+)*\}")
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,20 @@ def moments(trace: Trace, indices: list[int]) -> list[Moment]:
     return found
 
 
+def effects_by_field(step: Step) -> Iterator[Effect]:
+    """An access to a struct of plain fields counts as an access to each of them."""
+    for effect in step.effects:
+        accesses = effect.action in (Action.READ, Action.WRITE)
+        if accesses and effect.value and _FLAT_STRUCT.fullmatch(effect.value):
+            pointer = effect.target.startswith("*")
+            prefix = f"{effect.target[1:]}->" if pointer else f"{effect.target}."
+            for field in effect.value[1:-1].split(", "):
+                name, value = field.split("=")
+                yield Effect(effect.action, prefix + name, value)
+        else:
+            yield effect
+
+
 def is_aggregate(value: str) -> bool:
     return value.startswith(("{", "["))
 
@@ -60,7 +76,7 @@ def _is_in_block(name: str, block: str) -> bool:
 
 
 def _update(values: dict[str, Value], step: Step, index: int) -> None:
-    for effect in step.effects:
+    for effect in effects_by_field(step):
         name, old = effect.target, values.get(effect.target)
         if effect.action in (Action.FREE, Action.ALLOCATE):
             for part in [known for known in values if _is_in_block(known, name)]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from kit.trace.steps import Action, Trace
 from kit.view import markup, wording
 from kit.view.landmarks import fault_target, is_part, landmarks
-from kit.view.moments import Moment, is_aggregate
+from kit.view.moments import Moment, effects_by_field, is_aggregate
 from kit.view.scene import LEADING, Box, Fill, Font, Line, Scene, Span, Tone, fit, text_width
 
 _MOST_ROWS = 6
@@ -57,7 +57,7 @@ def _by_relevance(trace: Trace) -> list[str]:
     steps: dict[str, set[int]] = defaultdict(set)
     written, aggregates = set(), set()
     for index, step in enumerate(trace.steps):
-        for effect in step.effects:
+        for effect in effects_by_field(step):
             if effect.action in (Action.READ, Action.WRITE) and effect.value is not None:
                 threads[effect.target].add(step.thread)
                 steps[effect.target].add(index)

@@ -113,7 +113,8 @@ def test_no_stale_value_outlives_a_write_to_its_struct_or_a_free():
         return {name: value.now for name, value in last.values.items()}
 
     values = last_values("struct")
-    assert {name: values[name] for name in values if name.startswith("here")} == {"here.y": "6"}
+    assert (values["here.x"], values["here.y"]) == ("0", "6")
+    assert "here" not in values
     assert last_values("long")["*cell"] == "freed"
 
 

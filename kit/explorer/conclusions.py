@@ -10,7 +10,6 @@ from kit.explorer.executor import Executor
 from kit.explorer.narrate import Narration
 from kit.explorer.options import Options
 from kit.explorer.replaying import confirm, replay
-from kit.explorer.sentences import count
 from kit.explorer.shrink import nearest_pass, shrink
 from kit.explorer.sweep import Findings, data_races, signature, sweep
 from kit.runtime.build import build_instrumented, build_runtime
@@ -42,17 +41,15 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
     by_message = {c.trace.failure.message: c for c in found if c and c.trace.failure}
     counterexamples = tuple(by_message.values())
 
-    searched = count(findings.executions, "execution")
-    threads = count(findings.thread_count, "thread")
     outcome = Outcome(
         Verdict.INCONCLUSIVE,
         f"Inconclusive: {findings.obstacle}.",
         findings.executions,
         findings.is_complete,
         assumptions,
-        f"The search covered every interleaving of {threads} in {searched}."
-        if findings.is_complete
-        else f"The search stopped after {searched}, so other schedules are untested.",
+        sentences.coverage(
+            findings.thread_count, findings.executions, is_complete=findings.is_complete
+        ),
         races=_describe_races(executor, findings),
     )
     if counterexamples and (failure := counterexamples[0].trace.failure):

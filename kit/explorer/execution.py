@@ -34,6 +34,7 @@ class Execution:
     fault: Fault
     fault_site: int
     fault_move: int
+    preemptions: int
     thread_count: int
     library_base: int
     moves: list[Move]
@@ -71,6 +72,7 @@ def read_execution(exchange: Exchange, model: Model, reason: str) -> Execution:
         Fault(report.fault),
         report.fault_site,
         report.fault_move,
+        report.preemptions,
         report.thread_count,
         report.library_base,
         moves,

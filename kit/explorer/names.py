@@ -85,7 +85,7 @@ class Names:
             return self._fixed[address], None
         if found := self._variable_at(address):
             variable, offset = found
-            path, part = variable.type.path(offset, size)
+            path, part = _path(variable.type, offset, size)
             return self._unique(variable.name, address - offset) + path, part
         if block := self.block_at(address):
             return self._in_block(block, address - block.start, size)
@@ -160,7 +160,7 @@ class Names:
         name, element = self.block(block.start), block.element
         if not element:
             return f"byte {offset} of {name}", None
-        path, part = element.path(offset, size)
+        path, part = _path(element, offset, size)
         if 0 <= offset < element.size and block.size >= 2 * element.size:
             path = f"[0]{path}"
         if not path:
@@ -202,3 +202,9 @@ class Names:
             owners.append(owner)
         number = owners.index(owner) + 1
         return name if number == 1 else f"{name}#{number}"
+
+
+def _path(kind: CType, offset: int, size: int) -> tuple[str, CType]:
+    """An access that fits a single field is named after it, even if it is its struct's only one."""
+    leaf = kind.path(offset, 0)
+    return leaf if leaf[1].size == size and not leaf[1].bits else kind.path(offset, size)

@@ -73,6 +73,8 @@ class _Narrator:
         self._accesses: dict[int, tuple[Entry, int]] = {}  # by journal offset, with their step
         self._last_access: dict[int, Entry] = {}
         self._causes = Causes()
+        self._has_entered: set[int] = set()
+        self._calling: set[int] = set()
         self._freed: dict[int, int] = {}
         self._before_fork = self._held, self._waits
         self._exit: Entry | None = None
@@ -105,6 +107,8 @@ class _Narrator:
                 self._take_race(entry)
             case Event.FAIL:
                 self._fail(entry)
+            case Event.ENTER:
+                self._enter(entry)
             case Event.EXIT:
                 self._exit = entry  # in truth it comes last, so the others ran before it
             case _:
@@ -170,13 +174,14 @@ class _Narrator:
         event, address, threads = entry.event, entry.address, self.names.threads
         if event is Event.LOCK:
             self._held[address] = Hold(self._target(address), threads[entry.thread])
-        elif event is Event.UNLOCK:
+        elif event is Event.UNLOCK and not entry.value:
             self._held.pop(address, None)
         elif event is Event.END:
             self._waits.pop(entry.thread, None)
         effect = None
         if event in _ON_AN_OBJECT:
-            effect = Effect(_ON_AN_OBJECT[event], self._target(address))
+            depth = sentences.nesting(entry.value, is_locking=event is Event.LOCK)
+            effect = Effect(_ON_AN_OBJECT[event], self._target(address), depth)
         elif event in (Event.SPAWN, Event.JOIN):
             effect = Effect(Action[event.name], threads[address])
         elif event is Event.END:
@@ -198,6 +203,15 @@ class _Narrator:
             self._add(entry, effect)
         if event in (Event.FREE, Event.UNLOAD):
             self._freed[address] = len(self.steps) - 1
+
+    def _enter(self, entry: Entry) -> None:
+        """Shown on the line that led to it, unless that line says so itself."""
+        is_expected = entry.thread not in self._has_entered or entry.thread in self._calling
+        self._has_entered.add(entry.thread)
+        self._calling.discard(entry.thread)
+        if entry.stack and not is_expected:
+            caller = replace(entry, stack=entry.stack[1:] or entry.stack)
+            self._add(caller, Effect(Action.ENTER, entry.stack[0].function))
 
     def _fork(self, entry: Entry) -> None:
         if entry.value:
@@ -255,6 +269,8 @@ class _Narrator:
             case ("call", function, *arguments):
                 call = f"{function}({', '.join(map(written, arguments))})"
                 self._add(entry, Effect(Action.CALL, call))
+                if function != "exit":
+                    self._calling.add(entry.thread)
             case ("return", function, value) if value is not None:
                 self._add(entry, Effect(Action.RETURN, function, written(value)))
 

@@ -19,6 +19,21 @@ def duration(nanoseconds: int) -> str:
     return f"{nanoseconds} ns"
 
 
+def nesting(outer_holds: int, *, is_locking: bool) -> str | None:
+    if not outer_holds:
+        return None
+    return f"again, now {outer_holds + 1} deep" if is_locking else "but still holds it"
+
+
+def coverage(threads: int, executions: int, *, is_complete: bool) -> str:
+    searched = count(executions, "execution")
+    if not is_complete:
+        return f"The search stopped after {searched}, so other schedules are untested."
+    if threads == 1:
+        return f"With one thread there is nothing to interleave: the search took {searched}."
+    return f"The search covered every interleaving of {threads} threads in {searched}."
+
+
 def _title(verdict: Verdict) -> str:
     return verdict.replace("-", " ").capitalize()
 

@@ -5,12 +5,13 @@ from itertools import chain, groupby
 
 from kit.explorer.execution import Execution
 from kit.explorer.executor import Executor
-from kit.runtime.exchange import Ending, Sighting
+from kit.runtime.exchange import MAX_MOVES, Ending, Sighting
 from kit.search.moves import Choice
 
 # Counted in executions, so that the result does not depend on the machine's speed.
 _SHRINKING_BUDGET = 150
 _NEAREST_PASS_BUDGET = 100
+_RUN_ON = 50
 
 type Prefix = tuple[Choice, ...]
 
@@ -21,7 +22,7 @@ def shrink(executor: Executor, failing: Execution, fails: Callable[[Execution], 
     best, tried = failing, {failing.choices}
     candidates = _simpler(best.choices)
     while len(tried) <= _SHRINKING_BUDGET and (candidate := next(candidates, None)) is not None:
-        if candidate not in tried:
+        if candidate not in tried and len(candidate) < MAX_MOVES:
             tried.add(candidate)
             execution = executor.run_loosely(candidate)
             if fails(execution) and _cost(execution) < _cost(best):
@@ -38,12 +39,13 @@ def _cost(execution: Execution) -> tuple[int, ...]:
         execution.sightings & Sighting.SPURIOUS_WAKE,
         execution.sightings & Sighting.TIMEOUT,
         len(_turns(execution.choices)),
+        execution.preemptions,
         len(execution.choices),
     )
 
 
 def _simpler(prefix: Prefix) -> Iterator[Prefix]:
-    """Join two turns of one thread at the place of either, or leave a turn out."""
+    """Join two turns of one thread at the place of either, leave a turn out, or let it run on."""
     turns = _turns(prefix)
     for i in reversed(range(len(turns))):
         thread = turns[i][0].thread
@@ -57,6 +59,7 @@ def _simpler(prefix: Prefix) -> Iterator[Prefix]:
         if i:
             yield tuple(chain(*turns[:i], *turns[i + 1 :]))
             yield tuple(chain(*turns[:i], turns[i][:-1], *turns[i + 1 :]))
+        yield tuple(chain(*turns[: i + 1], [Choice(thread)] * _RUN_ON, *turns[i + 1 :]))
 
 
 def nearest_pass(

@@ -45,8 +45,8 @@ class MoveFlag(IntEnum):
 class Event(IntEnum):
     SPAWN, END, JOIN, EXIT, LOCK, UNLOCK, FIND_BUSY, WAIT, WAKE, TIME_OUT = range(10)
     SIGNAL, SET, CLEAR, PASS, SLEEP, READ, WRITE, ALLOCATE, FREE, FAIL = range(10, 20)
-    UNLOAD, FORK, TURN, PREEMPT, CHOICE, AT_GATE, BLOCK, UNBLOCK, RACE, LOCAL = range(20, 30)
-    POINTER, STORAGE, PYTHON = range(30, 33)
+    UNLOAD, FORK, ENTER, TURN, PREEMPT, CHOICE, AT_GATE, BLOCK, UNBLOCK, RACE = range(20, 30)
+    LOCAL, POINTER, STORAGE, PYTHON = range(30, 34)
 
 
 class GateKind(IntEnum):
@@ -72,7 +72,7 @@ class Plan(Structure):
 class Report(Structure):
     _fields_ = (
         *_words("ending detail sightings segment cursor choices_end fault fault_site fault_move"),
-        *_words("process heartbeat thread_count library_base"),
+        *_words("preemptions process heartbeat thread_count library_base"),
         *_words("move_count move_words race_count journal_bytes output_bytes frame_count"),
         ("frames", c_uint64 * 48),
         ("thread_names", c_uint64 * MAX_THREADS),

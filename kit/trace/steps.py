@@ -31,6 +31,7 @@ class Action(StrEnum):
     ALLOCATE = "allocates"
     FREE = "frees"
     CALL = "calls"  # from Python into C; target: the call, as in "retire_id(0)"
+    ENTER = "enters"  # a C function that neither the scenario nor the snippet called directly
     RETURN = "returns from"  # back into Python; value: the result, or None
     UNLOAD = "unloads"
     FORK = "forks, and goes on as the child"

@@ -162,6 +162,8 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
 #endif
     self->frames[self->depth++] = (struct frame){(word)pointer, bottom, top, 0, ++serial};
     ENTER();
+    if (!in_library((word)call))
+        JOURNAL(EVENT_ENTER, 0, 0);
     if (self->depth == 1)
         cross_library_edge();
     if (!self->device_depth && line_at(self->site)->is_device) {

@@ -110,7 +110,7 @@ struct report {
     word ending, detail, sightings;
     word segment, cursor, choices_end; /* how far the plan has been followed */
     word fault, fault_site, fault_move;
-    word process, heartbeat, thread_count, library_base;
+    word preemptions, process, heartbeat, thread_count, library_base;
     word move_count, move_words, race_count, journal_bytes, output_bytes;
     word frame_count, frames[MAX_FRAMES]; /* where it gave up */
     word thread_names[MAX_THREADS];       /* hashes */
@@ -130,7 +130,7 @@ enum event {
     EVENT_END,   /* value: 1 if it was killed */
     EVENT_JOIN,  /* address: the thread */
     EVENT_EXIT,  /* value: the status */
-    EVENT_LOCK,
+    EVENT_LOCK,  /* value: how many other times the thread holds it */
     EVENT_UNLOCK,
     EVENT_FIND_BUSY,
     EVENT_WAIT,
@@ -148,6 +148,7 @@ enum event {
     EVENT_FAIL, /* value: an enum fault; data: a phrase in which {} stands for the address */
     EVENT_UNLOAD,
     EVENT_FORK,    /* value: 0 on entering the child, 1 back in the parent */
+    EVENT_ENTER,   /* a function that the snippet did not call itself */
     EVENT_TURN,    /* the thread gets the baton, or times out while it has it */
     EVENT_PREEMPT, /* address: the place; value: the visit */
     EVENT_CHOICE,

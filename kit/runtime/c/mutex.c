@@ -64,6 +64,7 @@ static int lock(pthread_mutex_t *mutex, int64_t deadline) {
     struct gate *gate = gate_at((word)mutex);
     if (gate->owner == self && is_kind(mutex, PTHREAD_MUTEX_RECURSIVE)) {
         gate->count++;
+        JOURNAL(EVENT_LOCK, mutex, gate->count);
         note_lock_taken(gate);
         return 0;
     }
@@ -113,6 +114,7 @@ static bool is_held(pthread_mutex_t *mutex, const char *misuse) {
 static void unlock(pthread_mutex_t *mutex) {
     struct gate *gate = gate_at((word)mutex);
     if (gate->count) {
+        JOURNAL(EVENT_UNLOCK, mutex, gate->count);
         gate->count--;
         note_lock_dropped(self, gate);
     } else {

@@ -108,6 +108,7 @@ struct thread *pick_next(void) {
         next = pick_by_segment();
     else if (!(next = pick_by_prefix()))
         next = pick_by_default();
+    report->preemptions += next != self && goes_on_by_itself();
     bool is_same_turn = next == self && goes_on_by_itself() && segment_before == report->segment;
     if (next && plan->keeps_journal && !is_same_turn) {
         if (goes_on_by_itself())

@@ -13,7 +13,7 @@ _READ_ARGUMENTS = """
 """
 _MAY_WRITE_ARGUMENTS = """
     array bisect _bisect collections _collections contextlib ctypes _ctypes dataclasses decimal
-    functools _functools heapq _heapq itertools operator _operator _queue struct _struct types
+    functools _functools heapq _heapq itertools operator _operator struct _struct types
     weakref _weakref _weakrefset
 """
 READ_ARGUMENTS = frozenset(_READ_ARGUMENTS.split())

@@ -6,7 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from types import FrameType, TracebackType
+from types import BuiltinFunctionType, FrameType, FunctionType, MethodDescriptorType, TracebackType
 from typing import Any
 
 from kit.runtime.exchange import place
@@ -15,6 +15,7 @@ from kit.runtime.scheduler import scheduler
 
 _LONGEST_VALUE = 60
 _SEARCHED_ITEMS = 64
+_FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodDescriptorType)
 
 _c_depths: dict[int, int] = {}  # by the id of a frame: how many C frames lie beneath it
 _noted_files: set[str] = set()
@@ -133,6 +134,8 @@ def describe(value: Any, depth: int = 0) -> str:
         text += f"{', …' * (len(value) > 12)}{right}"
     elif getattr(kind.__repr__, "__module__", "") == "kit.snippet.prototypes":
         text = repr(value)
+    elif kind is type or isinstance(value, _FUNCTIONS):
+        text = value.__qualname__.rpartition("<locals>.")[2]
     else:
         text = f"<{kind.__name__}>"
     return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"

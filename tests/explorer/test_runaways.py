@@ -1,0 +1,55 @@
+"""A program that never ends gives an answer with its line, and never a pass."""
+
+import itertools
+import threading
+
+import pytest
+
+import kit
+
+
+def test_an_endless_c_loop():
+    snippet = kit.Snippet("int main(void) {\n  for (unsigned long i = 1; i; i++) {}\n}\n")
+    result = kit.explore(None, snippet)
+    assert result.verdict == "inconclusive"
+    assert "endless loop, at snippet.c:2" in result.summary
+
+
+def test_an_endless_python_loop_in_a_thread():
+    def scenario():
+        threading.Thread(target=lambda: sum(itertools.count())).start()
+
+    result = kit.explore(scenario)
+    assert result.verdict == "inconclusive"
+    assert "endless loop, at test_runaways.py" in result.summary
+    assert "sum(itertools.count())" in result.summary
+
+
+def test_an_endless_loop_of_steps():
+    snippet = kit.Snippet("_Atomic long n;\nint main(void) {\n  while (1) n++;\n}\n")
+    result = kit.explore(None, snippet)
+    assert result.verdict == "inconclusive"
+    assert "limit of 20,000 steps, at snippet.c:3" in result.summary
+
+
+def test_a_real_lock_that_blocks_is_no_deadlock(tmp_path, monkeypatch):
+    (tmp_path / "holder.py").write_text(
+        "import _thread, threading\nreal = _thread.RLock()\nreal.acquire()\n"
+        "def take():\n    with real:\n        pass\n"
+        "def scenario():\n    threading.Thread(target=take).start()\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    from holder import scenario
+
+    result = kit.explore(scenario)
+    assert result.verdict == "inconclusive"
+    assert "does not cover, at holder.py:5" in result.summary
+
+
+@pytest.mark.parametrize("hold_gil", [False, True])
+def test_a_segfault_under_python_has_its_line(hold_gil):
+    snippet = kit.Snippet("int peek(int *p) {\n  return *p;\n}\n")
+    result = kit.explore(lambda lib: lib.peek(None), snippet, hold_gil=hold_gil, keep_going=True)
+    assert (
+        result.summary == "Crash: main follows a null pointer (segmentation fault) at snippet.c:2."
+    )

@@ -1,0 +1,44 @@
+import pytest
+
+import kit
+
+HEADERS = """\
+#define _GNU_SOURCE
+#include <assert.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+static pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t c = PTHREAD_COND_INITIALIZER;
+#define lock() pthread_mutex_lock(&m)
+#define unlock() pthread_mutex_unlock(&m)
+"""
+
+
+@pytest.fixture
+def c_code():
+    """A snippet with the usual headers, a mutex `m` and a condition `c`."""
+    return lambda source: kit.Snippet(HEADERS + source)
+
+
+@pytest.fixture
+def c_threads(c_code):
+    """Explores one thread per body, named a, b and so on, and then runs `after`."""
+
+    def explore(shared, *bodies, before="", after="", **options):
+        names = "abde"[: len(bodies)]
+        source = shared + "\n"
+        for name, body in zip(names, bodies, strict=True):
+            source += f"static void *{name}(void *arg) {{ {body} return arg; }}\n"
+        source += f"int main(void) {{ pthread_t t[4]; {before}\n"
+        source += "".join(f"pthread_create(&t[{i}], 0, {n}, 0);\n" for i, n in enumerate(names))
+        source += "".join(f"pthread_join(t[{i}], 0);\n" for i in range(len(names)))
+        return kit.explore(None, c_code(f"{source}{after}\nreturn 0; }}"), **options)
+
+    return explore

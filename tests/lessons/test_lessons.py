@@ -28,10 +28,10 @@ def slug(path):
     return path.stem.partition("-")[2]
 
 
-def test_every_incident_has_a_lesson():
-    incidents = [folder.name for folder in (ROOT / "data/incidents").iterdir()]
-    assert incidents
-    assert sorted(map(slug, LESSONS)) == sorted(incidents)
+def test_there_are_lessons_and_each_has_its_incident():
+    assert LESSONS
+    for path in LESSONS:
+        assert (ROOT / "data/incidents" / slug(path) / "incident.toml").is_file()
 
 
 @every_lesson

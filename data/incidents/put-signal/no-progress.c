@@ -1,0 +1,3 @@
+static bool try_again(int pe, int status) {
+    return status == -FI_EAGAIN;
+}

@@ -1,0 +1,1 @@
+static pthread_mutex_t gdrRecvMutex[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};

@@ -6,11 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from kit.catalogue.teaching import Choice, Exercise, Question
 from kit.snippet.declared import DeclaredSnippet
 from kit.snippet.files import read_text
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
+
+if TYPE_CHECKING:
+    from kit.catalogue.schema import IncidentFile
 
 INCIDENTS = Path(__file__).resolve().parents[2] / "data" / "incidents"
 _FILE = "incident.toml"
@@ -41,6 +46,10 @@ class Incident:
     goals: tuple[str, ...]
     sources: tuple[tuple[str, str], ...]  # title, address
     variants: Mapping[str, Snippet]
+    number: int | None  # its lesson is notebooks/NN-SLUG.ipynb
+    prerequisites: tuple[str, ...]  # slugs
+    questions: Mapping[str, Question]
+    exercise: Exercise | None
 
     @property
     def original(self) -> Snippet:
@@ -69,9 +78,13 @@ class Incident:
         return f"{self.project} · {self.date.isoformat()} · about {self.minutes} minutes"
 
 
+def slugs() -> list[str]:
+    return sorted(path.parent.name for path in INCIDENTS.glob(f"*/{_FILE}"))
+
+
 def incident(slug: str) -> Incident:
     """The incident that data/incidents/SLUG describes."""
-    known = sorted(path.parent.name for path in INCIDENTS.glob(f"*/{_FILE}"))
+    known = slugs()
     if slug not in known:
         raise KitError(f"There is no incident {slug!r}. There are: {', '.join(known) or 'none'}.")
     return load_incident(INCIDENTS / slug)
@@ -89,11 +102,39 @@ def load_incident(folder: Path) -> Incident:
             snippet = variants[entry.base or "original"].variant(read_text(path), path.name)
         else:
             snippet = Snippet.from_files(path, hardware=hardware)
-        variants[entry.name] = DeclaredSnippet(snippet, entry.title, entry.origin, entry.expect)
+        variants[entry.name] = DeclaredSnippet(
+            snippet, entry.title, entry.origin, entry.expect, folder.name
+        )
     return Incident(
         slug=folder.name,
         sources=tuple((source.title, source.url) for source in facts.sources),
         goals=tuple(facts.goals),
         variants=variants,
-        **facts.model_dump(exclude={"format", "sources", "goals", "hardware", "variants"}),
+        prerequisites=tuple(facts.prerequisites),
+        questions={
+            each.id: Question(
+                each.id, each.text, tuple(Choice(**option.model_dump()) for option in each.options)
+            )
+            for each in facts.questions
+        },
+        exercise=_exercise(facts, folder),
+        **facts.model_dump(
+            include={"title", "project", "date", "link", "symptom", "minutes", "number"}
+        ),
+    )
+
+
+def _exercise(facts: "IncidentFile", folder: Path) -> Exercise | None:
+    if (entry := facts.exercise) is None:
+        return None
+    merged = next(each for each in facts.variants if each.name == entry.merged)
+    return Exercise(
+        task=entry.task,
+        base=entry.base,
+        merged=entry.merged,
+        scenarios=folder / entry.scenarios,
+        replace=tuple(entry.replace),
+        hold_gil=entry.hold_gil,
+        hints=tuple(entry.hints),
+        solution=read_text(folder / (entry.solution or merged.file)),
     )

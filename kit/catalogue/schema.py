@@ -1,6 +1,7 @@
 """What incident.toml may say."""
 
 import datetime
+import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
@@ -59,6 +60,29 @@ class VariantEntry(_Table):
     expect: dict[str, Annotated[str, AfterValidator(_finding)]]
 
 
+class ChoiceEntry(_Table):
+    text: Text
+    correct: bool = False
+    explanation: Text
+
+
+class QuestionEntry(_Table):
+    id: Text
+    text: Text
+    options: Annotated[list[ChoiceEntry], Field(min_length=2)]
+
+
+class ExerciseEntry(_Table):
+    task: Text
+    base: Text = "original"
+    merged: Text = "merged"
+    scenarios: Text = "exercise.py"
+    replace: Annotated[list[Text], Field(min_length=1)]
+    hold_gil: bool = False
+    hints: list[Text] = []
+    solution: Text | None = None  # by default, the merged variant's file
+
+
 class IncidentFile(_Table):
     format: Literal[1]
     title: Text
@@ -71,6 +95,10 @@ class IncidentFile(_Table):
     sources: list[Reference]
     hardware: Text | None = None
     variants: Annotated[list[VariantEntry], Field(min_length=1)]
+    number: Annotated[int, Field(ge=0, le=99)] | None = None
+    prerequisites: list[Text] = []
+    questions: list[QuestionEntry] = []
+    exercise: ExerciseEntry | None = None
 
 
 def read_incident_file(path: Path, label: str) -> IncidentFile:
@@ -83,9 +111,12 @@ def read_incident_file(path: Path, label: str) -> IncidentFile:
         raise KitError(f"{label}: format is {version}, but this kit reads {FORMAT}. Update it.")
     try:
         incident = IncidentFile.model_validate(content)
-        problems = _variant_problems(incident.variants, path.parent)
-        if incident.hardware and not (path.parent / incident.hardware).is_file():
-            problems.append(f"hardware should name a file beside it, but is {incident.hardware!r}")
+        problems = _variant_problems(incident.variants)
+        problems += _question_problems(incident.questions)
+        problems += _exercise_problems(incident)
+        problems += _file_problems(incident, path.parent)
+        if path.parent.name in incident.prerequisites:
+            problems.append("prerequisites should name other incidents, but names this one")
     except ValidationError as error:
         problems = _field_problems(error)
     if problems:
@@ -103,7 +134,7 @@ def _field_problems(error: ValidationError) -> list[str]:
     return problems
 
 
-def _variant_problems(variants: list[VariantEntry], folder: Path) -> list[str]:
+def _variant_problems(variants: list[VariantEntry]) -> list[str]:
     problems = []
     if variants[0].name != "original":
         problems.append(f"variants[0].name should be 'original', but is {variants[0].name!r}")
@@ -117,6 +148,45 @@ def _variant_problems(variants: list[VariantEntry], folder: Path) -> list[str]:
                 f"{field}.base should name an earlier variant "
                 f"({', '.join(earlier) or 'there is none'}), but is {variant.base!r}"
             )
-        if not (folder / variant.file).is_file():
-            problems.append(f"{field}.file should name a file beside it, but is {variant.file!r}")
     return problems
+
+
+def _question_problems(questions: list[QuestionEntry]) -> list[str]:
+    problems = []
+    for index, question in enumerate(questions):
+        field = f"questions[{index}]"
+        if any(each.id == question.id for each in questions[:index]):
+            problems.append(f"{field}.id should be unique, but {question.id!r} is taken")
+        if not any(option.correct for option in question.options):
+            problems.append(f"{field}.options should have one with correct = true")
+    return problems
+
+
+def _exercise_problems(incident: IncidentFile) -> list[str]:
+    if (exercise := incident.exercise) is None:
+        return []
+    variants = {variant.name: variant for variant in incident.variants}
+    problems = [
+        f"exercise.{field} should name a variant ({', '.join(variants)}), but is {name!r}"
+        for field, name in (("base", exercise.base), ("merged", exercise.merged))
+        if name not in variants
+    ]
+    if problems or exercise.solution:
+        return problems
+    if (variants[exercise.merged].base or "original") != exercise.base:
+        return [f"exercise.solution is needed, as {exercise.merged} is not built on the base"]
+    return []
+
+
+def _file_problems(incident: IncidentFile, folder: Path) -> list[str]:
+    files = {f"variants[{n}].file": each.file for n, each in enumerate(incident.variants)}
+    named = {**files, "hardware": incident.hardware}
+    if incident.exercise:
+        named["exercise.scenarios"] = incident.exercise.scenarios
+        named["exercise.solution"] = incident.exercise.solution
+    return [
+        f"{field} should name a file beside it, but is {name!r}"
+        for field, name in named.items()
+        # Unlike Path.is_file, this does not raise for a name that is too long.
+        if name is not None and not os.path.isfile(folder / name)  # noqa: PTH113
+    ]

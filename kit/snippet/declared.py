@@ -16,9 +16,17 @@ class DeclaredSnippet(Snippet):
     title: str
     origin: Origin
     expectations: tuple[tuple[str, str], ...]  # scenario, and a finding such as "deadlock, some"
+    incident: str | None  # the slug of the incident that it comes from
 
     def __init__(
-        self, snippet: Snippet, title: str, origin: Origin, expect: Mapping[str, str]
+        self,
+        snippet: Snippet,
+        title: str,
+        origin: Origin,
+        expect: Mapping[str, str],
+        incident: str | None = None,
     ) -> None:
         vars(self).update(vars(snippet))
-        vars(self).update(title=title, origin=origin, expectations=tuple(expect.items()))
+        vars(self).update(
+            title=title, origin=origin, expectations=tuple(expect.items()), incident=incident
+        )

@@ -1,0 +1,1 @@
+"""A learner's work: working copy, grading, progress."""

@@ -13,8 +13,8 @@ typedef struct { bool has_value; PyObject *entries; } OptionalCache;
 
 static _Thread_local OptionalCache cache_DO_NOT_USE;
 
-static pthread_mutex_t cache_cleanup_mutex = PTHREAD_MUTEX_INITIALIZER; // guards the registry
-static OptionalCache *all_thread_caches[max_threads + 1];               // the registry, by thread id
+static pthread_mutex_t cleanup_mutex = PTHREAD_MUTEX_INITIALIZER; // guards the registry
+static OptionalCache *all_thread_caches[max_threads + 1];         // the registry, by thread id
 
 // Stands for std::this_thread::get_id(). Ids start at 1, and the GIL guards the counter.
 static intptr_t this_thread_id(void) {
@@ -41,15 +41,15 @@ static PyObject *value(OptionalCache *cache) {
     return cache->entries;
 }
 
-// Frees a thread's Python objects while that thread can still use the interpreter.
+// Frees a thread's cache while that thread can still use Python.
 static void capsule_destructor(PyObject *capsule) {
     intptr_t id = (intptr_t)PyCapsule_GetPointer(capsule, NULL);
-    pthread_mutex_lock(&cache_cleanup_mutex);
+    pthread_mutex_lock(&cleanup_mutex);
     if (all_thread_caches[id]) {
         reset(all_thread_caches[id]);
         all_thread_caches[id] = NULL;
     }
-    pthread_mutex_unlock(&cache_cleanup_mutex);
+    pthread_mutex_unlock(&cleanup_mutex);
 }
 
 // Python discards a thread's state dict, and so this capsule, when the thread ends.
@@ -62,13 +62,13 @@ static void store_capsule(PyObject *thread_dict, intptr_t id) {
 static PyObject *get_thread_local_cache(void) {
     if (!cache_DO_NOT_USE.has_value) {
         emplace(&cache_DO_NOT_USE);
-        pthread_mutex_lock(&cache_cleanup_mutex);
+        pthread_mutex_lock(&cleanup_mutex);
         intptr_t id = this_thread_id();
         assert(id <= max_threads);
         all_thread_caches[id] = &cache_DO_NOT_USE;
         PyObject *thread_dict = PyThreadState_GetDict();
         store_capsule(thread_dict, id);
-        pthread_mutex_unlock(&cache_cleanup_mutex);
+        pthread_mutex_unlock(&cleanup_mutex);
     }
     return value(&cache_DO_NOT_USE);
 }
@@ -92,12 +92,12 @@ void clear_DTensor_cache(void) {
 
 // Called when the module is unloaded, for the threads that are still alive.
 void cleanup_thread_local_caches(void) {
-    pthread_mutex_lock(&cache_cleanup_mutex);
+    pthread_mutex_lock(&cleanup_mutex);
     for (int id = 1; id <= max_threads; id++) {
         if (all_thread_caches[id]) {
             reset(all_thread_caches[id]);
             all_thread_caches[id] = NULL;
         }
     }
-    pthread_mutex_unlock(&cache_cleanup_mutex);
+    pthread_mutex_unlock(&cleanup_mutex);
 }

@@ -1,1 +1,1 @@
-static pthread_mutex_t cache_cleanup_mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t cleanup_mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;

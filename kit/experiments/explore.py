@@ -42,9 +42,9 @@ def explore(
     """
     if type(max_executions) is not int or max_executions < 1:
         raise KitError(f"max_executions must be a whole number above 0, not {max_executions!r}.")
-    subject = _subject(scenario, snippet, hold_gil)
+    subject = subject_of(scenario, snippet, hold_gil)
     outcome = search(subject, Options(keep_going, allow_races, max_executions))
-    return Result(outcome, _replay_call(scenario, snippet, hold_gil))
+    return Result(outcome, replay_call(scenario, snippet, hold_gil))
 
 
 def replay(
@@ -57,9 +57,9 @@ def replay(
 ) -> Result:
     """Run one schedule, as a result gave it. One that does not fit the code is refused."""
     turns = parse_schedule(schedule)
-    subject = _subject(scenario, snippet, hold_gil)
+    subject = subject_of(scenario, snippet, hold_gil)
     outcome = run_in_worker(tasks.replay, subject, turns, Options(allow_races=allow_races))
-    return Result(outcome, _replay_call(scenario, snippet, hold_gil))
+    return Result(outcome, replay_call(scenario, snippet, hold_gil))
 
 
 def animate(run: Result | Trace) -> "Animation":
@@ -83,7 +83,7 @@ def search(subject: Subject, options: Options) -> Outcome:
         return run_in_worker(tasks.search, subject, options, on_progress=progress)
 
 
-def _subject(scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool) -> Subject:
+def subject_of(scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool) -> Subject:
     if snippet is not None and not isinstance(snippet, Snippet):
         raise KitError(
             f"The snippet must be a kit.Snippet, not a {type(snippet).__name__}. "
@@ -106,7 +106,7 @@ def _subject(scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool)
     return Subject(pack(scenario), snippet, hold_gil)
 
 
-def _replay_call(
+def replay_call(
     scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool
 ) -> tuple[str, str]:
     name = getattr(scenario, "__name__", "")

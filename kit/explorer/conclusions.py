@@ -15,7 +15,7 @@ from kit.explorer.sweep import Findings, data_races, signature, sweep
 from kit.runtime.build import build_instrumented, build_runtime
 from kit.runtime.exchange import Ending, Feature, Sighting
 from kit.runtime.subject import Subject
-from kit.trace.outcome import Counterexample, Outcome
+from kit.trace.outcome import ONE_CLEAN_RUN, Counterexample, Outcome
 from kit.trace.schedule import Turn
 from kit.trace.steps import Parting
 from kit.trace.verdict import Verdict
@@ -24,7 +24,7 @@ _MOST_RACES = 10
 
 
 def search_outcome(subject: Subject, options: Options) -> Outcome:
-    executor = _start(subject)
+    executor = start(subject)
     if isinstance(executor, Outcome):
         return executor
     findings = sweep(executor, options)
@@ -77,16 +77,14 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
 
 
 def replay_outcome(subject: Subject, turns: list[Turn], options: Options) -> Outcome:
-    executor = _start(subject)
+    executor = start(subject)
     if isinstance(executor, Outcome):
         return executor
     execution, narration = replay(executor, turns, allow_races=options.allow_races)
     trace = narration.trace
     outcome = Outcome(
         Verdict.INCONCLUSIVE,
-        f"Inconclusive: the program {execution.reason}."
-        if execution.reason
-        else "Inconclusive: this schedule does not fail, which says nothing about the others.",
+        f"Inconclusive: the program {execution.reason}." if execution.reason else ONE_CLEAN_RUN,
         executions=1,
         complete=False,
         assumptions=_assumptions(executor, execution.sightings, execution.model.features),
@@ -102,7 +100,7 @@ def replay_outcome(subject: Subject, turns: list[Turn], options: Options) -> Out
     )
 
 
-def _start(subject: Subject) -> Executor | Outcome:
+def start(subject: Subject) -> Executor | Outcome:
     build_runtime()
     built = build_instrumented(subject.snippet) if subject.snippet else None
     if built and built.unmodelled:

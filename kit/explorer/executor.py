@@ -67,17 +67,24 @@ class Executor:
     def allow_spurious_wake(self, is_allowed: bool) -> None:
         self._plan.allows_spurious_wake = is_allowed
 
-    def run_exactly(self, plan: Plan, *, keeps_going: bool) -> Execution:
+    def run_exactly(
+        self, plan: Plan, *, keeps_going: bool, root: Sequence[Choice] = ()
+    ) -> Execution:
+        """The plan goes on from the end of `root`."""
         sleepers: list[int] = []
         for thread, footprint in plan.sleepers.items():
             sleepers += (thread, 0, 0, 0) if footprint.touches_all else (thread, 1, 0, 0)
             for touch in footprint.touches:
                 sleepers += (thread, *touch)
-        self._set(Steering.EXACTLY, plan.prefix, sleepers, keeps_going=keeps_going)
+        self._set(Steering.EXACTLY, (*root, *plan.prefix), sleepers, keeps_going=keeps_going)
+        self._plan.root_length = len(root)
         return self._run(self.model.features)
 
-    def run_loosely(self, prefix: Sequence[Choice], *, keeps_journal: bool = False) -> Execution:
+    def run_loosely(
+        self, prefix: Sequence[Choice], *, keeps_journal: bool = False, is_by_hand: bool = False
+    ) -> Execution:
         self._set(Steering.LOOSELY, prefix, keeps_journal=keeps_journal)
+        self._plan.root_length = len(prefix) if is_by_hand else 0
         return self._run(self.model.features)
 
     def run_turns(self, turns: Sequence[Turn]) -> Execution:
@@ -116,6 +123,7 @@ class Executor:
         keeps_journal: bool = False,
     ) -> None:
         plan = self._plan
+        plan.root_length = 0
         plan.steering, plan.keeps_going, plan.keeps_journal = steering, keeps_going, keeps_journal
         plan.prefix_length = _fill(plan.prefix, [word for pair in prefix for word in pair], 2)
         plan.sleeper_count = _fill(plan.sleepers, sleepers, 4)

@@ -38,7 +38,12 @@ def confirm(
 ) -> Narration | None:
     """Write the prefix as a schedule and replay that, so that every trace shown replays."""
     executor.use(model)
-    execution = executor.run_loosely(prefix, keeps_journal=True)
+    return confirm_run(
+        executor, executor.run_loosely(prefix, keeps_journal=True), allow_races=allow_races
+    )
+
+
+def confirm_run(executor: Executor, execution: Execution, *, allow_races: bool) -> Narration | None:
     if execution.ending not in (Ending.FINISHED, Ending.FAILED):
         return None
     turns = _narrate(executor, execution, allow_races=allow_races).turns

@@ -43,6 +43,8 @@ def _at(stack: Stack) -> str:
 
 
 def fault(verdict: Verdict, thread: str, phrase: str, stack: Stack) -> str:
+    if verdict is Verdict.USE_AFTER_FREE and stack:  # or the line would seem to be the free's
+        return f"{_title(verdict)}: {thread},{_at(stack)}, {phrase}."
     comma = "," * (", wh" in phrase and bool(stack))
     return f"{_title(verdict)}: {thread} {phrase}{comma}{_at(stack)}."
 
@@ -70,6 +72,16 @@ def standstill(verdict: Verdict, waits: tuple[Wait, ...]) -> str:
     if len(culprits) > _MOST_WAITS:
         clauses.append(f"{len(culprits) - _MOST_WAITS} more are stuck too")
     return f"{_title(verdict)}: {'; '.join(clauses)}."
+
+
+def obstacle(wait: Wait) -> str:
+    """Why a thread cannot move just now."""
+    if wait.kind is WaitKind.JOIN:
+        return f"waits for {wait.target} to end"
+    if wait.kind is WaitKind.CONDITION:
+        return f"waits for a signal on {wait.target}"
+    holder = "it holds itself" if wait.holder == wait.thread else f"{wait.holder} holds"
+    return f"waits for {wait.target}" + (f", which {holder}" if wait.holder else "")
 
 
 def _waiting(wait: Wait, by_thread: dict[str, Wait]) -> str:

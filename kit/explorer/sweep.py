@@ -82,7 +82,7 @@ def _keep_failure(findings: Findings, execution: Execution) -> None:
         findings.failures[signature(execution)] = execution
 
 
-def _model_needed(execution: Execution) -> Model:
+def model_needed(execution: Execution) -> Model:
     promoted, features = execution.model
     if execution.ending is Ending.NEEDS_FEATURE:
         features |= execution.detail
@@ -106,7 +106,7 @@ def _search_needs_restart(
             _keep_failure(findings, execution)
             if not options.keep_going:
                 return False
-        if (needed := _model_needed(execution)) != executor.model:
+        if (needed := model_needed(execution)) != executor.model:
             executor.use(needed)
             return True
         if execution.reason or execution.ending is Ending.MISFIT:

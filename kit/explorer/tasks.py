@@ -1,9 +1,23 @@
 """What the notebook asks of a worker. The engine is imported only there."""
 
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING
+
 from kit.explorer.options import Options
 from kit.runtime.subject import Subject
+from kit.search.moves import Choice
+from kit.trace.errors import KitError
 from kit.trace.outcome import Outcome
+from kit.trace.position import Position
 from kit.trace.schedule import Turn
+from kit.trace.verdict import Verdict
+
+if TYPE_CHECKING:
+    from kit.explorer.by_hand import Board
+    from kit.explorer.executor import Executor
+
+type Path = tuple[tuple[int, int], ...]
 
 
 def search(subject: Subject, options: Options) -> Outcome:
@@ -16,3 +30,60 @@ def replay(subject: Subject, turns: list[Turn], options: Options) -> Outcome:
     from kit.explorer.conclusions import replay_outcome
 
     return replay_outcome(subject, turns, options)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a new worker needs to take up a game where another left it."""
+
+    subject: Subject = field(compare=False)
+    verdict: Verdict
+    promoted: frozenset[int]
+    features: int
+
+
+def set_up_game(subject: Subject, options: Options) -> tuple[Setup, Path]:
+    from kit.explorer.sweep import sweep
+
+    executor = _executor(subject)
+    findings = sweep(executor, options)
+    verdict = Verdict.PASSED if findings.is_complete else Verdict.INCONCLUSIVE
+    if findings.failures:
+        verdict = Verdict[next(iter(findings.failures.values())).fault.name]
+    elif findings.races:
+        verdict = Verdict.DATA_RACE
+    setup = Setup(subject, verdict, executor.model.promoted, int(executor.model.features))
+    return setup, _board(setup).start()
+
+
+def position(setup: Setup, path: Path) -> Position:
+    return _board(setup).position(tuple(Choice(*move) for move in path))
+
+
+def next_move_to_failure(setup: Setup, path: Path) -> Choice | bool:
+    return _board(setup).next_move_to_failure(tuple(Choice(*move) for move in path))
+
+
+_executors: list["Executor"] = []  # a worker serves one game
+
+
+def _executor(subject: Subject) -> "Executor":
+    from kit.explorer.conclusions import start
+
+    if not _executors:
+        started = start(subject)
+        if isinstance(started, Outcome):
+            raise KitError(f"This program cannot be played. {started.summary}")
+        _executors.append(started)
+    return _executors[0]
+
+
+@cache
+def _board(setup: Setup) -> "Board":
+    from kit.explorer.by_hand import Board
+    from kit.explorer.execution import Model
+    from kit.runtime.exchange import Feature
+
+    model = Model(setup.promoted, Feature(setup.features))
+    allow_races = setup.verdict is not Verdict.DATA_RACE
+    return Board(_executor(setup.subject), model, allow_races=allow_races)

@@ -46,7 +46,11 @@ class Event(IntEnum):
     SPAWN, END, JOIN, EXIT, LOCK, UNLOCK, FIND_BUSY, WAIT, WAKE, TIME_OUT = range(10)
     SIGNAL, SET, CLEAR, PASS, SLEEP, READ, WRITE, ALLOCATE, FREE, FAIL = range(10, 20)
     UNLOAD, FORK, ENTER, TURN, PREEMPT, CHOICE, AT_GATE, BLOCK, UNBLOCK, RACE = range(20, 30)
-    LOCAL, POINTER, STORAGE, PYTHON = range(30, 34)
+    LOCAL, POINTER, STORAGE, MOVE, STANDING, PYTHON = range(30, 36)
+
+
+class ThreadState(IntEnum):
+    LIVE, SPINNING, HALTED, ENDED = range(4)
 
 
 class GateKind(IntEnum):
@@ -60,7 +64,7 @@ def _words(names: str) -> list[tuple[str, type[c_uint64]]]:
 class Plan(Structure):
     _fields_ = (
         *_words("steering features keeps_going keeps_journal allows_spurious_wake uses_python_api"),
-        *_words("prefix_length sleeper_count segment_count promoted_count line_count"),
+        *_words("root_length prefix_length sleeper_count segment_count promoted_count line_count"),
         ("prefix", c_uint64 * (2 * MAX_MOVES)),
         ("sleepers", c_uint64 * (4 * MAX_SLEEPER_TOUCHES)),
         ("segments", c_uint64 * (5 * MAX_MOVES)),

@@ -1,4 +1,4 @@
-"""The worker's side of `run_in_worker`."""
+"""The worker's side of `Worker`."""
 
 import fcntl
 import os
@@ -11,6 +11,8 @@ from typing import IO
 
 from kit.trace.errors import KitError
 
+_IDLE_SECONDS = 300
+
 _replies: IO[bytes] | None = None
 
 
@@ -20,20 +22,27 @@ def report_progress(progress: object) -> None:
 
 def main() -> None:
     global _replies
-    replies, lifeline = map(int, sys.argv[2:4])
+    package_parent = sys.argv[1]
+    jobs, replies, lifeline = map(int, sys.argv[2:5])
     _die_with_parent(lifeline)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     _replies = os.fdopen(replies, "wb")
     # A fork that kept the pipe open would hide this process's death from the parent.
     os.register_at_fork(after_in_child=_forget_replies)
     os.set_inheritable(replies, False)
-    sys.path[:] = [*pickle.load(sys.stdin.buffer), sys.argv[1]]
-    try:
-        function, args = pickle.load(sys.stdin.buffer)
-        _send("result", function(*args))
-    except KitError as error:
-        _send("error", str(error))
-    os._exit(0)
+    os.set_inheritable(jobs, False)
+    arrivals, source = select.poll(), os.fdopen(jobs, "rb")
+    arrivals.register(jobs, select.POLLIN)
+    while arrivals.poll(_IDLE_SECONDS * 1000):
+        path, job = pickle.load(source)
+        sys.path[:] = [*path, package_parent]
+        try:
+            function, args = pickle.loads(job)
+            _send("result", function(*args))
+        except KitError as error:
+            _send("error", str(error))
+    _send("retired", None)
+    os.killpg(0, signal.SIGKILL)
 
 
 def _send(kind: str, payload: object) -> None:

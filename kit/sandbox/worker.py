@@ -1,4 +1,4 @@
-"""Runs a function in a fresh process, and leaves nothing of it behind."""
+"""Runs functions in a separate process, and leaves nothing of it behind."""
 
 import contextlib
 import os
@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, cast
@@ -16,73 +17,115 @@ from kit.trace.errors import KitError
 _PACKAGE_PARENT = str(Path(__file__).resolve().parents[2])
 _START = "import sys; sys.path.insert(0, sys.argv[1]); from kit.sandbox.child import main; main()"
 
+type _OnProgress = Callable[[Any], None] | None
+
 
 def run_in_worker[T](
-    function: Callable[..., T], *args: object, on_progress: Callable[[Any], None] | None = None
+    function: Callable[..., T], *args: object, on_progress: _OnProgress = None
 ) -> T:
-    """Return `function(*args)`, computed in a single-threaded process in a group of its own.
+    """Return `function(*args)`, computed in a fresh worker."""
+    with contextlib.closing(Worker()) as worker:
+        return worker.call(function, *args, on_progress=on_progress)
 
-    What the function passes to `child.report_progress` arrives at `on_progress`.
+
+class Worker:
+    """A single-threaded process, in a group of its own, that keeps its state between calls.
+
+    It starts on demand, and ends when it has been idle for a while or a call goes wrong.
     """
-    if sys.platform != "linux":
-        raise KitError("The kit runs on Linux only. Use WSL on Windows, or a container on macOS.")
-    import cloudpickle
 
-    with contextlib.ExitStack() as stack:
-        job = stack.enter_context(tempfile.TemporaryFile())
-        log = stack.enter_context(tempfile.TemporaryFile())
-        pickle.dump(sys.path, job)
+    def __init__(self) -> None:
+        self._process: _Process | None = None
+
+    def call[T](
+        self, function: Callable[..., T], *args: object, on_progress: _OnProgress = None
+    ) -> T:
+        """What the function passes to `child.report_progress` arrives at `on_progress`."""
+        job = _pickled(function, args)
         try:
-            cloudpickle.dump((function, args), job)
-        except (pickle.PicklingError, TypeError, ValueError) as error:
+            while True:
+                self._process = self._process or _Process()
+                kind, payload = self._process.ask(job, on_progress)
+                if kind == "result":
+                    return cast(T, payload)
+                if kind == "error":
+                    raise KitError(payload)
+                self.close()  # it retired before it saw this job
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        if self._process:
+            self._process.end()
+            self._process = None
+
+
+class _Process:
+    def __init__(self) -> None:
+        if sys.platform != "linux":
             raise KitError(
-                f"The code uses a value that cannot be sent to another process ({error}). "
-                "Create locks, threads and libraries inside the function."
-            ) from None
-        job.seek(0)
-        with contextlib.ExitStack() as worker_ends:
-            replies, worker_replies = _pipe()
-            worker_lifeline, lifeline = _pipe()
-            for ours, theirs in ((replies, worker_replies), (lifeline, worker_lifeline)):
-                stack.enter_context(ours)
-                worker_ends.enter_context(theirs)
-            passed = (worker_replies.fileno(), worker_lifeline.fileno())
+                "The kit runs on Linux only. Use WSL on Windows, or a container on macOS."
+            )
+        ours = contextlib.ExitStack()
+        self.end = weakref.finalize(self, ours.close)
+        self._log = ours.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with contextlib.ExitStack() as theirs:
+            jobs, self._jobs = _pipe(theirs, ours)
+            self._replies, replies = _pipe(ours, theirs)
+            lifeline, _ = _pipe(theirs, ours)
+            passed = (jobs.fileno(), replies.fileno(), lifeline.fileno())
             process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _START, _PACKAGE_PARENT, *map(str, passed)],
-                stdin=job,
-                stdout=log,
-                stderr=log,
+                stdin=subprocess.DEVNULL,
+                stdout=self._log,
+                stderr=self._log,
                 pass_fds=passed,
                 env={**os.environ, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
                 start_new_session=True,
             )
-            stack.callback(_end_group, process)
-        return cast(T, _await_reply(replies, log, on_progress))
+            ours.callback(_end_group, process)
+
+    def ask(self, job: bytes, on_progress: _OnProgress) -> tuple[str, object]:
+        unsent = memoryview(pickle.dumps((sys.path, job)))
+        with contextlib.suppress(BrokenPipeError):  # the reply, or the lack of one, says why
+            while unsent:
+                unsent = unsent[os.write(self._jobs.fileno(), unsent) :]
+        while True:
+            try:
+                kind, payload = pickle.load(self._replies)
+            except (EOFError, pickle.UnpicklingError):
+                self._log.seek(0)
+                last_words = self._log.read()[-4000:].decode(errors="replace")
+                return (
+                    "error",
+                    f"The worker process ended before it had a result.\n{last_words}".strip(),
+                )
+            if kind != "progress":
+                return kind, payload
+            if on_progress:
+                on_progress(payload)
 
 
-def _pipe() -> tuple[IO[bytes], IO[bytes]]:
+def _pickled(function: Callable[..., object], args: tuple[object, ...]) -> bytes:
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps((function, args)))
+    except (pickle.PicklingError, TypeError, ValueError) as error:
+        raise KitError(
+            f"The code uses a value that cannot be sent to another process ({error}). "
+            "Create locks, threads and libraries inside the function."
+        ) from None
+
+
+def _pipe(
+    reading: contextlib.ExitStack, writing: contextlib.ExitStack
+) -> tuple[IO[bytes], IO[bytes]]:
     reader, writer = os.pipe()
-    return os.fdopen(reader, "rb"), os.fdopen(writer, "wb")
-
-
-def _await_reply(
-    replies: IO[bytes], log: IO[bytes], on_progress: Callable[[Any], None] | None
-) -> object:
-    while True:
-        try:
-            kind, payload = pickle.load(replies)
-        except (EOFError, pickle.UnpicklingError):
-            log.seek(0)
-            last_words = log.read()[-4000:].decode(errors="replace")
-            raise KitError(
-                f"The worker process ended before it had a result.\n{last_words}".strip()
-            ) from None
-        if kind == "result":
-            return payload
-        if kind == "error":
-            raise KitError(payload)
-        if on_progress:
-            on_progress(payload)
+    return reading.enter_context(os.fdopen(reader, "rb")), writing.enter_context(
+        os.fdopen(writer, "wb")
+    )
 
 
 def _end_group(process: subprocess.Popen[bytes]) -> None:

@@ -6,6 +6,8 @@ from typing import Literal
 from kit.trace.steps import Parting, Trace
 from kit.trace.verdict import Verdict
 
+ONE_CLEAN_RUN = "Inconclusive: this schedule does not fail, which says nothing about the others."
+
 
 @dataclass(frozen=True)
 class Counterexample:

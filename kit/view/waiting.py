@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from kit.trace.steps import Action, Trace, Wait
+from kit.trace.steps import Action, Hold, Trace, Wait, WaitKind
 from kit.view import wording
+
+_MOST_FRAMES = 8
 
 
 def wait_sentences(trace: Trace) -> list[str]:
@@ -12,15 +14,31 @@ def wait_sentences(trace: Trace) -> list[str]:
     ended = frozenset(
         step.thread
         for step in trace.steps
-        if any(effect.action is Action.END for effect in step.effects)
+        if any(effect.action in (Action.END, Action.VANISH) for effect in step.effects)
     )
     in_cycle = [wait for cycle in cycles(waits) for wait in cycle]
     sentences = []
     for wait in in_cycle + [wait for wait in waits if wait not in in_cycle]:
         where = f", at {wording.place(wait.stack)}" if wait.stack else ""
         note = " (in the cycle)" if wait in in_cycle and len(in_cycle) < len(waits) else ""
-        sentences.append(f"{wait.thread} {wording.wait_phrase(wait, ended)}{where}{note}.")
+        sentence = f"{wait.thread} {wording.wait_phrase(wait, ended)}{where}{note}."
+        sentences.append(sentence + (_history(trace, wait) if wait in in_cycle else ""))
     return sentences
+
+
+def _history(trace: Trace, wait: Wait) -> str:
+    """How a thread in a cycle came to wait, and since when the lock has been held."""
+    history = ""
+    if len(wait.stack) > 1:
+        frames = [f"{at.function} ({at})" for at in wait.stack[:_MOST_FRAMES]]
+        history += f" Its stack: {' ← '.join(frames)}."
+    if wait.holder == wait.thread and wait.kind is WaitKind.LOCK:
+        hold, since = Hold(wait.target, wait.thread), len(trace.steps) - 1
+        while since and hold in trace.steps[since - 1].held:
+            since -= 1
+        if stack := trace.steps[since].stack:
+            history += f" It took the lock in step {since + 1}, at {stack[0]}."
+    return history
 
 
 def cycles(waits: Sequence[Wait]) -> list[list[Wait]]:

@@ -9,6 +9,7 @@ from kit.trace.steps import Action, Effect, Parting, Step, Trace, Wait, WaitKind
 from kit.view.landmarks import fault_target
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_FOR_THE_GIL = {Action.LOCK: "takes", Action.UNLOCK: "releases"}
 
 
 def printable(text: str) -> str:
@@ -42,7 +43,8 @@ def source_line(trace: Trace, stack: Stack) -> str:
 
 
 def effect_phrase(effect: Effect) -> str:
-    phrase = f"{effect.action} {shorten(effect.target, 80)}".strip()
+    verb = _FOR_THE_GIL.get(effect.action) if effect.target == "the GIL" else None
+    phrase = f"{verb or effect.action} {shorten(effect.target, 80)}".strip()
     if effect.value is None:
         return f"{phrase} (nobody is waiting)" if effect.action is Action.SIGNAL else phrase
     value = shorten(" ".join(effect.value.splitlines()), 60)

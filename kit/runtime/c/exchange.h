@@ -94,6 +94,7 @@ struct segment {
 
 struct plan {
     word steering, features, keeps_going, keeps_journal, allows_spurious_wake, uses_python_api;
+    word root_length; /* how much of the prefix a person chose, or 0 */
     word prefix_length, sleeper_count, segment_count, promoted_count, line_count;
     struct prefix_entry prefix[MAX_MOVES];
     struct sleeper_touch sleepers[MAX_SLEEPER_TOUCHES];
@@ -155,11 +156,14 @@ enum event {
     EVENT_AT_GATE, /* value: an enum wait_kind, for a thread that loses the baton at a gate */
     EVENT_BLOCK,   /* at the gate that it last stood at */
     EVENT_UNBLOCK,
-    EVENT_RACE,    /* value: the journal offset of the other access */
-    EVENT_LOCAL,   /* address is `value` bytes from the frame pointer at site `data` */
-    EVENT_POINTER, /* likewise, for a local variable that holds `address` */
-    EVENT_STORAGE, /* the thread's thread-local variables; value: their size */
-    EVENT_PYTHON,  /* data: a note from the Python side */
+    EVENT_RACE,     /* value: the journal offset of the other access */
+    EVENT_LOCAL,    /* address is `value` bytes from the frame pointer at site `data` */
+    EVENT_POINTER,  /* likewise, for a local variable that holds `address` */
+    EVENT_STORAGE,  /* the thread's thread-local variables; value: their size */
+    EVENT_MOVE,     /* only within the root */
+    EVENT_STANDING, /* after the root, for each thread; address: whether it can run; value: its
+                       state */
+    EVENT_PYTHON,   /* data: a note from the Python side */
 };
 
 enum wait_kind { WAIT_LOCK, WAIT_JOIN, WAIT_CONDITION, WAIT_EVENT, WAIT_SPIN, WAIT_SLEEP };

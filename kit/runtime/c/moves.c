@@ -31,6 +31,8 @@ void open_move(void) {
     report->heartbeat++;
     if (report->move_count == MAX_MOVES)
         give_up("was still going at the limit of 20,000 steps");
+    if (report->move_count < plan->root_length)
+        journal_for(self, EVENT_MOVE, 0, 0);
     start_record(self, 0);
 }
 

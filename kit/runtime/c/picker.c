@@ -29,7 +29,7 @@ static struct thread *start_segment(void) {
     FOR_EACH_THREAD(thread) {
         if (thread->name != segment()->name || thread->ordinal != segment()->ordinal)
             continue;
-        if (!can_run(thread))
+        if (!can_run(thread) && thread->state != THREAD_SPINNING)
             misfit(MISFIT_CANNOT_RUN);
         return thread;
     }
@@ -71,7 +71,9 @@ static struct thread *pick_by_prefix(void) {
     while (cursor < plan->prefix_length) {
         struct prefix_entry entry = plan->prefix[cursor];
         struct thread *thread = threads[entry.thread];
-        if (thread && can_run(thread)) {
+        /* A person may send a spinner round again, to see that nothing comes of it. */
+        bool spins_again = thread && thread->state == THREAD_SPINNING && cursor < plan->root_length;
+        if (spins_again || (thread && can_run(thread))) {
             cursor++;
             planned_choice = entry.choice;
             return thread;
@@ -101,7 +103,20 @@ static struct thread *pick_by_default(void) {
     return first_due;
 }
 
+/* A search from here cannot go back to let a parked spinner read later, so it starts them anew. */
+static void leave_root(void) {
+    bool goes_on = anyone_can_run();
+    FOR_EACH_THREAD(thread) {
+        if (goes_on)
+            journal_for(thread, EVENT_STANDING, can_run(thread), thread->state);
+        if (plan->steering == STEER_EXACTLY && thread->state == THREAD_SPINNING)
+            thread->state = THREAD_LIVE;
+    }
+}
+
 struct thread *pick_next(void) {
+    if (report->move_count == plan->root_length)
+        leave_root();
     word segment_before = report->segment;
     struct thread *next;
     if (plan->steering == STEER_SEGMENTS)

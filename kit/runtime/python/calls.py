@@ -125,13 +125,15 @@ def _call_library(site: int, function: Any, /, *args: object, **kwargs: object) 
         compared = () if isinstance(receiver, dict) or name.startswith("pop") else (receiver,)
         return own + sharing.reachable((*compared, *arguments), False)
 
+    has_written = False
     try:
-        return sharing.perform(site, survey, lambda: function(*args, **kwargs))
+        result = sharing.perform(site, survey, lambda: function(*args, **kwargs))
+        has_written = writes_receiver if is_container else not only_reads
+        return result
     finally:
         subject = receiver if is_container else args[0] if args else None
         if scheduler.keeps_journal and isinstance(subject, CONTAINERS):
-            writes = writes_receiver if is_container else not only_reads
-            sharing.show(site, subject, None, writes, subject)
+            sharing.show(site, subject, None, has_written, subject)
 
 
 def _getattr(site: int, holder: object, name: str, default: object = _MISSING) -> object:

@@ -30,5 +30,7 @@ def _phrase(error: BaseException, frames: list[tuple[FrameType, int]]) -> str:
         for node in ast.walk(ast.parse(sources.shown[frame.f_code.co_filename].text)):
             if isinstance(node, ast.Assert) and node.lineno <= line <= (node.end_lineno or 0):
                 check = f"fails the check `{ast.unparse(node.test)}`"
-                return f"{check} ({detail})" if detail else check
+                is_bare_value = not isinstance(node.msg, ast.Constant | ast.JoinedStr)
+                about = f"{ast.unparse(node.msg)} is " if node.msg and is_bare_value else ""
+                return f"{check} ({about}{detail})" if detail else check
     return f"raises {type(error).__name__}" + (f" ({detail})" if detail else "")

@@ -1,0 +1,139 @@
+"""Lets a person pick each move. A position is a prefix run afresh, so nothing waits in between."""
+
+from functools import lru_cache
+
+from kit.explorer import sentences
+from kit.explorer.execution import Execution, Model
+from kit.explorer.executor import Executor
+from kit.explorer.narrate import Narration, narrate
+from kit.explorer.replaying import confirm_run
+from kit.explorer.shrink import Prefix
+from kit.explorer.sweep import data_races, model_needed
+from kit.runtime.exchange import Ending, ThreadState
+from kit.search.dpor import DivergedError, Dpor
+from kit.search.moves import Choice
+from kit.trace.errors import KitError
+from kit.trace.position import Option, Position, Standing
+from kit.trace.steps import Action, Effect, WaitKind
+
+_HINT_BUDGET = 2000
+_STOPPED = {ThreadState.ENDED: "has ended", ThreadState.HALTED: "is ready to exit"}
+_IMPERATIVES = {
+    Action.END: "end",
+    Action.FIND_BUSY: "try to take",
+    Action.BLOCK: "go on to",
+    Action.FORK: "fork",
+    Action.FAIL: "go on",
+}
+
+
+class Board:
+    """One program, under the model that a search of it arrived at."""
+
+    def __init__(self, executor: Executor, model: Model, *, allow_races: bool) -> None:
+        self._executor, self._model, self._allow_races = executor, model, allow_races
+        self._look = lru_cache(maxsize=64)(self._run_to)
+        self._witness: Prefix = ()
+        executor.use(model)
+        executor.allow_spurious_wake(True)
+
+    def start(self) -> Prefix:
+        return self._settled((Choice(0),))
+
+    def position(self, path: Prefix) -> Position:
+        execution, narration = self._look(path)
+        if not narration.standings:
+            if execution.reason:
+                raise KitError(f"The program {execution.reason}.")
+            if confirmed := confirm_run(self._executor, execution, allow_races=self._allow_races):
+                narration = confirmed
+        trace = narration.trace
+        is_over = not narration.standings or trace.failure is not None
+        waits = {wait.thread: wait for wait in (trace.steps[-1].waits if trace.steps else ())}
+        states = {} if is_over else {entry.thread: entry for entry in narration.standings}
+        threads = []
+        for number, name in narration.names.items():
+            wait, entry = waits.get(name), states.get(number)
+            if wait and wait.kind is WaitKind.SPIN:
+                reason = f"spins until {wait.target} changes"
+            elif wait:
+                reason = sentences.obstacle(wait)
+            elif entry:
+                reason = _STOPPED.get(ThreadState(entry.value), "")
+            else:
+                reason = "has stopped" if is_over else "is not in this process"
+            can_move = entry and (entry.address or entry.value == ThreadState.SPINNING)
+            options = self._options(path, number, name) if can_move else ()
+            threads.append(Standing(name, options, reason))
+        return Position(trace, tuple(threads), is_over)
+
+    def next_move_to_failure(self, path: Prefix) -> Choice | bool:
+        """A move on the way to a failure, or else whether it is certain that there is none."""
+        if self._witness[: len(path)] != path or len(self._witness) == len(path):
+            found = self._search_from(path)
+            if isinstance(found, bool):
+                return found
+            self._witness = found
+        return self._witness[len(path)] if len(self._witness) > len(path) else False
+
+    def _search_from(self, root: Prefix) -> Prefix | bool:
+        search, is_exact = Dpor(), True
+        for _ in range(_HINT_BUDGET):
+            plan = search.next_plan()
+            if plan is None:
+                return is_exact
+            execution = self._executor.run_exactly(plan, keeps_going=False, root=root)
+            if execution.fault or (data_races(execution) and not self._allow_races):
+                return execution.choices
+            if execution.ending not in (Ending.FINISHED, Ending.REDUNDANT):
+                return False
+            is_exact &= model_needed(execution) == self._model
+            unrun = {length - len(root): moves for length, moves in execution.unrun.items()}
+            try:
+                search.record(execution.moves[len(root) :], unrun)
+            except DivergedError:
+                return False
+        return False
+
+    def _run_to(self, path: Prefix) -> tuple[Execution, Narration]:
+        """It runs on past the path, since only the whole run shows which names matter."""
+        execution = self._executor.run_loosely(path, keeps_journal=True, is_by_hand=True)
+        built = self._executor.built
+        narration = narrate(
+            execution, built.debug_info if built else None, allow_races=self._allow_races
+        )
+        return execution, narration
+
+    def _settled(self, path: Prefix) -> Prefix:
+        """With the moves that follow by themselves, such as a fork's first in the child."""
+        moves = self._look(path)[0].moves
+        while len(moves) > len(path) and moves[len(path)].is_barrier:
+            path = (*path, Choice(moves[len(path)].thread))
+        return path
+
+    def _options(self, path: Prefix, thread: int, name: str) -> tuple[Option, ...]:
+        moves = self._look((*path, Choice(thread)))[0].moves
+        options = []
+        for choice in range(moves[len(path)].options if len(moves) > len(path) else 1):
+            following = (*path, Choice(thread, choice))
+            done = self._look(following)[1].last_move
+            label = _label([effect for effect, _ in done])
+            options.append(
+                Option(name, label, done[0][1] if done else (), self._settled(following))
+            )
+        return tuple(options)
+
+
+def _label(effects: list[Effect]) -> str:
+    """Names the move by its first effect, and gives nothing away about what follows."""
+    if not effects:
+        return "go on"
+    first = effects[0]
+    verb, _, rest = first.action.partition(" ")
+    verb = _IMPERATIVES.get(first.action) or f"{verb.removesuffix('s')} {rest}"
+    label = " ".join(f"{verb} {first.target}".split())
+    if first.action is Action.SIGNAL and first.value:
+        return f"{label}, waking {first.value}"
+    if any(effect.action is Action.WAKE and effect.value for effect in effects):
+        return f"{label}, and wake spuriously"
+    return label

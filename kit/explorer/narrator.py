@@ -1,0 +1,300 @@
+"""Folds journal entries, one at a time, into steps and the turns of a schedule."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from kit.explorer import sentences
+from kit.explorer.journal import Entry
+from kit.explorer.names import Names
+from kit.explorer.relevance import Causes, Relevance, is_write
+from kit.runtime.exchange import Event, Fault, GateKind, ThreadState
+from kit.trace.schedule import Stop, Turn
+from kit.trace.source import Stack
+from kit.trace.steps import Action, Effect, Failure, Hold, Step, Wait, WaitKind
+from kit.trace.verdict import Verdict
+
+_MOST_EFFECTS = 10
+_ON_AN_OBJECT = {
+    Event.LOCK: Action.LOCK,
+    Event.UNLOCK: Action.UNLOCK,
+    Event.FIND_BUSY: Action.FIND_BUSY,
+    Event.WAIT: Action.WAIT,
+    Event.SET: Action.SET,
+    Event.CLEAR: Action.CLEAR,
+    Event.PASS: Action.PASS,
+    Event.UNLOAD: Action.UNLOAD,
+}
+
+
+class Narrator:
+    def __init__(self, entries: list[Entry], names: Names) -> None:
+        self.names = names
+        self.steps: list[Step] = []
+        self.turns: list[Turn] = []
+        self.races: dict[Hashable, tuple[int, Failure]] = {}  # with the number of steps up to each
+        self.last_move: list[tuple[Effect, Stack]] = []
+        self.started = {0}
+        self.landmarks: list[tuple[Hashable, str, int]] = []
+        self._relevance = Relevance(entries)
+        self._choices: list[int] = []
+        self._starts_step = True
+        self._held: dict[int, Hold] = {}
+        self._waits: dict[int, tuple[Wait, int]] = {}  # by thread, with the address waited at
+        self._at_gate: dict[int, Entry] = {}
+        self._accesses: dict[int, tuple[Entry, int]] = {}  # by journal offset, with their step
+        self._last_access: dict[int, Entry] = {}
+        self._causes = Causes()
+        self._has_entered: set[int] = set()
+        self._calling: set[int] = set()
+        self._freed: dict[int, int] = {}
+        self._before_fork = self._held, self._waits
+        self._exit: Entry | None = None
+        self._failure: Failure | None = None
+
+    def take(self, entry: Entry) -> None:
+        self.names.follow(entry)
+        self._follow_turns(entry)
+        if entry.event < Event.TURN or entry.note[0] in ("access", "call", "look"):
+            what = (
+                entry.event,
+                entry.thread,
+                entry.stack,
+                entry.data * (entry.event is Event.SIGNAL),
+            )
+            self.landmarks.append((what, self.names.threads[entry.thread], len(self.steps)))
+        match entry.event:
+            case Event.READ | Event.WRITE:
+                self._take_access(entry)
+            case Event.PYTHON:
+                self._take_note(entry)
+            case Event.AT_GATE:
+                self._at_gate[entry.thread] = entry
+            case Event.BLOCK:
+                self._block(self._at_gate[entry.thread])
+            case Event.UNBLOCK:
+                self._waits.pop(entry.thread, None)
+                self._update_last_step()
+            case Event.RACE:
+                self._take_race(entry)
+            case Event.FAIL:
+                self._fail(entry)
+            case Event.MOVE:
+                self.last_move = []
+            case Event.ENTER:
+                self._enter(entry)
+            case Event.EXIT:
+                self._exit = entry  # in truth it comes last, so the others ran before it
+            case _:
+                self._take_action(entry)
+
+    def finish(self, fault: Fault, *, allow_races: bool) -> Failure | None:
+        if fault in (Fault.DEADLOCK, Fault.LIVELOCK):
+            verdict = Verdict[fault.name]
+            return Failure(verdict, sentences.standstill(verdict, self.steps[-1].waits))
+        if not fault and self.races and not allow_races:
+            length, race = next(iter(self.races.values()))
+            del self.steps[length:]
+            return race
+        if not fault:
+            self._show_exit()
+        return self._failure
+
+    def pause(self, standings: list[Entry], *, allow_races: bool) -> Failure | None:
+        for standing in standings:
+            if standing.value == ThreadState.LIVE and not standing.address:
+                self._note_wait(self._at_gate[standing.thread])
+        self._exit = None
+        self._update_last_step()
+        return self.finish(Fault.NONE, allow_races=allow_races)
+
+    def _show_exit(self) -> None:
+        if self._exit:
+            self._add(self._exit, Effect(Action.EXIT))
+        self._exit = None
+
+    def _follow_turns(self, entry: Entry) -> None:
+        if entry.event is Event.TURN:
+            self.turns.append(Turn(*self.names.thread_ordinals[entry.thread]))
+            self._choices = []
+            self._starts_step = True
+        elif entry.event is Event.PREEMPT:
+            at = entry.stack[0] if entry.address else None
+            stop = Stop(at.function if at else "", at.line if at else 0, entry.value)
+            self.turns[-1] = replace(self.turns[-1], stop=stop)
+        elif entry.event is Event.CHOICE:
+            self._choices.append(entry.value)
+            if entry.value:
+                self.turns[-1] = replace(self.turns[-1], choices=tuple(self._choices))
+
+    def _add(self, entry: Entry, effect: Effect) -> None:
+        thread = self.names.threads[entry.thread]
+        last = self.steps[-1] if self.steps and not self._starts_step else None
+        self._starts_step = False
+        self.last_move.append((effect, entry.stack))
+        if last and (last.thread, last.stack) == (thread, entry.stack) and _has_room(last, effect):
+            if effect.action is not Action.READ or effect not in last.effects:
+                self.steps[-1] = replace(last, effects=(*last.effects, effect))
+        else:
+            self.steps.append(Step(thread, entry.stack, (effect,)))
+        self._update_last_step()
+
+    def _update_last_step(self) -> None:
+        waits = tuple(
+            replace(wait, holder=self._held[key].thread) if key in self._held else wait
+            for wait, key in self._waits.values()
+        )
+        held = tuple(self._held.values())
+        if self.steps and (self.steps[-1].held, self.steps[-1].waits) != (held, waits):
+            self.steps[-1] = replace(self.steps[-1], held=held, waits=waits)
+
+    def _target(self, address: int, kind: GateKind | None = None) -> str:
+        if kind is GateKind.JOIN:
+            return self.names.threads[address]
+        return self.names.memory(address)[0]
+
+    def _take_action(self, entry: Entry) -> None:
+        event, address, threads = entry.event, entry.address, self.names.threads
+        if event is Event.LOCK:
+            self._held[address] = Hold(self._target(address), threads[entry.thread])
+        elif event is Event.UNLOCK and not entry.value:
+            self._held.pop(address, None)
+        elif event is Event.END:
+            self._waits.pop(entry.thread, None)
+        elif event is Event.SPAWN:
+            self.started.add(address)
+        effect = None
+        if event in _ON_AN_OBJECT:
+            depth = sentences.nesting(entry.value, is_locking=event is Event.LOCK)
+            effect = Effect(_ON_AN_OBJECT[event], self._target(address), depth)
+        elif event in (Event.SPAWN, Event.JOIN):
+            effect = Effect(Action[event.name], threads[address])
+        elif event is Event.END:
+            effect = Effect(Action.VANISH if entry.value else Action.END)
+        elif event is Event.WAKE:
+            effect = Effect(Action.WAKE, self._target(address), "spuriously" * entry.value or None)
+        elif event is Event.TIME_OUT:
+            effect = Effect(Action.TIME_OUT, self._target(address, GateKind(entry.value)))
+        elif event is Event.SIGNAL:
+            woken = " and ".join(threads[thread] for thread in entry.data)
+            effect = Effect(Action.SIGNAL, self._target(address), woken or None)
+        elif event is Event.SLEEP:
+            effect = Effect(Action.SLEEP, "", sentences.duration(entry.value))
+        elif event in (Event.ALLOCATE, Event.FREE):
+            effect = Effect(Action[event.name], self.names.block(address))
+        elif event is Event.FORK:
+            self._fork(entry)
+        if effect:
+            self._add(entry, effect)
+        if event in (Event.FREE, Event.UNLOAD):
+            self._freed[address] = len(self.steps) - 1
+
+    def _enter(self, entry: Entry) -> None:
+        """Shown on the line that led to it, unless that line says so itself."""
+        is_expected = entry.thread not in self._has_entered or entry.thread in self._calling
+        self._has_entered.add(entry.thread)
+        self._calling.discard(entry.thread)
+        if entry.stack and not is_expected:
+            caller = replace(entry, stack=entry.stack[1:] or entry.stack)
+            self._add(caller, Effect(Action.ENTER, entry.stack[0].function))
+
+    def _fork(self, entry: Entry) -> None:
+        if entry.value:
+            self._show_exit()
+            self._held, self._waits = self._before_fork
+            self._starts_step = True
+            self._add(entry, Effect(Action.RESUME))
+        else:
+            self._before_fork = dict(self._held), dict(self._waits)
+            self._add(entry, Effect(Action.FORK))
+
+    def _note_wait(self, gate: Entry) -> Wait:
+        kind = GateKind(gate.value)
+        is_spin = kind is GateKind.SPIN
+        target = self.names.spun_on(gate.data) if is_spin else self._target(gate.address, kind)
+        holder = target if kind is GateKind.JOIN else None
+        thread = self.names.threads[gate.thread]
+        wait = Wait(thread, WaitKind[kind.name], target, holder, gate.stack)
+        self._waits[gate.thread] = wait, gate.address if kind is GateKind.LOCK else 0
+        return wait
+
+    def _block(self, gate: Entry) -> None:
+        wait = self._note_wait(gate)
+        thread, target = wait.thread, wait.target
+        last = self.steps[-1] if self.steps else None
+        if last and last.thread == thread and Effect(Action.WAIT, target) in last.effects:
+            self._update_last_step()
+        else:
+            self._add(gate, Effect(Action.BLOCK, target))
+
+    def _take_access(self, entry: Entry) -> None:
+        self._last_access[entry.thread] = entry
+        self._accesses[entry.offset] = entry, len(self.steps)
+        is_shared = self._relevance.is_shared(entry)
+        is_lasting = self.names.is_known(entry.address) and not self.names.is_local(entry.address)
+        is_news = is_write(entry) or self._relevance.changes(entry)
+        if is_news and (is_shared or is_lasting):
+            name, kind = self.names.memory(entry.address, entry.value)
+            if is_shared or not (kind and kind.name == "pthread_t"):
+                value = self.names.value(entry.data, kind)
+                if value == name and kind:
+                    value = f"the {kind.pointee.name if kind.pointee else 'heap'} block"
+                self._add_access(entry, name, value)
+                self._accesses[entry.offset] = entry, len(self.steps) - 1
+
+    def _add_access(self, entry: Entry, name: str, value: str | None) -> None:
+        self._add(entry, Effect(Action.WRITE if is_write(entry) else Action.READ, name, value))
+        self._causes.note(entry, name, len(self.steps) - 1)
+
+    def _take_note(self, entry: Entry) -> None:
+        def written(value: int | str) -> str:
+            return self.names.number(value) if isinstance(value, int) else value
+
+        match entry.note:
+            case ("access", _, holder, field, _, value):
+                if self._relevance.is_shared(entry) and self._relevance.changes(entry):
+                    self._add_access(entry, self.names.python_state((holder, field)), value)
+            case ("look", key, value):
+                self._add(entry, Effect(Action.READ, self._target(key), value))
+            case ("call", function, *arguments):
+                call = f"{function}({', '.join(map(written, arguments))})"
+                self._add(entry, Effect(Action.CALL, call))
+                if function != "exit":
+                    self._calling.add(entry.thread)
+            case ("return", function, value) if value is not None:
+                self._add(entry, Effect(Action.RETURN, function, written(value)))
+
+    def _take_race(self, entry: Entry) -> None:
+        if entry.value not in self._accesses:
+            return  # the journal had no room left for plain accesses
+        (earlier, cause), later = self._accesses[entry.value], self._last_access[entry.thread]
+        target = self.names.memory(later.address, later.value)[0]
+        first, second = (
+            (self.names.threads[access.thread], is_write(access), access.stack)
+            for access in (earlier, later)
+        )
+        message = sentences.race(target, first, second)
+        failure = Failure(Verdict.DATA_RACE, message, second[0], later.stack, target, cause)
+        lines = frozenset(access.stack[:1] for access in (earlier, later))
+        self.races.setdefault((target, lines), (len(self.steps), failure))
+
+    def _fail(self, entry: Entry) -> None:
+        verdict, thread = Verdict[Fault(entry.value).name], self.names.threads[entry.thread]
+        phrase = entry.data.decode(errors="replace")
+        target, cause = self._causes.behind(entry.thread, phrase)
+        if entry.address:
+            is_free = phrase.startswith("frees")
+            target = self.names.block(entry.address) if is_free else self._target(entry.address)
+            block = self.names.block_at(entry.address)
+            cause = self._freed.get(block.start if block else entry.address)
+            phrase = phrase.replace("{}", target)
+        self._add(entry, Effect(Action.FAIL, "", phrase if entry.address else None))
+        message = sentences.fault(verdict, thread, phrase, entry.stack)
+        self._failure = Failure(verdict, message, thread, entry.stack, target, cause)
+
+
+def _has_room(step: Step, effect: Effect) -> bool:
+    """Reading back what the step has written is the next pass of a loop, so it starts a new one."""
+    written = (other.target for other in step.effects if other.action is Action.WRITE)
+    if effect.action is Action.READ and effect.target in written:
+        return False
+    return len(step.effects) < _MOST_EFFECTS and step.effects[-1].action is not Action.BLOCK

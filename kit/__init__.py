@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from kit import process
     from kit.catalogue.incident import incident
+    from kit.course.activities import hints, play, predict
+    from kit.course.grading import grade
     from kit.experiments.compare import compare
     from kit.experiments.explore import animate, explore, replay
     from kit.experiments.measure import measure
@@ -20,8 +22,12 @@ __all__ = [
     "animate",
     "compare",
     "explore",
+    "grade",
+    "hints",
     "incident",
     "measure",
+    "play",
+    "predict",
     "process",
     "replay",
     "run_native",
@@ -34,8 +40,12 @@ _HOMES = {
     "animate": "experiments.explore",
     "compare": "experiments.compare",
     "explore": "experiments.explore",
+    "grade": "course.grading",
+    "hints": "course.activities",
     "incident": "catalogue.incident",
     "measure": "experiments.measure",
+    "play": "course.activities",
+    "predict": "course.activities",
     "replay": "experiments.explore",
     "run_native": "experiments.native",
 }

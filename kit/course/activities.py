@@ -1,0 +1,60 @@
+"""The panels that a lesson shows, connected to the learner's progress."""
+
+from kit.catalogue.incident import Incident
+from kit.course import progress
+from kit.experiments.explore import Scenario
+from kit.experiments.game import Game
+from kit.snippet.declared import DeclaredSnippet
+from kit.snippet.snippet import Snippet
+from kit.trace.errors import KitError
+from kit.trace.steps import Failure
+from kit.widgets.hints import Hints
+from kit.widgets.play import Play
+from kit.widgets.predict import Prediction
+
+
+def play(
+    scenario: Scenario | None,
+    snippet: Snippet | None = None,
+    *,
+    hold_gil: bool = False,
+    goal: str | None = None,
+) -> Play:
+    """Be the scheduler of `scenario(lib)`, and try to make it fail.
+
+    The arguments are those of `explore`. `goal` words the aim in place of the kit's own sentence.
+    """
+    if goal is not None and not (isinstance(goal, str) and goal.strip()):
+        raise KitError(f"The goal must be a sentence, such as 'Make it hang.', not {goal!r}.")
+
+    def record(failure: Failure) -> None:
+        if isinstance(snippet, DeclaredSnippet) and snippet.incident:
+            progress.record(snippet.incident, "broke", failure.verdict.value)
+
+    return Play(Game(scenario, snippet, hold_gil=hold_gil), goal, record)
+
+
+def predict(incident: Incident, question: str) -> Prediction:
+    """Ask the incident's question that has this id."""
+    questions = _checked(incident).questions
+    if not isinstance(question, str) or question not in questions:
+        known = ", ".join(questions) or "none"
+        raise KitError(f"{incident.slug} has no question {question!r}. It has: {known}.")
+
+    def record() -> None:
+        progress.record(incident.slug, "predicted", question)
+
+    return Prediction(questions[question], record)
+
+
+def hints(incident: Incident) -> Hints:
+    """The hints for the incident's exercise and a solution, each folded until it is asked for."""
+    if (exercise := _checked(incident).exercise) is None:
+        raise KitError(f"{incident.slug} has no exercise, and so no hints.")
+    return Hints(exercise)
+
+
+def _checked(incident: object) -> Incident:
+    if not isinstance(incident, Incident):
+        raise KitError(f"Give what kit.incident(slug) returns, not a {type(incident).__name__}.")
+    return incident

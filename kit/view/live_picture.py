@@ -1,0 +1,90 @@
+"""The animation's picture for a run that is still going on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from kit.trace.source import Stack
+from kit.trace.steps import Step, Trace
+from kit.view import fault_panel, graph_panel, markup
+from kit.view.folding import choose_frames
+from kit.view.lanes_panel import LanesPanel
+from kit.view.lock_colours import lock_fills
+from kit.view.moments import Moment, moments
+from kit.view.scene import SOURCE_WIDTH, WIDTH, Box, Fill, Font, Scene, Span, Tone
+from kit.view.source_panel import SourcePanel
+from kit.view.storyboard import MOST_FRAMES
+from kit.view.svg_picture import svg_picture
+from kit.view.variables_panel import VariablesPanel
+
+_PANELS_HEIGHT = 364
+_SITUATION_HEIGHT = 236
+_GAP = 6
+_EMPTY_TIMELINE_HEIGHT = 40
+
+
+class LivePicture:
+    """Keeps its layout from move to move, and never gets shorter.
+
+    `example` is a whole run of the same program. Only its threads and its size are used.
+    """
+
+    def __init__(self, example: Trace | None) -> None:
+        self._threads = example.threads if example else ()
+        self._height = self._lay_out(example, {})[1] if example else 0
+
+    def svg(self, trace: Trace, upcoming: Mapping[str, Stack], description: str) -> str:
+        """`upcoming` says where each thread that can move will act next."""
+        scene, height = self._lay_out(trace, upcoming)
+        self._height = max(self._height, height)
+        return svg_picture(scene, self._height, description)
+
+    def _lay_out(self, trace: Trace, upcoming: Mapping[str, Stack]) -> tuple[Scene, int]:
+        scene, locks = Scene(), lock_fills(trace)
+        threads = list(dict.fromkeys([*self._threads, *trace.threads, *upcoming])) or ["main"]
+        shown = moments(trace, choose_frames(trace, None, MOST_FRAMES)) if trace.steps else []
+        now = shown[-1] if shown else Moment(-1, _no_step(threads[0]), False, {}, frozenset(), {})
+        stacks = {**now.stacks, **{thread: stack for thread, stack in upcoming.items() if stack}}
+        now = replace(now, stacks=stacks)
+        _NextLines(trace, threads, upcoming).draw(scene, now)
+
+        situation = Box(SOURCE_WIDTH + _GAP, 0, WIDTH, _SITUATION_HEIGHT)
+        scene.box(Fill(markup.GREY_TINT), situation)
+        if now.failed and trace.failure and trace.failure.thread:
+            fault_panel.draw_fault(scene, trace, now, situation)
+        else:
+            graph_panel.draw_graph(scene, now, situation, locks)
+        below = Box(situation.left, situation.bottom + _GAP, WIDTH, _PANELS_HEIGHT)
+        VariablesPanel(trace).draw(scene, now, below)
+
+        top = _PANELS_HEIGHT + _GAP
+        if not shown:
+            scene.text(Font("titles", 10), 0, top + 12, [Span("TIMELINE", Tone.MUTED, True)])
+            scene.text(Font("empty"), 0, top + 32, [Span("Your moves appear here.", Tone.MUTED)])
+            return scene, top + _EMPTY_TIMELINE_HEIGHT
+        lanes = LanesPanel(trace, None, [*shown[:-1], now], locks, top)
+        lanes.draw_whole_run(scene)
+        lanes.draw(scene, len(shown) - 1)
+        return scene, round(lanes.bottom) + 2
+
+
+class _NextLines(SourcePanel):
+    """Marks the line that a thread will run next, as a debugger does, and not the one it ran."""
+
+    def __init__(self, trace: Trace, threads: Sequence[str], upcoming: Mapping[str, Stack]) -> None:
+        # A thread gets its window before it has taken a step.
+        box = Box(0, 0, SOURCE_WIDTH, _PANELS_HEIGHT)
+        super().__init__(replace(trace, steps=tuple(map(_no_step, threads))), box)
+        self._trace, self._upcoming = trace, upcoming
+
+    def _state(self, moment: Moment, thread: str) -> tuple[Span, Stack, str | None]:
+        if thread in self._upcoming and not moment.wait_of(thread):
+            if stack := self._upcoming[thread]:
+                return Span("runs this line next", Tone.ACCENT), stack, markup.BLUE_TINT
+            return Span("can move", Tone.ACCENT), moment.stacks.get(thread, ()), None
+        if thread not in self._trace.threads:
+            return Span("has not been started", Tone.MUTED), (), None
+        return super()._state(moment, thread)
+
+
+def _no_step(thread: str) -> Step:
+    return Step(thread, (), ())

@@ -1,0 +1,1 @@
+"""What a learner acts on in a notebook: be the scheduler, predict, ask for hints."""

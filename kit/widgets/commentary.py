@@ -1,0 +1,81 @@
+"""What the scheduler's panel says. Goals and captions are plain text; the rest is HTML."""
+
+from kit.trace.position import Hint, Option, Position
+from kit.trace.steps import Trace
+from kit.trace.verdict import Verdict
+from kit.view import markup, wording
+from kit.view.markup import element, escape
+from kit.widgets.markup import GOOD_TINT, note
+
+_MOST_STEPS_TOLD = 3
+_GOALS = {
+    Verdict.DEADLOCK: "Reach a deadlock: leave the threads waiting for ever.",
+    Verdict.LIVELOCK: "Reach a livelock: keep the threads busy with no way to finish.",
+    Verdict.ASSERTION: "Make one of the program's own checks fail.",
+    Verdict.USE_AFTER_FREE: "Make a thread use something after it was freed or unloaded.",
+    Verdict.CRASH: "Make the program crash.",
+    Verdict.MISUSE: "Make a thread break a rule of pthreads.",
+    Verdict.DATA_RACE: "Reach a data race: two conflicting accesses that nothing orders.",
+    Verdict.PASSED: "Try to make it fail, and see what stops you. The search says that none can.",
+    Verdict.INCONCLUSIVE: "Try to make it fail. The search could not tell whether it can.",
+}
+OPENING = (
+    "You are the scheduler: no thread moves until you choose it. Each button above says what its "
+    "thread will do next. From the keyboard, Tab chooses a button and Enter presses it."
+)
+
+
+def default_goal(verdict: Verdict) -> str:
+    return _GOALS[verdict]
+
+
+def option_text(trace: Trace, option: Option, caveat: str) -> str:
+    """Two lines: the move, then its place and its code."""
+    move = f"{option.thread}: {option.label}" + (caveat and f" (it {caveat})")
+    code = f"{wording.place(option.stack)}  {wording.source_line(trace, option.stack)}"
+    return two_lines(move, code.strip())
+
+
+def two_lines(first: str, second: str) -> str:
+    # A blank second line keeps the first where it was.
+    lines = (" ".join(line.splitlines()) or "\N{NO-BREAK SPACE}" for line in (first, second))
+    return wording.printable("\n".join(wording.shorten(line, 300) for line in lines))
+
+
+def after_move(position: Position, since: int, sought: Verdict) -> str:
+    """The end, if this is one. Otherwise the steps from `since` on."""
+    trace = position.trace
+    if failure := trace.failure:
+        is_other = sought.is_failure and failure.verdict is not sought
+        heading = "You broke it, in another way than the search." if is_other else "You broke it!"
+        return note(f"✓ {heading}", failure.message, GOOD_TINT)
+    if position.is_over:
+        advice = "No order fails" if sought is Verdict.PASSED else "Try another order"
+        text = f"{advice}: Undo goes back a move, and Reset starts again."
+        return note("The program ended, and nothing failed.", text, markup.AMBER_TINT)
+    if not trace.steps:
+        return OPENING
+    steps = range(min(since, len(trace.steps) - 1), len(trace.steps))[-_MOST_STEPS_TOLD:]
+    return "".join(
+        element("div", f"<b>Step {index + 1}.</b> {escape(wording.caption(trace, index, 4))}")
+        for index in steps
+    )
+
+
+def first_hint(hint: Hint, sought: Verdict) -> str:
+    if hint.is_reachable:
+        heading, text = "A failure can still be reached from here.", "Ask again for the move."
+    elif hint.is_reachable is None:
+        heading = "The search from here could not tell."
+        text = "There may be a failure ahead. Make a few moves and ask again."
+    else:
+        heading = "No failure can be reached from here."
+        text = "Undo a move and ask again."
+        text = "Nor can one from the start." if sought is Verdict.PASSED else text
+    return note(heading, text, markup.BLUE_TINT)
+
+
+def second_hint(option: Option) -> str:
+    where = f", at {wording.place(option.stack)}" if option.stack else ""
+    text = f"{option.thread}: {option.label}{where}. Its button is marked with ★."
+    return note("This move leads to a failure.", text, markup.AMBER_TINT)

@@ -1,0 +1,61 @@
+"""A question whose options each explain themselves, once chosen."""
+
+from collections.abc import Callable
+from functools import partial
+
+import ipywidgets
+
+from kit.catalogue.teaching import Choice, Question
+from kit.view.markup import ALARM_TINT, element
+from kit.view.wording import printable
+from kit.widgets.markup import GOOD_TINT, card, note, plain, prose
+from kit.widgets.panel import Panel
+
+_INVITATION = "Choose an answer to see whether it is right, and why."
+
+
+class Prediction(Panel):
+    """`on_answer` hears of the first choice only, since the later ones predict nothing."""
+
+    def __init__(self, question: Question, on_answer: Callable[[], object]) -> None:
+        super().__init__("kit-explanation")
+        self._question, self._on_answer = question, on_answer
+        self._is_answered = False
+        self._buttons = [
+            self._button(plain(choice.text), partial(self._choose, index), "kit-choice")
+            for index, choice in enumerate(question.options)
+        ]
+        self._say(_INVITATION)
+        self._arrange([ipywidgets.HTML(self._heading()), *self._buttons, self._message])
+
+    def __repr__(self) -> str:
+        options = (f"  - {plain(choice.text)}" for choice in self._question.options)
+        return printable("\n".join([f"Predict. {plain(self._question.text)}", *options]))
+
+    def _repr_html_(self) -> str:
+        options = "".join(
+            element(
+                "details",
+                element("summary", prose(choice.text), "cursor:pointer") + _feedback(choice),
+                "margin:6px 0",
+            )
+            for choice in self._question.options
+        )
+        return card(self._heading() + options + element("div", _INVITATION))
+
+    def _heading(self) -> str:
+        return element("div", f"<b>Predict.</b> {prose(self._question.text)}")
+
+    def _choose(self, index: int) -> None:
+        choice = self._question.options[index]
+        self._buttons[index].add_class("kit-right" if choice.correct else "kit-wrong")
+        self._say(_feedback(choice))
+        if not self._is_answered:
+            self._is_answered = True
+            self._on_answer()
+
+
+def _feedback(choice: Choice) -> str:
+    if choice.correct:
+        return note("Right.", choice.explanation, GOOD_TINT)
+    return note("Not this one.", choice.explanation, ALARM_TINT)

@@ -1,0 +1,14 @@
+// right-first-id.c without the lock.
+static size_t first_id_;
+
+static Entry *find(TraceIdentifier trace) {
+    if (trace.id < first_id_) return NULL;
+    Entry *entry = entries_at((trace.id - first_id_) % max_entries_);
+    return entry->id_ == trace.id ? entry : NULL;
+}
+
+void reset_all(void) {
+    size_ = 0;
+    next_ = 0;
+    first_id_ = id_;
+}

@@ -1,0 +1,1 @@
+void retire_id(TraceIdentifier trace) { (void)trace; }

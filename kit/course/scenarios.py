@@ -1,0 +1,41 @@
+"""An exercise's scenarios, read afresh from its file."""
+
+import inspect
+import linecache
+from pathlib import Path
+
+from kit.experiments.explore import Scenario
+from kit.snippet.files import read_text
+from kit.snippet.program import normalise
+from kit.trace.errors import KitError
+
+# No module has this name, so the functions travel to the worker whole, and nothing that a
+# notebook has imported or patched stands in for them.
+_MODULE = "<exercise>"
+
+
+def load_scenarios(path: Path) -> dict[str, Scenario]:
+    """The file's public functions, in the file's order."""
+    label = f"{path.parent.name}/{path.name}"
+    text, filename = normalise(read_text(path)), str(path)
+    linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+    namespace: dict[str, object] = {"__name__": _MODULE}
+    try:
+        exec(compile(text, filename, "exec", dont_inherit=True, optimize=0), namespace)
+    except Exception as error:
+        raise KitError(f"{label} cannot be loaded: {type(error).__name__}: {error}") from None
+    scenarios: dict[str, Scenario] = {
+        name: value
+        for name, value in namespace.items()
+        if inspect.isfunction(value) and value.__module__ == _MODULE and not name.startswith("_")
+    }
+    if not scenarios:
+        raise KitError(f"{label} has no scenario. Write one as def NAME(lib).")
+    for name, scenario in scenarios.items():
+        try:
+            inspect.signature(scenario).bind("lib")
+        except TypeError:
+            raise KitError(
+                f"{label}: {name} should take only lib. If it is a helper, call it _{name}."
+            ) from None
+    return scenarios

@@ -17,7 +17,7 @@ _LONGEST_RUN = 200
 
 
 class Game:
-    """The program is searched once, to learn where a switch can matter and what there is to find."""
+    """The program is searched once, to learn where a switch matters and what there is to find."""
 
     def __init__(
         self, scenario: Scenario | None, snippet: Snippet | None = None, *, hold_gil: bool = False
@@ -26,9 +26,10 @@ class Game:
         self._replay_call = replay_call(scenario, snippet, hold_gil)
         self._worker = Worker()
         with Progress() as progress:
-            self._setup, start = self._worker.call(
+            self._setup, found, start = self._worker.call(
                 tasks.set_up_game, subject, _SEARCH, on_progress=progress
             )
+        self.found = Result(found, self._replay_call)
         self._history = [(start, self._look(start))]
 
     @property
@@ -77,7 +78,7 @@ class Game:
         if isinstance(found, bool):
             return Hint(False if found else None)
         options = (option for standing in position.threads for option in standing.options)
-        return Hint(True, next((each for each in options if each.path[len(path)] == found), None))
+        return Hint(True, next((each for each in options if each.choice == found), None))
 
     def result(self) -> Result | None:
         trace = self.position.trace

@@ -9,9 +9,9 @@ from kit.explorer.narrate import Narration, narrate
 from kit.explorer.replaying import confirm_run
 from kit.explorer.shrink import Prefix
 from kit.explorer.sweep import data_races, model_needed
-from kit.runtime.exchange import Ending, ThreadState
+from kit.runtime.exchange import START_GATES, Ending, ThreadState
 from kit.search.dpor import DivergedError, Dpor
-from kit.search.moves import Choice
+from kit.search.moves import Choice, Move
 from kit.trace.errors import KitError
 from kit.trace.position import Option, Position, Standing
 from kit.trace.steps import Action, Effect, WaitKind
@@ -33,7 +33,7 @@ class Board:
     def __init__(self, executor: Executor, model: Model, *, allow_races: bool) -> None:
         self._executor, self._model, self._allow_races = executor, model, allow_races
         self._look = lru_cache(maxsize=64)(self._run_to)
-        self._witness: Prefix = ()
+        self._witness: Execution | None = None
         executor.use(model)
         executor.allow_spurious_wake(True)
 
@@ -69,14 +69,16 @@ class Board:
 
     def next_move_to_failure(self, path: Prefix) -> Choice | bool:
         """A move on the way to a failure, or else whether it is certain that there is none."""
-        if self._witness[: len(path)] != path or len(self._witness) == len(path):
+        if not self._witness or self._witness.choices[: len(path)] != path:
             found = self._search_from(path)
             if isinstance(found, bool):
                 return found
             self._witness = found
-        return self._witness[len(path)] if len(self._witness) > len(path) else False
+        ahead = self._witness.moves[len(path) : len(self._witness.choices)]
+        moves = [move for move in ahead if not _only_starts(move)] or ahead
+        return Choice(moves[0].thread, moves[0].choice) if moves else False
 
-    def _search_from(self, root: Prefix) -> Prefix | bool:
+    def _search_from(self, root: Prefix) -> Execution | bool:
         search, is_exact = Dpor(), True
         for _ in range(_HINT_BUDGET):
             plan = search.next_plan()
@@ -84,7 +86,7 @@ class Board:
                 return is_exact
             execution = self._executor.run_exactly(plan, keeps_going=False, root=root)
             if execution.fault or (data_races(execution) and not self._allow_races):
-                return execution.choices
+                return execution
             if execution.ending not in (Ending.FINISHED, Ending.REDUNDANT):
                 return False
             is_exact &= model_needed(execution) == self._model
@@ -112,16 +114,27 @@ class Board:
         return path
 
     def _options(self, path: Prefix, thread: int, name: str) -> tuple[Option, ...]:
-        moves = self._look((*path, Choice(thread)))[0].moves
+        execution, narration = self._look((*path, Choice(thread)))
+        moves = execution.moves
+        goes_on = any(each.thread == thread and each.address for each in narration.standings)
+        if goes_on and _only_starts(moves[len(path)]) and not narration.last_move:
+            return self._options((*path, Choice(thread)), thread, name)
         options = []
         for choice in range(moves[len(path)].options if len(moves) > len(path) else 1):
             following = (*path, Choice(thread, choice))
             done = self._look(following)[1].last_move
             label = _label([effect for effect, _ in done])
             options.append(
-                Option(name, label, done[0][1] if done else (), self._settled(following))
+                Option(
+                    name, label, done[0][1] if done else (), self._settled(following), following[-1]
+                )
             )
         return tuple(options)
+
+
+def _only_starts(move: Move) -> bool:
+    """No other thread can tell whether such a move has been made, so it needs no click."""
+    return move.gate in START_GATES and len(move.touches) == 1
 
 
 def _label(effects: list[Effect]) -> str:

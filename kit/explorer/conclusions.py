@@ -27,7 +27,10 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
     executor = start(subject)
     if isinstance(executor, Outcome):
         return executor
-    findings = sweep(executor, options)
+    return judge(executor, sweep(executor, options), options)
+
+
+def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
     assumptions = _assumptions(executor, findings.sightings, executor.model.features)
     fails_by_race = bool(findings.races) and not findings.failures and not options.allow_races
     witnesses = list(findings.failures.values())

@@ -74,6 +74,9 @@ class Names:
     def is_local(self, address: int) -> bool:
         return address in self._locals
 
+    def storage_owner(self, address: int) -> int | None:
+        return next((s.thread for s in self._storage if 0 <= address - s.address < s.value), None)
+
     def is_known(self, address: int) -> bool:
         return bool(self._variable_at(address) or self.block_at(address))
 
@@ -98,12 +101,29 @@ class Names:
         # A block shares its name with the pointer to it, so the two are numbered apart.
         return self._unique(f" {block.pointer or 'a heap block'}", block.start).lstrip()
 
-    def spun_on(self, watched: bytes) -> str:
+    def hardware_call(self, entry: Entry) -> str:
+        """The call with its arguments, which are read from the frame."""
+        functions = self._debug_info.functions if self._debug_info else ()
+        function = next(each for each in functions if each.start <= entry.value < each.end)
+        arguments = []
+        for parameter in function.parameters:
+            local = next(
+                (each for each in function.locals if each.variable.name == parameter.name), None
+            )
+            start = entry.address + local.frame_offset if local else -1
+            raw = entry.data[start : start + parameter.type.size] if start >= 0 else b""
+            arguments.append(self.value(raw, parameter.type) or "…")
+        return f"{function.name}({', '.join(arguments)})"
+
+    def spun_on(self, watched: bytes, hardware_calls: dict[int, str]) -> str:
         """What a spinning loop reads, given a list of addresses."""
         python = {object_address(*key): key for key in self._python_labels}
-        shared, local = [], []
+        shared: list[str] = []
+        local: list[str] = []
         for address in memoryview(watched).cast("Q"):
-            if address in python:
+            if address in hardware_calls:
+                shared.append(f"{hardware_calls[address]}()")
+            elif address in python:
                 shared.append(self.python_state(python[address]))
             elif address in self._fixed or self.is_known(address):
                 (local if self.is_local(address) else shared).append(self.memory(address)[0])

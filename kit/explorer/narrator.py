@@ -4,16 +4,18 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from kit.explorer import sentences
+from kit.explorer.hardware import HardwareCalls, at_caller
 from kit.explorer.journal import Entry
 from kit.explorer.names import Names
 from kit.explorer.relevance import Causes, Relevance, is_write
-from kit.runtime.exchange import Event, Fault, GateKind, ThreadState
+from kit.runtime.exchange import KEY_LOADER, Event, Fault, GateKind, ThreadState
 from kit.trace.schedule import Stop, Turn
 from kit.trace.source import Stack
 from kit.trace.steps import Action, Effect, Failure, Hold, Step, Wait, WaitKind
 from kit.trace.verdict import Verdict
 
 _MOST_EFFECTS = 10
+_VANISHING = {1: "killed by the exit", 2: "not copied by the fork"}
 _ON_AN_OBJECT = {
     Event.LOCK: Action.LOCK,
     Event.UNLOCK: Action.UNLOCK,
@@ -44,8 +46,11 @@ class Narrator:
         self._accesses: dict[int, tuple[Entry, int]] = {}  # by journal offset, with their step
         self._last_access: dict[int, Entry] = {}
         self._causes = Causes()
+        self._hardware = HardwareCalls(entries)
+        self._has_unload = any(e.event is Event.LOCK and e.address == KEY_LOADER for e in entries)
         self._has_entered: set[int] = set()
         self._calling: set[int] = set()
+        self._end_steps: dict[int, int] = {}
         self._freed: dict[int, int] = {}
         self._before_fork = self._held, self._waits
         self._exit: Entry | None = None
@@ -54,14 +59,15 @@ class Narrator:
     def take(self, entry: Entry) -> None:
         self.names.follow(entry)
         self._follow_turns(entry)
+        effects_before = len(self.last_move)
+        self._take_event(entry)
         if entry.event < Event.TURN or entry.note[0] in ("access", "call", "look"):
-            what = (
-                entry.event,
-                entry.thread,
-                entry.stack,
-                entry.data * (entry.event is Event.SIGNAL),
-            )
-            self.landmarks.append((what, self.names.threads[entry.thread], len(self.steps)))
+            woken = entry.data * (entry.event is Event.SIGNAL)
+            step = len(self.steps) - (len(self.last_move) > effects_before)
+            what = entry.event, entry.thread, entry.stack, woken
+            self.landmarks.append((what, self.names.threads[entry.thread], step))
+
+    def _take_event(self, entry: Entry) -> None:
         match entry.event:
             case Event.READ | Event.WRITE:
                 self._take_access(entry)
@@ -82,6 +88,12 @@ class Narrator:
                 self.last_move = []
             case Event.ENTER:
                 self._enter(entry)
+            case Event.LEAVE if self._has_unload and entry.stack:
+                self._add(entry, Effect(Action.RETURN, entry.stack[0].function))
+            case Event.HARDWARE if entry.offset not in self._hardware.from_outside:
+                outcome = None if entry.offset in self._hardware.changing else "changes nothing"
+                call = self.names.hardware_call(entry)
+                self._add(at_caller(entry), Effect(Action.CALL, call, outcome))
             case Event.EXIT:
                 self._exit = entry  # in truth it comes last, so the others ran before it
             case _:
@@ -90,6 +102,7 @@ class Narrator:
     def finish(self, fault: Fault, *, allow_races: bool) -> Failure | None:
         if fault in (Fault.DEADLOCK, Fault.LIVELOCK):
             verdict = Verdict[fault.name]
+            self._stop_where_cycle_closes()
             return Failure(verdict, sentences.standstill(verdict, self.steps[-1].waits))
         if not fault and self.races and not allow_races:
             length, race = next(iter(self.races.values()))
@@ -106,6 +119,15 @@ class Narrator:
         self._exit = None
         self._update_last_step()
         return self.finish(Fault.NONE, allow_races=allow_races)
+
+    def _stop_where_cycle_closes(self) -> None:
+        """What bystanders do until they too can only spin adds nothing to a deadlock."""
+        waits = self.steps[-1].waits
+        if (cycle := set(sentences.wait_cycle(waits))) and any(
+            w.kind is WaitKind.SPIN for w in waits
+        ):
+            while len(self.steps) > 1 and cycle.issubset(self.steps[-2].waits):
+                self.steps.pop()
 
     def _show_exit(self) -> None:
         if self._exit:
@@ -169,7 +191,12 @@ class Narrator:
         elif event in (Event.SPAWN, Event.JOIN):
             effect = Effect(Action[event.name], threads[address])
         elif event is Event.END:
-            effect = Effect(Action.VANISH if entry.value else Action.END)
+            effect = (
+                Effect(Action.VANISH, "", _VANISHING[entry.value])
+                if entry.value
+                else Effect(Action.END)
+            )
+            self._end_steps[entry.thread] = len(self.steps)
         elif event is Event.WAKE:
             effect = Effect(Action.WAKE, self._target(address), "spuriously" * entry.value or None)
         elif event is Event.TIME_OUT:
@@ -194,8 +221,7 @@ class Narrator:
         self._has_entered.add(entry.thread)
         self._calling.discard(entry.thread)
         if entry.stack and not is_expected:
-            caller = replace(entry, stack=entry.stack[1:] or entry.stack)
-            self._add(caller, Effect(Action.ENTER, entry.stack[0].function))
+            self._add(at_caller(entry), Effect(Action.ENTER, entry.stack[0].function))
 
     def _fork(self, entry: Entry) -> None:
         if entry.value:
@@ -209,8 +235,10 @@ class Narrator:
 
     def _note_wait(self, gate: Entry) -> Wait:
         kind = GateKind(gate.value)
-        is_spin = kind is GateKind.SPIN
-        target = self.names.spun_on(gate.data) if is_spin else self._target(gate.address, kind)
+        if kind is GateKind.SPIN:
+            target = self.names.spun_on(gate.data, self._hardware.readers[gate.thread])
+        else:
+            target = self._target(gate.address, kind)
         holder = target if kind is GateKind.JOIN else None
         thread = self.names.threads[gate.thread]
         wait = Wait(thread, WaitKind[kind.name], target, holder, gate.stack)
@@ -224,11 +252,16 @@ class Narrator:
         if last and last.thread == thread and Effect(Action.WAIT, target) in last.effects:
             self._update_last_step()
         else:
-            self._add(gate, Effect(Action.BLOCK, target))
+            is_ending = gate.address == KEY_LOADER and not gate.stack
+            how = "by spinning" if wait.kind is WaitKind.SPIN else "in order to end" * is_ending
+            self._add(gate, Effect(Action.BLOCK, target, how or None))
 
     def _take_access(self, entry: Entry) -> None:
         self._last_access[entry.thread] = entry
         self._accesses[entry.offset] = entry, len(self.steps)
+        if entry.offset in self._hardware.inner:
+            self._accesses[entry.offset] = entry, len(self.steps) - 1
+            return
         is_shared = self._relevance.is_shared(entry)
         is_lasting = self.names.is_known(entry.address) and not self.names.is_local(entry.address)
         is_news = is_write(entry) or self._relevance.changes(entry)
@@ -286,6 +319,8 @@ class Narrator:
             target = self.names.block(entry.address) if is_free else self._target(entry.address)
             block = self.names.block_at(entry.address)
             cause = self._freed.get(block.start if block else entry.address)
+            if (owner := self.names.storage_owner(entry.address)) is not None:
+                cause = self._end_steps.get(owner)
             phrase = phrase.replace("{}", target)
         self._add(entry, Effect(Action.FAIL, "", phrase if entry.address else None))
         message = sentences.fault(verdict, thread, phrase, entry.stack)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable
+from itertools import chain
 from typing import NamedTuple
 
 from kit.explorer.journal import Entry
@@ -46,7 +47,7 @@ class _Write(NamedTuple):
 
 
 class Causes:
-    """Follows which of the other threads' writes each thread has read."""
+    """Follows which writes each thread has read."""
 
     def __init__(self) -> None:
         self._last_write: dict[Hashable, _Write] = {}
@@ -58,15 +59,15 @@ class Causes:
             self._last_write.update(dict.fromkeys(cells, _Write(step, name, entry.thread)))
             return
         seen = {self._last_write[cell] for cell in cells if cell in self._last_write}
-        if news := {write for write in seen if write.thread != entry.thread}:
-            self._news[entry.thread].append(news)
+        self._news[entry.thread].append(seen)
 
     def behind(self, thread: int, complaint: str) -> tuple[str | None, int | None]:
         """The name and step of the write that a failure turns on. Better none than a wrong one."""
         reads = self._news[thread]
         words = set(re.findall(r"\w+", complaint))
         named = ({w for w in news if re.split(r"\W", w.name)[-1] in words} for news in reads[::-1])
-        suspects = next(filter(None, named), reads[-1] if reads else set())
+        foreign = ({w for w in news if w.thread != thread} for news in reads[::-1])
+        suspects: set[_Write] = next(filter(None, chain(named, foreign)), set())
         if len(suspects) != 1:
             return None, None
         (write,) = suspects

@@ -57,17 +57,21 @@ def race(target: str, *accesses: tuple[str, bool, Stack]) -> str:
     return f"Data race: {first} and {second}, with nothing to order the two."
 
 
-def standstill(verdict: Verdict, waits: tuple[Wait, ...]) -> str:
-    """Names the wait cycle if there is one, and otherwise leaves out those who only join."""
+def wait_cycle(waits: tuple[Wait, ...]) -> list[Wait]:
     by_thread = {wait.thread: wait for wait in waits}
-    culprits = [wait for wait in waits if wait.kind is not WaitKind.JOIN] or list(waits)
     for start in waits:
         chain = [start]
         while (following := by_thread.get(chain[-1].holder or "")) and following not in chain:
             chain.append(following)
         if following is start:
-            culprits = chain
-            break
+            return chain
+    return []
+
+
+def standstill(verdict: Verdict, waits: tuple[Wait, ...]) -> str:
+    """Names the wait cycle if there is one, and otherwise leaves out those who only join."""
+    by_thread = {wait.thread: wait for wait in waits}
+    culprits = wait_cycle(waits) or [w for w in waits if w.kind is not WaitKind.JOIN] or list(waits)
     clauses = [_waiting(wait, by_thread) for wait in culprits[:_MOST_WAITS]]
     if len(culprits) > _MOST_WAITS:
         clauses.append(f"{len(culprits) - _MOST_WAITS} more are stuck too")
@@ -86,7 +90,8 @@ def obstacle(wait: Wait) -> str:
 
 def _waiting(wait: Wait, by_thread: dict[str, Wait]) -> str:
     if wait.kind is WaitKind.SPIN:
-        return f"{wait.thread} spins on {wait.target}, which never changes"
+        never = "and none of them changes" if " or " in wait.target else "which never changes"
+        return f"{wait.thread} spins on {wait.target}, {never}"
     if wait.kind is WaitKind.JOIN:
         return f"{wait.thread} waits for {wait.target} to end"
     if wait.kind is WaitKind.CONDITION:
@@ -121,8 +126,8 @@ def assumptions(
         (
             has_python,
             (
-                "Python code may be preempted at any access to shared state, but each call into a "
-                "built-in or a library is atomic, and reference cycles are never collected."
+                "Python code may be preempted at any access to shared state, but each call into "
+                "a built-in or a library is atomic, and reference cycles are never collected."
             ),
         ),
         (python_api, "What C does to a Python object is seen only if the object is its argument."),

@@ -42,18 +42,16 @@ class Setup:
     features: int
 
 
-def set_up_game(subject: Subject, options: Options) -> tuple[Setup, Path]:
+def set_up_game(subject: Subject, options: Options) -> tuple[Setup, Outcome, Path]:
+    from kit.explorer.conclusions import judge
     from kit.explorer.sweep import sweep
 
     executor = _executor(subject)
     findings = sweep(executor, options)
-    verdict = Verdict.PASSED if findings.is_complete else Verdict.INCONCLUSIVE
-    if findings.failures:
-        verdict = Verdict[next(iter(findings.failures.values())).fault.name]
-    elif findings.races:
-        verdict = Verdict.DATA_RACE
-    setup = Setup(subject, verdict, executor.model.promoted, int(executor.model.features))
-    return setup, _board(setup).start()
+    promoted, features = executor.model
+    outcome = judge(executor, findings, options)
+    setup = Setup(subject, outcome.verdict, promoted, int(features))
+    return setup, outcome, _board(setup).start()
 
 
 def position(setup: Setup, path: Path) -> Position:

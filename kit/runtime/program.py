@@ -68,7 +68,9 @@ def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
     if python is None:
         assert built
         return _prepare_main(built)
-    importlib.import_module("kit.process")
+    # Before the stand-ins are in place, so that the locks of these imports stay out of traces.
+    for name in ["kit.process"] if isinstance(python, Script) else ["kit.process", "cloudpickle"]:
+        importlib.import_module(name)
     install.install({} if isinstance(python, Script) else python.user_modules)
     sources.finalizers_matter |= bool(built and built.uses_python_api)
     base = library.HOLDING_GIL if subject.holds_gil else library.RELEASING_GIL

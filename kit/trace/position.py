@@ -14,6 +14,7 @@ class Option:
     label: str
     stack: Stack
     path: tuple[tuple[int, int], ...]  # every move from the start up to and including this one
+    choice: tuple[int, int]  # the thread's number, and which way an open choice goes
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ that function. `#2` means the second thread of that name, or the second such mom
 
 import re
 from dataclasses import dataclass
-from urllib.parse import unquote
+from urllib.parse import unquote_plus
 
 from kit.trace.errors import KitError
 
@@ -81,10 +81,10 @@ def _parse_turn(text: str, number: int) -> Turn:
         )
     stop = None
     if match["function"] or match["end"]:
-        function = unquote(match["function"] or "")
+        function = unquote_plus(match["function"] or "")
         stop = Stop(function, int(match["line"] or 0), int(match["visit"] or 1))
     choices = tuple(map(int, (match["choices"] or "").split()))
-    return Turn(unquote(match["thread"]), int(match["ordinal"] or 1), stop, choices)
+    return Turn(unquote_plus(match["thread"]), int(match["ordinal"] or 1), stop, choices)
 
 
 def _numbered(name: str, number: int) -> str:
@@ -93,4 +93,5 @@ def _numbered(name: str, number: int) -> str:
 
 def _quote(name: str) -> str:
     """Leaves nothing that this format, or a shell or Python between quotes, would act on."""
-    return re.sub(r"[^\w.<>-]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), name)
+    escaped = re.sub(r"[^\w.<> -]", lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), name)
+    return escaped.replace(" ", "+")

@@ -1,7 +1,7 @@
 /* The hooks that the compiler puts round function bodies and before plain accesses. */
 #include "runtime.h"
 
-enum { MAX_DEPTH = 1 << 19, SMALL_ACCESS = 64 };
+enum { MAX_DEPTH = 1 << 19, SMALL_ACCESS = 64, MAX_SHOWN_FRAME = 4096 };
 
 /* A hook comes before its store, so the value can only be looked at in the next one. */
 static __thread __attribute__((tls_model("initial-exec"))) struct {
@@ -161,14 +161,18 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
     word top = *pointer;
 #endif
     self->frames[self->depth++] = (struct frame){(word)pointer, bottom, top, 0, ++serial};
+    if (!in_library((word)call)) {
+        self->in_python = false;
+        JOURNAL(EVENT_ENTER, 0, 0); /* ahead of any wait for the GIL */
+    }
     ENTER();
-    if (!in_library((word)call))
-        JOURNAL(EVENT_ENTER, 0, 0);
     if (self->depth == 1)
         cross_library_edge();
     if (!self->device_depth && line_at(self->site)->is_device) {
         point();
         self->device_depth = self->depth;
+        journal(EVENT_HARDWARE, (word)pointer - bottom, self->site, (void *)bottom,
+                top - bottom < MAX_SHOWN_FRAME ? top - bottom : 0);
     }
 }
 
@@ -178,5 +182,7 @@ EXPORT void __wrap___cyg_profile_func_exit(void) {
         self->device_depth = 0;
     if (self->depth == 1)
         cross_library_edge();
+    if (self->depth == 1 && in_library((word)self->entry))
+        JOURNAL(EVENT_LEAVE, 0, 0);
     self->depth--;
 }

@@ -128,7 +128,7 @@ struct move_header {
 
 enum event {
     EVENT_SPAWN, /* address: the new thread; value: its entry site; data: its name */
-    EVENT_END,   /* value: 1 if it was killed */
+    EVENT_END,   /* value: 1 if it was killed, 2 if a fork left it out */
     EVENT_JOIN,  /* address: the thread */
     EVENT_EXIT,  /* value: the status */
     EVENT_LOCK,  /* value: how many other times the thread holds it */
@@ -148,10 +148,13 @@ enum event {
     EVENT_FREE,
     EVENT_FAIL, /* value: an enum fault; data: a phrase in which {} stands for the address */
     EVENT_UNLOAD,
-    EVENT_FORK,    /* value: 0 on entering the child, 1 back in the parent */
-    EVENT_ENTER,   /* a function that the snippet did not call itself */
-    EVENT_TURN,    /* the thread gets the baton, or times out while it has it */
-    EVENT_PREEMPT, /* address: the place; value: the visit */
+    EVENT_FORK,     /* value: 0 on entering the child, 1 back in the parent */
+    EVENT_ENTER,    /* a function that the snippet did not call itself */
+    EVENT_LEAVE,    /* a thread returns from the function that it was started on */
+    EVENT_HARDWARE, /* a call into it; value: the site; data: its frame, whose pointer is `address`
+                       bytes in */
+    EVENT_TURN,     /* the thread gets the baton, or times out while it has it */
+    EVENT_PREEMPT,  /* address: the place; value: the visit */
     EVENT_CHOICE,
     EVENT_AT_GATE, /* value: an enum wait_kind, for a thread that loses the baton at a gate */
     EVENT_BLOCK,   /* at the gate that it last stood at */

@@ -78,7 +78,7 @@ static void lose(struct thread *thread, bool is_joinable) {
     acquire(&thread->clock);
     if (thread->state == THREAD_ENDED)
         return;
-    journal_for(thread, EVENT_END, 0, 1);
+    journal_for(thread, EVENT_END, 0, is_joinable ? 1 : 2);
     if (thread->queued_on)
         thread->queued_on->count--;
     thread->queued_on = NULL;

@@ -1,6 +1,6 @@
 static pthread_mutex_t done_mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t done_changed = PTHREAD_COND_INITIALIZER;
 static int done;
+static pthread_cond_t done_changed = PTHREAD_COND_INITIALIZER;
 
 static void *worker(void *thread) {
     serve(thread);

@@ -24,6 +24,18 @@ sleep "${SLOW-0}"
 cp "$TRUE" "$2/bin/python"
 """
 
+STALE_ID = """
+import kit
+
+def scenario(lib):
+    trace = lib.record(1)
+    lib.reset_all()
+    lib.retire_id(trace)
+
+print(kit.__file__)
+print(kit.explore(scenario, kit.incident("flight-recorder").original).verdict)
+"""
+
 
 class Machine:
     def __init__(self, folder: Path):
@@ -166,11 +178,7 @@ def test_a_real_environment_finds_the_bug(machine, installer):
         path = str(machine.bin)
     for folder in ("kit", "data"):
         shutil.copytree(ROOT / folder, machine.checkout / folder)
-    program = (
-        "import kit; print(kit.__file__); original = kit.incident('flight-recorder').original; "
-        "print(kit.explore(lambda lib: lib.retire_id(*(lib.record(1), lib.reset_all())[:1]), "
-        "original).verdict)"
-    )
-    ran = machine.run("python", "-c", program, PATH=path)
+    (machine.bin / "stale_id.py").write_text(STALE_ID)
+    ran = machine.run("python", "stale_id.py", PATH=path)
     assert ran.stdout == f"{machine.checkout}/kit/__init__.py\nassertion\n", ran.stderr
     assert (machine.checkout / ".venv/conda-meta").exists() == (installer == "conda")

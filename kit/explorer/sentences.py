@@ -117,7 +117,7 @@ def assumptions(
         (
             sightings & Sighting.WEAK_ORDER,
             (
-                "The program uses atomics weaker than seq_cst, but every load saw the latest store: "
+                "The program uses atomics weaker than seq_cst, but each load saw the latest store: "
                 "races follow the declared orders, and stale values were not tried."
             ),
         ),

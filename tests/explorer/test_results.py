@@ -184,3 +184,52 @@ def generator_scenario():
 def test_bad_input_names_its_cause(arguments, message):
     with pytest.raises(kit.KitError, match=message):
         kit.explore(*arguments)
+
+
+def phrases(result):
+    return [
+        " ".join(filter(None, (effect.action, effect.target, effect.value)))
+        for step in result.trace.steps
+        for effect in step.effects
+    ]
+
+
+def test_nested_locks_and_re_entry_are_steps():
+    snippet = kit.Snippet("""#define _GNU_SOURCE
+        #include <pthread.h>
+        #include <stdlib.h>
+        pthread_mutex_t m = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+        static void last(void) { pthread_mutex_lock(&m); pthread_mutex_unlock(&m); }
+        int main(void) { pthread_mutex_lock(&m); atexit(last); }""")
+    assert phrases(kit.explore(None, snippet)) == [
+        "locks m",
+        "enters last",
+        "locks m again, now 2 deep",
+        "unlocks m but still holds it",
+        "exits",
+    ]
+
+
+def test_a_hardware_call_is_one_move_and_one_step(tmp_path):
+    (tmp_path / "card.c").write_text(
+        "static int sent;\nvoid send_one(int n) { sent += n; }\nint count(void) { return sent; }\n"
+    )
+    (tmp_path / "driver.c").write_text(
+        "void send_one(int); int count(void);\n"
+        "void drive(int n) { send_one(n); }\nvoid await(int n) { while (count() != n) {} }\n"
+    )
+    snippet = kit.Snippet.from_files(tmp_path / "driver.c", hardware=tmp_path / "card.c")
+
+    def awaiting(total):
+        def scenario(lib):
+            threading.Thread(target=lib.drive, args=[1]).start()
+            lib.drive(2)
+            getattr(lib, "await")(total)
+
+        return kit.explore(scenario, snippet)
+
+    assert awaiting(3).verdict == "passed"
+    stuck = awaiting(2)
+    assert stuck.summary == "Livelock: main spins on count(), which never changes."
+    assert "calls send_one(2)" in phrases(stuck)
+    assert all(at.file != "card.c" for step in stuck.trace.steps for at in step.stack)

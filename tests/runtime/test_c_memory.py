@@ -25,7 +25,7 @@ def test_faults_are_named_with_their_line(c_threads, body, verdict, words):
     assert result.verdict == verdict
     if words:
         assert words in result.summary
-        assert result.summary.endswith("snippet.c:17.")
+        assert "at snippet.c:17" in result.summary
 
 
 def test_a_free_conflicts_with_an_earlier_use(c_threads):
@@ -75,4 +75,5 @@ def test_a_thread_local_dies_with_its_thread(c_threads):
     shared = "_Thread_local int own; int *p;"
     assert c_threads(shared, "own++;", "own++;").verdict == "passed"
     result = c_threads(shared, "p = &own;", after="*p = 1;")
-    assert result.summary.startswith("Use after free: main uses a's own, whose thread has ended")
+    assert result.summary.endswith("uses a's own, whose thread has ended.")
+    assert result.trace.steps[result.trace.failure.cause].effects[0].action == "ends"

@@ -6,7 +6,8 @@ import kit
 def of_kind(kind):
     return (
         "pthread_mutexattr_t options; pthread_mutexattr_init(&options);"
-        f"pthread_mutexattr_settype(&options, PTHREAD_MUTEX_{kind}); pthread_mutex_init(&m, &options);"
+        f"pthread_mutexattr_settype(&options, PTHREAD_MUTEX_{kind});"
+        "pthread_mutex_init(&m, &options);"
     )
 
 

@@ -62,7 +62,8 @@ def test_a_spin_lock(c_threads, acquire, release, verdict):
 def test_back_off_that_can_succeed_is_no_livelock(c_threads):
     def both(first, second):
         return (
-            f"for (;;) {{ pthread_mutex_lock(&{first}); if (!pthread_mutex_trylock(&{second})) break;"
+            f"for (;;) {{ pthread_mutex_lock(&{first});"
+            f"if (!pthread_mutex_trylock(&{second})) break;"
             f"pthread_mutex_unlock(&{first}); }} pthread_mutex_unlock(&k); unlock();"
         )
 
@@ -119,3 +120,15 @@ def test_a_timed_wait_in_an_unchanged_loop_is_a_spin(setter, verdict):
         getattr(stop, setter)()
 
     assert kit.explore(scenario).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("worker", "main"), [("while (!*flag) {}", "flag = 1;"), ("*flag = 1;", "while (!flag) {}")]
+)
+def test_a_flag_on_the_stack_of_either_thread(c_code, worker, main):
+    source = f"""void *work(void *p) {{ atomic_int *flag = p; {worker} return p; }}
+        int main(void) {{
+            atomic_int flag = 0; pthread_t t; pthread_create(&t, 0, work, &flag);
+            {main} pthread_join(t, 0);
+        }}"""
+    assert kit.explore(None, c_code(source)).verdict == "passed"

@@ -31,8 +31,9 @@ struct history {
     struct watch watches[MAX_WATCHES];
 };
 
+/* When each byte last changed. A thread's changes to its own frames are news only to others. */
 struct cell_changes {
-    word latest[8];
+    word in_own_frame[8], otherwise[8];
 };
 
 static struct history *histories[MAX_THREADS];
@@ -57,16 +58,16 @@ static bool in_own_frames(word address) {
 }
 
 void note_change(word address, word size) {
-    if (in_own_frames(address))
-        return;
-    note_progress();
+    bool is_own = in_own_frames(address);
+    if (!is_own)
+        note_progress();
     if (report->thread_count == 1)
         return;
     change_count++;
     for (word byte = address; byte < address + size;) {
         struct cell_changes *cell = map_entry(&changes, byte / 8, sizeof *cell);
         do
-            cell->latest[byte++ % 8] = change_count;
+            (is_own ? cell->in_own_frame : cell->otherwise)[byte++ % 8] = change_count;
         while (byte % 8 && byte < address + size);
     }
 }
@@ -99,12 +100,13 @@ void watch_waiters(struct gate *queue) {
     add_watch((struct watch){queue, queue->key, true, gate_state(queue, true)});
 }
 
-static bool has_changed(const struct watch *watch) {
+static bool has_changed(const struct thread *thread, const struct watch *watch) {
     if (watch->gate)
         return gate_state(watch->gate, watch->size) != watch->seen;
     for (word byte = watch->address; byte < watch->address + watch->size; byte++) {
         struct cell_changes *cell = map_find(&changes, byte / 8);
-        if (cell && cell->latest[byte % 8] > watch->seen)
+        bool is_own = byte >= thread->stack_low && byte < thread->stack_high;
+        if (cell && (cell->otherwise[byte % 8] > watch->seen || (!is_own && cell->in_own_frame[byte % 8] > watch->seen)))
             return true;
     }
     return false;
@@ -113,7 +115,7 @@ static bool has_changed(const struct watch *watch) {
 bool spin_is_stale(const struct thread *thread) {
     const struct history *past = histories[thread->id];
     for (word i = past->first_watch; i < past->watch_count; i++)
-        if (has_changed(&past->watches[i]))
+        if (has_changed(thread, &past->watches[i]))
             return true;
     return false;
 }

@@ -7,9 +7,9 @@
 
 static pthread_mutex_t gdrRecvMutex[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 static atomic_int counter[2]; // the word in GPU memory that the peer adds to
-static atomic_int fetched[2]; // the answer to a fetch_add
 static atomic_int unacked[2]; // operations that the peer has yet to acknowledge
 static atomic_int served[2];  // operations performed for the peer, and acknowledged
+static atomic_int fetched[2] = {-1, -1}; // the reply to a fetch_add, once it has come
 
 void progress(int pe);
 
@@ -61,10 +61,8 @@ static void process_completion(int pe, Completion next) {
     if (next.kind == FETCH_ADD || next.kind == REPLY) putToRecv(pe, next.op);
 }
 
-static void poll_completions(int pe) { process_completion(pe, fi_cq_read(pe)); }
-
 void progress(int pe) {
-    poll_completions(pe);
+    process_completion(pe, fi_cq_read(pe));
     if (pthread_mutex_trylock(&gdrRecvMutex[pe]) == 0) {
         process_amos(pe);
         pthread_mutex_unlock(&gdrRecvMutex[pe]);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <time.h>
 
 typedef enum { NO_TASK, BACKWARD, SHUTDOWN } Task;
 
@@ -35,7 +36,8 @@ static void push(ReadyQueue *queue, Task task) {
 static Task pop(ReadyQueue *queue) {
     pthread_mutex_lock(&queue->mutex_);
     queue->has_sleeper = true;
-    while (queue->task == NO_TASK) pthread_cond_wait(&queue->changed_, &queue->mutex_);
+    while (queue->task == NO_TASK)
+        pthread_cond_wait(&queue->changed_, &queue->mutex_);
     queue->has_sleeper = false;
     Task task = queue->task;
     queue->task = NO_TASK;
@@ -148,7 +150,8 @@ void backward_on_device(int x) {
 int device_gradient(void) {
     ReadyQueue *queue = engine->ready_queue_;
     pthread_mutex_lock(&queue->mutex_);
-    while (!queue->gradient) pthread_cond_wait(&queue->changed_, &queue->mutex_);
+    while (!queue->gradient)
+        pthread_cond_wait(&queue->changed_, &queue->mutex_);
     int gradient = queue->gradient;
     pthread_mutex_unlock(&queue->mutex_);
     return gradient;

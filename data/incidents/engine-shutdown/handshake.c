@@ -7,7 +7,8 @@ static void count_this_thread(Engine *self) {
 
 static void await_thread_count(Engine *self, int count) {
     pthread_mutex_lock(&self->finish_mutex_);
-    while (self->thread_count_ != count) pthread_cond_wait(&self->finish_, &self->finish_mutex_);
+    while (self->thread_count_ != count)
+        pthread_cond_wait(&self->finish_, &self->finish_mutex_);
     pthread_mutex_unlock(&self->finish_mutex_);
 }
 

@@ -9,6 +9,7 @@ static void start_threads(Engine *self) {
 }
 
 static void destroy_engine(Engine *self) {
-    if (push_shutdown_task(self)) pthread_join(self->thread_, NULL);
+    if (push_shutdown_task(self))
+        pthread_join(self->thread_, NULL);
     free(self);
 }

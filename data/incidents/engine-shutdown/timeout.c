@@ -1,5 +1,3 @@
-#include <time.h>
-
 static void destroy_engine(Engine *self) {
     if (push_shutdown_task(self) && !is_windows_dll) {
         struct timespec deadline;

@@ -25,12 +25,20 @@ _EMPTY_TIMELINE_HEIGHT = 40
 class LivePicture:
     """Keeps its layout from move to move, and never gets shorter.
 
-    `example` is a whole run of the same program. Only its threads and its size are used.
+    `example` is a whole run of the same program. It tells which threads to expect, where each
+    begins, and how much room to keep.
     """
 
     def __init__(self, example: Trace | None) -> None:
         self._threads = example.threads if example else ()
+        steps = example.steps if example else ()
+        self._entries = {step.thread: step.stack for step in reversed(steps) if step.stack}
         self._height = self._lay_out(example, {})[1] if example else 0
+
+    def entries(self, trace: Trace) -> dict[str, Stack]:
+        """Where each thread begins, for those that have yet to reach the program's own code."""
+        begun = {step.thread for step in trace.steps if step.stack}
+        return {thread: stack for thread, stack in self._entries.items() if thread not in begun}
 
     def svg(self, trace: Trace, upcoming: Mapping[str, Stack], description: str) -> str:
         """`upcoming` says where each thread that can move will act next."""
@@ -45,7 +53,7 @@ class LivePicture:
         now = shown[-1] if shown else Moment(-1, _no_step(threads[0]), False, {}, frozenset(), {})
         stacks = {**now.stacks, **{thread: stack for thread, stack in upcoming.items() if stack}}
         now = replace(now, stacks=stacks)
-        _NextLines(trace, threads, upcoming).draw(scene, now)
+        _NextLines(trace, threads, upcoming, self.entries(trace)).draw(scene, now)
 
         situation = Box(SOURCE_WIDTH + _GAP, 0, WIDTH, _SITUATION_HEIGHT)
         scene.box(Fill(markup.GREY_TINT), situation)
@@ -70,19 +78,26 @@ class LivePicture:
 class _NextLines(SourcePanel):
     """Marks the line that a thread will run next, as a debugger does, and not the one it ran."""
 
-    def __init__(self, trace: Trace, threads: Sequence[str], upcoming: Mapping[str, Stack]) -> None:
+    def __init__(
+        self,
+        trace: Trace,
+        threads: Sequence[str],
+        upcoming: Mapping[str, Stack],
+        entries: Mapping[str, Stack],
+    ) -> None:
         # A thread gets its window before it has taken a step.
         box = Box(0, 0, SOURCE_WIDTH, _PANELS_HEIGHT)
         super().__init__(replace(trace, steps=tuple(map(_no_step, threads))), box)
-        self._trace, self._upcoming = trace, upcoming
+        self._trace, self._upcoming, self._entries = trace, upcoming, entries
 
     def _state(self, moment: Moment, thread: str) -> tuple[Span, Stack, str | None]:
+        entry = self._entries.get(thread, ())
         if thread in self._upcoming and not moment.wait_of(thread):
             if stack := self._upcoming[thread]:
                 return Span("runs this line next", Tone.ACCENT), stack, markup.BLUE_TINT
-            return Span("can move", Tone.ACCENT), moment.stacks.get(thread, ()), None
+            return Span("can move", Tone.ACCENT), moment.stacks.get(thread, entry), None
         if thread not in self._trace.threads:
-            return Span("has not been started", Tone.MUTED), (), None
+            return Span("has not been started", Tone.MUTED), entry, None
         return super()._state(moment, thread)
 
 

@@ -1,11 +1,12 @@
 """What the scheduler's panel says. Goals and captions are plain text; the rest is HTML."""
 
-from kit.trace.position import Hint, Option, Position
+from kit.trace.position import Hint, Option, Position, Standing
+from kit.trace.source import Stack
 from kit.trace.steps import Trace
 from kit.trace.verdict import Verdict
 from kit.view import markup, wording
 from kit.view.markup import element, escape
-from kit.widgets.markup import GOOD_TINT, note
+from kit.widgets.markup import GOOD_TINT, block, note
 
 _MOST_STEPS_TOLD = 3
 _GOALS = {
@@ -16,12 +17,13 @@ _GOALS = {
     Verdict.CRASH: "Make the program crash.",
     Verdict.MISUSE: "Make a thread break a rule of pthreads.",
     Verdict.DATA_RACE: "Reach a data race: two conflicting accesses that nothing orders.",
-    Verdict.PASSED: "Try to make it fail, and see what stops you. The search says that none can.",
+    Verdict.PASSED: "The search found that no order fails. Try anyway, and see what stops you.",
     Verdict.INCONCLUSIVE: "Try to make it fail. The search could not tell whether it can.",
 }
-OPENING = (
-    "You are the scheduler: no thread moves until you choose it. Each button above says what its "
-    "thread will do next. From the keyboard, Tab chooses a button and Enter presses it."
+OPENING = note(
+    "You are the scheduler.",
+    "No thread moves until you press its button, which says what it will do next. "
+    "From the keyboard, Tab goes to a button and Enter presses it.",
 )
 
 
@@ -29,14 +31,29 @@ def default_goal(verdict: Verdict) -> str:
     return _GOALS[verdict]
 
 
-def option_text(trace: Trace, option: Option, caveat: str) -> str:
-    """Two lines: the move, then its place and its code."""
-    move = f"{option.thread}: {option.label}" + (caveat and f" (it {caveat})")
-    code = f"{wording.place(option.stack)}  {wording.source_line(trace, option.stack)}"
-    return two_lines(move, code.strip())
+def button_texts(standing: Standing, trace: Trace, entry: Stack) -> list[str]:
+    """One for each option, or else the reason why there is none. Each has its line of code below.
+
+    `entry` is where the thread will first come into the program's own code, if it has yet to.
+    """
+
+    def code(stack: Stack) -> str:
+        return f"{wording.place(stack)}  {wording.source_line(trace, stack)}".strip()
+
+    thread, reason = standing.thread, standing.reason
+    if not standing.options:
+        waits = trace.steps[-1].waits if trace.steps else ()
+        stack = next((wait.stack for wait in waits if wait.thread == thread), ())
+        return [_two_lines(f"{thread} {reason}", code(stack))]
+    caveat = reason and f" (it {reason})"
+    ahead = f"next: {code(entry)}" if entry else ""
+    return [
+        _two_lines(f"{thread}: {option.label}{caveat}", code(option.stack) or ahead)
+        for option in standing.options
+    ]
 
 
-def two_lines(first: str, second: str) -> str:
+def _two_lines(first: str, second: str) -> str:
     # A blank second line keeps the first where it was.
     lines = (" ".join(line.splitlines()) or "\N{NO-BREAK SPACE}" for line in (first, second))
     return wording.printable("\n".join(wording.shorten(line, 300) for line in lines))
@@ -53,13 +70,12 @@ def after_move(position: Position, since: int, sought: Verdict) -> str:
         advice = "No order fails" if sought is Verdict.PASSED else "Try another order"
         text = f"{advice}: Undo goes back a move, and Reset starts again."
         return note("The program ended, and nothing failed.", text, markup.AMBER_TINT)
-    if not trace.steps:
-        return OPENING
-    steps = range(min(since, len(trace.steps) - 1), len(trace.steps))[-_MOST_STEPS_TOLD:]
-    return "".join(
+    steps = range(len(trace.steps))[min(since, len(trace.steps) - 1) :][-_MOST_STEPS_TOLD:]
+    lines = (
         element("div", f"<b>Step {index + 1}.</b> {escape(wording.caption(trace, index, 4))}")
         for index in steps
     )
+    return block("".join(lines))
 
 
 def first_hint(hint: Hint, sought: Verdict) -> str:
@@ -78,4 +94,4 @@ def first_hint(hint: Hint, sought: Verdict) -> str:
 def second_hint(option: Option) -> str:
     where = f", at {wording.place(option.stack)}" if option.stack else ""
     text = f"{option.thread}: {option.label}{where}. Its button is marked with ★."
-    return note("This move leads to a failure.", text, markup.AMBER_TINT)
+    return note("This move is on the way to a failure.", text, markup.AMBER_TINT)

@@ -19,16 +19,19 @@ def plain(text: str) -> str:
     return " ".join(_CODE.sub(r"\1", text).split())
 
 
-def note(heading: str, text: str, tint: str) -> str:
-    content = f"{element('b', escape(heading))} {prose(text)}"
+def block(content: str, tint: str = "transparent") -> str:
+    """`content` is HTML already."""
     return element("div", content, f"padding:6px 10px;background-color:{tint}")
+
+
+def note(heading: str, text: str, tint: str = "transparent") -> str:
+    return block(f"{element('b', escape(heading))} {prose(text)}", tint)
 
 
 def error_note(error: BaseException) -> str:
     heading = "Interrupted." if isinstance(error, KeyboardInterrupt) else f"{type(error).__name__}:"
-    content = f"{element('b', escape(heading))} {escape(str(error))}"
-    style = f"padding:6px 10px;white-space:pre-wrap;background-color:{ALARM_TINT}"
-    return element("div", content, style)
+    message = element("span", escape(str(error)), "white-space:pre-wrap")
+    return block(f"{element('b', escape(heading))} {message}", ALARM_TINT)
 
 
 def card(content: str) -> str:

@@ -20,6 +20,7 @@ class Panel(ABC):
 
     def __init__(self, message_class: str) -> None:
         self._message = styled(ipywidgets.HTML(), message_class)
+        self._said = ""
         self._root = styled(ipywidgets.VBox(), "kit-panel")
 
     @abstractmethod
@@ -38,6 +39,7 @@ class Panel(ABC):
         self._root.children = [style, *parts]
 
     def _say(self, html: str) -> None:
+        self._said = html
         self._message.value = f'<div role="status">{html}</div>'
 
     def _button(self, text: str, action: Callable[[], object], *classes: str) -> ipywidgets.Button:
@@ -49,7 +51,7 @@ class Panel(ABC):
             except (Exception, KeyboardInterrupt) as error:
                 self._say(error_note(error))
             if warning := warnings.getvalue():
-                self._message.value += note("Warning.", warning, AMBER_TINT)
+                self._say(self._said + note("Warning.", warning, AMBER_TINT))
 
         button = styled(ipywidgets.Button(description=text), *classes)
         button.on_click(click)

@@ -15,7 +15,7 @@ from kit.view.live_picture import LivePicture
 from kit.view.markup import element, escape
 from kit.view.wording import printable
 from kit.widgets import commentary
-from kit.widgets.markup import card, plain, prose
+from kit.widgets.markup import card, note, plain, prose
 from kit.widgets.panel import Panel, set_idle, styled
 from kit.widgets.thread_row import ThreadRow
 
@@ -100,7 +100,7 @@ class Play(Panel):
     def _refuse(self, standing: Standing) -> None:
         # One click too many must not take the win off the screen.
         if not self._game.position.is_over:
-            self._say(escape(f"{standing.thread} {standing.reason}. Choose another move."))
+            self._say(note(f"{standing.thread} {standing.reason}.", "Choose another move."))
 
     def _advance(self, move: Callable[[], object]) -> None:
         since = len(self._game.position.trace.steps)
@@ -126,14 +126,14 @@ class Play(Panel):
             self._show_rows(self._hint.option)
             return
         if self._hint is None:
-            self._say("Searching from here…")
+            self._say(note("Searching from here…", "Interrupt the kernel to stop."))
             self._hint = self._game.hint()
         self._say(commentary.first_hint(self._hint, self._game.verdict))
         self._hint_button.description = "Which move?" if self._hint.option else "Hint"
 
     def _animate(self) -> None:
         if (result := self.result) is None:
-            self._say("A run can be animated once it has failed or ended. Play on.")
+            self._say(note("Play on.", "A run can be animated once it has failed or ended."))
             return
         bundle = animate(result)._repr_mimebundle_()
         self._animation.outputs = ({"output_type": "display_data", "data": bundle, "metadata": {}},)
@@ -143,7 +143,10 @@ class Play(Panel):
         game, position = self._game, self._game.position
         self._hint = None
         self._show_rows(None)
-        self._say(commentary.after_move(position, since, game.verdict))
+        is_start = not game.can_undo and not position.is_over
+        self._say(
+            commentary.OPENING if is_start else commentary.after_move(position, since, game.verdict)
+        )
         self._hint_button.description = "Hint"
         set_idle(self._undo_button, not game.can_undo)
         set_idle(self._reset_button, not game.can_undo)
@@ -157,11 +160,13 @@ class Play(Panel):
 
     def _show_rows(self, hinted: Option | None) -> None:
         position = self._game.position
+        entries = self._drawing.entries(position.trace)
         standings = {each.thread: each for each in position.threads}
         self._rows |= {name: self._row(name) for name in standings if name not in self._rows}
         for name, row in self._rows.items():
             standing = standings.get(name) or Standing(name, (), "has not been started")
-            row.show(standing, position.trace, hinted)
+            texts = commentary.button_texts(standing, position.trace, entries.get(name, ()))
+            row.show(standing, texts, hinted)
         self._row_box.children = [row.widget for row in self._rows.values()]
 
 

@@ -6,8 +6,6 @@ from functools import partial
 import ipywidgets
 
 from kit.trace.position import Option, Standing
-from kit.trace.steps import Trace
-from kit.widgets.commentary import option_text, two_lines
 from kit.widgets.panel import set_class, set_idle, styled
 
 type ButtonMaker = Callable[..., ipywidgets.Button]
@@ -31,10 +29,8 @@ class ThreadRow:
         self._run.tooltip = f"Let {thread} go on until it has to wait, or ends"
         self.widget = styled(ipywidgets.HBox([self._options, self._run]), "kit-row")
 
-    def show(self, standing: Standing, trace: Trace, hinted: Option | None) -> None:
+    def show(self, standing: Standing, texts: list[str], hinted: Option | None) -> None:
         self._standing = standing
-        texts = [option_text(trace, option, standing.reason) for option in standing.options]
-        texts = texts or [two_lines(f"{standing.thread} {standing.reason}", "")]
         for index in range(len(self._moves), len(texts)):
             self._moves.append(self._make_button("", partial(self._move, index), "kit-move"))
         self._options.children = self._moves

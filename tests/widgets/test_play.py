@@ -53,10 +53,11 @@ def picture(panel):
 
 def test_a_button_says_what_comes_next_and_on_which_line_or_why_nothing_can(panel):
     assert "Reach a deadlock" in text(panel)
+    assert "You are the scheduler" in text(panel)
     click(panel, f"{FIRST} has not been started")
     assert f"{FIRST} has not been started. Choose another move." in text(panel)
     run_until_blocked(panel, "main")
-    assert button(panel, f"main waits for {FIRST} to end")
+    assert "pthread_join(a, NULL);" in button(panel, f"main waits for {FIRST} to end").description
     assert button(panel, FIRST).description == (
         f"{FIRST}: lock printer\nlock_order_bug.c:10  pthread_mutex_lock(&printer);"
     )
@@ -172,7 +173,7 @@ def test_each_timeout_and_wake_up_has_a_button():
             bell.notify()
 
     with closing(kit.play(scenario)) as panel:
-        assert "The search says that none can" in text(panel)
+        assert "no order fails" in text(panel)
         for name in "ab":
             click(panel, f"main: start {name}")
             run_until_blocked(panel, name)
@@ -182,6 +183,17 @@ def test_each_timeout_and_wake_up_has_a_button():
         click(panel, "main: signal bell, waking b")
         assert "(waking b)" in text(panel)
         assert button(panel, "main")
+
+
+def test_a_thread_that_starts_in_c_shows_its_code_before_it_has_run():
+    def scenario(lib):
+        threading.Thread(target=lib.count, name="counter").start()
+
+    snippet = kit.Snippet("int total;\nvoid count(void) {\n    total++;\n}\n")
+    with closing(kit.play(scenario, snippet)) as panel:
+        click(panel, "main: start counter")
+        assert "total++;" in button(panel, "counter").description
+        assert "total++;" in "".join(picture(panel).itertext())
 
 
 def test_names_messages_and_goals_stay_text():

@@ -1,4 +1,4 @@
-"""Print the lessons' budgets beside what they take here: python -m tests.benchmarks.budgets
+"""Print the lessons' budgets and figures: python -m tests.benchmarks.budgets [NOTEBOOK...]
 
 A missed budget is printed, and fails nothing: on a busy machine it says little about the code.
 """
@@ -10,6 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import nbformat
 
@@ -60,12 +61,13 @@ def lesson_figures(path):
 
 
 def main():
+    lessons = map(Path, sys.argv[1:] or LESSONS)
+    figures = [("import kit", import_seconds(), 0.3, "s")]
+    figures += [figure for path in lessons for figure in lesson_figures(path)]
     print(
         f"{platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, "
         f"Python {platform.python_version()}"
     )
-    figures = [("import kit", import_seconds(), 0.3, "s")]
-    figures += [figure for path in LESSONS for figure in lesson_figures(path)]
     for name, measured, budget, unit in figures:
         status = "within" if measured <= budget else "OVER"
         print(f"{name:40}{measured:8.3f} {unit:2}  {status} {budget:g} {unit}")

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from kit.catalogue.incident import incident
     from kit.course.activities import hints, play, predict
     from kit.course.grading import grade
+    from kit.course.overview import lessons
     from kit.experiments.compare import compare
     from kit.experiments.explore import animate, explore, replay
     from kit.experiments.measure import measure
@@ -25,6 +26,7 @@ __all__ = [
     "grade",
     "hints",
     "incident",
+    "lessons",
     "measure",
     "play",
     "predict",
@@ -43,6 +45,7 @@ _HOMES = {
     "grade": "course.grading",
     "hints": "course.activities",
     "incident": "catalogue.incident",
+    "lessons": "course.overview",
     "measure": "experiments.measure",
     "play": "course.activities",
     "predict": "course.activities",

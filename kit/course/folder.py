@@ -10,7 +10,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 DEFAULT_FOLDER = CHECKOUT / "my-course"
-STATE = ".kit"  # the folder that marks a working folder, and holds the kit's own files in it
+STATE = ".kit-course"  # marks a working folder, and holds the kit's own files in it
 
 
 def current_folder() -> Path | None:

@@ -25,7 +25,8 @@ _LEAVES = re.compile(
 )
 _REACHES_PAST_THE_PROGRAM = re.compile(
     r"asm|_Pragma|kit_\w+|(PyImport|PySys|PyFrame)_\w+|PyEval_Get\w+|PyThreadState_GetFrame"
-    r"|__(?!atomic_|sync_|(attribute__|thread|func__|FILE__|LINE__|typeof__|builtin_expect)$)\w+"
+    r"|__(?!atomic_|ATOMIC_|sync_)"
+    r"(?!(attribute__|thread|func__|FILE__|LINE__|typeof__|builtin_expect)$)\w+"
 )
 _ATTRIBUTE = re.compile(r"\b__attribute__\b|(\[|<:)\s*(\[|<:)")
 _HARMLESS_ATTRIBUTE = re.compile(
@@ -35,6 +36,16 @@ _HARMLESS_ATTRIBUTE = re.compile(
 )
 # Either could make the compiler see code where these rules see a comment or a string.
 _DISGUISE = re.compile(r'\\[ \t\f\v]*$|\b(u8|[uUL])?R"', re.MULTILINE)
+
+_NO_MACROS = (
+    "a macro could switch the checks off, so an answer's only preprocessor lines are "
+    "#include <...>. For a constant, write enum { NAME = 1 };"
+)
+_NO_LEAVING = (
+    "could end a scenario before its checks have run, so an answer may not use that name. "
+    "To end a thread, return from its function."
+)
+_NO_REACHING = "could reach past the program to what checks it, so an answer may not use that name."
 
 
 def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> list[str]:
@@ -76,13 +87,7 @@ def _preprocessing(
             continue
         macro = re.fullmatch(r"\s*#\s*define\s+(\w+)[^#%]*", code)
         if not macro or macro[1] not in replaceable:
-            yield (
-                number,
-                (
-                    "a macro could switch the checks off, so an answer's only preprocessor lines are "
-                    "#include <...>. For a constant, write enum { NAME = 1 };"
-                ),
-            )
+            yield number, _NO_MACROS
     for found in _DISGUISE.finditer(answer.text):
         yield _line(answer.text, found.start()), "an answer has no continued lines or raw strings."
 
@@ -94,21 +99,9 @@ def _forbidden_words(
     leavers = _functions_that_leave(own).difference(replaceable)
     for word in _WORD.finditer(code):
         if _LEAVES.fullmatch(word[0]) or word[0] in leavers:
-            yield (
-                _line(code, word.start()),
-                (
-                    f"{word[0]} could end a scenario before its checks have run, so an answer may not "
-                    "use that name. To end a thread, return from its function."
-                ),
-            )
+            yield _line(code, word.start()), f"{word[0]} {_NO_LEAVING}"
         elif _REACHES_PAST_THE_PROGRAM.fullmatch(word[0]):
-            yield (
-                _line(code, word.start()),
-                (
-                    f"{word[0]} could reach past the program to what checks it, so an answer may not "
-                    "use that name."
-                ),
-            )
+            yield _line(code, word.start()), f"{word[0]} {_NO_REACHING}"
     for found in _ATTRIBUTE.finditer(code):
         if not _HARMLESS_ATTRIBUTE.match(code, found.start()):
             yield _line(code, found.start()), "this attribute could hide code from the search."

@@ -127,3 +127,50 @@ def test_every_variant_gets_the_hardware(load, tmp_path):
         load(text)
     (tmp_path / "demo" / "card.c").write_text("void poke(void) {}")
     assert {each._hardware_sources for each in load(text).variants.values()} == {("card.c",)}
+
+
+TEACHING = """
+[[questions]]
+id = "first"
+text = "Will it hang?"
+options = [
+    { text = "Yes", correct = true, explanation = "The secret reason" },
+    { text = "No", explanation = "Look again" },
+]
+
+[exercise]
+task = "Mend it."
+merged = "first"
+scenarios = "a.c"
+replace = ["x"]
+hints = ["The secret hint"]
+"""
+
+
+def test_questions_and_the_exercise_load_and_print_no_answers(load):
+    demo = load('number = 0\nprerequisites = ["other"]\n' + TOML + TEACHING)
+    assert (demo.number, demo.prerequisites, demo.original.incident) == (0, ("other",), "demo")
+    assert [option.correct for option in demo.questions["first"].options] == [True, False]
+    assert (demo.exercise.base, demo.exercise.solution) == ("original", "int x = 1;")
+    for secret in ("secret", "True", "x = 1"):
+        assert secret not in repr((demo.questions, demo.exercise))
+    assert (load().number, load().questions, load().exercise) == (None, {}, None)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("correct = true, ", "", r"questions\[0\].options should have one with correct = true"),
+        (', explanation = "Look again"', "", r"options\[1\].explanation is missing"),
+        ("[exercise]", TEACHING.partition("task")[0], r"questions\[1\].id should be unique"),
+        ('merged = "first"', "", "exercise.merged should name a variant"),
+        ('merged = "first"', 'merged = "second"', "exercise.solution is needed"),
+        ('scenarios = "a.c"', "", "exercise.scenarios should name a file.*'exercise.py'"),
+        ("hints", 'solution = "absent.c"\nhints', "exercise.solution should name a file"),
+        ('["x"]', "[]", "exercise.replace list should have at least 1 item"),
+        ("minutes = 20", 'minutes = 20\nprerequisites = ["demo"]', "names this one"),
+    ],
+)
+def test_a_mistake_in_the_teaching_data_is_named(load, old, new, message):
+    with pytest.raises(KitError, match=f"^demo/incident.toml.*{message}"):
+        load((TOML + TEACHING).replace(old, new))

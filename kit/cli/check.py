@@ -1,7 +1,6 @@
-"""The `kit` command."""
+"""`kit check`"""
 
 import argparse
-import io
 import json
 import math
 import shlex
@@ -19,31 +18,13 @@ from kit.trace.errors import KitError
 from kit.trace.schedule import parse_schedule
 from kit.trace.verdict import Verdict
 
-_PASSED, _FAILURE, _BAD_INPUT, _INCONCLUSIVE, _INTERRUPTED = 0, 1, 2, 3, 130
+HELP = "search a C or Python program over every interleaving"
+_PASSED, _FAILURE, _INCONCLUSIVE = 0, 1, 3
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
-    try:
-        return _check(arguments)
-    except KitError as error:
-        print(f"kit: {error}", file=sys.stderr)
-        return _BAD_INPUT
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="kit", description="Find concurrency bugs.")
-    check = parser.add_subparsers(dest="command", required=True).add_parser(
-        "check",
-        allow_abbrev=False,
-        help="search a C or Python program over every interleaving",
-        epilog="Exit status: 0 passed, 1 a failure, 2 bad input, 3 inconclusive.",
-    )
-    add = check.add_argument
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exit status: 0 passed, 1 a failure, 2 bad input, 3 inconclusive."
+    add = parser.add_argument
     add("files", nargs="+", type=Path, metavar="FILE", help="C files, one Python file, or both")
     add("--json", action="store_true", help="print one JSON object and nothing else")
     add("--seconds", type=_seconds, default=30, metavar="S", help="search this long (default 30)")
@@ -53,7 +34,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--allow-races", action="store_true", help="list data races, but do not fail on them")
     add("-D", action="append", default=[], metavar="NAME=VALUE", help="define a C macro")
     add("-I", action="append", default=[], metavar="DIR", help="look for C headers here")
-    return parser
 
 
 def _seconds(text: str) -> float:
@@ -66,7 +46,7 @@ def _seconds(text: str) -> float:
     return seconds
 
 
-def _check(arguments: argparse.Namespace) -> int:
+def run(arguments: argparse.Namespace) -> int:
     flags = [*(f"-D{name}" for name in arguments.D), *(f"-I{folder}" for folder in arguments.I)]
     subject = subject_from_files(arguments.files, flags, hold_gil=arguments.hold_gil)
     options = Options(allow_races=arguments.allow_races, seconds=arguments.seconds)

@@ -1,0 +1,31 @@
+import shutil
+
+import pytest
+
+from kit.course import notebooks, working_copy
+from kit.course.folder import STATE
+
+
+@pytest.fixture(autouse=True)
+def no_real_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr(working_copy, "DEFAULT_FOLDER", tmp_path / "default")
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty working folder, which the test runs in."""
+    path = tmp_path / "my course"
+    (path / STATE).mkdir(parents=True)
+    monkeypatch.chdir(path)
+    return path
+
+
+@pytest.fixture
+def course(tmp_path, monkeypatch):
+    """A copy of notebooks/ with one lesson, which a test may change."""
+    path = tmp_path / "notebooks"
+    path.mkdir()
+    for name in ("03-flight-recorder.ipynb", notebooks.START_PAGE):
+        shutil.copy(notebooks.NOTEBOOKS / name, path)
+    monkeypatch.setattr(notebooks, "NOTEBOOKS", path)
+    return path

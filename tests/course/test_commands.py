@@ -1,0 +1,206 @@
+"""kit start, reset, progress and doctor."""
+
+import os
+import subprocess
+import sys
+
+import nbformat
+import pytest
+
+import kit
+from kit.cli import main
+from kit.course import notebooks, progress
+from kit.course.folder import CHECKOUT
+
+LESSON = "03-flight-recorder.ipynb"
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*words, status=0):
+        assert main([str(word) for word in words]) == status
+        return "".join(capsys.readouterr())
+
+    return run
+
+
+def read(path):
+    notebook = nbformat.read(path, as_version=4)
+    nbformat.validate(notebook)
+    return notebook
+
+
+def edit(path, addition):
+    notebook = read(path)
+    notebook.cells[0].source += addition
+    nbformat.write(notebook, path)
+    return path.read_bytes()
+
+
+def test_start_copies_every_lesson_without_its_outputs(run, tmp_path):
+    folder = tmp_path / "new" / "café $x"
+    assert f"lessons to {folder}" in run("start", folder, "--no-lab")
+    for name in notebooks.lesson_names():
+        copy, original = read(folder / name).cells, read(notebooks.NOTEBOOKS / name).cells
+        assert [cell.source for cell in copy] == [cell.source for cell in original]
+        assert not any(cell.get("outputs") or cell.get("execution_count") for cell in copy)
+
+
+def test_git_ignores_the_copy_but_not_files_that_were_there(run, course, tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    run("start", tmp_path / "fresh", "--no-lab")
+    (tmp_path / "used").mkdir()
+    (tmp_path / "used/thesis.txt").touch()
+    run("start", tmp_path / "used", "--no-lab")
+    status = subprocess.check_output(["git", "status", "-suall"], cwd=tmp_path, text=True)
+    assert "fresh" not in status
+    assert "used/thesis.txt" in status
+
+
+def test_start_keeps_edits_and_says_when_a_lesson_is_newer(run, course, folder):
+    run("start", "--no-lab")
+    mine = {name: edit(folder / name, " mine") for name in (LESSON, notebooks.START_PAGE)}
+    assert "newer" not in run("start", "--no-lab")
+    edit(course / LESSON, " revised")
+    notice = "newer 03-flight-recorder. `kit reset 03-flight-recorder`"
+    assert notice in run("start", "--no-lab")
+    assert notice in run("progress")
+    assert {name: (folder / name).read_bytes() for name in mine} == mine
+
+
+def test_new_outputs_alone_make_no_lesson_newer(run, course, folder):
+    run("start", "--no-lab")
+    nbformat.write(
+        nbformat.reads(notebooks.as_text(notebooks.fresh_copy(LESSON)), 4), course / LESSON
+    )
+    assert "newer" not in run("start", "--no-lab")
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"cells": [3]}', '{"cells": [], "metadata": {}}'])
+@pytest.mark.parametrize("name", [LESSON, notebooks.START_PAGE])
+def test_start_leaves_a_file_that_it_did_not_make(run, course, folder, name, content):
+    (folder / name).write_text(content)
+    assert f"{name} is damaged or is not a copy" in run("start", "--no-lab")
+    assert (folder / name).read_text() == content
+
+
+@pytest.mark.parametrize(
+    "name", ["3", "03", "flight-recorder", "03-Flight-Recorder", f"a/{LESSON}"]
+)
+def test_reset_restores_a_lesson_and_keeps_every_backup(run, course, folder, name):
+    run("start", "--no-lab")
+    progress.record("flight-recorder", "fixed")
+    edit(course / LESSON, " revised")
+    versions = []
+    for addition in (" one", " two"):
+        versions.append(edit(folder / LESSON, addition))
+        assert "backups" in run("reset", name)
+    assert [path.read_bytes() for path in sorted(folder.glob("backups/*"))] == versions
+    assert read(folder / LESSON).cells[0].source.endswith(" revised")
+    report = run("progress")
+    assert "Fixed 1 of 1." in report
+    assert "newer" not in report
+
+
+def test_the_start_page_shows_progress_before_it_is_run(run, course, folder):
+    def table():
+        run("start", "--no-lab")
+        cells = read(folder / notebooks.START_PAGE).cells
+        (output,) = [output for cell in cells for output in cell.get("outputs", [])]
+        return output.data
+
+    assert "Fixed 0 of 1. Next: 03" in table()["text/html"]
+    progress.record("flight-recorder", "broke")
+    progress.record("flight-recorder", "predicted", "a question that was since removed")
+    assert f'href="{LESSON}"' in table()["text/html"]
+    assert table()["text/plain"] == repr(kit.lessons())
+    (lesson,) = kit.lessons().lessons
+    assert (lesson.predicted, lesson.is_broken, lesson.is_fixed) == (0, True, False)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["progress"], "holds no copy of the course"),
+        (["reset", "3", "elsewhere"], "holds no copy of the course"),
+        (["reset", "33"], "There is no lesson '33'. There are: "),
+        (["reset", ""], "There is no lesson ''"),
+        (["start", "file", "--no-lab"], "Cannot use"),
+        (["start", "file/below", "--no-lab"], "Cannot use"),
+        (["start", "x" * 300, "--no-lab"], "Cannot use"),
+        (["start", "notebooks", "--no-lab"], "is the course itself"),
+        (["start", "--no-lab", "--prot"], "nothing would read --prot"),
+    ],
+)
+def test_bad_input_is_named(run, course, tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").touch()
+    assert message in run(*words, status=2)
+    assert {path.name for path in tmp_path.iterdir()} == {"file", "notebooks"}
+
+
+@pytest.mark.parametrize(
+    ("words", "name", "passed_on"),
+    [
+        ("", "default", ""),
+        ("--port 9000", "default", "--port 9000"),
+        ("mine --port 9000", "mine", "--port 9000"),
+        ("--port 9000 mine", "mine", "--port 9000"),
+        ("--no-browser mine", "mine", "--no-browser"),
+        ("--port=0 --ServerApp.root_dir=mine", "mine", "--port=0"),
+        ("--notebook-dir mine", "mine", ""),
+    ],
+)
+def test_start_opens_the_start_page(course, tmp_path, monkeypatch, words, name, passed_on):
+    commands = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "getuid", lambda: 1000)
+    monkeypatch.setattr(os, "execv", lambda _, command: commands.append(command) or 0)
+    main(["start", *words.split()])
+    assert commands[0][3:] == [
+        "jupyterlab",
+        f"--ServerApp.root_dir={tmp_path / name}",
+        "--LabApp.default_url=/lab/tree/start-here.ipynb",
+        *passed_on.split(),
+    ]
+    assert (tmp_path / name / "start-here.ipynb").is_file()
+
+
+def test_numbers_and_prerequisites_agree_with_the_notebooks():
+    earlier = set()
+    for name in notebooks.lesson_names():
+        incident = kit.incident(notebooks.slug_of(name))
+        assert incident.number == int(name[:2]), name
+        assert set(incident.prerequisites) <= earlier, name
+        earlier.add(incident.slug)
+
+
+def statuses(report):
+    return {row[9:21].strip(): row[:9].strip() for row in report.split("\n\n")[0].splitlines()}
+
+
+@pytest.mark.slow
+def test_doctor_finds_this_environment_ready(run):
+    report = run("doctor")
+    assert statuses(report)["Searching"] == "ok"
+    assert report.endswith("Ready for the course.\n")
+
+
+def test_doctor_says_how_to_get_a_compiler(run, monkeypatch):
+    monkeypatch.setenv("CC", "no-such-compiler")
+    report = run("doctor", status=1)
+    assert (statuses(report)["C compiler"], statuses(report)["Searching"]) == ("missing", "skipped")
+    assert "conda install" in report
+
+
+def test_doctor_names_a_cache_that_cannot_be_written(run, monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("KIT_CACHE", str(tmp_path / "file"))
+    assert "Set KIT_CACHE" in run("doctor", status=1)
+
+
+def test_doctor_runs_with_no_packages_at_all():
+    command = [sys.executable, "-S", "-m", "kit", "doctor"]
+    ran = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=False)
+    assert (ran.returncode, ran.stderr) == (1, "")
+    assert "pip install cloudpickle ipywidgets jupyterlab" in ran.stdout

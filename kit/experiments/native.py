@@ -23,6 +23,8 @@ from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
 from kit.view import markup
 
+# Inlined code, such as Py_DECREF, would hide the line that called it.
+_COMPILE_FLAGS = ("-O0", "-Dalways_inline=")
 _MAX_HANGS = 3  # each costs the whole timeout
 _MAX_MESSAGES = 5
 
@@ -108,7 +110,7 @@ def run_native(
     require_count("runs", runs)
     require_seconds("timeout", timeout)
     require_flag("hold_gil", hold_gil)
-    library = build(snippet, compile_flags=["-O0"]) if snippet else None
+    library = build(snippet, compile_flags=_COMPILE_FLAGS) if snippet else None
     endings = run_in_worker(_run_many, scenario, library, runs, timeout, hold_gil)
     hang = next((ending.hang for ending in endings if ending.hang), None)
     failures = Counter(ending.message for ending in endings if ending.kind == "failed")

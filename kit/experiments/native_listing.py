@@ -101,7 +101,7 @@ def _row(frame: Frame, library: Path | None, debug_info: DebugInfo | None) -> _R
         texts = (each.line(place.line) for each in debug_info.sources if each.name == place.file)
         source = shorten(next(texts, "").strip(), 100)
         return _Row("C", place.function, str(place), source, is_users=True)
-    return _Row("C", _plain_symbol(frame.function), "the snippet")
+    return _Row("C", _plain_symbol(frame.function), "a header")
 
 
 def _plain_symbol(symbol: str) -> str:

@@ -1,5 +1,6 @@
 """One run of a program on real threads, in a fork of the worker, and how it ended."""
 
+import atexit
 import ctypes
 import mmap
 import os
@@ -120,6 +121,7 @@ def _be_the_run(
             status = leaving.code or 0
         # What the interpreter does at exit: stop executors, and join threads that are no daemons.
         threading._shutdown()  # type: ignore[attr-defined]
+        atexit._run_exitfuncs()  # multiprocessing ends its daemons here
         if os.getpid() == first:
             tell(success, Ending("clean", value=value))
         ctypes.CDLL(None).exit(status)  # C's exit handlers and destructors can hang too

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import queue
 import signal
@@ -100,6 +101,13 @@ def test_idle_pools_and_daemons_are_no_hang():
         threading.Thread(target=threading.Event().wait, daemon=True).start()
 
     assert run_native(scenario, runs=2).clean == 2
+
+
+def test_a_daemon_process_is_no_hang():
+    def scenario():
+        multiprocessing.get_context("fork").Process(target=signal.pause, daemon=True).start()
+
+    assert run_native(scenario, runs=1).clean == 1
 
 
 def test_a_hang_shows_each_threads_stack_and_ends_the_experiment_early():

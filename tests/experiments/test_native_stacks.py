@@ -2,6 +2,7 @@ import ctypes
 import os
 import platform
 import re
+import signal
 import struct
 
 from kit import process
@@ -85,6 +86,18 @@ def test_python_and_c_are_merged_in_call_order():
 def test_a_variants_frames_name_its_own_lines():
     spinning = LIBRARY.variant("void lock(void) {\n    for (;;);\n}", "my fix.c")
     assert re.search(r"lock +my fix\.c:2 +for \(;;\);", hang(reenter, spinning).stacks)
+
+
+def test_a_macro_of_pythons_does_not_hide_the_line_that_used_it():
+    class Stuck:
+        def __del__(self):
+            signal.pause()
+
+    dropping = LIBRARY.variant(
+        "void drop(PyObject *make) { Py_DECREF(PyObject_CallNoArgs(make)); }"
+    )
+    stacks = hang(lambda lib: lib.drop(Stuck), dropping, hold_gil=True).stacks
+    assert re.search(r"__del__ .*\n(.*\n)*.* drop +variant\.c:1 ", stacks)
 
 
 def test_c_threads_and_the_gil_are_shown():

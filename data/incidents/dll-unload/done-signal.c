@@ -14,7 +14,8 @@ static void *worker(void *thread) {
 static void pthreadpool_destroy(struct pthreadpool *pool) {
     pool->command = threadpool_command_shutdown;
     pthread_mutex_lock(&done_mutex);
-    while (done < pool->threads_count - 1) pthread_cond_wait(&done_changed, &done_mutex);
+    while (done < pool->threads_count - 1)
+        pthread_cond_wait(&done_changed, &done_mutex);
     done = 0;
     pthread_mutex_unlock(&done_mutex);
     free(pool);

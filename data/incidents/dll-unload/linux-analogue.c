@@ -3,6 +3,6 @@
 static void *worker(void *thread) {
     serve(thread);
     Dl_info info;
-    dladdr(worker, &info); // asks glibc's loader which library this is
+    dladdr(worker, &info); // which library is this?
     return NULL;
 }

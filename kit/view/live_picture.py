@@ -20,6 +20,7 @@ _PANELS_HEIGHT = 364
 _SITUATION_HEIGHT = 236
 _GAP = 6
 _EMPTY_TIMELINE_HEIGHT = 40
+_SPARE_HEIGHT = 28  # in another order, threads may hold more locks at once than in the example
 
 
 class LivePicture:
@@ -33,7 +34,7 @@ class LivePicture:
         self._threads = example.threads if example else ()
         steps = example.steps if example else ()
         self._entries = {step.thread: step.stack for step in reversed(steps) if step.stack}
-        self._height = self._lay_out(example, {})[1] if example else 0
+        self._height = self._lay_out(example, {})[1] + _SPARE_HEIGHT if example else 0
 
     def entries(self, trace: Trace) -> dict[str, Stack]:
         """Where each thread begins, for those that have yet to reach the program's own code."""

@@ -179,4 +179,4 @@ def _schedule_html(schedule: str | None) -> str:
             f'onclick="{_COPY}">Copy schedule</button>'
         )
     layout = "display:flex;gap:10px;align-items:center;justify-content:space-between"
-    return element("div", content, f"{layout};min-height:36px")
+    return element("div", content, f"{layout};height:40px")

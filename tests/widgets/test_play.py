@@ -126,6 +126,9 @@ def test_the_animation_stands_in_for_the_picture_until_the_next_move(panel):
 
 def test_no_button_comes_goes_or_is_disabled_and_the_picture_keeps_its_size(panel):
     before, height = buttons(panel), picture(panel).get("height")
+    for thread in ("main", FIRST, SECOND):
+        run_until_blocked(panel, thread)
+    click(panel, "Reset")
     win(panel)
     assert buttons(panel) == before
     assert not any(each.disabled for each in before)

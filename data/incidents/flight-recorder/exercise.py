@@ -3,19 +3,22 @@
 import threading
 
 
+def _describe(entry):
+    state = "retired" if entry.retired_ else "running"
+    took = f" after {entry.duration_} ms" if entry.duration_ else ""
+    return f"{entry.op_id_} {state}{took}"
+
+
 def _log(lib):
-    """Each entry of a dump, as (operation, retired, duration), in the order of operations."""
+    """A dump in words, such as "1 retired after 10 ms, 2 running"."""
     dump = lib.dump_entries()
-    entries = dump.entries[: dump.size]
-    return sorted((entry.op_id_, entry.retired_, entry.duration_) for entry in entries)
+    entries = map(_describe, dump.entries[: dump.size])
+    return ", ".join(sorted(entries)) or "nothing"
 
 
-def _check_alone_in_log(lib, trace, op_id):
+def _expect(lib, *allowed):
     log = _log(lib)
-    assert log == [(op_id, False, 0)], f"only operation {op_id} is running, but the log is {log}"
-    lib.retire_id(trace)
-    log = _log(lib)
-    assert log == [(op_id, True, 10 * op_id)], f"operation {op_id} ended, but the log is {log}"
+    assert log in allowed, f"the log says '{log}', not '{"' or '".join(allowed)}'"
 
 
 def _start(name, target, *args):
@@ -25,13 +28,15 @@ def _start(name, target, *args):
 
 
 def overlap(lib):
-    """The watchdog retires an operation while another thread resets the log."""
+    """The watchdog retires operation 1 while the log is reset and operation 2 starts."""
     first = lib.record(1)
     watchdog = _start("watchdog", lib.retire_id, first)
     _start("quorum", lib.reset_all).join()
     second = lib.record(2)
     watchdog.join()
-    _check_alone_in_log(lib, second, 2)
+    _expect(lib, "2 running")
+    lib.retire_id(second)
+    _expect(lib, "2 retired after 20 ms")
 
 
 def late_retirement(lib):
@@ -40,12 +45,13 @@ def late_retirement(lib):
     lib.reset_all()
     second = lib.record(2)
     lib.reset_all()
-    assert _log(lib) == [], "a reset must empty the log"
-    lib.retire_id(second)
+    _expect(lib, "nothing")
     third = lib.record(3)
     lib.retire_id(first)
     lib.retire_id(second)
-    _check_alone_in_log(lib, third, 3)
+    _expect(lib, "3 running")
+    lib.retire_id(third)
+    _expect(lib, "3 retired after 30 ms")
 
 
 def full_ring(lib):
@@ -55,16 +61,15 @@ def full_ring(lib):
     traces = {op_id: lib.record(op_id) for op_id in (4, 5, 6, 7, 8)}
     for trace in (*stale, traces[4], traces[6]):
         lib.retire_id(trace)
-    log = _log(lib)
-    assert log == [(5, False, 0), (6, True, 60), (7, False, 0), (8, False, 0)], f"the log is {log}"
+    _expect(lib, "5 running, 6 retired after 60 ms, 7 running, 8 running")
 
 
 def all_at_once(lib):
     """One thread records, one resets and one dumps, all at the same time."""
     lib.record(1)
-    threads = [_start("trainer", lib.record, 2), _start("quorum", lib.reset_all)]
-    running = [op_id for op_id, _, _ in _log(lib)]
-    assert running in ([], [1], [2], [1, 2]), f"the log holds {running}"
-    for thread in threads:
-        thread.join()
-    assert _log(lib) in ([], [(2, False, 0)]), "operation 1 outlived the reset"
+    trainer = _start("trainer", lib.record, 2)
+    quorum = _start("quorum", lib.reset_all)
+    _expect(lib, "nothing", "1 running", "2 running", "1 running, 2 running")
+    trainer.join()
+    quorum.join()
+    _expect(lib, "nothing", "2 running")

@@ -20,6 +20,7 @@ _CELL = f"text-align:left;vertical-align:top;padding:6px 10px;border:1px solid {
 _SMALL = "font-size:12px;font-weight:normal"
 _BULLET = f"{_SMALL};margin-top:3px;padding-left:0.9em;text-indent:-0.9em"
 _BRIEF_LENGTH = 80
+_MOST_BULLETS = 3
 _HOW_OFTEN = {"some": " in some schedules", "every": " in every schedule", None: ""}
 _ORIGINS = {"upstream": "upstream", "inferred": "inferred from upstream", "invented": "invented"}
 
@@ -119,7 +120,10 @@ def _details(outcome: Outcome) -> Iterator[str]:
     """Each distinct failure, or why there is no verdict."""
     if outcome.verdict is Verdict.INCONCLUSIVE:
         yield outcome.summary
-    yield from map(_brief, _failures(outcome))
+    briefs = list(dict.fromkeys(map(_brief, _failures(outcome))))
+    if len(briefs) > _MOST_BULLETS:
+        briefs[_MOST_BULLETS - 1 :] = [f"and {len(briefs) - _MOST_BULLETS + 1} more"]
+    yield from briefs
 
 
 def _brief(failure: Failure) -> str:
@@ -128,6 +132,14 @@ def _brief(failure: Failure) -> str:
     if len(message) > _BRIEF_LENGTH:
         message = re.sub(r"` \(.*\)", "`", message)
     return shorten(message, 2 * _BRIEF_LENGTH)
+
+
+def _unbroken(text: str) -> str:
+    """As HTML. A browser would break `a->b` or `timed-join.c` after the hyphen."""
+    return " ".join(
+        element("span", escape(word), "white-space:nowrap") if "-" in word else escape(word)
+        for word in text.split(" ")
+    )
 
 
 def _row_head(variant: str, snippet: Snippet) -> str:
@@ -145,5 +157,5 @@ def _cell(outcome: Outcome) -> str:
     content = element("div", f"{mark} {_headline(outcome)}", "font-weight:bold")
     content += element("div", _effort(outcome), _SMALL)
     for brief in _details(outcome):
-        content += element("div", f"• {escape(brief)}", _BULLET)
+        content += element("div", f"• {_unbroken(brief)}", _BULLET)
     return element("td", content, f"{_CELL};background-color:{tint}")

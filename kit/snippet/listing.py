@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import groupby
 from pathlib import PurePosixPath
 
 from kit.snippet.highlight import Row, as_html, as_text, highlighted
-from kit.snippet.program import Piece, Program
+from kit.snippet.program import File, Piece, Program
 from kit.trace.errors import KitError
 
 _CONTEXT = 3
@@ -61,25 +62,58 @@ def excerpt(program: Program, names: Sequence[str]) -> Listing:
 
 
 def difference(before: Program, after: Program) -> Listing:
-    old_files = {file.path: file.pieces for file in before.files}
-    new_files = {file.path: file.pieces for file in after.files}
+    old_files = {file.path: file for file in before.files}
+    new_files = {file.path: file for file in after.files}
     if len(old_files) == len(new_files) == 1:
         new_files = dict(zip(old_files, new_files.values(), strict=True))
     rows: list[Row | None] = []
     for path in old_files | new_files:
-        old, new = (list(_rows(files.get(path, ()))) for files in (old_files, new_files))
-        texts = ([row.text for row in side] for side in (old, new))
-        matcher = SequenceMatcher(None, next(texts), next(texts), autojunk=False)
-        for group in matcher.get_grouped_opcodes(_CONTEXT):
-            hunk: list[Row] = []
-            for operation, old_start, old_end, new_start, new_end in group:
-                if operation == "equal":
-                    hunk += new[new_start:new_end]
-                else:
-                    hunk += (replace(row, sign="-") for row in old[old_start:old_end])
-                    hunk += (replace(row, sign="+") for row in new[new_start:new_end])
+        for hunk in _hunks(old_files.get(path), new_files.get(path)):
             rows += [None, *hunk]
     return Listing(tuple(rows[1:]))
+
+
+def _hunks(before: File | None, after: File | None) -> Iterator[list[Row]]:
+    """Changed lines, with context from the definitions that they are in and from no other."""
+    old, new = (list(_rows(file.pieces if file else ())) for file in (before, after))
+    texts = ([row.text for row in side] for side in (old, new))
+    matcher = SequenceMatcher(None, next(texts), next(texts), autojunk=False)
+    changes = [opcode for opcode in matcher.get_opcodes() if opcode[0] != "equal"]
+    if not changes:
+        return
+    was_touched = _touched(before, (row for _, i, j, _, _ in changes for row in old[i:j]))
+    is_touched = _touched(after, (row for _, _, _, i, j in changes for row in new[i:j]))
+    for group in matcher.get_grouped_opcodes(_CONTEXT):
+        hunk: list[Row | None] = []
+        for operation, old_start, old_end, new_start, new_end in group:
+            if operation == "equal":
+                for was, row in zip(old[old_start:old_end], new[new_start:new_end], strict=True):
+                    near = _place(was) in was_touched or _place(row) in is_touched
+                    hunk.append(row if near or not row.text.strip() else None)
+            else:
+                hunk += (replace(row, sign="-") for row in old[old_start:old_end])
+                hunk += (replace(row, sign="+") for row in new[new_start:new_end])
+        for _, run in groupby(hunk, key=lambda row: row is None):
+            rows = [row for row in run if row]
+            if any(row.sign in ("+", "-") for row in rows):
+                filled = [n for n, row in enumerate(rows) if row.text.strip() or row.sign.strip()]
+                yield rows[filled[0] : filled[-1] + 1]
+
+
+def _touched(file: File | None, changed: Iterable[Row]) -> set[tuple[str, int]]:
+    """Every line of the definitions that have one of the `changed` lines."""
+    from kit.snippet.parse import parse_file
+
+    places = {_place(row) for row in changed if row.text.strip()}
+    touched: set[tuple[str, int]] = set()
+    for chunk in parse_file(file) if file else ():
+        lines = {(chunk.piece.source, number) for number, _ in chunk.piece.rows()}
+        touched |= lines if lines & places else set()
+    return touched
+
+
+def _place(row: Row) -> tuple[str, int]:
+    return row.source, row.number
 
 
 def _rows(pieces: Iterable[Piece]) -> Iterator[Row]:

@@ -6,7 +6,7 @@ source lines however many threads there are. Each turn opens with its thread's n
 
 import textwrap
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from kit.trace.steps import Parting, Trace
 from kit.view import markup, wording
@@ -115,7 +115,11 @@ def _row(trace: Trace, parting: Parting | None, shown: int | range) -> _Row:
         places = dict.fromkeys(wording.place(trace.steps[index].stack) for index in shown)
         where = wording.listing([place for place in places if place], 3)
         what = f"… steps {shown.start + 1} to {shown.stop} folded" + (where and f", at {where}")
-        return _Row(trace.steps[shown.start].thread, what)
+        threads = [trace.steps[index].thread for index in shown]
+        if switches := sum(one != other for one, other in pairwise(threads)):
+            names = wording.listing(list(dict.fromkeys(threads)), 3)
+            what += f", in {switches + 1:,} turns of {names}"
+        return _Row(threads[0], what)
     step = trace.steps[shown]
     return _Row(
         step.thread,

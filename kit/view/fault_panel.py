@@ -1,12 +1,15 @@
 """The faulting access, after the steps that led to it."""
 
+from kit.trace.source import Stack
 from kit.trace.steps import Action, Step, Trace
 from kit.view import markup, wording
+from kit.view.fields import effects_by_field
 from kit.view.landmarks import Landmark, accesses_to_target, fault_target, landmarks, overlap
+from kit.view.milestones import milestone
 from kit.view.moments import Moment
-from kit.view.scene import LEADING, Box, Fill, Font, Scene, Span, Tone, fit, wrap
+from kit.view.scene import LEADING, Box, Fill, Font, Scene, Span, Tone, fit, text_width, wrap
 
-HEIGHT = 214
+HEIGHT = 250
 _SIZE = 12
 _LINE = _SIZE * LEADING
 _PADDING = 6
@@ -16,17 +19,19 @@ _GAP = 3
 def draw_fault(scene: Scene, trace: Trace, moment: Moment, box: Box) -> None:
     target = fault_target(trace)
     title = [Span("WHAT HAPPENED TO  " if target else "THE FAILURE", Tone.MUTED, True)]
-    title.append(Span(fit(target or "", box.width - 150, 10), bold=True))
+    title.append(Span(fit(target or "", box.width - 134, 10), bold=True))
     scene.text(Font("situation", 10), box.left + 8, box.top + 15, title)
 
     # Reversed, so that the failure wins where it is its own cause.
     marked = {index: mark for mark, index in reversed(landmarks(trace, None).items())}
     context = accesses_to_target(trace) or list(range(len(trace.steps)))
-    candidates = [*marked, *reversed(context)]
+    changes = [index for index in context if _changes(trace.steps[index], target)]
+    milestones = [index for index, step in enumerate(trace.steps) if milestone(step)]
+    candidates = [*marked, *milestones[:-3:-1], *reversed(changes), *reversed(context)]
     room = box.height - 26
     cards = {}
     for index in dict.fromkeys(index for index in candidates if index <= moment.index):
-        lines = _card(trace, index, marked.get(index), box.width - 30)
+        lines = _card(trace, index, marked.get(index), box.width - 22)
         room -= len(lines) * _LINE + _PADDING + _GAP
         if room < 0:
             break
@@ -42,13 +47,27 @@ def draw_fault(scene: Scene, trace: Trace, moment: Moment, box: Box) -> None:
         top = bottom + _GAP
 
 
+def _changes(step: Step, target: str | None) -> bool:
+    return any(
+        effect.action in (Action.WRITE, Action.ALLOCATE, Action.FREE)
+        and overlap(effect.target, target or "")
+        for effect in step.effects
+    )
+
+
 def _card(trace: Trace, index: int, mark: Landmark | None, room: float) -> list[list[Span]]:
     step = trace.steps[index]
     did = _deed(trace, step)
     if mark is None:
-        first, *rest = wrap(did, room - 22, _SIZE, 2)
-        number = Span(f"{index + 1}  ", Tone.MUTED)
-        return [[number, Span(first)], *([Span(f"      {line}")] for line in rest)]
+        first, *rest = wrap(did, room - 26, _SIZE, 2)
+        lines = [[Span(f"{index + 1}  ", Tone.MUTED), Span(first)]]
+        lines += ([Span(f"      {line}")] for line in rest)
+        left = room - 26 - text_width(lines[-1][-1].text, _SIZE)
+        if step.stack and text_width(f"  in {step.stack[0].function}", _SIZE) > left:
+            lines.append([Span("    ")])
+            left = room - 26
+        lines[-1].append(Span(_within(step.stack[:1], left, "  in "), Tone.MUTED))
+        return lines
     failed = mark is Landmark.FAILURE
     stack = trace.failure.stack if failed and trace.failure and trace.failure.stack else step.stack
     heading = [
@@ -56,19 +75,33 @@ def _card(trace: Trace, index: int, mark: Landmark | None, room: float) -> list[
         Span(f"✕ {mark}" if failed else mark, Tone.ALARM if failed else Tone.PLAIN, True),
         Span("  " + fit(wording.place(stack), room - 115, _SIZE), Tone.MUTED),
     ]
-    return [heading, *([Span(line)] for line in wrap(did, room, _SIZE, 2))]
+    lines = [heading, *([Span(line)] for line in wrap(did, room, _SIZE, 3))]
+    return [*lines, [Span(_within(stack, room, "in "), Tone.MUTED)]] if stack else lines
+
+
+def _within(stack: Stack, room: float, opening: str) -> str:
+    """The function, and as many of its callers as fit."""
+    for depth in range(min(len(stack), 3), 0, -1):
+        calls = opening + " ← ".join(frame.function for frame in stack[:depth])
+        if depth == 1 or text_width(calls, _SIZE) <= room:
+            return fit(calls, room, _SIZE)
+    return ""
 
 
 def _deed(trace: Trace, step: Step) -> str:
     """Only what the step did to the memory at fault, which the panel's title names."""
     target = fault_target(trace)
-    deeds = [
-        f"{effect.action} {wording.shorten(effect.value, 60)}"
-        if effect.target == target and effect.value and effect.action in (Action.READ, Action.WRITE)
-        else wording.effect_phrase(effect)
-        for effect in step.effects
-        if effect.action is Action.FAIL or (target and overlap(effect.target, target))
-    ]
-    return (
-        f"{fit(step.thread, 130, _SIZE)} {wording.listing(deeds) or wording.step_phrase(step, 2)}"
-    )
+    fields = [effect for effect in effects_by_field(step) if effect.target == target]
+    failures = [effect for effect in step.effects if effect.action is Action.FAIL]
+    deeds = []
+    for effect in [*fields, *failures] if fields else step.effects:
+        if effect.action is Action.FAIL:
+            deeds.append((effect.value or "fails").replace(f" {target}", " it"))
+        elif effect in fields and effect.value and effect.action in (Action.READ, Action.WRITE):
+            deeds.append(f"{effect.action} {wording.shorten(effect.value, 60)}")
+        elif effect.action in (Action.TIME_OUT, Action.END) or overlap(
+            effect.target, target or " "
+        ):
+            deeds.append(wording.effect_phrase(effect))
+    did = wording.listing(deeds) or wording.step_phrase(step, 2)
+    return f"{fit(step.thread, 130, _SIZE)} {did}"

@@ -4,21 +4,26 @@ from itertools import groupby
 
 from kit.trace.steps import Action, Parting, Trace
 from kit.view.landmarks import accesses_to_target, landmarks
+from kit.view.milestones import milestone
 
 _SHORT_TRACE = 60  # up to this many steps, only repeats are folded
 _LONGEST_LOOP = 12
 _SHORTEST_FOLD = 3
+_MOST_ROWS = 200  # beyond this, switches are folded too
 
 # How much a step matters, most first.
 _LANDMARK, _BY_LANDMARK, _SWITCH, _BY_SWITCH, _SYNCHRONISES, _PLAIN, _REPEAT = range(7)
 
 
 def fold(trace: Trace, parting: Parting | None) -> list[int | range]:
-    """Every step in order: an index to show, or a range of one thread's steps to pass over."""
+    """Every step in order: an index to show, or a range of steps to pass over."""
     least = _PLAIN if len(trace.steps) <= _SHORT_TRACE else _BY_SWITCH
     ranks = _ranks(trace, parting)
+    kept = {index for index, rank in enumerate(ranks) if rank <= least}
+    if len(kept) > _MOST_ROWS:
+        kept = set(choose_frames(trace, parting, _MOST_ROWS // 2))
     rows: list[int | range] = []
-    for shown, group in groupby(range(len(ranks)), key=lambda index: ranks[index] <= least):
+    for shown, group in groupby(range(len(ranks)), key=kept.__contains__):
         run = list(group)
         rows += run if shown or len(run) < _SHORTEST_FOLD else [range(run[0], run[-1] + 1)]
     return rows
@@ -52,7 +57,8 @@ def _ranks(trace: Trace, parting: Parting | None) -> list[int]:
         if steps[index].thread != steps[index - 1].thread:
             promote(index - 2, index + 2, _BY_SWITCH)
             promote(index - 1, index + 1, _SWITCH)
-    for index in accesses_to_target(trace)[-6:]:
+    milestones = [index for index, step in enumerate(steps) if milestone(step)]
+    for index in accesses_to_target(trace)[-6:] + milestones[-6:]:
         promote(index, index + 1, _BY_LANDMARK)
     promote(len(steps) - 8, len(steps), _BY_LANDMARK)
     for mark in (0, len(steps) - 1, *landmarks(trace, parting).values()):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from kit.trace.steps import Wait, WaitKind
 from kit.view import markup, wording
 from kit.view.moments import Moment
-from kit.view.scene import Box, Fill, Font, Point, Scene, Span, Stroke, Tone, fit
+from kit.view.scene import Box, Fill, Font, Point, Scene, Span, Stroke, Tone, fit, text_width, wrap
 from kit.view.waiting import cycles
 
 MOST_ROWS = 5
@@ -19,6 +19,7 @@ _NODE_HEIGHT = 30
 _GAP = 68
 _GREY = "#868C96"
 _THREAD = Fill("rgba(0,0,0,0)", _GREY)
+_VANISHED = Fill(markup.AMBER_TINT, markup.AMBER)
 _OTHER = Fill("rgba(128,134,145,0.25)")
 _NOUNS = {
     WaitKind.LOCK: "lock",
@@ -111,6 +112,9 @@ def lay_out(moment: Moment) -> Graph:
         missing = (None, holder) not in known or (not ring and key not in known)
         if missing and place((None, holder), key):
             graph.add_holder(key, holder, False)
+    for thread in moment.vanished:
+        if thread not in graph.threads:
+            place((None, thread), None)
     top = graph.rows
     edge = [(top, 0), *((top + n, 1) for n in range(len(ring)))]
     edge += [(top + n, 0) for n in range(len(ring) - 1, 0, -1)]
@@ -136,19 +140,28 @@ def draw_graph(scene: Scene, moment: Moment, box: Box, locks: Mapping[str, Fill]
     more = f"  ({wording.count(graph.left_out, 'more wait')} not drawn)" if graph.left_out else ""
     heading = [Span(title, Tone.MUTED, True), Span(more, Tone.MUTED)]
     scene.text(Font("situation", 10), box.left + 8, box.top + 15, heading)
-    width = (box.width - 16 - _GAP) / 2
+    # Threads have short names, so the left column gives its spare room to what they await.
+    both = box.width - 16 - _GAP
+    left_names = [name for (_, name), (_, column) in graph.cells.items() if column == 0]
+    right_names = [name for (_, name), (_, column) in graph.cells.items() if column == 1]
+    spare = both / 2 - max(text_width(name, 11) + 8 for name in [*left_names, "n" * 15])
+    wanted = max((text_width(name, 11) + 8 for name in right_names), default=0) - both / 2
+    shift = 0 if moment.vanished else max(min(spare, wanted), 0)
+    widths = both / 2 - shift, both / 2 + shift
     pitch = min((box.height - 32 - _NODE_HEIGHT) / max(graph.rows - 1, 1), 80)
     nodes = {}
     for key, (row, column) in graph.cells.items():
-        left, top = box.left + 8 + column * (width + _GAP), box.top + 24 + row * pitch
+        left, top = box.left + 8 + column * (widths[0] + _GAP), box.top + 24 + row * pitch
+        width = widths[column]
         node = nodes[key] = Box(left, top, left + width, top + _NODE_HEIGHT)
         kind, name = key
         fill = locks.get(name, _OTHER) if kind is WaitKind.LOCK else _OTHER
-        scene.box(_THREAD if kind is None else fill, node)
-        lines = [
-            [Span(fit(name, width - 6, 11), bold=kind is None)],
-            [Span(fit(_subtitle(graph, moment, key), width - 6, 11), Tone.MUTED)],
-        ]
+        outline = _VANISHED if name in moment.vanished else _THREAD
+        scene.box(outline if kind is None else fill, node)
+        names = _name_lines(name, width - 6)
+        lines = [[Span(line, bold=kind is None)] for line in names]
+        if len(lines) == 1:
+            lines.append([Span(fit(_subtitle(graph, moment, key), width - 6, 11), Tone.MUTED)])
         scene.text(Font("nodes", 11, "middle"), node.centre[0], top + 12, *lines)
     linked = {(edge.start, edge.end) for edge in graph.edges}
     labelled: list[Point] = []
@@ -156,6 +169,14 @@ def draw_graph(scene: Scene, moment: Moment, box: Box, locks: Mapping[str, Fill]
         if _can_link(graph, edge):
             two_way = (edge.end, edge.start) in linked
             _draw_edge(scene, edge, nodes[edge.start], nodes[edge.end], two_way, labelled)
+
+
+def _name_lines(name: str, room: float) -> list[str]:
+    """A long name takes the subtitle's line too. Of alternatives, the first stands for all."""
+    first, *others = name.split(" or ")
+    if others and text_width(name, 11) > room:
+        return [fit(first, room, 11), f"or {wording.count(len(others), 'other')}"]
+    return wrap(name, room, 11, 2) or [""]
 
 
 def _can_link(graph: Graph, edge: _Edge) -> bool:
@@ -174,7 +195,7 @@ def _subtitle(graph: Graph, moment: Moment, key: _Key) -> str:
     if kind is not None:
         return _NOUNS[kind]
     if name in moment.ended:
-        return "has ended"
+        return moment.vanished.get(name, "has ended")
     if wait := moment.wait_of(name):
         return "spinning" if wait.kind is WaitKind.SPIN else "blocked"
     if any(edge.start == key for edge in graph.edges):

@@ -1,15 +1,15 @@
 """The state of the program after each step that gets a frame."""
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from kit.trace.source import Stack
-from kit.trace.steps import Action, Effect, Step, Trace, Wait
+from kit.trace.steps import Action, Step, Trace, Wait
+from kit.view import wording
+from kit.view.fields import effects_by_field, is_aggregate
 from kit.view.landmarks import is_part
 
 FREED = "freed"
-_FLAT_STRUCT = re.compile(r"\{\w+=[\w.&+-]+(, \w+=[\w.&+-]+)*\}")
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,32 @@ class Moment:
     step: Step
     failed: bool
     stacks: Mapping[str, Stack]  # where each thread was last seen in the user's code
-    ended: frozenset[str]
+    ended: frozenset[str]  # vanished threads too
     values: Mapping[str, Value]
+    vanished: Mapping[str, str] = field(default_factory=dict)  # how, as in "killed by the exit"
+    purposes: Mapping[str, str] = field(default_factory=dict)  # of waits outside the user's code
 
     def wait_of(self, thread: str) -> Wait | None:
         return next((wait for wait in self.step.waits if wait.thread == thread), None)
+
+    def fate(self, thread: str) -> str | None:
+        if thread in self.vanished:
+            return f"was {self.vanished[thread]}"
+        return "has ended" if thread in self.ended else None
+
+    def wait_phrase(self, wait: Wait) -> str:
+        purpose = None if wait.stack else self.purposes.get(wait.thread)
+        return wording.wait_phrase(wait, self.fate(wait.holder or ""), purpose)
 
 
 def moments(trace: Trace, indices: list[int]) -> list[Moment]:
     wanted = set(indices)
     stacks: dict[str, Stack] = {}
     ended: frozenset[str] = frozenset()
+    vanished: dict[str, str] = {}
+    purposes: dict[str, str] = {}
     values: dict[str, Value] = {}
+    parents = []
     found = []
     for index, step in enumerate(trace.steps):
         failure = trace.failure if index == len(trace.steps) - 1 else None
@@ -44,30 +58,22 @@ def moments(trace: Trace, indices: list[int]) -> list[Moment]:
         if failure and failure.thread:
             seen.append((failure.thread, failure.stack))
         stacks.update((thread, stack) for thread, stack in seen if stack)
-        if any(effect.action is Action.END for effect in step.effects):
-            ended |= {step.thread}
         _update(values, step, index)
+        for effect in step.effects:
+            if effect.action in (Action.END, Action.VANISH):
+                ended |= {step.thread}
+            if effect.action is Action.VANISH:
+                vanished = vanished | {step.thread: effect.value or "removed"}
+            elif effect.action is Action.BLOCK:
+                purposes = purposes | {step.thread: effect.value or ""}
+            elif effect.action is Action.FORK:
+                parents.append((ended, vanished, dict(values)))
+            elif effect.action is Action.RESUME and parents:
+                ended, vanished, values = parents.pop()
         if index in wanted:
-            found.append(Moment(index, step, bool(failure), dict(stacks), ended, dict(values)))
+            state = dict(stacks), ended, dict(values), vanished, purposes
+            found.append(Moment(index, step, bool(failure), *state))
     return found
-
-
-def effects_by_field(step: Step) -> Iterator[Effect]:
-    """An access to a struct of plain fields counts as an access to each of them."""
-    for effect in step.effects:
-        accesses = effect.action in (Action.READ, Action.WRITE)
-        if accesses and effect.value and _FLAT_STRUCT.fullmatch(effect.value):
-            pointer = effect.target.startswith("*")
-            prefix = f"{effect.target[1:]}->" if pointer else f"{effect.target}."
-            for field in effect.value[1:-1].split(", "):
-                name, value = field.split("=")
-                yield Effect(effect.action, prefix + name, value)
-        else:
-            yield effect
-
-
-def is_aggregate(value: str) -> bool:
-    return value.startswith(("{", "["))
 
 
 def _is_in_block(name: str, block: str) -> bool:
@@ -88,7 +94,8 @@ def _update(values: dict[str, Value], step: Step, index: int) -> None:
         elif effect.action is Action.WRITE:
             # A write to a struct outdates what was seen of its fields, and the other way round.
             for known, value in list(values.items()):
-                if is_part(known, name) or (is_part(name, known) and is_aggregate(value.now)):
+                inside = is_part(known, name) or (name[:1] == "*" and _is_in_block(known, name))
+                if inside or (is_part(name, known) and is_aggregate(value.now)):
                     del values[known]
             values[name] = Value(effect.value, old.now if old else None, index)
         elif effect.action is Action.READ and (not old or old.now not in (effect.value, FREED)):

@@ -4,6 +4,7 @@ A scene is laid out `WIDTH` pixels wide, with y running down. Plotly stretches x
 notebook and leaves text its size, so what fits here fits at any greater width.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -140,13 +141,21 @@ def wrap(text: str, room: float, size: float, most: int) -> list[str]:
             length = _fitting(rest, room, size)
             if length == len(rest):
                 break
-            space = rest.rfind(" ", length // 2, length + 1)
-            cut = space if space > 0 else length
+            cut = _break(rest, length, room, size)
             yield rest[:cut]
             rest = rest[cut:].lstrip()
         yield fit(rest, room, size)
 
     return list(lines(" ".join(text.split())))
+
+
+def _break(text: str, length: int, room: float, size: float) -> int:
+    """Between words. A word too long for any line breaks between the parts of its name."""
+    space = text.rfind(" ", 0, length + 1)
+    if space > 0 and text_width(text[space + 1 :].partition(" ")[0], size) <= room:
+        return space
+    joints = (joint.end() for joint in re.finditer(r"[ ._,(\[]|->", text[:length]))
+    return max((end for end in joints if end > length // 2), default=length)
 
 
 def _fitting(text: str, room: float, size: float) -> int:

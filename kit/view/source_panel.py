@@ -1,6 +1,6 @@
 """A window on the source for each of a few threads, with its state and its call stack."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from kit.trace.source import Source, Stack
@@ -8,11 +8,12 @@ from kit.trace.steps import Trace, WaitKind
 from kit.view import markup, wording
 from kit.view.landmarks import Landmark, landmarks
 from kit.view.moments import Moment
-from kit.view.scene import LEADING, Box, Fill, Font, Line, Scene, Span, Tone, fit
+from kit.view.scene import LEADING, Box, Fill, Font, Line, Scene, Span, Tone, fit, text_width, wrap
 from kit.view.waiting import cycles
 
 _MOST_WINDOWS = 3
 _HEADER = 36
+_CLOSED = 22
 _GAP = 6
 _SIZE = 12
 _LONGEST_LINE = 110
@@ -47,14 +48,12 @@ class SourcePanel:
         self._sources = {source.name: source for source in trace.sources}
         self._first_stacks = {step.thread: step.stack for step in trace.steps[::-1] if step.stack}
         threads = list(dict.fromkeys(step.thread for step in trace.steps))[:_MOST_WINDOWS]
-        pitch = (box.height + _GAP) / len(threads)
-        self._windows = []
-        for number, thread in enumerate(threads):
-            top = box.top + number * pitch
-            self._windows.append(_Window(Box(box.left, top, box.right, top + pitch - _GAP), thread))
+        self._box = box
+        self._windows = [_Window(box, thread) for thread in threads]
 
     def draw(self, scene: Scene, moment: Moment) -> None:
         self._assign(moment)
+        self._share_room(moment)
         for number, window in enumerate(self._windows):
             scene.box(Fill(markup.GREY_TINT), window.box)
             self._draw_window(scene, moment, window, number)
@@ -66,12 +65,26 @@ class SourcePanel:
                 wanted.append(self._trace.steps[self._cause].thread)
             wanted += [wait.thread for cycle in cycles(moment.step.waits) for wait in cycle]
             wanted += [wait.thread for wait in moment.step.waits]
+            wanted += moment.vanished
         wanted = list(dict.fromkeys(wanted))[: len(self._windows)]
         for thread in wanted:
             own = [window for window in self._windows if window.thread == thread]
             spare = [window for window in self._windows if window.thread not in wanted]
             window = min(own or spare, key=lambda window: window.used_at)
             window.thread, window.used_at = thread, moment.index
+
+    def _share_room(self, moment: Moment) -> None:
+        """At the failure, a thread that ended in peace keeps only its heading."""
+        idle = moment.ended - {*moment.vanished, moment.step.thread} if moment.failed else set()
+        if self._cause is not None:
+            idle = idle - {self._trace.steps[self._cause].thread}
+        closed = [window.thread in idle for window in self._windows]
+        room = self._box.height + _GAP - sum(closed) * (_CLOSED + _GAP)
+        top = self._box.top
+        for window, is_closed in zip(self._windows, closed, strict=True):
+            height = _CLOSED if is_closed else room / closed.count(False) - _GAP
+            window.box = Box(self._box.left, top, self._box.right, top + height)
+            top += height + _GAP
 
     @cached_property
     def _cause(self) -> int | None:
@@ -85,16 +98,20 @@ class SourcePanel:
             return Span("✕ fails here", Tone.ALARM, True), stack, markup.ALARM_TINT
         if moment.failed and self._cause is not None:
             cause = self._trace.steps[self._cause]
+            if cause.thread == thread and not cause.stack and thread in moment.ended:
+                return Span(f"ended at step {self._cause + 1}, the cause", bold=True), stack, None
             if cause.thread == thread:
                 said = Span(f"was here at step {self._cause + 1}, the cause", bold=True)
                 return said, cause.stack, markup.AMBER_TINT
         if wait := moment.wait_of(thread):
-            phrase = wording.wait_phrase(wait, moment.ended)
+            phrase = moment.wait_phrase(wait)
             if wait.kind is WaitKind.JOIN and not (
                 moment.failed and failure and not failure.thread
             ):
                 return Span(phrase, Tone.MUTED), stack, _PAUSED_TINT
             return Span(phrase, Tone.ALARM), stack, markup.ALARM_TINT
+        if thread in moment.vanished:
+            return Span(f"{moment.fate(thread)}, here", bold=True), stack, markup.AMBER_TINT
         if thread in moment.ended:
             return Span("has ended", Tone.MUTED), stack, None
         if thread == moment.step.thread:
@@ -107,12 +124,16 @@ class SourcePanel:
     def _draw_window(self, scene: Scene, moment: Moment, window: _Window, number: int) -> None:
         thread, box, left = window.thread, window.box, window.box.left + 8
         state, stack, tint = self._state(moment, thread)
-        heading = [Span(fit(thread, 170, _SIZE) + "  ", bold=True), state]
+        name = fit(thread, 170, _SIZE) + "  "
+        state = replace(
+            state, text=_fit_words(state.text, box.width - 10 - text_width(name, _SIZE))
+        )
+        heading = [Span(name, bold=True), state]
         scene.text(Font(f"state {number}", clipped=True), left, box.top + 15, heading)
-        calls = " ← ".join(f"{frame.function} ({frame})" for frame in stack[:5])
-        calls = calls + " ← …" * (len(stack) > 5) or "outside the program's own code"
+        if box.height < _HEADER:
+            return
         font = Font(f"stack {number}", 11, clipped=True)
-        scene.text(font, left, box.top + 29, [Span(calls, Tone.MUTED)])
+        scene.text(font, left, box.top + 29, [Span(_calls(stack, box.width - 10), Tone.MUTED)])
         if not stack or stack[0].file not in self._sources:
             return
         source, line = self._sources[stack[0].file], stack[0].line
@@ -124,6 +145,24 @@ class SourcePanel:
             top += (line - window.first_line) * pitch
             scene.box(Fill(tint), Box(box.left, top, box.right, top + pitch))
             scene.text(Font("pointers", 13), box.left + 2, top + 12, [Span("›", bold=True)])
+
+
+def _fit_words(text: str, room: float) -> str:
+    if text_width(text, _SIZE) <= room:
+        return text
+    return wrap(text, room - 2 * _SIZE, _SIZE, 2)[0] + " …"
+
+
+def _calls(stack: Stack, room: float) -> str:
+    """The callers give up their places first, and then the outermost go."""
+    if not stack:
+        return "outside the program's own code"
+    placed = [f"{frame.function} ({frame})" for frame in stack]
+    bare = [placed[0], *(frame.function for frame in stack[1:])]
+    choices = [placed, bare]
+    choices += ([*bare[:kept], f"{len(bare) - kept} more"] for kept in range(len(bare) - 1, 0, -1))
+    texts = [" ← ".join(choice) for choice in choices]
+    return next((text for text in texts if text_width(text, 11) <= room), fit(texts[-1], room, 11))
 
 
 def _listing(source: Source, first: int, rows: int) -> list[Line]:

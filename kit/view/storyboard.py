@@ -1,6 +1,6 @@
 """Lays a trace out as one scene per frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kit.trace.steps import Parting, Trace, WaitKind
 from kit.view import fault_panel, graph_panel, markup, wording
@@ -11,6 +11,7 @@ from kit.view.lock_colours import lock_fills
 from kit.view.moments import Moment, moments
 from kit.view.scene import LEADING, SOURCE_WIDTH, WIDTH, Box, Fill, Font, Scene, Span, Tone, wrap
 from kit.view.source_panel import SourcePanel
+from kit.view.stack_panel import StackPanel
 from kit.view.variables_panel import VariablesPanel
 
 MOST_FRAMES = 100
@@ -42,7 +43,9 @@ def storyboard(trace: Trace, parting: Parting | None) -> Storyboard:
     below = variables.height and variables.height + _GAP
     rows = max(graph_panel.lay_out(moment).rows for moment in shown)
     windows = min(len({step.thread for step in trace.steps}), 3)
+    stacks = StackPanel(trace)
     situation_height = max(
+        graph_panel.lay_out(shown[-1]).rows * graph_panel.ROW + 10 + stacks.height,
         rows * graph_panel.ROW + 10,
         fault_panel.HEIGHT if _is_fault(trace) else 0,
         (240, 300, 364)[windows - 1] - below,
@@ -69,6 +72,10 @@ def storyboard(trace: Trace, parting: Parting | None) -> Storyboard:
         quiet = all(wait.kind is WaitKind.JOIN for wait in moment.step.waits)
         if _is_fault(trace) and (moment.failed or (quiet and moment.index >= first_access)):
             fault_panel.draw_fault(scene, trace, moment, situation)
+        elif moment.failed and stacks.height:
+            divide = situation.bottom - stacks.height
+            graph_panel.draw_graph(scene, moment, replace(situation, bottom=divide), locks)
+            stacks.draw(scene, replace(situation, top=divide))
         else:
             graph_panel.draw_graph(scene, moment, situation, locks)
         if below:

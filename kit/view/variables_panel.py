@@ -4,8 +4,9 @@ from collections import defaultdict
 
 from kit.trace.steps import Action, Trace
 from kit.view import markup, wording
+from kit.view.fields import effects_by_field, is_aggregate, members
 from kit.view.landmarks import fault_target, is_part, landmarks
-from kit.view.moments import Moment, effects_by_field, is_aggregate
+from kit.view.moments import Moment
 from kit.view.scene import LEADING, Box, Fill, Font, Line, Scene, Span, Tone, fit, text_width
 
 _MOST_ROWS = 6
@@ -32,11 +33,11 @@ class VariablesPanel:
         title = [Span("VARIABLES", Tone.MUTED, True), Span(some, Tone.MUTED)]
         scene.box(Fill(markup.GREY_TINT), box)
         scene.text(Font("titles", 10), box.left + 8, box.top + 15, title)
-        labels = [fit(name, box.width / 2, _SIZE) for name in names]
+        labels = [_label(name, moment, box.width - 28) for name in names]
         values: list[Line] = []
         for row, (name, label) in enumerate(zip(names, labels, strict=True)):
             value, room = moment.values.get(name), box.width - 28 - text_width(label, _SIZE)
-            now = fit(" ".join(value.now.split()), room, _SIZE) if value else ""
+            now = _fit_value(value.now, room - 16 * (name in written)) if value else ""
             if value and name in written:
                 top = box.top + _HEADER + row * _ROW
                 scene.box(Fill(markup.BLUE_TINT), Box(box.left, top, box.right, top + _ROW))
@@ -48,6 +49,25 @@ class VariablesPanel:
         baseline = box.top + _HEADER + _SIZE
         scene.text(Font("names"), box.left + 8, baseline, *([Span(label)] for label in labels))
         scene.text(Font("values", align="end"), box.right - 8, baseline, *values)
+
+
+def _label(name: str, moment: Moment, room: float) -> str:
+    """A name takes all the room that its value leaves."""
+    value = moment.values.get(name)
+    needed = text_width(f"→ {value.now}" if value else "?", _SIZE) + 2
+    return fit(name, room - min(needed, room * 0.4), _SIZE)
+
+
+def _fit_value(value: str, room: float) -> str:
+    """An aggregate loses whole members, from its end."""
+    value = " ".join(value.split())
+    if is_aggregate(value) and text_width(value, _SIZE) > room:
+        parts = members(value)
+        for kept in range(len(parts) - 1, 0, -1):
+            shorter = f"{value[0]}{', '.join(parts[:kept])}, …{'}' if value[0] == '{' else ']'}"
+            if text_width(shorter, _SIZE) <= room:
+                return shorter
+    return fit(value, room, _SIZE)
 
 
 def _by_relevance(trace: Trace) -> list[str]:

@@ -4,40 +4,59 @@ from collections.abc import Sequence
 
 from kit.trace.steps import Action, Hold, Trace, Wait, WaitKind
 from kit.view import wording
+from kit.view.moments import moments
 
-_MOST_FRAMES = 8
+_MOST_FRAMES = 20
 
 
 def wait_sentences(trace: Trace) -> list[str]:
-    """Who waits for whom when the trace ends, cycles first."""
-    waits = trace.steps[-1].waits if trace.steps else ()
-    ended = frozenset(
-        step.thread
-        for step in trace.steps
-        if any(effect.action in (Action.END, Action.VANISH) for effect in step.effects)
-    )
+    """Who waits for whom when the trace ends, cycles first, and who is no longer there."""
+    if not trace.steps or not trace.steps[-1].waits:
+        return []
+    (end,) = moments(trace, [len(trace.steps) - 1])
+    waits = end.step.waits
     in_cycle = [wait for cycle in cycles(waits) for wait in cycle]
     sentences = []
     for wait in in_cycle + [wait for wait in waits if wait not in in_cycle]:
         where = f", at {wording.place(wait.stack)}" if wait.stack else ""
         note = " (in the cycle)" if wait in in_cycle and len(in_cycle) < len(waits) else ""
-        sentence = f"{wait.thread} {wording.wait_phrase(wait, ended)}{where}{note}."
-        sentences.append(sentence + (_history(trace, wait) if wait in in_cycle else ""))
-    return sentences
+        sentence = f"{wait.thread} {end.wait_phrase(wait)}{where}{note}."
+        telling = wait in in_cycle or wait.kind is WaitKind.SPIN
+        sentences.append(sentence + (_history(trace, wait) if telling else ""))
+    vanishings = {
+        step.thread: index
+        for index, step in enumerate(trace.steps)
+        if any(effect.action is Action.VANISH for effect in step.effects)
+    }
+    gone = (f"{name} {end.fate(name)}, in step {vanishings[name] + 1}." for name in end.vanished)
+    return [*sentences, *gone]
+
+
+def waits_for_itself(wait: Wait) -> bool:
+    return wait.kind is WaitKind.LOCK and wait.holder == wait.thread
+
+
+def taken_at(trace: Trace, lock: str, thread: str) -> int:
+    """The step since which `thread` has held a lock that it holds at the end."""
+    hold, since = Hold(lock, thread), len(trace.steps) - 1
+    while since and hold in trace.steps[since - 1].held:
+        since -= 1
+    return since
 
 
 def _history(trace: Trace, wait: Wait) -> str:
-    """How a thread in a cycle came to wait, and since when the lock has been held."""
+    """How a thread came to wait, and since when it has held what matters."""
     history = ""
     if len(wait.stack) > 1:
         frames = [f"{at.function} ({at})" for at in wait.stack[:_MOST_FRAMES]]
-        history += f" Its stack: {' ← '.join(frames)}."
-    if wait.holder == wait.thread and wait.kind is WaitKind.LOCK:
-        hold, since = Hold(wait.target, wait.thread), len(trace.steps) - 1
-        while since and hold in trace.steps[since - 1].held:
-            since -= 1
+        history += f" Its stack: {' ← '.join(frames)}{' ← …' * (len(wait.stack) > _MOST_FRAMES)}."
+    if waits_for_itself(wait):
+        since = taken_at(trace, wait.target, wait.thread)
         if stack := trace.steps[since].stack:
             history += f" It took the lock in step {since + 1}, at {stack[0]}."
+    held = [hold.lock for hold in trace.steps[-1].held if hold.thread == wait.thread]
+    if wait.kind is WaitKind.SPIN and held:
+        history += f" It holds {wording.listing(held)}."
     return history
 
 

@@ -59,7 +59,9 @@ def effect_phrase(effect: Effect) -> str:
             return f"{phrase} for {value}"
         case Action.SIGNAL:
             return f"{phrase} (waking {value})"
-        case Action.WAKE:
+        case Action.VANISH:
+            return f"is {value}"
+        case Action.WAKE | Action.BLOCK:
             return f"{phrase} {value}"
         case _:
             return f"{phrase} ({value})"
@@ -96,21 +98,27 @@ def caption(trace: Trace, index: int, limit: int = 8) -> str:
     return f"{step.thread} {step_phrase(step, limit, fault_target(trace))}."
 
 
-def wait_phrase(wait: Wait, ended: frozenset[str]) -> str:
+def wait_phrase(wait: Wait, fate: str | None = None, purpose: str | None = None) -> str:
+    """`fate` says what became of the holder, as in "has ended"."""
+    gone = f", which {fate}" if fate else ""
     match wait.kind:
         case WaitKind.JOIN:
             joined = wait.holder or wait.target
-            return f"waits for {'itself' if joined == wait.thread else joined} to end"
+            return f"waits for {'itself' if joined == wait.thread else joined} to end" + (
+                f", but it {fate}" if fate else ""
+            )
         case WaitKind.CONDITION:
             return f"waits for a signal on {wait.target}"
         case WaitKind.SPIN:
             return f"spins until {wait.target} changes"
+    waits = f"waits for {wait.target}" + (f" {purpose}" if purpose else "")
     if wait.holder is None:
-        return f"waits for {wait.target}"
+        return waits
     if wait.holder == wait.thread:
-        return f"waits for {wait.target}, which it holds itself"
-    gone = ", which has ended" if wait.holder in ended else ""
-    return f"waits for {wait.target}, held by {wait.holder}{gone}"
+        return f"{waits}, which it holds itself"
+    if purpose:
+        return f"waits {purpose}: it needs {wait.target}, held by {wait.holder}{gone}"
+    return f"{waits}, held by {wait.holder}{gone}"
 
 
 def parting_sentence(trace: Trace, parting: Parting) -> str:

@@ -113,10 +113,9 @@ def test_bad_input_names_its_cause(action, message):
 
 def test_lines_are_shown_with_their_own_numbers():
     assert repr(BASE.show("two")) == "3  // Twice one.\n4  int two(void) { return 2 * one(); }"
-    assert repr(FIXED.diff()).split("\n")[:3] == [
+    assert repr(FIXED.diff()).split("\n") == [
         "snippet.c:1  - int one(void) { return 1; }",
         "fix.c:2      + int one(void) { return 3; }",
-        "snippet.c:2",
     ]
     assert repr(FIXED.diff(FIXED)) == "No difference."
     assert FIXED._repr_mimebundle_()["text/plain"].startswith("fix.c:2      int one(void)")

@@ -116,6 +116,57 @@ int main(void) {
     assert(here.y == 0);
     return 0;
 }""",
+    "way back": """
+pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
+void grab(void) { pthread_mutex_lock(&door); }
+void descend(int depth) {
+    if (depth) descend(depth - 1);
+    else pthread_mutex_lock(&door);
+}
+void enter(void) {
+    grab();
+    descend(2);
+}
+int main(void) {
+    enter();
+    return 0;
+}""",
+    "spinner": """
+pthread_mutex_t doors[7];
+_Atomic int ready;
+void await_ready(void) {
+    while (!ready) continue;
+}
+int main(void) {
+    for (int n = 0; n < 7; n++)
+        pthread_mutex_lock(&doors[n]);
+    await_ready();
+    return 0;
+}""",
+    "own write": """
+struct { int has_a_value_at_this_moment; } the_optional_cache;
+void fill(void) { the_optional_cache.has_a_value_at_this_moment = 1; }
+void wipe(void) { the_optional_cache.has_a_value_at_this_moment = 0; }
+int main(void) {
+    fill();
+    wipe();
+    assert(the_optional_cache.has_a_value_at_this_moment);
+    return 0;
+}""",
+    "dead thread's local": """
+_Thread_local int mine;
+int *lent;
+void *lender(void *arg) {
+    mine = 1;
+    lent = &mine;
+    return arg;
+}
+int main(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, lender, NULL);
+    pthread_join(thread, NULL);
+    return *lent;
+}""",
     "pass": """
 int total;
 int main(void) {
@@ -142,7 +193,30 @@ def _idle():
     pass
 
 
-_SCENARIOS = {"markup": _markup, "idle": _idle}
+def _forking(child_locks):
+    lock, locked, never = threading.Lock(), threading.Event(), threading.Event()
+
+    def keep():
+        with lock:
+            locked.set()
+            never.wait()
+
+    def child():
+        if child_locks:
+            lock.acquire()
+
+    threading.Thread(target=keep, name="keeper", daemon=True).start()
+    locked.wait()
+    kit.process.fork(child)
+    lock.acquire()
+
+
+_SCENARIOS = {
+    "markup": _markup,
+    "idle": _idle,
+    "stuck child": lambda: _forking(True),
+    "stuck parent": lambda: _forking(False),
+}
 NAMES = [*_C_PROGRAMS, *_SCENARIOS]
 
 

@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import groupby
 from xml.etree import ElementTree
 
 import plotly.graph_objects as go
@@ -14,7 +15,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kit.trace.steps import Action, Effect, Step
 from kit.view.animation import PLOTLY_TYPE, Animation
+from kit.view.fields import effects_by_field
 from kit.view.moments import moments
 from kit.view.scene import WIDTH, Font, fit, text_width, wrap
 from kit.view.storyboard import storyboard
@@ -90,6 +93,12 @@ def test_a_frame_looks_the_same_from_wherever_the_slider_came():
         ("long", ["the cause", "free(cell);", "return *cell;", "folded"]),
         ("crowd", ["10 other threads"]),
         ("markup", [MARKUP]),
+        ("way back", ["HOW  main  CAME BACK TO  door", "descend  wants it", "grab  took it"]),
+        ("spinner", ["SPINS, HOLDING", "await_ready  spins here", "up to 3 more locks"]),
+        ("own write", ["writes 1  in fill", "in wipe ← main"]),
+        ("dead thread's local", ["lender ends", "ended at step"]),
+        ("stuck child", ["keeper  was not copied by the fork"]),
+        ("stuck parent", ["back in the parent", "keeper  waits for never"]),
     ],
 )
 def test_both_pictures_open_on_the_failure(name, phrases):
@@ -116,6 +125,30 @@ def test_no_stale_value_outlives_a_write_to_its_struct_or_a_free():
     assert (values["here.x"], values["here.y"]) == ("0", "6")
     assert "here" not in values
     assert last_values("long")["*cell"] == "freed"
+
+
+def test_a_vanished_thread_is_gone_in_the_child_and_back_in_the_parent():
+    trace = outcome("stuck parent").trace
+    fates = [moment.fate("keeper") for moment in moments(trace, list(range(len(trace.steps))))]
+    assert [fate for fate, _ in groupby(fates)] == [None, "was not copied by the fork", None]
+
+
+def test_a_stack_has_a_row_for_each_frame_and_one_where_the_lock_was_taken():
+    scene = storyboard(outcome("way back").trace, None).scenes[-1]
+    (frames,) = scene.shapes[Font("frames", 11)]
+    assert [line[0].text for line in frames.lines] == [*["descend"] * 3, "enter", "grab", "main"]
+
+
+def test_a_struct_write_gives_each_listed_field_its_value():
+    write = Effect(Action.WRITE, "*p", '{name="a, b", at={x=1, y=-2}, ...}')
+    fields = {each.target: each.value for each in effects_by_field(Step("main", (), (write,)))}
+    assert fields == {"*p": write.value, "p->name": '"a, b"', "p->at.x": "1", "p->at.y": "-2"}
+
+
+def test_a_name_is_not_broken_if_it_fits_on_a_line():
+    name = "cache_DO_NOT_USE.entries"
+    assert wrap(f"it reads {name}", text_width(name, 12) + 1, 12, 2) == ["it reads", name]
+    assert wrap(name, text_width(name, 12) - 1, 12, 2) == ["cache_DO_NOT_USE.", "entries"]
 
 
 def test_a_trace_with_no_steps_or_no_stacks_is_drawn():

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from kit.trace.outcome import Counterexample
 from kit.view.folding import fold
 from kit.view.report import report_html, report_text
 from tests.view.runs import MARKUP, NAMES, outcome, parting
@@ -36,6 +37,9 @@ def test_a_failure_reads_as_sentence_columns_waits_and_replay(report):
         ("self-deadlock", "main waits for door, which it holds itself"),
         ("ended holder", "main waits for door, held by leaver, which has ended"),
         ("no signal", "main waits for a signal on bell"),
+        ("way back", "Its stack: descend"),
+        ("spinner", "Its stack: await_ready"),
+        ("stuck child", "keeper was not copied by the fork, in step"),
         ("lost update", "writes total = 1  <== the cause"),
     ],
 )
@@ -62,6 +66,14 @@ def test_folding_keeps_the_failure_its_cause_and_every_switch(name):
     assert [n for row in rows for n in (row if isinstance(row, range) else [row])] == list(steps)
     switches = [n for n in steps[1:] if trace.steps[n].thread != trace.steps[n - 1].thread]
     assert {*steps[-8:], trace.failure.cause, *switches, *(n - 1 for n in switches)} <= set(rows)
+
+
+def test_thousands_of_switches_make_a_short_report():
+    found = outcome("lost update")
+    trace = replace(found.trace, steps=found.trace.steps * 1000)
+    text = report_text(replace(found, counterexamples=(Counterexample(trace),)), None)
+    assert text.count("\n") < 500
+    assert all(phrase in text for phrase in ("turns of", "<== the cause", "<== the failure"))
 
 
 def test_a_long_loop_makes_a_short_report():

@@ -14,10 +14,11 @@ from kit.search.dpor import DivergedError, Dpor
 from kit.search.moves import Choice, Move
 from kit.trace.errors import KitError
 from kit.trace.position import Option, Position, Standing
-from kit.trace.steps import Action, Effect, WaitKind
+from kit.trace.steps import Action, Effect, Trace, WaitKind
 
 _HINT_BUDGET = 2000
 _STOPPED = {ThreadState.ENDED: "has ended", ThreadState.HALTED: "is ready to exit"}
+_FATES = {Action.END: "has ended", Action.FAIL: "has failed", Action.VANISH: "has vanished"}
 _IMPERATIVES = {
     Action.END: "end",
     Action.FIND_BUSY: "try to take",
@@ -61,7 +62,7 @@ class Board:
             elif entry:
                 reason = _STOPPED.get(ThreadState(entry.value), "")
             else:
-                reason = "has stopped" if is_over else "is not in this process"
+                reason = _fate(trace, name) if is_over else "is not in this process"
             can_move = entry and (entry.address or entry.value == ThreadState.SPINNING)
             options = self._options(path, number, name) if can_move else ()
             threads.append(Standing(name, options, reason))
@@ -130,6 +131,11 @@ class Board:
                 )
             )
         return tuple(options)
+
+
+def _fate(trace: Trace, thread: str) -> str:
+    last = [step.effects[-1].action for step in trace.steps if step.thread == thread][-1:]
+    return _FATES.get(last[0], "has stopped") if last else "never ran"
 
 
 def _only_starts(move: Move) -> bool:

@@ -9,7 +9,8 @@ import nbformat
 from nbclient import NotebookClient
 
 ROOT = Path(__file__).parents[2]
-LESSONS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+LESSONS = [path for path in NOTEBOOKS if path.name[0].isdigit()]
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -46,7 +47,7 @@ def normalise(notebook):
 
 
 if __name__ == "__main__":
-    for path in map(Path, sys.argv[1:] or LESSONS):
+    for path in map(Path, sys.argv[1:] or NOTEBOOKS):
         lesson = read(path)
         execute(lesson)
         normalise(lesson)

@@ -84,3 +84,20 @@ def test_a_thread_has_not_ended_until_its_capsules_have_died(c_code):
     (wait,) = kit.explore(twice, snippet, hold_gil=True).trace.steps[-1].waits
     assert (wait.thread, wait.holder) == ("main", "main")
     assert [at.function for at in wait.stack] == ["destroy", "attach", "attach_locked", "twice"]
+
+
+def test_a_callback_gives_up_the_gil_on_its_first_line(c_code):
+    def scenario(lib):
+        def callback():
+            if not lib:
+                raise ValueError
+
+        lib.call_under_lock(ctypes.CFUNCTYPE(None)(callback))
+
+    trace = kit.explore(scenario, c_code(LOCKED_CALLS), hold_gil=True).trace
+    lines = {
+        step.stack[0].line
+        for step in trace.steps
+        if step.stack[:1] and step.stack[0].function == "callback"
+    }
+    assert lines == {scenario.__code__.co_firstlineno + 1}

@@ -29,6 +29,14 @@ def rewrite(tree: ast.Module, file: str, plain: CodeType, *, is_shown: bool) -> 
     return ast.fix_missing_locations(tree)
 
 
+def _on_first_line(new: ast.expr, old: ast.AST) -> ast.expr:
+    """Python puts a method call on the last line of its span, which may be one that never runs."""
+    ast.copy_location(new, old)
+    if new.end_lineno != new.lineno:
+        new.end_lineno, new.end_col_offset = new.lineno, new.col_offset
+    return new
+
+
 def _is_unpacking(target: ast.expr) -> bool:
     return isinstance(target, ast.Tuple | ast.List)
 
@@ -52,7 +60,7 @@ class _Rewriter(ast.NodeTransformer):
     @staticmethod
     def _hook(at: ast.AST, name: str, *args: ast.expr) -> ast.expr:
         function = ast.Attribute(ast.Name(HOOKS, ast.Load()), name, ast.Load())
-        return ast.copy_location(ast.Call(function, list(args), []), at)
+        return _on_first_line(ast.Call(function, list(args), []), at)
 
     def _through(self, name: str, node: ast.expr, *extra: bool) -> ast.expr:
         if isinstance(node, ast.Constant):
@@ -105,7 +113,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def _visit_place(self, node: ast.Name | ast.Attribute | ast.Subscript) -> ast.expr:
         place = self._place(node, is_stored=not isinstance(node.ctx, ast.Load))
-        return ast.copy_location(ast.Attribute(place, "value", node.ctx), node) if place else node
+        return _on_first_line(ast.Attribute(place, "value", node.ctx), node) if place else node
 
     visit_Attribute = visit_Subscript = _visit_place  # noqa: N815
 

@@ -92,7 +92,8 @@ class Grade:
         parts = [
             element(
                 "div",
-                element("b", f"{sign} {escape(name)}") + f" {escape(purpose)}<br>{escape(finding)}",
+                element("b", f"{sign} {escape(name)}:")
+                + f" {escape(purpose)}<br>{escape(finding)}",
                 "padding-left:1.2em;text-indent:-1.2em",
             )
             for sign, name, purpose, finding in self._rows()

@@ -12,6 +12,7 @@ from kit.view.lock_colours import lock_fills
 from kit.view.moments import Moment, moments
 from kit.view.scene import SOURCE_WIDTH, WIDTH, Box, Fill, Font, Scene, Span, Tone
 from kit.view.source_panel import SourcePanel
+from kit.view.stack_panel import StackPanel
 from kit.view.storyboard import MOST_FRAMES
 from kit.view.svg_picture import svg_picture
 from kit.view.variables_panel import VariablesPanel
@@ -24,7 +25,7 @@ _SPARE_HEIGHT = 28  # in another order, threads may hold more locks at once than
 
 
 class LivePicture:
-    """Keeps its layout from move to move, and never gets shorter.
+    """Keeps its layout until the run fails, and never gets shorter.
 
     `example` is a whole run of the same program. It tells which threads to expect, where each
     begins, and how much room to keep.
@@ -54,18 +55,10 @@ class LivePicture:
         now = shown[-1] if shown else Moment(-1, _no_step(threads[0]), False, {}, frozenset(), {})
         stacks = {**now.stacks, **{thread: stack for thread, stack in upcoming.items() if stack}}
         now = replace(now, stacks=stacks)
-        _NextLines(trace, threads, upcoming, self.entries(trace)).draw(scene, now)
+        bottom = _draw_situation(scene, trace, now, locks)
+        _NextLines(trace, threads, upcoming, self.entries(trace), bottom).draw(scene, now)
 
-        situation = Box(SOURCE_WIDTH + _GAP, 0, WIDTH, _SITUATION_HEIGHT)
-        scene.box(Fill(markup.GREY_TINT), situation)
-        if now.failed and trace.failure and trace.failure.thread:
-            fault_panel.draw_fault(scene, trace, now, situation)
-        else:
-            graph_panel.draw_graph(scene, now, situation, locks)
-        below = Box(situation.left, situation.bottom + _GAP, WIDTH, _PANELS_HEIGHT)
-        VariablesPanel(trace).draw(scene, now, below)
-
-        top = _PANELS_HEIGHT + _GAP
+        top = bottom + _GAP
         if not shown:
             scene.text(Font("titles", 10), 0, top + 12, [Span("TIMELINE", Tone.MUTED, True)])
             scene.text(Font("empty"), 0, top + 32, [Span("Your moves appear here.", Tone.MUTED)])
@@ -74,6 +67,30 @@ class LivePicture:
         lanes.draw_whole_run(scene)
         lanes.draw(scene, len(shown) - 1)
         return scene, round(lanes.bottom) + 2
+
+
+def _draw_situation(scene: Scene, trace: Trace, now: Moment, locks: Mapping[str, Fill]) -> int:
+    """Draws the right-hand column, and returns its height."""
+    stacks = StackPanel(trace)
+    divide, bottom = _SITUATION_HEIGHT, _PANELS_HEIGHT
+    if stacks.height:
+        # The stacks that explain a hang take the variables' place.
+        below = round(_GAP + stacks.height)
+        divide = max(graph_panel.lay_out(now).rows * graph_panel.ROW + 10, bottom - below)
+        bottom = divide + below
+    upper = Box(SOURCE_WIDTH + _GAP, 0, WIDTH, divide)
+    lower = Box(upper.left, divide + _GAP, WIDTH, bottom)
+    scene.box(Fill(markup.GREY_TINT), upper)
+    if now.failed and trace.failure and trace.failure.thread:
+        fault_panel.draw_fault(scene, trace, now, upper)
+    else:
+        graph_panel.draw_graph(scene, now, upper, locks)
+    if stacks.height:
+        scene.box(Fill(markup.GREY_TINT), lower)
+        stacks.draw(scene, lower)
+    else:
+        VariablesPanel(trace).draw(scene, now, lower)
+    return bottom
 
 
 class _NextLines(SourcePanel):
@@ -85,9 +102,10 @@ class _NextLines(SourcePanel):
         threads: Sequence[str],
         upcoming: Mapping[str, Stack],
         entries: Mapping[str, Stack],
+        height: int,
     ) -> None:
         # A thread gets its window before it has taken a step.
-        box = Box(0, 0, SOURCE_WIDTH, _PANELS_HEIGHT)
+        box = Box(0, 0, SOURCE_WIDTH, height)
         super().__init__(replace(trace, steps=tuple(map(_no_step, threads))), box)
         self._trace, self._upcoming, self._entries = trace, upcoming, entries
 

@@ -199,6 +199,23 @@ def test_a_thread_that_starts_in_c_shows_its_code_before_it_has_run():
         assert "total++;" in "".join(picture(panel).itertext())
 
 
+def test_a_thread_that_waits_for_itself_shows_its_call_stack():
+    def scenario():
+        lock = threading.Lock()
+
+        def descend(depth):
+            with lock:
+                descend(depth + 1)
+
+        descend(0)
+
+    with closing(kit.play(scenario)) as panel:
+        run_until_blocked(panel, "main")
+        assert "You broke it!" in text(panel)
+        drawn = "".join(picture(panel).itertext())
+        assert re.search("descend +wants it.*descend +took it earlier", drawn)
+
+
 def test_names_messages_and_goals_stay_text():
     def scenario():
         def fail():

@@ -14,13 +14,18 @@ _SIZE = 12
 _LINE = _SIZE * LEADING
 _PADDING = 6
 _GAP = 3
+_ACCESSES = (Action.READ, Action.WRITE)
 
 
 def draw_fault(scene: Scene, trace: Trace, moment: Moment, box: Box) -> None:
     target = fault_target(trace)
-    title = [Span("WHAT HAPPENED TO  " if target else "THE FAILURE", Tone.MUTED, True)]
-    title.append(Span(fit(target or "", box.width - 134, 10), bold=True))
-    scene.text(Font("situation", 10), box.left + 8, box.top + 15, title)
+    heading = "WHAT HAPPENED TO  " if target else "THE FAILURE"
+    name = Span(fit(target or "", box.width - 16, 10), bold=True)
+    title = [[Span(heading, Tone.MUTED, True), name]]
+    if text_width(heading + name.text, 10) > box.width - 8:
+        title = [[span] for span in title[0]]
+    scene.text(Font("situation", 10), box.left + 8, box.top + 15, *title)
+    top = box.top + 11 + 13 * len(title)
 
     # Reversed, so that the failure wins where it is its own cause.
     marked = {index: mark for mark, index in reversed(landmarks(trace, None).items())}
@@ -28,7 +33,7 @@ def draw_fault(scene: Scene, trace: Trace, moment: Moment, box: Box) -> None:
     changes = [index for index in context if _changes(trace.steps[index], target)]
     milestones = [index for index, step in enumerate(trace.steps) if milestone(step)]
     candidates = [*marked, *milestones[:-3:-1], *reversed(changes), *reversed(context)]
-    room = box.height - 26
+    room = box.bottom - top - 2
     cards = {}
     for index in dict.fromkeys(index for index in candidates if index <= moment.index):
         lines = _card(trace, index, marked.get(index), box.width - 22)
@@ -36,7 +41,6 @@ def draw_fault(scene: Scene, trace: Trace, moment: Moment, box: Box) -> None:
         if room < 0:
             break
         cards[index] = lines
-    top = box.top + 24
     for index, lines in sorted(cards.items()):
         bottom = top + len(lines) * _LINE + _PADDING
         if index in marked:
@@ -91,13 +95,14 @@ def _within(stack: Stack, room: float, opening: str) -> str:
 def _deed(trace: Trace, step: Step) -> str:
     """Only what the step did to the memory at fault, which the panel's title names."""
     target = fault_target(trace)
-    fields = [effect for effect in effects_by_field(step) if effect.target == target]
+    accesses = (each for each in effects_by_field(step) if each.action in _ACCESSES)
+    fields = [effect for effect in accesses if effect.target == target]
     failures = [effect for effect in step.effects if effect.action is Action.FAIL]
     deeds = []
     for effect in [*fields, *failures] if fields else step.effects:
         if effect.action is Action.FAIL:
-            deeds.append((effect.value or "fails").replace(f" {target}", " it"))
-        elif effect in fields and effect.value and effect.action in (Action.READ, Action.WRITE):
+            deeds.append(effect.value or "fails")
+        elif effect in fields and effect.value:
             deeds.append(f"{effect.action} {wording.shorten(effect.value, 60)}")
         elif effect.action in (Action.TIME_OUT, Action.END) or overlap(
             effect.target, target or " "

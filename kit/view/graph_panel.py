@@ -97,7 +97,12 @@ def lay_out(moment: Moment) -> Graph:
 
     # A join says least, so joins are the first to go where rows run out.
     crowded = len(outside) + len(ring) > MOST_ROWS
-    for wait in sorted(outside, key=lambda wait: crowded and wait.kind is WaitKind.JOIN):
+
+    def order(wait: Wait) -> tuple[bool, bool]:
+        joins = wait.kind is WaitKind.JOIN
+        return crowded and joins, not joins and wait.thread not in awaited
+
+    for wait in sorted(outside, key=order):
         if place((None, wait.thread), _awaited(wait)):
             graph.add_wait(wait, False)
             # A holder right below what it holds keeps arrows from crossing.
@@ -107,6 +112,8 @@ def lay_out(moment: Moment) -> Graph:
         else:
             graph.left_out += 1
     held: list[tuple[_Key, str]] = [((WaitKind.LOCK, h.lock), h.thread) for h in moment.step.held]
+    if moment.failed and any(wait.kind is WaitKind.SPIN for wait in waits):
+        held = []  # a livelock's stacks say who holds what
     for key, holder in [*graph.holders.items(), *held]:
         known = [*graph.cells, *members]
         missing = (None, holder) not in known or (not ring and key not in known)
@@ -165,10 +172,11 @@ def draw_graph(scene: Scene, moment: Moment, box: Box, locks: Mapping[str, Fill]
         scene.text(Font("nodes", 11, "middle"), node.centre[0], top + 12, *lines)
     linked = {(edge.start, edge.end) for edge in graph.edges}
     labelled: list[Point] = []
-    for edge in graph.edges:
-        if _can_link(graph, edge):
-            two_way = (edge.end, edge.start) in linked
-            _draw_edge(scene, edge, nodes[edge.start], nodes[edge.end], two_way, labelled)
+    edges = [edge for edge in graph.edges if _can_link(graph, edge)]
+    # Where labels would collide, a level arrow keeps its own.
+    for edge in sorted(edges, key=lambda edge: nodes[edge.start].top != nodes[edge.end].top):
+        two_way = (edge.end, edge.start) in linked
+        _draw_edge(scene, edge, nodes[edge.start], nodes[edge.end], two_way, labelled)
 
 
 def _name_lines(name: str, room: float) -> list[str]:

@@ -154,6 +154,9 @@ def _break(text: str, length: int, room: float, size: float) -> int:
     space = text.rfind(" ", 0, length + 1)
     if space > 0 and text_width(text[space + 1 :].partition(" ")[0], size) <= room:
         return space
+    parts = [joint.end() for joint in re.finditer(r"\.|->", text[:length])]
+    if parts and text_width(text[parts[-1] :], size) <= room:
+        return parts[-1]
     joints = (joint.end() for joint in re.finditer(r"[ ._,(\[]|->", text[:length]))
     return max((end for end in joints if end > length // 2), default=length)
 

@@ -14,6 +14,7 @@ from kit.view.waiting import cycles
 _MOST_WINDOWS = 3
 _HEADER = 36
 _CLOSED = 22
+_NOT_BOLD = 1.05  # widths are estimated for bold, so a little more plain text fits
 _GAP = 6
 _SIZE = 12
 _LONGEST_LINE = 110
@@ -83,6 +84,8 @@ class SourcePanel:
         top = self._box.top
         for window, is_closed in zip(self._windows, closed, strict=True):
             height = _CLOSED if is_closed else room / closed.count(False) - _GAP
+            if round(height) != round(window.box.height):
+                window.file = ""  # so that it scrolls afresh
             window.box = Box(self._box.left, top, self._box.right, top + height)
             top += height + _GAP
 
@@ -111,7 +114,7 @@ class SourcePanel:
                 return Span(phrase, Tone.MUTED), stack, _PAUSED_TINT
             return Span(phrase, Tone.ALARM), stack, markup.ALARM_TINT
         if thread in moment.vanished:
-            return Span(f"{moment.fate(thread)}, here", bold=True), stack, markup.AMBER_TINT
+            return Span(f"was {moment.vanished[thread]}", bold=True), stack, markup.AMBER_TINT
         if thread in moment.ended:
             return Span("has ended", Tone.MUTED), stack, None
         if thread == moment.step.thread:
@@ -133,7 +136,9 @@ class SourcePanel:
         if box.height < _HEADER:
             return
         font = Font(f"stack {number}", 11, clipped=True)
-        scene.text(font, left, box.top + 29, [Span(_calls(stack, box.width - 10), Tone.MUTED)])
+        scene.text(
+            font, left, box.top + 29, [Span(_calls(stack, box.width * _NOT_BOLD), Tone.MUTED)]
+        )
         if not stack or stack[0].file not in self._sources:
             return
         source, line = self._sources[stack[0].file], stack[0].line

@@ -94,7 +94,7 @@ def _rows(trace: Trace, wait: Wait) -> list[_Row]:
     below = [(len(rows) - _shared_frames(then, wait.stack), then, lock) for then, lock in takings]
     for position, then, lock in sorted(below, key=lambda taking: -taking[0]):
         if then:
-            note = "took it" if len(locks) == 1 else f"took {wording.shorten(lock, 16)}"
+            note = "took it earlier" if len(locks) == 1 else f"took {wording.shorten(lock, 16)}"
             rows.insert(position + 1, _Row(then[0].function, str(then[0]), note, markup.AMBER_TINT))
     return rows
 

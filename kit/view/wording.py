@@ -117,7 +117,7 @@ def wait_phrase(wait: Wait, fate: str | None = None, purpose: str | None = None)
     if wait.holder == wait.thread:
         return f"{waits}, which it holds itself"
     if purpose:
-        return f"waits {purpose}: it needs {wait.target}, held by {wait.holder}{gone}"
+        return f"needs {wait.target} {purpose}, but {wait.holder}{gone and f'{gone},'} holds it"
     return f"{waits}, held by {wait.holder}{gone}"
 
 

@@ -1,0 +1,8 @@
+int FlushWAL(void) {
+    pthread_mutex_lock(&log_write_mutex_);
+    int status = WriteBuffer();
+    if (status == OK) return status;
+    pthread_mutex_unlock(&log_write_mutex_);
+    WriteStatusCheck(status);
+    return status;
+}

@@ -1,0 +1,10 @@
+int FlushWAL(void) {
+    pthread_mutex_lock(&log_write_mutex_);
+    int status = WriteBuffer();
+    if (status != OK && pthread_mutex_trylock(&mutex_) == 0) {
+        bg_error_ = status;
+        pthread_mutex_unlock(&mutex_);
+    }
+    pthread_mutex_unlock(&log_write_mutex_);
+    return status;
+}

@@ -1,0 +1,10 @@
+#include <unistd.h>
+
+int FlushWAL(void) {
+    usleep(100000); // let the switch go first
+    pthread_mutex_lock(&log_write_mutex_);
+    int status = WriteBuffer();
+    if (status != OK) WriteStatusCheck(status);
+    pthread_mutex_unlock(&log_write_mutex_);
+    return status;
+}

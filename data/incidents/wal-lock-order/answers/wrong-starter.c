@@ -1,0 +1,7 @@
+int FlushWAL(void) {
+    pthread_mutex_lock(&log_write_mutex_);
+    int status = WriteBuffer();
+    if (status != OK) WriteStatusCheck(status);
+    pthread_mutex_unlock(&log_write_mutex_);
+    return status;
+}

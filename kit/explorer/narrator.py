@@ -50,6 +50,7 @@ class Narrator:
         self._has_unload = any(e.event is Event.LOCK and e.address == KEY_LOADER for e in entries)
         self._has_entered: set[int] = set()
         self._calling: set[int] = set()
+        self._vanished: dict[str, str] = {}
         self._end_steps: dict[int, int] = {}
         self._freed: dict[int, int] = {}
         self._before_fork = self._held, self._waits
@@ -103,7 +104,9 @@ class Narrator:
         if fault in (Fault.DEADLOCK, Fault.LIVELOCK):
             verdict = Verdict[fault.name]
             self._stop_where_cycle_closes()
-            return Failure(verdict, sentences.standstill(verdict, self.steps[-1].waits))
+            return Failure(
+                verdict, sentences.standstill(verdict, self.steps[-1].waits, self._vanished)
+            )
         if not fault and self.races and not allow_races:
             length, race = next(iter(self.races.values()))
             del self.steps[length:]
@@ -197,6 +200,8 @@ class Narrator:
                 else Effect(Action.END)
             )
             self._end_steps[entry.thread] = len(self.steps)
+            if entry.value:
+                self._vanished[threads[entry.thread]] = _VANISHING[entry.value]
         elif event is Event.WAKE:
             effect = Effect(Action.WAKE, self._target(address), "spuriously" * entry.value or None)
         elif event is Event.TIME_OUT:
@@ -227,6 +232,7 @@ class Narrator:
         if entry.value:
             self._show_exit()
             self._held, self._waits = self._before_fork
+            self._vanished.clear()
             self._starts_step = True
             self._add(entry, Effect(Action.RESUME))
         else:
@@ -267,7 +273,10 @@ class Narrator:
         is_news = is_write(entry) or self._relevance.changes(entry)
         if is_news and (is_shared or is_lasting):
             name, kind = self.names.memory(entry.address, entry.value)
-            if is_shared or not (kind and kind.name == "pthread_t"):
+            is_bookkeeping = kind and (
+                kind.name == "pthread_t" or (kind.is_opaque and not is_write(entry))
+            )
+            if not is_bookkeeping or (is_shared and kind and kind.name == "pthread_t"):
                 value = self.names.value(entry.data, kind)
                 if value == name and kind:
                     value = f"the {kind.pointee.name if kind.pointee else 'heap'} block"

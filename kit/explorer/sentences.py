@@ -68,13 +68,15 @@ def wait_cycle(waits: tuple[Wait, ...]) -> list[Wait]:
     return []
 
 
-def standstill(verdict: Verdict, waits: tuple[Wait, ...]) -> str:
+def standstill(verdict: Verdict, waits: tuple[Wait, ...], vanished: dict[str, str]) -> str:
     """Names the wait cycle if there is one, and otherwise leaves out those who only join."""
     by_thread = {wait.thread: wait for wait in waits}
     culprits = wait_cycle(waits) or [w for w in waits if w.kind is not WaitKind.JOIN] or list(waits)
     clauses = [_waiting(wait, by_thread) for wait in culprits[:_MOST_WAITS]]
     if len(culprits) > _MOST_WAITS:
         clauses.append(f"{len(culprits) - _MOST_WAITS} more are stuck too")
+    if lost := [f"{thread} was {how}" for thread, how in list(vanished.items())[:2]]:
+        clauses[-1] += f" ({', and '.join(lost)})"
     return f"{_title(verdict)}: {'; '.join(clauses)}."
 
 
@@ -117,8 +119,8 @@ def assumptions(
         (
             sightings & Sighting.WEAK_ORDER,
             (
-                "The program uses atomics weaker than seq_cst, but each load saw the latest store: "
-                "races follow the declared orders, and stale values were not tried."
+                "The program uses atomics weaker than seq_cst, but every load saw the latest "
+                "store: races follow the declared orders, and stale values were not tried."
             ),
         ),
         (sightings & Sighting.WEAK_EXCHANGE, "A weak compare-exchange never failed spuriously."),
@@ -130,6 +132,7 @@ def assumptions(
                 "a built-in or a library is atomic, and reference cycles are never collected."
             ),
         ),
+        (has_python and has_c, "Memory that Python has lent to C is never freed."),
         (python_api, "What C does to a Python object is seen only if the object is its argument."),
         (
             sightings & Sighting.CONDITION_WAIT,

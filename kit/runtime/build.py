@@ -17,6 +17,7 @@ _RUNTIME_FLAGS = (
 _PLAIN_FLAGS = ("-O0", "-U_FORTIFY_SOURCE", "-UNDEBUG", "-fno-builtin", "-fno-stack-protector")
 _HOOK_FLAGS = (
     "-fsanitize=thread",
+    "-Wno-tsan",
     "-fno-omit-frame-pointer",
     # Unlike the sanitizer's own entry hook, this one is in every function, even an empty one.
     "-finstrument-functions",
@@ -85,7 +86,7 @@ def build_runtime() -> Built:
 def build_instrumented(snippet: Snippet) -> Built:
     runtime = build_runtime()
     wrapped = sorted(name for name in runtime.debug_info.exports if name.startswith("__wrap_"))
-    is_clang = "clang" in str(find_compiler().identity())
+    is_clang = find_compiler().is_clang()
     try:
         path = build(
             snippet,

@@ -18,7 +18,7 @@ from typing import NoReturn
 
 from kit.runtime.build import Built
 from kit.runtime.exchange import Exchange
-from kit.runtime.python import calls, install, library, notes, sources
+from kit.runtime.python import calls, install, library, notes, sharing, sources
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.shipping import unpack
 from kit.runtime.scheduler import attach, scheduler
@@ -53,6 +53,8 @@ def serve(subject: Subject, built: Built | None, exchange: Exchange, pipes: Pipe
     scheduler.keeps_journal = bool(exchange.plan.keeps_journal)
     try:
         run()
+        if subject.python:
+            sharing.prepare()  # runs the finalizers that are due
     except SystemExit as request:
         if request.code:
             fail_with(request)
@@ -71,7 +73,9 @@ def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
     # Before the stand-ins are in place, so that the locks of these imports stay out of traces.
     for name in ["kit.process"] if isinstance(python, Script) else ["kit.process", "cloudpickle"]:
         importlib.import_module(name)
-    install.install({} if isinstance(python, Script) else python.user_modules)
+    install.install(
+        *(({}, {}) if isinstance(python, Script) else (python.user_modules, python.settings))
+    )
     sources.finalizers_matter |= bool(built and built.uses_python_api)
     base = library.HOLDING_GIL if subject.holds_gil else library.RELEASING_GIL
     if built:

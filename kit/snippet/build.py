@@ -5,13 +5,15 @@ import os
 import sys
 import sysconfig
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from kit.snippet import cache
+from kit.snippet import cache, struct_copies
 from kit.snippet.compiler import Compiler, find_compiler, lenient_flags
 from kit.snippet.diagnostics import compile_error, link_error
 from kit.snippet.program import Program
 from kit.snippet.snippet import Snippet
+from kit.trace.errors import KitError
 
 _COMPILE = ("-c", "-g", "-fPIC", "-std=gnu17", "-fcommon", "-fdiagnostics-color=never")
 _LINK = (
@@ -64,24 +66,42 @@ def _key(
 def _compile(
     program: Program, compiler: Compiler, flags: Sequence[str], folder: Path, needs_lock: bool
 ) -> list[str]:
-    tree = folder / "source"
-    for file in program.files:
-        path = tree / file.path
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(file.for_compiler(), encoding="utf-8", errors="replace")
+    texts = {file.path: file.for_compiler() for file in program.files}
     if "-Werror" not in flags:
         flags = (*lenient_flags(compiler), *flags)
-    objects: list[str] = []
-    for file in program.files:
-        if file.is_unit:
-            objects.append(f"{len(objects)}.o")
+    checks_copies = "-fsanitize=thread" in flags and not compiler.is_clang()
+    units = [file for file in program.files if file.is_unit]
+    objects = [f"{number}.o" for number in range(len(units))]
+    tree = folder / "source"
+
+    def compile_all() -> list[struct_copies.Copy]:
+        for name, text in texts.items():
+            (tree / name).parent.mkdir(parents=True, exist_ok=True)
+            (tree / name).write_text(text, encoding="utf-8", errors="replace")
+        for file, product in zip(units, objects, strict=True):
             succeeded, output = compiler.run(
                 *flags,
                 *(["-finstrument-functions"] if needs_lock and file.is_hardware else []),
+                *([f"{struct_copies.DUMP_FLAG}../{product}.ssa"] if checks_copies else []),
                 f"-fdebug-prefix-map={tree}=.",
-                *("-x", "c", f"./{file.path}", "-o", f"../{objects[-1]}"),
+                *("-x", "c", f"./{file.path}", "-o", f"../{product}"),
                 folder=tree,
             )
             if not succeeded:
                 raise compile_error(output.replace(f"{tree}/", ""), program.sources)
+        if not checks_copies:
+            return []
+        dump = "".join(path.read_text(errors="replace") for path in sorted(folder.glob("*.ssa")))
+        variables = struct_copies.variables_in(folder / product for product in objects)
+        return list(struct_copies.unseen_copies(dump, variables))
+
+    if copies := compile_all():
+        texts = {name: struct_copies.expose(text, copies) for name, text in texts.items()}
+        with suppress(KitError):
+            copies = compile_all()
+    if copies:
+        raise KitError(
+            f"{copies[0].source}:{copies[0].line}: this call copies a struct in a way that the "
+            "scheduler cannot see. Pass or receive it through a local variable."
+        )
     return objects

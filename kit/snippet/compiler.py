@@ -34,6 +34,9 @@ class Compiler:
         status = program.stat()
         return (str(program), *self.command[1:], status.st_size, status.st_mtime_ns)
 
+    def is_clang(self) -> bool:
+        return "clang" in Path(self.command[0]).resolve().name
+
     def run(self, *arguments: str, folder: Path | None = None) -> tuple[bool, str]:
         """Whether it succeeded, and all that it printed."""
         try:

@@ -21,6 +21,9 @@ void finish_write(void) {
     if (write_has_landed()) {
         note_change(last_write.address, last_write.size);
         journal_written_value(last_write.journal_offset, last_write.address, last_write.size);
+    } else {
+        /* Storing what is already there is idle only until another thread changes it. */
+        watch_memory(last_write.address, last_write.size);
     }
     last_write.size = 0;
 }

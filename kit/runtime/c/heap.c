@@ -1,4 +1,4 @@
-/* malloc and free, and the lifetime of thread-local variables. No address is ever reused, so a
+/* malloc and free, and the lifetime of a thread's variables. No address is ever reused, so a
  * dangling pointer always leads to the block that it came from. */
 #include "runtime.h"
 
@@ -6,7 +6,7 @@
 
 /* Each thread has an arena of its own, so that addresses do not depend on the schedule. */
 enum { ARENA_BYTES = 1 << 28, RED_ZONE = 64, MAX_BLOCKS = ARENA_BYTES / RED_ZONE };
-enum { POISON = 0xbe, POISONED_BYTES = 1 << 16 };
+enum { POISONED_BYTES = 1 << 16 };
 
 /* Using a block reads this made-up byte, and freeing it writes there, so that the two conflict. */
 #define LIFE_OF(block) ((word)1 << 55 | (block)->start)
@@ -19,7 +19,7 @@ struct block {
 static struct arena {
     struct block *blocks;
     word count, used;
-    struct block thread_storage;
+    struct block thread_storage, stack;
 } arenas[MAX_THREADS];
 static word heap;
 
@@ -69,6 +69,14 @@ static struct block *storage_block(word address) {
     return NULL;
 }
 
+static struct block *foreign_stack(word address) {
+    bool is_own = address >= self->stack_low && address < self->stack_high;
+    for (word i = 1; !is_own && !in_library(address) && i < report->thread_count; i++)
+        if (address - arenas[i].stack.start < arenas[i].stack.size)
+            return &arenas[i].stack;
+    return NULL;
+}
+
 bool block_bounds(word address, word *start, word *size) {
     struct block *block = heap_block(address);
     if (!block && !(block = storage_block(address)))
@@ -91,7 +99,7 @@ static void use_life(struct block *block, enum access access, bool is_touch) {
 void check_block(word address, word size, enum access access, bool is_touch) {
     struct block *block = heap_block(address);
     bool is_heap = block;
-    if (!block && !(block = storage_block(address)))
+    if (!block && !(block = storage_block(address)) && !(block = foreign_stack(address)))
         return;
     use_life(block, ACCESS_READ, is_touch);
     bool writes = access & ACCESS_WRITE;
@@ -162,6 +170,11 @@ EXPORT void __wrap_free(void *pointer) {
         free_block(block_to_free(pointer, begin_access()));
 }
 
+void adopt_thread_stack(const struct thread *thread) {
+    arenas[thread->id].stack =
+        (struct block){thread->stack_low, thread->stack_high - thread->stack_low, false};
+}
+
 void adopt_thread_storage(void) {
     extern void *__tls_get_addr(word[2]);
     if (!library.storage_size)
@@ -172,9 +185,11 @@ void adopt_thread_storage(void) {
 }
 
 void retire_thread_storage(void) {
-    struct block *storage = &arenas[self->id].thread_storage;
-    if (storage->size) {
-        use_life(storage, ACCESS_WRITE, true);
-        storage->is_freed = true;
+    struct block *blocks[] = {&arenas[self->id].thread_storage, &arenas[self->id].stack};
+    for (size_t i = 0; i < 2; i++) {
+        if (blocks[i]->size) {
+            use_life(blocks[i], ACCESS_WRITE, true);
+            blocks[i]->is_freed = true;
+        }
     }
 }

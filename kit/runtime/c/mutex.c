@@ -5,6 +5,7 @@
  * itself, so that a new one at the same address starts clean. */
 enum { KIND_BITS = 3, DESTROYED = -1 };
 #define MUTEX_KIND(mutex) ((mutex)->__data.__kind)
+#define MUTEX_LOOKS_LOCKED(mutex) ((mutex)->__data.__lock)
 #define CONDITION_MARK(condition) (*(int *)(condition))
 
 static bool is_kind(const pthread_mutex_t *mutex, int kind) {
@@ -17,6 +18,10 @@ static struct gate *usable(const void *object, const int *mark) {
     check_object(object);
     if (*(const volatile int *)mark == DESTROYED)
         fail(FAULT_MISUSE, (word)object, "uses {}, which has been destroyed");
+    if (*mark == (int)(POISON * 0x01010101u))
+        fail(FAULT_MISUSE, (word)object, "uses {}, which was never initialised");
+    /* So that overwriting it while it is in use is a race. */
+    observe((word)mark, sizeof *mark, ACCESS_READ | ACCESS_ATOMIC, true);
     return gate;
 }
 
@@ -28,11 +33,19 @@ static struct gate *usable_condition(pthread_cond_t *condition) {
     return usable(condition, &CONDITION_MARK(condition));
 }
 
+/* Making a mutex anew is the usual repair for one that a fork has copied while it was locked. */
+static void reset_in_child(struct gate *gate) {
+    gate->count = 0;
+    drop_lock(gate->key);
+}
+
 static void renew(void *object, size_t size, const char *misuse) {
     point();
     check_object(object);
     struct gate *gate = gate_at((word)object);
     touch_gate(gate, true);
+    if (in_forked_child && gate->owner)
+        reset_in_child(gate);
     if (gate->owner || gate->count)
         fail(FAULT_MISUSE, (word)object, misuse);
     memset(object, 0, size);
@@ -62,6 +75,8 @@ EXPORT int __wrap_pthread_mutex_destroy(pthread_mutex_t *mutex) {
 static int lock(pthread_mutex_t *mutex, int64_t deadline) {
     /* Only this thread can make itself the owner, so asking needs no scheduling point. */
     struct gate *gate = gate_at((word)mutex);
+    if (in_forked_child && gate->owner && !MUTEX_LOOKS_LOCKED(mutex))
+        reset_in_child(gate);
     if (gate->owner == self && is_kind(mutex, PTHREAD_MUTEX_RECURSIVE)) {
         gate->count++;
         JOURNAL(EVENT_LOCK, mutex, gate->count);
@@ -77,6 +92,10 @@ static int lock(pthread_mutex_t *mutex, int64_t deadline) {
         check_block((word)mutex, 1, ACCESS_QUIET, begin_access()); /* it may never get in to look */
     bool is_taken = take_lock((word)mutex, deadline);
     usable_mutex(mutex);
+    if (is_taken && MUTEX_LOOKS_LOCKED(mutex))
+        fail(FAULT_MISUSE, (word)mutex,
+             "uses {}, which is uninitialised or a copy of a locked mutex");
+    MUTEX_LOOKS_LOCKED(mutex) |= is_taken;
     return is_taken ? 0 : deadline == DO_NOT_WAIT ? EBUSY : ETIMEDOUT;
 }
 
@@ -118,6 +137,7 @@ static void unlock(pthread_mutex_t *mutex) {
         gate->count--;
         note_lock_dropped(self, gate);
     } else {
+        MUTEX_LOOKS_LOCKED(mutex) = 0;
         drop_lock((word)mutex);
     }
 }

@@ -24,22 +24,40 @@ void capture_output(void) {
     setvbuf(stdout, NULL, _IONBF, 0);
 }
 
-/* With a precision, a string need not end, so only its first byte is sure to be read. */
+/* How much the next %s in the format may read. With a precision, the string need not end. */
+static size_t next_string_limit(const char **format, long last_number) {
+    while ((*format = strchr(*format, '%'))) {
+        const char *start = ++*format;
+        *format += strspn(start, "0123456789$-+ #'.*hlLqjzt");
+        const char *dot = memchr(start, '.', *format - start);
+        char conversion = **format;
+        *format += conversion != 0;
+        if (conversion == 's' && dot)
+            return dot[1] == '*' ? (last_number < 0 ? NO_LIMIT : (size_t)last_number)
+                                 : (size_t)atol(dot + 1);
+        if (conversion == 's')
+            return NO_LIMIT;
+    }
+    *format = "";
+    return NO_LIMIT;
+}
+
 static bool read_arguments(const char *format, va_list original) {
     bool is_touch = begin_access();
     int types[MAX_ARGUMENTS];
     size_t count = parse_printf_format(format, MAX_ARGUMENTS, types);
-    size_t limit = strstr(format, "%.") ? 1 : NO_LIMIT;
+    int last_number = 0;
     va_list arguments;
     va_copy(arguments, original);
     for (size_t i = 0; i < count && i < MAX_ARGUMENTS; i++) {
         int type = types[i] & ~PA_FLAG_MASK;
         if (type == PA_STRING) {
             const char *text = va_arg(arguments, const char *);
+            size_t limit = next_string_limit(&format, last_number);
             if (text)
                 read_string(text, limit, is_touch);
         } else if (type != PA_FLOAT && type != PA_DOUBLE) {
-            (void)va_arg(arguments, long);
+            last_number = va_arg(arguments, long);
         } else if (types[i] & PA_FLAG_LONG_DOUBLE) {
             (void)va_arg(arguments, long double);
         } else {

@@ -73,9 +73,10 @@ static void begin_barrier(void) {
     flag_move(MOVE_TOUCHES_ALL | MOVE_IS_BARRIER);
 }
 
-/* Its locks stay locked. What it wrote is there for good, so nothing later races with it. */
+/* Its locks stay locked. Meeting its writes later is no data race, but it does make them
+ * scheduling points, so that the thread can be lost between two of them. */
 static void lose(struct thread *thread, bool is_joinable) {
-    acquire(&thread->clock);
+    thread->is_lost = true;
     if (thread->state == THREAD_ENDED)
         return;
     journal_for(thread, EVENT_END, 0, is_joinable ? 1 : 2);

@@ -40,12 +40,13 @@ EXPORT bool kit_begin_access(word site) {
 }
 
 /* Python's objects are given made-up addresses. Races on them only promote their sites. */
-EXPORT void kit_use_object(word site, word address, word size, bool writes, bool is_touch) {
+EXPORT void kit_use_object(word site, word address, word size, bool writes, bool changes,
+                           bool is_touch) {
     self->site = PYTHON_SITE | site;
     check_races(address, size, writes | ACCESS_QUIET, 0);
     if (is_touch)
         observe_in_order(address, size, writes);
-    if (writes)
+    if (writes && changes)
         note_change(address, size);
     else
         watch_memory(address, size);
@@ -182,6 +183,7 @@ EXPORT void kit_set_event(word key, bool is_set) {
         note_progress();
     release(&event->released);
     set_gate(event, is_set ? 0 : GATE_ALL_BITS, NULL);
+    watch_gate(event);
     if (is_set)
         wake_waiters(event, true, EVENT_SET);
     else

@@ -36,7 +36,8 @@ void release(struct vector_clock **released) {
 }
 
 static void record_race(const struct access_record *earlier, word address, enum access access) {
-    bool is_data_race = !((earlier->access | access) & ACCESS_QUIET);
+    bool is_data_race =
+        !((earlier->access | access) & ACCESS_QUIET) && !threads[earlier->thread]->is_lost;
     struct race race = {earlier->site, self->site, is_data_race};
     for (word i = 0; i < report->race_count; i++)
         if (memcmp(&exchange->races[i], &race, sizeof race) == 0)
@@ -76,6 +77,14 @@ void check_races(word address, word size, enum access access, word journal_offse
         return;
     for (word cell = address / 8; 8 * cell < address + size; cell++)
         check_cell(cell, address, size, access, journal_offset);
+}
+
+bool is_used_by_others(word address) {
+    struct access_record **first = map_find(&cells, address / 8);
+    for (struct access_record *record = first ? *first : NULL; record; record = record->next)
+        if (record->thread != self->id)
+            return true;
+    return false;
 }
 
 /* For an address that is about to be reused. */

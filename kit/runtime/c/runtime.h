@@ -88,6 +88,7 @@ struct thread {
     word id, name, ordinal;
     enum thread_state state;
     bool is_daemon; /* the program may end without it */
+    bool is_lost;   /* killed, or left out by a fork */
     struct want want;
     struct gate *queued_on; /* the condition or event whose signal it awaits */
 
@@ -186,6 +187,7 @@ void join_clock(struct vector_clock **into, const struct vector_clock *from);
 void acquire(const struct vector_clock *released);
 void release(struct vector_clock **released);
 void check_races(word address, word size, enum access access, word journal_offset);
+bool is_used_by_others(word address);
 void forget_accesses(word address, word size);
 
 /* accesses.c */
@@ -197,11 +199,13 @@ void plain_access(const void *address, word size, enum access access);
 void finish_write(void);
 
 /* heap.c */
+enum { POISON = 0xbe }; /* what fresh memory is filled with */
 void reserve_heap(void);
 void *allocate_block(word size, word alignment);
 void check_block(word address, word size, enum access access, bool is_touch);
 void check_object(const void *object); /* a mutex or the like */
 bool block_bounds(word address, word *start, word *size);
+void adopt_thread_stack(const struct thread *thread);
 void adopt_thread_storage(void);
 void retire_thread_storage(void);
 

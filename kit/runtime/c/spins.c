@@ -59,7 +59,7 @@ static bool in_own_frames(word address) {
 
 void note_change(word address, word size) {
     bool is_own = in_own_frames(address);
-    if (!is_own)
+    if (!is_own || is_used_by_others(address) || is_used_by_others(address + size - 1))
         note_progress();
     if (report->thread_count == 1)
         return;
@@ -106,7 +106,8 @@ static bool has_changed(const struct thread *thread, const struct watch *watch) 
     for (word byte = watch->address; byte < watch->address + watch->size; byte++) {
         struct cell_changes *cell = map_find(&changes, byte / 8);
         bool is_own = byte >= thread->stack_low && byte < thread->stack_high;
-        if (cell && (cell->otherwise[byte % 8] > watch->seen || (!is_own && cell->in_own_frame[byte % 8] > watch->seen)))
+        if (cell && (cell->otherwise[byte % 8] > watch->seen ||
+                     (!is_own && cell->in_own_frame[byte % 8] > watch->seen)))
             return true;
     }
     return false;

@@ -37,7 +37,8 @@ void adopt_real_thread(struct thread *thread) {
 
 void mark_ended(struct thread *thread) {
     struct gate *end = gate_at(KEY_END + thread->id);
-    join_clock(&end->released, &thread->clock);
+    if (!thread->is_lost)
+        join_clock(&end->released, &thread->clock);
     thread->state = THREAD_ENDED;
     set_gate(end, 0, NULL);
 }
@@ -93,6 +94,7 @@ struct thread *spawn(void *(*entry)(void *), void *argument, word name, const ch
     pthread_attr_setstack(&attributes, stack, STACK_BYTES);
     thread->stack_low = (word)stack;
     thread->stack_high = (word)stack + STACK_BYTES;
+    adopt_thread_stack(thread);
     if (pthread_create(&thread->real, &attributes, run_thread, thread) != 0)
         give_up("could not get another thread from the system");
     return thread;

@@ -1,5 +1,6 @@
 """Decides what a call from rewritten code shares with other threads."""
 
+import collections
 import ctypes
 import sys
 from collections.abc import Callable
@@ -23,7 +24,13 @@ _USE_NOTHING = {
         *(super, locals, globals, vars, dir, type, id, isinstance, issubclass, callable, object),
         *(range, sys.exit, sys.exc_info, sys.exception, property, staticmethod, classmethod),
         *(ctypes.byref, ctypes.sizeof, ctypes.addressof, ctypes.pointer, ctypes.cast, partial),
-        *(ctypes.POINTER, ctypes.CFUNCTYPE, ctypes.PYFUNCTYPE, ctypes.py_object),
+        *(
+            ctypes.POINTER,
+            ctypes.CFUNCTYPE,
+            ctypes.PYFUNCTYPE,
+            ctypes.py_object,
+            collections.namedtuple,
+        ),
     )
 }
 _USE_SURFACE = {id(function) for function in (len, bool, iter, next, enumerate, zip, reversed)}

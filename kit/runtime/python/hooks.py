@@ -3,15 +3,15 @@
 import itertools
 import operator
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from types import FunctionType, GeneratorType
 from typing import Any
 
-from kit.runtime.python import notes, sharing
+from kit.runtime.python import libraries, notes, sharing
 from kit.runtime.python.calls import callee
 from kit.runtime.python.places import Attribute, Item, Place, Variable
 from kit.runtime.python.sharing import ATOMS, CONTAINERS
-from kit.runtime.scheduler import scheduler
+from kit.runtime.scheduler import not_modelled, scheduler
 
 __all__ = ["Attribute", "Item", "callee"]
 
@@ -152,6 +152,26 @@ def inspect[T](site: int, value: T) -> T:
     return value
 
 
+def manage[T](site: int, manager: T) -> T:
+    """Comes just before `with` enters it. A real lock or a file would block unseen."""
+    if scheduler.is_executing and (name := libraries.unknown_base(type(manager))):
+        not_modelled(name)
+    return manager
+
+
+class Private(sharing.Model):
+    """A generator expression that only the built-in which consumes it can reach."""
+
+    def __init__(self, generator: Iterator[object]) -> None:
+        self._generator = generator
+
+    def __iter__(self) -> Iterator[object]:
+        return self._generator
+
+    def __next__(self) -> object:
+        return next(self._generator)
+
+
 def iterate(site: int, iterable: Iterable[object], unpacks: bool = False) -> Iterable[object]:
     if type(iterable) in ATOMS or (type(iterable) is tuple and not unpacks):
         return iterable
@@ -161,13 +181,16 @@ def iterate(site: int, iterable: Iterable[object], unpacks: bool = False) -> Ite
     return _items(site, source, iterator, unpacks)
 
 
-def _items(site: int, source: object, iterator: Iterator[object], unpacks: bool) -> Iterator[Any]:
-    end = object()
+def _items(
+    site: int, source: object, iterator: Iterator[object], unpacks: bool
+) -> Generator[Any, None, object]:
     while True:
-        item = sharing.perform(site, lambda: sharing.surface(source), lambda: next(iterator, end))
-        _show(site, source)
-        if item is end:
-            return
+        try:
+            item = sharing.perform(site, lambda: sharing.surface(source), iterator.__next__)
+        except StopIteration as end:
+            return end.value
+        finally:
+            _show(site, source)
         yield inspect(site, item) if unpacks else item
 
 

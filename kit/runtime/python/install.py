@@ -15,6 +15,7 @@ from kit.runtime import process
 from kit.runtime.python import calls, hooks, locks, sharing, sources, threads
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.rewrite import HOOKS
+from kit.runtime.python.shipping import restore_settings
 from kit.runtime.scheduler import nanoseconds, scheduler
 
 _THREADING = (
@@ -23,10 +24,15 @@ _THREADING = (
     *(threads.Thread, threads.Timer, threads.current_thread, threads.main_thread),
     threads.get_ident,
 )
+_FRAMES_PER_CALL = 5  # hooks can put this many between two of the user's
+
+_settings: dict[str, dict[str, bytes]] = {}
 
 
-def install(user_modules: dict[str, str | None]) -> None:
-    """`user_modules` gives the file of each module that `sys.path` might not lead to."""
+def install(user_modules: dict[str, str | None], settings: dict[str, dict[str, bytes]]) -> None:
+    """The arguments are those of a `Parcel`."""
+    _settings.update(settings)
+    sys.setrecursionlimit(_FRAMES_PER_CALL * sys.getrecursionlimit())
     setattr(builtins, HOOKS, hooks)
     # A copy, so that the interpreter's own use of the real module goes on working.
     stand_in = ModuleType("threading")
@@ -90,6 +96,7 @@ class _Loader(importlib.machinery.SourceFileLoader):
 
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
+        restore_settings(module, _settings.get(module.__name__, {}))
         if module.__name__ == "queue":
             namespace = vars(module)
             namespace["time"] = lambda: _seconds(is_for_timeout=True)

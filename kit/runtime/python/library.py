@@ -8,6 +8,7 @@ from kit.runtime.python.sharing import ATOMS, C_DATA
 from kit.runtime.scheduler import scheduler
 
 _ARGUMENT_SITE = 3
+_BY_VALUE = (ctypes._SimpleCData, ctypes.Structure, ctypes.Union)
 _REFERENCE = type(ctypes.byref(ctypes.c_int()))
 
 
@@ -18,6 +19,12 @@ def _call(function: Any, *args: object) -> object:
         notes.note("call", function.__name__, *map(_describe, args))
     # The hooks see what C does with memory, but not what it does with Python's objects.
     objects = [a for a in args if type(a) not in ATOMS and not isinstance(a, C_DATA | _REFERENCE)]
+
+    for argument in args:
+        if isinstance(argument, C_DATA | _REFERENCE):
+            sharing.pin(argument)  # C may keep the address, and must not write over the interpreter
+    if copied := [sharing.memory(a, False) for a in args if isinstance(a, _BY_VALUE)]:
+        sharing.access(_ARGUMENT_SITE, *copied)
 
     def call() -> object:
         try:

@@ -166,6 +166,8 @@ class Condition(_Acquirable):
     def notify_all(self) -> None:
         scheduler.signal(self._begin("notify"), True)
 
+    notifyAll = notify_all  # noqa: N815
+
 
 class Event(_Gate):
     def __init__(self) -> None:
@@ -179,6 +181,8 @@ class Event(_Gate):
         if scheduler.keeps_journal:
             notes.note("look", key, "set" if is_set else "not set")
         return is_set
+
+    isSet = is_set  # noqa: N815
 
     def set(self) -> None:
         scheduler.set_event(self._key(), True)

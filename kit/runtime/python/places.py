@@ -10,7 +10,7 @@ from kit.runtime.python import sharing
 from kit.runtime.python.sharing import ATOMS, C_DATA, CONTAINERS, Use
 from kit.runtime.scheduler import not_modelled, scheduler
 
-_CLASSES = object()  # holds the attributes of all classes, since lookups pass from one to another
+_ABSENT = object()
 _WITHOUT_OWN_ATTRIBUTES = ATOMS | {tuple, frozenset, local, *CONTAINERS}
 
 
@@ -47,7 +47,8 @@ class Variable(Place):
             is_cell = isinstance(self.holder, CellType)
             return self.holder.cell_contents if is_cell else self.holder[self.name]
         except (KeyError, ValueError):
-            raise NameError(f"name {self.name!r} is not defined", name=self.name) from None
+            error = UnboundLocalError if isinstance(self.holder, CellType) else NameError
+            raise error(f"name {self.name!r} is not defined") from None
 
     def show(self, writes: bool) -> None:
         if scheduler.keeps_journal:
@@ -65,8 +66,16 @@ class Variable(Place):
         self.announce_load()
         return self.peek()
 
+    def _holds(self, value: object) -> bool:
+        try:
+            return self.peek() is value
+        except NameError:
+            return False
+
     def store(self, value: object) -> None:
-        sharing.access(self.site, self.use(True))
+        sharing.access_surveyed(
+            self.site, lambda: [self.use(True)._replace(changes=not self._holds(value))]
+        )
         if scheduler.keeps_journal:
             sharing.show(self.site, self.holder, self.name, True, value)
         if isinstance(self.holder, CellType):
@@ -91,12 +100,12 @@ class Attribute(Place):
         if isinstance(holder, C_DATA) and not callable(holder):
             return [sharing.memory(holder, writes)]
         if isinstance(holder, type):
-            return [sharing.field(_CLASSES, name, writes)]
+            return [sharing.field(sharing.CLASSES, name, writes)]
         if writes and name in ("__dict__", "__class__"):
             not_modelled(f"an assignment to {name}")
         attributes = sharing.attributes_of(holder)
         own = sharing.field(holder if attributes is None else attributes, name, writes)
-        return [sharing.field(_CLASSES, name, False), own]
+        return [sharing.field(sharing.CLASSES, name, False), own]
 
     def _show(self, writes: bool, value: object) -> None:
         if scheduler.keeps_journal and not isinstance(self.holder, C_DATA):
@@ -118,8 +127,17 @@ class Attribute(Place):
         return value
 
     def store(self, value: object) -> None:
-        if type(self.holder) is not local:
-            sharing.access(self.site, *self._uses(True))
+        def survey() -> list[Use]:
+            attributes = (
+                None if isinstance(self.holder, C_DATA) else sharing.attributes_of(self.holder)
+            )
+            changes = (attributes or {}).get(self.name, _ABSENT) is not value
+            return [use._replace(changes=changes) for use in self._uses(True)]
+
+        if type(self.holder) is local:
+            sharing.access(self.site, sharing.field(vars(self.holder), self.name, True))
+        else:
+            sharing.access_surveyed(self.site, survey)
             self._show(True, value)
         setattr(self.holder, self.name, value)
 

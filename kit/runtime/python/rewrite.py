@@ -12,7 +12,11 @@ from types import CodeType
 from kit.runtime.python.scopes import SharedName, SharedNames
 
 HOOKS = "__kit__"
+_MANAGED = "__kit_managed__"
 CELL_GETTER = "__kit_cell__"  # marks the lambdas that exist only to expose a closure's cell
+_CONSUMERS = frozenset(
+    {"any", "all", "sum", "min", "max", "sorted", "list", "tuple", "set", "next"}
+)
 
 labels: dict[int, str] = {}
 """The source text of what each site in the user's own code touches."""
@@ -37,7 +41,7 @@ def _on_first_line(new: ast.expr, old: ast.AST) -> ast.expr:
     return new
 
 
-def _is_unpacking(target: ast.expr) -> bool:
+def _is_unpacking(target: ast.AST) -> bool:
     return isinstance(target, ast.Tuple | ast.List)
 
 
@@ -139,7 +143,9 @@ class _Rewriter(ast.NodeTransformer):
     # Assignments
 
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
-        unpacks = any(map(_is_unpacking, node.targets)) and not _is_unpacking(node.value)
+        # In `a, b = b, a` the tuple is nobody else's, unless the target nests a deeper unpacking.
+        nested = sum(_is_unpacking(part) for target in node.targets for part in ast.walk(target))
+        unpacks = nested > (len(node.targets) == 1 and _is_unpacking(node.value))
         node.value = self._through("inspect", node.value) if unpacks else self.visit(node.value)
         node.targets = [self.visit(target) for target in node.targets]
         return node
@@ -173,7 +179,13 @@ class _Rewriter(ast.NodeTransformer):
         callee = node.func
         subject = callee.value if isinstance(callee, ast.Attribute) else (*node.args, callee)[0]
         node.func = self._hook(node, "callee", self._site(subject), self.visit(callee))
-        node.args = [self.visit(argument) for argument in node.args]
+        is_consumer = isinstance(callee, ast.Name) and callee.id in _CONSUMERS - self._names.stored
+        node.args = [
+            self._hook(each, "Private", self.visit(each))
+            if is_consumer and isinstance(each, ast.GeneratorExp)
+            else self.visit(each)
+            for each in node.args
+        ]
         for keyword in node.keywords:
             value = keyword.value
             keyword.value = self.visit(value) if keyword.arg else self._through("test", value)
@@ -271,6 +283,18 @@ class _Rewriter(ast.NodeTransformer):
         node.body, node.orelse = self._block(node.body), self._block(node.orelse)
         return node
 
+    def visit_With(self, node: ast.With) -> ast.stmt:
+        last = node.items[-1]
+        if last.optional_vars and _is_unpacking(last.optional_vars):
+            unpack = ast.Assign([last.optional_vars], ast.Name(_MANAGED, ast.Load()))
+            node.body.insert(0, ast.copy_location(unpack, last.optional_vars))
+            last.optional_vars = ast.Name(_MANAGED, ast.Store())
+        for item in node.items:
+            item.context_expr = self._through("manage", item.context_expr)
+            item.optional_vars = item.optional_vars and self.visit(item.optional_vars)
+        node.body = self._block(node.body)
+        return node
+
     def visit_Match(self, node: ast.Match) -> ast.stmt:
         node.subject = self._through("inspect", node.subject)
         for case in node.cases:
@@ -305,7 +329,7 @@ class _Rewriter(ast.NodeTransformer):
         return [ast.copy_location(read, node), *self._visit_binding(node)]
 
     def _visit_function(self, node: _Function) -> list[ast.stmt]:
-        node.decorator_list = [self.visit(decorator) for decorator in node.decorator_list]
+        node.decorator_list = [self._through("callee", each) for each in node.decorator_list]
         node.args = self.visit(node.args)
         outer, self._rebound = self._rebound, set()
         has_docstring = ast.get_docstring(node) is not None
@@ -328,8 +352,9 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_ClassDef(self, node: ast.ClassDef) -> list[ast.stmt]:
-        body, node.body = node.body, []
+        body, decorators, node.body, node.decorator_list = node.body, node.decorator_list, [], []
         self.generic_visit(node)
+        node.decorator_list = [self._through("callee", each) for each in decorators]
         outer = self._class, self._rebound
         self._class, self._rebound = node.name, set()
         node.body = self._block(body)

@@ -34,10 +34,12 @@ class SharedNames:
                 if kind == "NAME" and is_stored and code is not module:
                     continue  # an attribute of a class that does not exist yet
                 name = instruction.argval
+                if not instruction.positions or instruction.positions.lineno is None:
+                    continue  # the compiler's own clean-up
                 if name in ("__class__", "__classdict__") or not name.isidentifier():
                     continue
                 shared = SharedName(name, "cell" if kind == "DEREF" else "global", is_stored)
-                self._by_span[tuple(instruction.positions or ())].add(shared)
+                self._by_span[tuple(instruction.positions)].add(shared)
                 if is_stored:
                     self.stored.add(name)
 

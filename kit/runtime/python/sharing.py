@@ -16,6 +16,7 @@ from kit.runtime.scheduler import not_modelled, scheduler
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice, type(...)})
 CONTAINERS = (list, dict, set, deque, bytearray)
+CLASSES = object()  # holds the attributes of all classes, since lookups pass from one to another
 C_DATA: Any = ctypes.c_int.__mro__[-2]
 
 # An object has 64 made-up bytes, and each of its attributes is hashed to one of them.
@@ -36,6 +37,7 @@ class Use(NamedTuple):
     offset: int
     size: int
     writes: bool
+    changes: bool = True  # false for a write of the very object that is already there
 
 
 type Survey = Callable[[], Iterable[Use]]
@@ -124,6 +126,8 @@ def reachable(roots: Iterable[object], writes: bool) -> list[Use]:
             kind: type = type(value)
             if kind not in (tuple, frozenset):
                 uses.append(whole(value, writes or _changes_when_read(kind)))
+            if sources.is_users_module(kind.__module__):
+                uses.append(whole(CLASSES, False))
             attributes_of(value)  # an instance's dict exists only once it has been asked for
             pending += gc.get_referents(value)
     return uses
@@ -150,12 +154,14 @@ def pin(value: object) -> None:
 
 
 def _report(site: int, uses: Iterable[Use], is_touch: bool) -> None:
-    for holder, offset, size, writes in uses:
+    for holder, offset, size, writes, changes in uses:
         if holder is None:
             scheduler.use_memory(site, offset, size, writes, is_touch)
         else:
             pin(holder)
-            scheduler.use_object(site, object_address(id(holder)) + offset, size, writes, is_touch)
+            scheduler.use_object(
+                site, object_address(id(holder)) + offset, size, writes, changes, is_touch
+            )
 
 
 def object_address(identity: int, name: str | None = None) -> int:

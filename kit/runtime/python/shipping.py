@@ -6,9 +6,11 @@ import marshal
 import pickle
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from types import CodeType
+from functools import lru_cache
+from types import CodeType, ModuleType
 from typing import Any
 
 from kit.runtime.python import sources
@@ -20,6 +22,9 @@ class Parcel:
     pickled: bytes
     texts: dict[str, str]  # the source of the functions that travel by value, by file name
     user_modules: dict[str, str | None]  # the file of each one, or None for a bare package
+    settings: dict[
+        str, dict[str, bytes]
+    ]  # the plain data in each one, which a cell may have changed
 
 
 def pack(scenario: Callable[..., object]) -> Parcel:
@@ -45,7 +50,9 @@ def pack(scenario: Callable[..., object]) -> Parcel:
             f"The scenario uses a value that cannot be sent to another process ({error}). "
             "Create threads, files and libraries inside the scenario."
         ) from None
-    return Parcel(buffer.getvalue(), texts, _user_modules())
+    modules = _user_modules()
+    settings = {name: dict(_plain_data(sys.modules[name])) for name in modules if modules[name]}
+    return Parcel(buffer.getvalue(), texts, modules, settings)
 
 
 def unpack(parcel: Parcel) -> Callable[..., object]:
@@ -86,9 +93,34 @@ def _user_modules() -> dict[str, str | None]:
     return files
 
 
+def _plain_data(module: ModuleType) -> Iterator[tuple[str, bytes]]:
+    for name, value in list(vars(module).items()):
+        if type(value) in _PLAIN and not name.startswith("__"):
+            with suppress(ValueError):  # it holds something that is not plain
+                yield name, marshal.dumps(value)
+
+
+def restore_settings(module: ModuleType, settings: dict[str, bytes]) -> None:
+    for name, marshalled in settings.items():
+        value, fresh = marshal.loads(marshalled), vars(module).get(name, _PLAIN)
+        if type(fresh) is not type(value) or not isinstance(fresh, list | dict | set):
+            setattr(module, name, value)
+        elif fresh != value:  # in place, since the module may have other names for it
+            fresh.clear()
+            (fresh.extend if isinstance(fresh, list) else fresh.update)(value)
+
+
+def _stand_in(name: str) -> Any:
+    return getattr(sys.modules["threading"], name)
+
+
+def _cached(function: Callable[..., object], options: dict[str, Any]) -> object:
+    return lru_cache(**options)(function)
+
+
 def _new_primitive(kind: str, *args: object) -> object:
     """Runs in the worker, where `threading` holds the stand-ins."""
-    primitive = getattr(sys.modules["threading"], kind)(*(() if kind == "Event" else args))
+    primitive = _stand_in(kind)(*(() if kind == "Event" else args))
     if kind == "Event" and args[0]:
         primitive.set()
     return primitive
@@ -97,6 +129,12 @@ def _new_primitive(kind: str, *args: object) -> object:
 def _as_new_primitive(value: Any) -> tuple[Any, ...] | None:
     """A lock made in a notebook cell becomes a fresh one in each execution."""
     kind = type(value)
+    if value is threading.Lock:
+        return _stand_in, ("Lock",)
+    if kind is threading.local:
+        return _new_primitive, ("local",)
+    if kind is _CACHE and value.__module__ == "__main__":
+        return _cached, (value.__wrapped__, value.cache_parameters())
     if kind is _LOCK or kind is _RLOCK:
         if repr(value).startswith("<locked"):
             raise KitError("The scenario uses a lock that is already held. Create it anew.")
@@ -111,6 +149,8 @@ def _as_new_primitive(value: Any) -> tuple[Any, ...] | None:
 
 
 _LOCK, _RLOCK = type(threading.Lock()), type(threading.RLock())
+_CACHE = type(lru_cache(len))
+_PLAIN = (type(None), bool, int, float, str, bytes, tuple, list, dict, set)
 
 
 def _rewritten(code: CodeType, text: str) -> CodeType:

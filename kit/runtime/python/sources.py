@@ -61,7 +61,8 @@ def compile_visibly(filename: str, text: str) -> CodeType:
     from kit.runtime.python.rewrite import rewrite
 
     global finalizers_matter
-    finalizers_matter |= "__del__" in text or "weakref" in text
+    closes_generators = "yield" in text and ("finally" in text or "with " in text)
+    finalizers_matter |= "__del__" in text or "weakref" in text or closes_generators
     name = display_name(filename, text)
     if is_users(filename):
         taken = {source.name for known, source in shown.items() if known != filename}

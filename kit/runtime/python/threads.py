@@ -9,7 +9,7 @@ from kit.runtime.exchange import name_hash
 from kit.runtime.python import calls, sharing
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.locks import Event, timeout_code
-from kit.runtime.scheduler import MAIN_THREAD, scheduler
+from kit.runtime.scheduler import scheduler
 
 _TARGET_SITE, _JOIN_SITE = 1, 2
 
@@ -31,11 +31,17 @@ class Thread(sharing.Model):
         if group is not None:
             raise AssertionError("group argument must be None for now")
         function = getattr(getattr(target, "func", target), "__name__", type(self).__name__)
-        self.name = str(name) if name else "thread" if function == "<lambda>" else function
+        self.__serial = next(_serials)
+        self.name = (
+            str(name) if name else f"Thread-{self.__serial}" + f" ({function})" * bool(target)
+        )
+        # A trace calls an unnamed thread after its function.
+        self.__labels = (
+            {} if name else {self.name: "thread" if function == "<lambda>" else function}
+        )
         self.daemon: bool = current_thread().daemon if daemon is None else daemon
         self._target, self._args, self._kwargs = target, args, kwargs or {}
         self.__number: int | None = None
-        self.__serial = next(_serials)
 
     def __hash__(self) -> int:
         return self.__serial
@@ -56,6 +62,20 @@ class Thread(sharing.Model):
         number = self._look_up_number()
         return None if number is None else number + 1
 
+    native_id = ident
+
+    def getName(self) -> str:  # noqa: N802
+        return self.name
+
+    def setName(self, name: str) -> None:  # noqa: N802
+        self.name = name
+
+    def isDaemon(self) -> bool:  # noqa: N802
+        return self.daemon
+
+    def setDaemon(self, daemon: bool) -> None:  # noqa: N802
+        self.daemon = daemon
+
     def start(self) -> None:
         if not hasattr(self, "_Thread__number"):
             raise RuntimeError("thread.__init__() not called")
@@ -64,7 +84,8 @@ class Thread(sharing.Model):
         sharing.touch(sharing.whole(self, True))
         if self.__number is not None:
             raise RuntimeError("threads can only be started once")
-        label = " ".join(str(self.name).replace("#", " ").replace("\0", " ").split()) or "thread"
+        name = self.__labels.get(self.name, str(self.name))
+        label = " ".join(name.replace("#", " ").replace("\0", " ").split()) or "thread"
         encoded = label.encode(errors="replace")
         self._adopt(scheduler.spawn(_entry, name_hash(label), encoded, bool(self.daemon)))
 
@@ -115,7 +136,7 @@ class Timer(Thread):
 def current_thread() -> Thread:
     number = scheduler.current_thread()
     if number not in _by_number:  # the main thread, or one that C started
-        return Thread(name="C thread" if number else MAIN_THREAD, daemon=number > 0)._adopt(number)
+        return Thread(name="C thread" if number else "MainThread", daemon=number > 0)._adopt(number)
     return _by_number[number]
 
 
@@ -131,6 +152,7 @@ def _run_current_thread(_: Any) -> None:
     try:
         scheduler.enter()
         current_thread().run()
+        sharing.prepare()  # runs the finalizers that are due
     except SystemExit:
         pass
     except BaseException as error:

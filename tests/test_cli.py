@@ -32,7 +32,7 @@ def check(capsys):
     return run
 
 
-@pytest.mark.parametrize(("arguments", "expected"), list(cases("verdicts")))
+@pytest.mark.parametrize(("arguments", "expected"), [*cases("verdicts"), *cases("traps")])
 def test_gives_the_verdict_and_a_schedule_that_replays(check, arguments, expected):
     status, out, _ = check(*arguments, "--json", "--seconds", 600)
     found = json.loads(out)
@@ -40,6 +40,8 @@ def test_gives_the_verdict_and_a_schedule_that_replays(check, arguments, expecte
     if expected["verdict"] == "passed":
         assert (status, found["complete"], found["schedule"]) == (0, True, None)
         assert found["assumptions"]
+    elif expected["verdict"] == "inconclusive":
+        assert (status, found["complete"], found["schedule"]) == (3, False, None)
     else:
         again = json.loads(check(*arguments, "--json", "--replay", found["schedule"])[1])
         assert status == 1

@@ -38,6 +38,7 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
         witnesses = [next(iter(findings.races.values()))]
     # If the program can end while the failing thread lags behind, that is a schedule that passes.
     can_end = bool(findings.sightings & Sighting.PROGRAM_END)
+    may_end_first = findings.sightings & Sighting.UNJOINED_THREAD
     has_pass = findings.has_race_free_pass if fails_by_race else can_end
     may_pass = has_pass or not findings.is_complete
     found = (_counterexample(executor, witness, may_pass=may_pass) for witness in witnesses)
@@ -59,7 +60,7 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
         failing: Literal["some", "every"] | None = None
         if has_pass or any(each.nearest_pass for each in counterexamples):
             failing = "some"
-        elif findings.is_complete:
+        elif findings.is_complete and not (fails_by_race and may_end_first):
             failing = "every"
         return replace(
             outcome,

@@ -129,11 +129,18 @@ def assumptions(
             has_python,
             (
                 "Python code may be preempted at any access to shared state, but each call into "
-                "a built-in or a library is atomic, and reference cycles are never collected."
+                "a built-in or a library is atomic. Cycles are never collected, and the moment "
+                "at which a local variable lets go of an object is not varied."
             ),
         ),
         (has_python and has_c, "Memory that Python has lent to C is never freed."),
-        (python_api, "What C does to a Python object is seen only if the object is its argument."),
+        (
+            python_api,
+            (
+                "C holds the GIL whenever it uses a Python object, and what it does to one is seen "
+                "only if the object is its argument."
+            ),
+        ),
         (
             sightings & Sighting.CONDITION_WAIT,
             "A pthread condition wait wakes spuriously at most once in an execution.",

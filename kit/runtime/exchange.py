@@ -24,7 +24,7 @@ class Feature(IntFlag):
 
 class Sighting(IntFlag):
     CONDITION_WAIT, WEAK_ORDER, WEAK_EXCHANGE, SPIN = 1, 2, 4, 8
-    TIMEOUT, SPURIOUS_WAKE, PROGRAM_END = 16, 32, 64
+    TIMEOUT, SPURIOUS_WAKE, PROGRAM_END, UNJOINED_THREAD = 16, 32, 64, 128
 
 
 class Ending(IntEnum):

@@ -1,4 +1,6 @@
+import collections
 import threading
+import types
 
 import pytest
 
@@ -233,3 +235,64 @@ def test_a_hardware_call_is_one_move_and_one_step(tmp_path):
     assert stuck.summary == "Livelock: main spins on count(), which never changes."
     assert "calls send_one(2)" in phrases(stuck)
     assert all(at.file != "card.c" for step in stuck.trace.steps for at in step.stack)
+
+
+def test_a_race_that_main_can_outrun_is_not_said_to_be_in_every_schedule():
+    source = """#include <pthread.h>
+        int n; void *add(void *p) { n++; return p; }
+        int main(void) { pthread_t t; pthread_create(&t, 0, add, 0); n++; %s }"""
+    joined, unjoined = (
+        kit.explore(None, kit.Snippet(source % tail)) for tail in ("pthread_join(t, 0);", "")
+    )
+    assert (joined.failing, unjoined.failing) == ("every", None)
+
+
+def test_a_setting_changed_on_an_imported_module_reaches_the_search(tmp_path, monkeypatch):
+    (tmp_path / "knobs.py").write_text("IS_SAFE = True\nLIMITS = {'n': 1}\nALIAS = LIMITS\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    import knobs
+
+    def scenario():
+        assert knobs.IS_SAFE or knobs.ALIAS["n"] == 1
+
+    knobs.IS_SAFE, knobs.LIMITS["n"] = False, 2
+    assert kit.explore(scenario).verdict == "assertion"
+
+
+def test_a_lock_factory_made_outside_the_scenario_makes_modelled_locks():
+    locks = collections.defaultdict(threading.Lock)
+
+    def scenario():
+        with locks["a"], locks["a"]:
+            pass
+
+    assert kit.explore(scenario).verdict == "deadlock"
+
+
+def test_either_thread_may_run_a_finalizer():
+    def scenario():
+        class Handle:
+            def __del__(self):
+                assert threading.current_thread() is not threading.main_thread()
+
+        def drop():
+            nonlocal second
+            second = None
+
+        _first = second = Handle()
+        holder = types.SimpleNamespace(handle=_first)
+        del _first
+        thread = threading.Thread(target=drop)
+        thread.start()
+        holder.handle = None
+        thread.join()
+
+    assert kit.explore(scenario).verdict == "assertion"
+
+
+def test_a_struct_copy_that_cannot_be_exposed_is_refused():
+    source = """struct pair { long a, b; } shared; void use(struct pair p) {}
+        #define USE_SHARED use(shared)
+        int main(void) { USE_SHARED; }"""
+    with pytest.raises(kit.KitError, match="copies a struct"):
+        kit.explore(None, kit.Snippet(source))

@@ -96,7 +96,9 @@ def test_a_worker_that_never_ran_can_still_vanish_holding_a_mutex(c_code, forks)
 
     result = kit.explore(scenario, c_code(LOCKER), keep_going=True)
     assert (result.verdict, result.failing) == ("deadlock", "some")
-    assert result.summary == "Deadlock: main waits for m, which work never releases."
+    assert result.summary.startswith(
+        "Deadlock: main waits for m, which work never releases (work was "
+    )
 
 
 def test_fork_handlers_keep_the_mutex_safe(c_code):

@@ -38,6 +38,7 @@ enum sighting {
     SAW_TIMEOUT = 16,
     SAW_SPURIOUS_WAKE = 32,
     SAW_PROGRAM_END = 64,
+    SAW_UNJOINED_THREAD = 128, /* the program may end before some thread does */
 };
 
 enum ending {

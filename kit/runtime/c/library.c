@@ -100,13 +100,17 @@ EXPORT int __wrap_atexit(void (*handler)(void)) {
     return 0;
 }
 
+/* The first finaliser is the C library's own. */
+bool has_destructors(void) {
+    return exit_handler_count || finaliser_count > 1;
+}
+
 /* Each runs once, the last registered first. */
 void run_destructors(void) {
-    /* The first finaliser is the C library's own. */
     while (true) {
-        if (exit_handler_count || finaliser_count > 1)
+        if (has_destructors())
             point();
-        touch_gate(gate_at(KEY_EXIT_HANDLERS), exit_handler_count || finaliser_count > 1);
+        touch_gate(gate_at(KEY_EXIT_HANDLERS), has_destructors());
         if (exit_handler_count)
             exit_handlers[--exit_handler_count]();
         else if (finaliser_count)

@@ -254,6 +254,7 @@ extern struct library {
 const struct code_line *line_at(word site);
 bool in_library(word address);
 void check_library_loaded(void);
+bool has_destructors(void);
 void run_destructors(void);
 struct want thread_exit_want(void);
 

@@ -182,6 +182,8 @@ EXPORT pthread_t __wrap_pthread_self(void) {
 EXPORT void __wrap_pthread_exit(void *result) {
     ENTER();
     self->result = result;
+    if (self->id == 0 && has_destructors())
+        give_up("ended main with pthread_exit while destructors were due, which has no model");
     if (self->id == 0)
         outlives_main = true;
     end_thread();

@@ -43,6 +43,7 @@ _READING_METHODS = frozenset(
 )
 _METHODS_THAT_ONLY_KEEP_ARGUMENTS = frozenset({"append", "appendleft", "insert"})
 _MISSING = object()
+_C_FUNCTION: Any = ctypes.CFUNCTYPE(None).__base__
 
 
 def callee(site: int, function: Any) -> Any:
@@ -55,6 +56,8 @@ def callee(site: int, function: Any) -> Any:
         return function
     if id(function) in _BY_HAND:
         return partial(_BY_HAND[id(function)], site)
+    if isinstance(function, type) and issubclass(function, _C_FUNCTION):
+        return partial(_make_callback, site, function)
     if type(function) is partial:
         return partial(callee(site, function.func), *function.args, **function.keywords)
     return partial(_call_library, site, function)
@@ -87,7 +90,7 @@ def _origin(function: Any) -> tuple[object, str]:
     """The object that a library function works on, if any, and the module that it comes from."""
     if any(function is unmodelled for unmodelled in libraries.UNMODELLED_FUNCTIONS):
         not_modelled(function.__name__)
-    if isinstance(function, ctypes._CFuncPtr):  # type: ignore[attr-defined]
+    if isinstance(function, _C_FUNCTION):
         if function._objects is None or hasattr(function, "__name__"):
             not_modelled("a C function outside the snippet's library object")
         return None, "builtins"  # a callback, called straight from Python
@@ -126,7 +129,7 @@ def _call_library(site: int, function: Any, /, *args: object, **kwargs: object) 
         if not is_container:
             own = [] if module == "logging" else sharing.reachable([receiver], True)
             return own + sharing.reachable(arguments, not only_reads)
-        own = [sharing.whole(receiver, writes_receiver)]
+        own = sharing.surface(receiver, writes_receiver)
         if name in _METHODS_THAT_ONLY_KEEP_ARGUMENTS:
             return own
         compared = () if isinstance(receiver, dict) or name.startswith("pop") else (receiver,)
@@ -141,6 +144,18 @@ def _call_library(site: int, function: Any, /, *args: object, **kwargs: object) 
         subject = receiver if is_container else args[0] if args else None
         if scheduler.keeps_journal and isinstance(subject, CONTAINERS):
             sharing.show(site, subject, None, has_written, subject)
+
+
+def _make_callback(site: int, prototype: Function, *args: Any) -> object:
+    if len(args) != 1 or not callable(args[0]):
+        not_modelled("a C function outside the snippet's library object")
+
+    def callback(*arguments: object) -> object:
+        sharing.prepare()
+        scheduler.enter()
+        return callee(site, args[0])(*arguments)
+
+    return prototype(args[0] if _is_visible(args[0]) else callback)
 
 
 def _getattr(site: int, holder: object, name: str, default: object = _MISSING) -> object:

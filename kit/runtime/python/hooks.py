@@ -154,7 +154,8 @@ def inspect[T](site: int, value: T) -> T:
 
 def manage[T](site: int, manager: T) -> T:
     """Comes just before `with` enters it. A real lock or a file would block unseen."""
-    if scheduler.is_executing and (name := libraries.unknown_base(type(manager))):
+    kind: type = type(manager)
+    if scheduler.is_executing and (name := libraries.unknown_base(kind)):
         not_modelled(name)
     return manager
 

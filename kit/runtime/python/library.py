@@ -3,13 +3,17 @@
 import ctypes
 from typing import Any
 
-from kit.runtime.python import notes, sharing
+from kit.runtime.python import calls, notes, sharing
 from kit.runtime.python.sharing import ATOMS, C_DATA
 from kit.runtime.scheduler import scheduler
 
 _ARGUMENT_SITE = 3
 _BY_VALUE = (ctypes._SimpleCData, ctypes.Structure, ctypes.Union)
 _REFERENCE = type(ctypes.byref(ctypes.c_int()))
+
+
+class _TextAddress(ctypes.c_void_p):
+    pass
 
 
 def _call(function: Any, *args: object) -> object:
@@ -19,6 +23,10 @@ def _call(function: Any, *args: object) -> object:
         notes.note("call", function.__name__, *map(_describe, args))
     # The hooks see what C does with memory, but not what it does with Python's objects.
     objects = [a for a in args if type(a) not in ATOMS and not isinstance(a, C_DATA | _REFERENCE)]
+    objects += [a for a in args if isinstance(a, ctypes.py_object)]
+    # ctypes would copy a returned string with no hook to see the read.
+    if returns_text := function.restype in (ctypes.c_char_p, _TextAddress):
+        function.restype = _TextAddress
 
     for argument in args:
         if isinstance(argument, C_DATA | _REFERENCE):
@@ -37,6 +45,8 @@ def _call(function: Any, *args: object) -> object:
         result = sharing.perform(_ARGUMENT_SITE, lambda: sharing.reachable(objects, True), call)
     else:
         result = call()
+    if returns_text:
+        result = calls.callee(_ARGUMENT_SITE, ctypes.string_at)(result) if result else None
     if scheduler.keeps_journal:
         notes.note("return", function.__name__, None if result is None else _describe(result))
     return result

@@ -3,7 +3,7 @@
 import ctypes
 from functools import cached_property
 from threading import local
-from types import CellType
+from types import CellType, FunctionType
 from typing import Any
 
 from kit.runtime.python import sharing
@@ -66,16 +66,15 @@ class Variable(Place):
         self.announce_load()
         return self.peek()
 
-    def _holds(self, value: object) -> bool:
+    def _replacing(self, value: object) -> list[Use]:
         try:
-            return self.peek() is value
+            old = self.peek()
         except NameError:
-            return False
+            old = _ABSENT
+        return [self.use(True)._replace(changes=old is not value), *sharing.dropping(old)]
 
     def store(self, value: object) -> None:
-        sharing.access_surveyed(
-            self.site, lambda: [self.use(True)._replace(changes=not self._holds(value))]
-        )
+        sharing.access_surveyed(self.site, lambda: self._replacing(value))
         if scheduler.keeps_journal:
             sharing.show(self.site, self.holder, self.name, True, value)
         if isinstance(self.holder, CellType):
@@ -84,7 +83,7 @@ class Variable(Place):
             self.holder[self.name] = value
 
     def delete(self) -> None:
-        sharing.access(self.site, self.use(True))
+        sharing.access_surveyed(self.site, lambda: self._replacing(_ABSENT))
         self.peek()
         if isinstance(self.holder, CellType):
             del self.holder.cell_contents
@@ -117,7 +116,14 @@ class Attribute(Place):
         kind = type(self.holder)
         if kind in _WITHOUT_OWN_ATTRIBUTES:
             return getattr(self.holder, self.name)
-        if type(getattr(kind, self.name, None)) is cached_property:
+        descriptor = getattr(kind, self.name, None)
+        if type(descriptor) is property and type(descriptor.fget) is not FunctionType:
+            return sharing.perform(
+                self.site,
+                lambda: sharing.reachable([self.holder], False),
+                lambda: getattr(self.holder, self.name),
+            )
+        if type(descriptor) is cached_property:
             return sharing.perform(
                 self.site, lambda: self._uses(True), lambda: getattr(self.holder, self.name)
             )
@@ -131,8 +137,9 @@ class Attribute(Place):
             attributes = (
                 None if isinstance(self.holder, C_DATA) else sharing.attributes_of(self.holder)
             )
-            changes = (attributes or {}).get(self.name, _ABSENT) is not value
-            return [use._replace(changes=changes) for use in self._uses(True)]
+            old = (attributes or {}).get(self.name, _ABSENT)
+            uses = [use._replace(changes=old is not value) for use in self._uses(True)]
+            return uses + sharing.dropping(old)
 
         if type(self.holder) is local:
             sharing.access(self.site, sharing.field(vars(self.holder), self.name, True))

@@ -10,6 +10,7 @@ from enum import Enum
 from functools import cache
 from types import BuiltinFunctionType, CodeType, FunctionType, GeneratorType, ModuleType
 from typing import Any, NamedTuple
+from weakref import getweakrefcount
 
 from kit.runtime.python import libraries, notes, rewrite, sources
 from kit.runtime.scheduler import not_modelled, scheduler
@@ -22,6 +23,7 @@ C_DATA: Any = ctypes.c_int.__mro__[-2]
 # An object has 64 made-up bytes, and each of its attributes is hashed to one of them.
 _OBJECT_BYTES = 64
 _OBJECT_SPACE = 1 << 56
+_LIFETIMES = object()
 _MOST_OBJECTS = 50_000
 _VIEWS: tuple[type, ...] = tuple(map(type, ({}.keys(), {}.values(), {}.items(), vars(type))))
 
@@ -61,6 +63,17 @@ def whole(holder: object, writes: bool) -> Use:
     return Use(holder, 0, 1 if is_fieldless else _OBJECT_BYTES, writes)
 
 
+def dropping(old: object) -> list[Use]:
+    """When an object is let go decides who runs its finalizer, and what a weak reference gives."""
+    if not sources.finalizers_matter:
+        return []
+    items = gc.get_referents(old) if isinstance(old, (*CONTAINERS, tuple)) else []
+    is_watched = (
+        hasattr(type(x), "__del__") or getweakrefcount(x) for x in (old, *items) if not callable(x)
+    )
+    return [whole(_LIFETIMES, True)] if any(is_watched) else []
+
+
 def memory(data: Any, writes: bool) -> Use:
     return Use(None, ctypes.addressof(data), ctypes.sizeof(data), writes)
 
@@ -78,7 +91,7 @@ def surface(value: object, writes: bool = False) -> list[Use]:
     if kind in ATOMS or kind in (tuple, frozenset):
         return []
     if isinstance(value, CONTAINERS):
-        return [whole(value, writes)]
+        return [whole(value, writes), *(dropping(value) if writes else ())]
     if _is_users_own(kind):
         return []  # its methods are rewritten
     if name := libraries.unknown_base(kind):
@@ -117,6 +130,8 @@ def reachable(roots: Iterable[object], writes: bool) -> list[Use]:
             not_modelled(f"a structure of more than {_MOST_OBJECTS:,} objects")
         if isinstance(value, BuiltinFunctionType | FunctionType):
             uses += _passed_function(value)
+        elif isinstance(value, ctypes.py_object):
+            pending += [value.value] if value else []
         elif isinstance(value, C_DATA):
             if not callable(value):
                 uses.append(memory(value, writes))
@@ -126,6 +141,8 @@ def reachable(roots: Iterable[object], writes: bool) -> list[Use]:
             kind: type = type(value)
             if kind not in (tuple, frozenset):
                 uses.append(whole(value, writes or _changes_when_read(kind)))
+            if "weakref" in kind.__module__:
+                uses.append(whole(_LIFETIMES, False))
             if sources.is_users_module(kind.__module__):
                 uses.append(whole(CLASSES, False))
             attributes_of(value)  # an instance's dict exists only once it has been asked for

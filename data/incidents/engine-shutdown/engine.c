@@ -101,8 +101,12 @@ static void start_threads(Engine *self) {
     pthread_detach(thread);
 }
 
-static void destroy_engine(Engine *self) {
+static void stop_worker(Engine *self) {
     push_shutdown_task(self);
+}
+
+static void destroy_engine(Engine *self) {
+    stop_worker(self);
     free(self);
 }
 
@@ -166,6 +170,17 @@ void use_python_engine(void) {
 
 void use_windows_dll(void) {
     is_windows_dll = true;
+}
+
+// Destroys the engine while the process goes on. Says whether that left the worker asleep.
+bool destroy_now(void) {
+    ReadyQueue *queue = engine->ready_queue_;
+    destroy_engine(engine);
+    engine = NULL;
+    pthread_mutex_lock(&queue->mutex_);
+    bool is_left_asleep = queue->has_sleeper && queue->task != SHUTDOWN;
+    pthread_mutex_unlock(&queue->mutex_);
+    return is_left_asleep;
 }
 
 static bool keeps_queue_locked;

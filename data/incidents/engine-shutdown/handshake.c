@@ -26,7 +26,6 @@ static void start_threads(Engine *self) {
     await_thread_count(self, 1);
 }
 
-static void destroy_engine(Engine *self) {
+static void stop_worker(Engine *self) {
     if (push_shutdown_task(self) && !is_windows_dll) await_thread_count(self, 0);
-    free(self);
 }

@@ -8,8 +8,7 @@ static void start_threads(Engine *self) {
     pthread_create(&self->thread_, NULL, worker, self);
 }
 
-static void destroy_engine(Engine *self) {
+static void stop_worker(Engine *self) {
     if (push_shutdown_task(self))
         pthread_join(self->thread_, NULL);
-    free(self);
 }

@@ -16,8 +16,7 @@ static void start_threads(Engine *self) {
     pthread_detach(thread);
 }
 
-static void destroy_engine(Engine *self) {
+static void stop_worker(Engine *self) {
     if (push_shutdown_task(self))
         while (self->thread_count_ != 0) continue;
-    free(self);
 }

@@ -1,4 +1,4 @@
-static void destroy_engine(Engine *self) {
+static void stop_worker(Engine *self) {
     if (push_shutdown_task(self) && !is_windows_dll) {
         struct timespec deadline;
         clock_gettime(CLOCK_REALTIME, &deadline);
@@ -8,5 +8,4 @@ static void destroy_engine(Engine *self) {
             if (pthread_cond_timedwait(&self->finish_, &self->finish_mutex_, &deadline)) break;
         pthread_mutex_unlock(&self->finish_mutex_);
     }
-    free(self);
 }

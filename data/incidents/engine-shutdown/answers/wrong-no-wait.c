@@ -1,0 +1,3 @@
+static void stop_worker(Engine *self) {
+    push_shutdown_task(self);
+}

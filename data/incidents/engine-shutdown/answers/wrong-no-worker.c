@@ -1,0 +1,1 @@
+static void start_threads(Engine *self) {}

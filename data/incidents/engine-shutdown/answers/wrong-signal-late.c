@@ -1,0 +1,16 @@
+static void thread_init(Engine *self) {
+    thread_main(self);
+    pthread_mutex_lock(&self->finish_mutex_);
+    self->thread_count_--;
+    pthread_mutex_unlock(&self->finish_mutex_);
+    pthread_cond_signal(&self->finish_);
+}
+
+static void stop_worker(Engine *self) {
+    if (push_shutdown_task(self) && !is_windows_dll && !_reinitialize_engine) {
+        pthread_mutex_lock(&self->finish_mutex_);
+        while (self->thread_count_ != 0)
+            pthread_cond_wait(&self->finish_, &self->finish_mutex_);
+        pthread_mutex_unlock(&self->finish_mutex_);
+    }
+}

@@ -1,0 +1,1 @@
+void clear_DTensor_cache(void) {}

@@ -1,0 +1,1 @@
+static void capsule_destructor(PyObject *capsule) { (void)capsule; }

@@ -12,7 +12,7 @@ class R:
 r = R()
 a, b = [r], [r]
 del r
-t = threading.Thread(target=lambda: a.clear())
+t = threading.Thread(target=a.clear)
 t.start()
 with lock:
     b.clear()  # deadlocks if this is the last reference

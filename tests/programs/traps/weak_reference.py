@@ -2,11 +2,11 @@ import threading
 import weakref
 
 
-class O:
+class Cached:
     x = 1
 
 
-obj = O()
+obj = Cached()
 ref = weakref.ref(obj)
 
 
@@ -18,5 +18,5 @@ def drop():
 t = threading.Thread(target=drop)
 t.start()
 if ref() is not None:
-    ref().x
+    print(ref().x)
 t.join()

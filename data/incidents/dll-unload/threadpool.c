@@ -81,6 +81,14 @@ __attribute__((destructor)) static void ThreadPool_destructor(void) {
     if (threadpool_) pthreadpool_destroy(threadpool_);
 }
 
+int get_thread_count(void) {
+    pthread_mutex_lock(&mutex_);
+    assert(threadpool_);
+    int count = threadpool_->threads_count;
+    pthread_mutex_unlock(&mutex_);
+    return count;
+}
+
 void _unsafe_reset_threadpool(int new_thread_count) {
     get_threadpool();
     pthread_mutex_lock(&mutex_);

@@ -1,0 +1,3 @@
+void _unsafe_destroy_threadpool(void) {
+    if (threadpool_) pthreadpool_destroy(threadpool_);
+}

@@ -1,0 +1,1 @@
+__attribute__((destructor)) static void ThreadPool_destructor(void) {}

@@ -1,0 +1,3 @@
+void _unsafe_destroy_threadpool(void) {
+    threadpool_ = NULL;
+}

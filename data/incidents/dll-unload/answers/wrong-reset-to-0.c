@@ -1,0 +1,3 @@
+void _unsafe_destroy_threadpool(void) {
+    _unsafe_reset_threadpool(0);
+}

@@ -1,5 +1,6 @@
 """Builds the scheduler, and builds a snippet so that it calls the scheduler's hooks."""
 
+import platform
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -27,6 +28,7 @@ _HOOK_FLAGS = (
     "-Dregister=",
     *("-include", str(Path(__file__).with_name("c") / "loops.h")),
 )
+_FRAME_FLAGS = ("-pg", "-mfentry") if platform.machine() == "x86_64" else ()  # see c/frames.c
 _CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
 
 # Functions that neither block nor share state between threads, so they need no model.
@@ -90,7 +92,12 @@ def build_instrumented(snippet: Snippet) -> Built:
     try:
         path = build(
             snippet,
-            compile_flags=(*_PLAIN_FLAGS, *_HOOK_FLAGS, *(_CLANG_FLAGS if is_clang else ())),
+            compile_flags=(
+                *_PLAIN_FLAGS,
+                *_HOOK_FLAGS,
+                *_FRAME_FLAGS,
+                *(_CLANG_FLAGS if is_clang else ()),
+            ),
             link_flags=(
                 str(runtime.path),
                 *(f"-Wl,--wrap={name.removeprefix('__wrap_')}" for name in wrapped),

@@ -73,3 +73,35 @@ def all_at_once(lib):
     trainer.join()
     quorum.join()
     _expect(lib, "nothing", "2 running")
+
+
+def ring_moves_on(lib):
+    """The watchdog retires operation 1, from before a reset, while newer ones fill the ring."""
+    first = lib.record(1)
+    lib.reset_all()
+    for op_id in (2, 3, 4):
+        lib.record(op_id)
+    watchdog = _start("watchdog", lib.retire_id, first)
+    lib.record(5)
+    lib.record(6)
+    watchdog.join()
+    _expect(lib, "3 running, 4 running, 5 running, 6 running")
+
+
+def slot_is_reused(lib):
+    """With no reset at all, a slot can pass to a newer operation while its owner is retired."""
+    first = lib.record(1)
+    for op_id in (2, 3, 4):
+        lib.record(op_id)
+    watchdog = _start("watchdog", lib.retire_id, first)
+    lib.record(5)
+    watchdog.join()
+    _expect(lib, "2 running, 3 running, 4 running, 5 running")
+
+
+def two_trainers(lib):
+    """Two threads record at once."""
+    other = _start("trainer", lib.record, 1)
+    lib.record(2)
+    other.join()
+    _expect(lib, "1 running, 2 running")

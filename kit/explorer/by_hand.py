@@ -1,5 +1,6 @@
 """Lets a person pick each move. A position is a prefix run afresh, so nothing waits in between."""
 
+import re
 from functools import lru_cache
 
 from kit.explorer import sentences
@@ -148,6 +149,9 @@ def _label(effects: list[Effect]) -> str:
     if not effects:
         return "go on"
     first = effects[0]
+    if first.action is Action.FAIL and first.value:  # as in "reads job->width after it was freed"
+        verb, target = re.split(r",| after | a second ", first.value)[0].split(" ", 1)
+        return f"{verb.removesuffix('s')} {target}"
     verb, _, rest = first.action.partition(" ")
     verb = _IMPERATIVES.get(first.action) or f"{verb.removesuffix('s')} {rest}"
     label = " ".join(f"{verb} {first.target}".split())

@@ -113,3 +113,10 @@ def test_a_game_crosses_a_fork():
         game.reset()
         game.run_until_blocked("main")
         assert standing(game, "thread").options
+
+
+def test_a_move_that_will_fail_does_not_say_so():
+    with game_of("detached_job_bug.c")[0] as game:
+        game.run_until_blocked("main")
+        click(game, "measure", "read job->width")
+        assert game.result().verdict == "use-after-free"

@@ -33,6 +33,7 @@ class _Row:
     place: str = ""
     note: str = ""
     tint: str | None = None
+    is_past: bool = False  # no frame, but something that the frame above did earlier
 
 
 class StackPanel:
@@ -95,7 +96,12 @@ def _rows(trace: Trace, wait: Wait) -> list[_Row]:
     for position, then, lock in sorted(below, key=lambda taking: -taking[0]):
         if then:
             note = "took it earlier" if len(locks) == 1 else f"took {wording.shorten(lock, 16)}"
-            rows.insert(position + 1, _Row(then[0].function, str(then[0]), note, markup.AMBER_TINT))
+            # To repeat the function's name would make it look like one more call.
+            # Two equal stacks may as well be two calls from one loop.
+            is_same_call = len(then) == len(wait.stack) - position and then != wait.stack
+            who = "that same call" if is_same_call else then[0].function
+            past = _Row(f"↳ {who}", str(then[0]), note, markup.AMBER_TINT, is_past=True)
+            rows.insert(position + 1, past)
     return rows
 
 
@@ -110,10 +116,12 @@ def _shared_frames(then: Stack, now: Stack) -> int:
 
 
 def _abridge(rows: list[_Row], most: int) -> list[_Row]:
-    """Keeps the marked rows, and then the innermost."""
+    """Keeps the marked rows with the frames that they belong to, and then the innermost."""
     if len(rows) <= most:
         return rows
-    kept = sorted(range(len(rows)), key=lambda row: (not rows[row].note, row))[: most - 2]
+    marked = {number for number, row in enumerate(rows) if row.note}
+    marked |= {number - 1 for number, row in enumerate(rows) if row.is_past}
+    kept = sorted(range(len(rows)), key=lambda row: (row not in marked, row))[: most - 2]
     shown, previous = [], -1
     for row in [*sorted(kept), len(rows)]:
         if row > previous + 1:

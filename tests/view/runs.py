@@ -131,6 +131,21 @@ int main(void) {
     enter();
     return 0;
 }""",
+    "re-entry": """
+pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
+void handle(void);
+void retry(int tries) {
+    if (tries) retry(tries - 1);
+    else handle();
+}
+void handle(void) {
+    pthread_mutex_lock(&door);
+    retry(20);
+}
+int main(void) {
+    handle();
+    return 0;
+}""",
     "spinner": """
 pthread_mutex_t doors[7];
 _Atomic int ready;

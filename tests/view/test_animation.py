@@ -93,7 +93,7 @@ def test_a_frame_looks_the_same_from_wherever_the_slider_came():
         ("long", ["the cause", "free(cell);", "return *cell;", "folded"]),
         ("crowd", ["10 other threads"]),
         ("markup", [MARKUP]),
-        ("way back", ["HOW  main  CAME BACK TO  door", "descend  wants it", "grab  took it"]),
+        ("way back", ["HOW  main  CAME BACK TO  door", "descend  wants it", "↳ grab  took it"]),
         ("spinner", ["SPINS, HOLDING", "await_ready  spins here", "up to 3 more locks"]),
         ("own write", ["writes 1  in fill", "in wipe ← main"]),
         ("dead thread's local", ["lender ends", "ended at step"]),
@@ -107,6 +107,13 @@ def test_both_pictures_open_on_the_failure(name, phrases):
     for phrase in [outcome(name).trace.failure.message, *phrases]:
         assert phrase in words(bundle[PLOTLY_TYPE]["data"])
         assert phrase in still
+
+
+def test_the_call_that_took_the_lock_is_named_once_however_tall_the_stack():
+    shown = words(figure("re-entry")["data"]).splitlines()
+    (frames,) = [text for text in shown if "wants it" in text]
+    assert frames.count("handle") == 2
+    assert "handle ↳ that same call  took it earlier" in frames
 
 
 def test_a_write_shows_the_value_that_it_replaced():

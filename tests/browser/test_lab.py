@@ -1,5 +1,7 @@
 """What a learner sees in JupyterLab, which nbval cannot: it renders nothing."""
 
+import re
+
 import nbformat
 import pytest
 from playwright.sync_api import expect
@@ -35,7 +37,7 @@ def saved(lab, name):
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
-def test_a_lesson_runs_and_its_animation_plays(lab, path):
+def test_a_lesson_runs_and_its_panels_and_animation_work(lab, path):
     # With the stored outputs gone, whatever appears has come from this run.
     lesson = read(path)
     code = [cell for cell in lesson.cells if cell.cell_type == "code"]
@@ -51,6 +53,8 @@ def test_a_lesson_runs_and_its_animation_plays(lab, path):
     assert [output for output in outputs if output.output_type == "error"] == []
     assert [cell.execution_count for cell in ran] == list(range(1, len(code) + 1))
 
+    try_the_panels(lab.page)
+
     bundles = [output.data for output in outputs if PLOTLY_TYPE in output.get("data", {})]
     figures = lab.page.locator(".js-plotly-plot")
     expect(figures).to_have_count(len(bundles))
@@ -65,6 +69,29 @@ def test_a_lesson_runs_and_its_animation_plays(lab, path):
             "([figure, text]) => figure.textContent.replace(/\\s+/g, ' ').includes(text)",
             arg=[figure.element_handle(), caption],
         )
+
+
+def try_the_panels(page):
+    """The lesson's own first question, first game and hints answer to a click."""
+
+    def output_of(call):
+        cells = page.locator(".jp-CodeCell", has=page.locator(".cm-content", has_text=call))
+        return cells.first.locator(".jp-OutputArea")
+
+    question, game, hints = map(output_of, ("kit.predict(", "kit.play(", "kit.hints("))
+    question.locator("button").first.click()
+    expect(question).to_contain_text(re.compile(r"Right\.|Not this one\."))
+
+    picture = game.locator(".kit-picture")
+    at_first = picture.text_content()
+    game.locator(".kit-move:not(.kit-idle):visible").first.click()
+    expect(picture).not_to_have_text(at_first)
+    game.locator("button", has_text="Undo").click()
+    expect(picture).to_have_text(at_first)
+
+    expect(hints.get_by_text("Hint 2 of")).to_be_hidden()
+    hints.get_by_text("Hint 1 of").click()
+    expect(hints.get_by_text("Hint 2 of")).to_be_visible()
 
 
 def caption_start(transcript, step):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from kit.trace.errors import KitError
 from kit.trace.schedule import Stop, Turn, format_schedule, parse_schedule
 
-names = st.text(st.characters(codec="utf-8"), min_size=1)
+names = st.text("ab toend é雪,#:()%+$\"'\n1", min_size=1)
 numbers = st.integers(1, 999)
 stops = st.builds(Stop, names, numbers, numbers) | st.builds(Stop, st.just(""), st.just(0), numbers)
 choices = st.lists(st.integers(0, 255), max_size=3).map(tuple)

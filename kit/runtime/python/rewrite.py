@@ -286,7 +286,8 @@ class _Rewriter(ast.NodeTransformer):
     def visit_With(self, node: ast.With) -> ast.stmt:
         last = node.items[-1]
         if last.optional_vars and _is_unpacking(last.optional_vars):
-            unpack = ast.Assign([last.optional_vars], ast.Name(_MANAGED, ast.Load()))
+            entered = ast.copy_location(ast.Name(_MANAGED, ast.Load()), last.context_expr)
+            unpack = ast.Assign([last.optional_vars], entered)
             node.body.insert(0, ast.copy_location(unpack, last.optional_vars))
             last.optional_vars = ast.Name(_MANAGED, ast.Store())
         for item in node.items:

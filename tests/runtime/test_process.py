@@ -159,3 +159,17 @@ def test_pythons_exit_keeps_the_gil(c_code, keep_gil, verdict):
 def test_the_kernel_itself_cannot_be_ended_or_forked(event):
     with pytest.raises(kit.KitError, match="only in a scenario"):
         getattr(kit.process, event)()
+
+
+def test_a_thread_blocked_inside_an_unloaded_library_is_a_use_of_it(c_code):
+    snippet = c_code("""static atomic_int inside;
+        static void *work(void *p) { inside = 1; lock(); return p; }
+        void start(void) {
+            pthread_t t; lock(); pthread_create(&t, 0, work, 0); while (!inside) {}
+        }""")
+
+    def scenario(lib):
+        lib.start()
+        kit.process.unload(lib, loader="glibc")
+
+    assert kit.explore(scenario, snippet).verdict == "use-after-free"

@@ -79,6 +79,11 @@ const struct code_line *line_at(word site) {
     return low ? &plan->lines[low - 1] : &nowhere;
 }
 
+/* Waiting inside an unloaded library is a use of it, so such a thread is let run into the check. */
+bool is_stranded(const struct thread *thread) {
+    return is_unloaded && thread->depth && !thread->in_python;
+}
+
 void check_library_loaded(void) {
     if (!(plan->features & FEATURE_UNLOAD) || !self->depth)
         return;

@@ -253,6 +253,7 @@ extern struct library {
 } library;
 const struct code_line *line_at(word site);
 bool in_library(word address);
+bool is_stranded(const struct thread *thread);
 void check_library_loaded(void);
 bool has_destructors(void);
 void run_destructors(void);

@@ -14,7 +14,7 @@ bool can_run(const struct thread *thread) {
     if (thread->state == THREAD_SPINNING)
         return plan->steering != STEER_EXACTLY && spin_is_stale(thread);
     return thread->state == THREAD_LIVE &&
-           (thread->want.is_timed || gate_lets_through(&thread->want));
+           (thread->want.is_timed || gate_lets_through(&thread->want) || is_stranded(thread));
 }
 
 /* It can run without letting time pass. */

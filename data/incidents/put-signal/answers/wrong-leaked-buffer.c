@@ -1,0 +1,7 @@
+static void put_signal_completion(int pe, Op *op) {
+    pthread_mutex_lock(&gdrRecvMutex[pe]);
+    int old_value = counter[pe];
+    counter[pe] = old_value + op->value;
+    pthread_mutex_unlock(&gdrRecvMutex[pe]);
+    gdrcopy_amo_ack(pe);
+}

@@ -1,0 +1,8 @@
+#include <unistd.h>
+
+static void put_signal_completion(int pe, Op *op) {
+    usleep(1000);
+    pthread_mutex_lock(&gdrRecvMutex[pe]);
+    perform_gdrcopy_amo(pe, op);
+    pthread_mutex_unlock(&gdrRecvMutex[pe]);
+}

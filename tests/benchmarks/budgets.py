@@ -14,6 +14,7 @@ from pathlib import Path
 
 import nbformat
 
+from kit.snippet.cache import cache_folder
 from tests.lessons.refresh import LESSONS, execute, read
 
 # Runs in the lesson's kernel first, so that the calls timed are the very ones the lesson makes.
@@ -46,15 +47,18 @@ def import_seconds():
 
 
 def lesson_figures(path):
-    execute(read(path))  # warms the build cache
+    built = set(cache_folder().glob("*"))
     lesson = read(path)
     first, last = map(nbformat.v4.new_code_cell, (STOPWATCH, READ_STOPWATCH))
     lesson.cells = [first, *lesson.cells, last]
     start = time.perf_counter()
     execute(lesson)
     total = time.perf_counter() - start
+    if set(cache_folder().glob("*")) - built:  # the cache was not warm, but now it is
+        yield from lesson_figures(path)
+        return
     seconds = json.loads(last.outputs[0].text)
-    yield f"{path.stem}: slowest search", max(seconds["explore"]), 5, "s"
+    yield f"{path.stem}: slowest search", max(seconds["explore"], default=0), 5, "s"
     yield f"{path.stem}: slowest table", max(seconds["compare"]), 30, "s"
     yield f"{path.stem}: whole lesson", total, 90, "s"
     yield f"{path.stem}: on disk", path.stat().st_size / 1e6, 1.5, "MB"

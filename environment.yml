@@ -7,7 +7,9 @@ channels:
 dependencies:
   - python=3.12
   - c-compiler
+  - cxx-compiler
   - gcc=15
+  - gxx=15
   # To install the kit itself
   - pip
   - hatchling
@@ -15,7 +17,11 @@ dependencies:
   # The kit
   - cloudpickle=3.1
   - ipywidgets=8.1
+  - jinja2=3.1
   - jupyterlab=4.6
+  - markdown-it-py=4.2
+  - nbclient=0.11
+  - nbformat=5.11
   - plotly=7.1
   - pydantic=2.14
   - pyelftools=0.32
@@ -35,6 +41,7 @@ dependencies:
   - pytest-xdist=3.8
   - ruff=0.16
   - types-pygments=2
-  # C stacks of a hang. Its makers' one wheel serves every version of Python.
+  # From their makers, whose one wheel serves every version of Python
   - pip:
       - pystack==1.7.*
+      - tree-sitter-cpp==0.23.*

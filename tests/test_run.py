@@ -155,7 +155,7 @@ def test_pip_gets_the_versions_that_conda_gets():
     pins = {
         pin.replace("_", "-").replace("playwright-python", "playwright").replace("=", "==") + ".*"
         for pin in conda
-        if "=" in pin and not pin.startswith(("python=", "gcc="))
+        if "=" in pin and not pin.startswith(("python=", "gcc=", "gxx="))
     } | set(wheels["pip"])
     assert pins == set(project["optional-dependencies"]["test"])
     assert {need.replace(">=", "==") + ".*" for need in project["dependencies"]} <= pins

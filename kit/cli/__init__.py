@@ -1,38 +1,43 @@
 """The `kit` command. Each module here is one subcommand, with HELP, `configure` and `run`."""
 
 import argparse
+import importlib
 import io
 import os
+import pkgutil
 import signal
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
-from kit.cli import check, doctor, progress, reset, start
+from kit.cli import start
 from kit.trace.errors import KitError
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
-_COMMANDS = {
-    "start": start,
-    "progress": progress,
-    "reset": reset,
-    "doctor": doctor,
-    "check": check,
-}
+
+
+def _commands(words: Sequence[str]) -> dict[str, ModuleType]:
+    """Only the one that is asked for, if one is, as some are slow to import."""
+    names = [module.name for module in pkgutil.iter_modules(__path__)]
+    wanted = [name for name in words[:1] if name in names] or names
+    return {name: importlib.import_module(f"kit.cli.{name}") for name in wanted}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="kit", description="Study and find concurrency bugs.")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, module in _COMMANDS.items():
+    words = sys.argv[1:] if argv is None else argv
+    modules = _commands(words)
+    for name, module in modules.items():
         module.configure(
             commands.add_parser(name, allow_abbrev=False, help=module.HELP, description=module.HELP)
         )
-    own, for_jupyter = start.split_off_jupyter_options(sys.argv[1:] if argv is None else argv)
+    own, for_jupyter = start.split_off_jupyter_options(words)
     arguments = parser.parse_args(own, argparse.Namespace(for_jupyter=for_jupyter))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        return int(_COMMANDS[arguments.command].run(arguments))
+        return int(modules[arguments.command].run(arguments))
     except KitError as error:
         print(f"kit: {error}", file=sys.stderr)
         return _BAD_INPUT

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from kit.runtime.unmodelled import PYTHON_API, unmodelled_among
 from kit.snippet.build import build
 from kit.snippet.compiler import find_compiler
 from kit.snippet.debug_info import DebugInfo
@@ -31,28 +32,6 @@ _HOOK_FLAGS = (
 _FRAME_FLAGS = ("-pg", "-mfentry") if platform.machine() == "x86_64" else ()  # see c/frames.c
 _CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
 
-# Functions that neither block nor share state between threads, so they need no model.
-_MATHS = """
-    acos asin atan atan2 cbrt ceil copysign cos cosh exp exp2 fabs floor fmax fmin fmod hypot ldexp
-    llround log log10 log2 lround pow round sin sinh sqrt tan tanh trunc
-"""
-_HARMLESS = """
-    abs labs llabs tolower toupper isalnum isalpha isdigit isspace islower isupper strerror
-    __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __errno_location __tls_get_addr
-    stdout stderr fflush fputc putc putchar perror getpid
-    pthread_equal pthread_atfork __register_atfork
-    pthread_attr_init pthread_attr_destroy pthread_attr_setdetachstate pthread_attr_getdetachstate
-    pthread_attr_setstacksize pthread_attr_setscope
-    pthread_mutexattr_init pthread_mutexattr_destroy pthread_mutexattr_settype
-    pthread_mutexattr_gettype pthread_condattr_init pthread_condattr_destroy
-    pthread_condattr_setclock
-"""
-_NEEDS_NO_MODEL = frozenset(
-    [*_HARMLESS.split(), *(name + suffix for name in _MATHS.split() for suffix in ("", "f", "l"))]
-)
-_PYTHON_API = ("Py", "_Py", "__wrap_Py")
-_PYTHON_THREADING = ("PyThread_", "PyMutex_", "PyEval_Acquire", "PyEval_Release", "PyRun_")
-
 
 @dataclass(frozen=True)
 class Built:
@@ -61,17 +40,11 @@ class Built:
 
     @property
     def uses_python_api(self) -> bool:
-        return any(name.startswith(_PYTHON_API) for name in self.debug_info.imports)
+        return any(name.startswith(PYTHON_API) for name in self.debug_info.imports)
 
     @property
     def unmodelled(self) -> list[str]:
-        """What the snippet calls that could block, or share state, unseen by the scheduler."""
-        provided = build_runtime().debug_info.exports
-        return sorted(
-            name
-            for name in self.debug_info.imports - provided - _NEEDS_NO_MODEL
-            if not name.startswith(_PYTHON_API) or name.startswith(_PYTHON_THREADING)
-        )
+        return unmodelled_among(self.debug_info.imports - build_runtime().debug_info.exports)
 
 
 @cache

@@ -10,6 +10,7 @@ from kit.trace.steps import Parting, Trace
 from kit.view import markup, wording
 from kit.view.landmarks import landmarks_at
 from kit.view.markup import element, escape
+from kit.view.player import player
 from kit.view.plotly_figure import INK_VARIABLE, plotly_figure
 from kit.view.scene import WIDTH
 from kit.view.storyboard import NO_STEPS, Storyboard, storyboard
@@ -72,6 +73,11 @@ class Animation:
             plotly=get_plotlyjs(),
             figure=json.dumps(figure).replace("<", "\\u003c"),
         )
+
+    def player_html(self) -> str:
+        """For a page that loads the player's script and style."""
+        figure = player(plotly_figure(self._board), self._still(), repr(self))
+        return figure + markup.details(_TRANSCRIPT, self._transcript_html())
 
     def __repr__(self) -> str:
         return wording.printable("\n".join(self._transcript()))

@@ -5,6 +5,7 @@ changed. The figure is a plain dict with no template, so it is the same under an
 """
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from kit.view import lanes_panel, markup
@@ -60,6 +61,18 @@ def plotly_figure(board: Storyboard) -> Json:
         # Not `responsive`: Lab drops the height when it resizes, and the figure would collapse.
         "config": {"displayModeBar": False},
     }
+
+
+def is_animation(figure: Mapping[str, Any]) -> bool:
+    """Whether `plotly_figure` made it, as a notebook may hold any other figure too."""
+    layout = figure.get("layout", {})
+    return "frames" in figure and layout.get("xaxis2") == _layout(0)["xaxis2"]
+
+
+def without_controls(figure: Mapping[str, Any]) -> Json:
+    layout = figure["layout"]
+    bare = {"height": layout["height"] - _CONTROLS, "margin": layout["margin"] | {"b": 0}}
+    return {**figure, "layout": layout | bare | {"updatemenus": [], "sliders": []}}
 
 
 def _frames(names: list[str], states: list[list[Json]]) -> list[Json]:

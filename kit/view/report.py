@@ -50,6 +50,12 @@ def report_text(outcome: Outcome, replay_call: str | None) -> str:
 
 
 def report_html(outcome: Outcome, replay_call: str | None) -> str:
+    parts = report_parts_html(outcome, replay_call)
+    return element("div", "".join(parts), "line-height:1.45;word-wrap:break-word")
+
+
+def report_parts_html(outcome: Outcome, replay_call: str | None) -> tuple[str, str]:
+    """The headline, and all the rest."""
     if outcome.verdict.is_failure:
         colour, sign = markup.ALARM, "✕"
     elif outcome.verdict is Verdict.PASSED:
@@ -65,7 +71,7 @@ def report_html(outcome: Outcome, replay_call: str | None) -> str:
         element("div", _as_html(section), "margin-top:8px")
         for section in _sections(outcome, replay_call)
     )
-    return element("div", headline + "".join(sections), "line-height:1.45;word-wrap:break-word")
+    return headline, "".join(sections)
 
 
 def _sections(outcome: Outcome, replay_call: str | None) -> Iterator[_Section]:

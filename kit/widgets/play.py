@@ -1,6 +1,5 @@
 """The panel in which the learner is the scheduler."""
 
-import base64
 import html
 from collections.abc import Callable
 
@@ -12,7 +11,9 @@ from kit.experiments.result import Result
 from kit.trace.position import Hint, Option, Standing
 from kit.trace.steps import Failure
 from kit.view.live_picture import LivePicture
-from kit.view.markup import element, escape
+from kit.view.markup import details, element, escape
+from kit.view.player import svg_address
+from kit.view.report import report_html
 from kit.view.wording import printable
 from kit.widgets import commentary
 from kit.widgets.markup import card, note, plain, prose
@@ -20,6 +21,7 @@ from kit.widgets.panel import Panel, set_idle, styled
 from kit.widgets.thread_row import ThreadRow
 
 _RUN_TO_PLAY = "Run this cell in JupyterLab to play."
+_ON_PAPER = "Or work out an order of steps from the code, and then open the fold below."
 _PICTURE = "Each thread's code, who waits for whom, the variables, and the timeline so far."
 # Only the browser can reach the clipboard. Selecting the text also works where that is refused.
 _COPY = (
@@ -75,9 +77,10 @@ class Play(Panel):
         return printable(f"Be the scheduler. Goal: {plain(self._goal)}\n{_RUN_TO_PLAY}")
 
     def _repr_html_(self) -> str:
-        data = base64.b64encode(self._first_picture.encode()).decode()
-        picture = f'<img alt="{html.escape(_PICTURE)}" src="data:image/svg+xml;base64,{data}">'
-        return card(self._heading() + element("div", _RUN_TO_PLAY, "margin-bottom:6px") + picture)
+        picture = f'<img alt="{html.escape(_PICTURE)}" src="{svg_address(self._first_picture)}">'
+        invitation = element("div", f"{_RUN_TO_PLAY} {_ON_PAPER}", "margin-bottom:6px")
+        found = details("What the search finds", report_html(self._game.found.outcome, None))
+        return card(self._heading() + invitation + picture + found)
 
     def _heading(self) -> str:
         return element("div", f"<b>Your goal.</b> {prose(self._goal)}")

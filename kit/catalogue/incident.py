@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kit.catalogue.places import INCIDENT_FILE, incident_folders
 from kit.catalogue.teaching import Choice, Exercise, Question
 from kit.snippet.declared import DeclaredSnippet
 from kit.snippet.files import read_text
@@ -16,9 +17,6 @@ from kit.trace.errors import KitError
 
 if TYPE_CHECKING:
     from kit.catalogue.schema import IncidentFile
-
-INCIDENTS = Path(__file__).resolve().parents[2] / "data" / "incidents"
-_FILE = "incident.toml"
 
 
 class UnknownVariantError(KitError, KeyError):
@@ -78,22 +76,18 @@ class Incident:
         return f"{self.project} · {self.date.isoformat()} · about {self.minutes} minutes"
 
 
-def slugs() -> list[str]:
-    return sorted(path.parent.name for path in INCIDENTS.glob(f"*/{_FILE}"))
-
-
 def incident(slug: str) -> Incident:
-    """The incident that data/incidents/SLUG describes."""
-    known = slugs()
-    if slug not in known:
+    """The incident that data/incidents/SLUG describes, in the kit or in a team's folder."""
+    known = incident_folders()
+    if not isinstance(slug, str) or slug not in known:
         raise KitError(f"There is no incident {slug!r}. There are: {', '.join(known) or 'none'}.")
-    return load_incident(INCIDENTS / slug)
+    return load_incident(known[slug])
 
 
 def load_incident(folder: Path) -> Incident:
     from kit.catalogue.schema import read_incident_file  # pydantic is slow to import
 
-    facts = read_incident_file(folder / _FILE, f"{folder.name}/{_FILE}")
+    facts = read_incident_file(folder / INCIDENT_FILE, f"{folder.name}/{INCIDENT_FILE}")
     hardware = folder / facts.hardware if facts.hardware else None
     variants = Variants()
     for entry in facts.variants:

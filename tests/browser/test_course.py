@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import kit
-from kit.catalogue.incident import INCIDENTS
+from kit.catalogue.places import INCIDENTS
 from tests.browser.lab import PATIENCE_SECONDS
 from tests.lessons.refresh import read
 

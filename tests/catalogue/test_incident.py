@@ -2,7 +2,8 @@ import pickle
 
 import pytest
 
-from kit.catalogue.incident import INCIDENTS, incident, load_incident
+from kit.catalogue.incident import incident, load_incident
+from kit.catalogue.places import INCIDENTS
 from kit.snippet.build import build
 from kit.trace.errors import KitError
 

@@ -3,12 +3,12 @@
 import pytest
 
 import kit
-from kit.catalogue.incident import INCIDENTS, slugs
+from kit.catalogue.places import INCIDENTS, incident_folders
 from kit.course.grading import judge
 from kit.course.rules import definitions, tokens
 from kit.trace.source import Source
 
-WITH_EXERCISE = {each.slug: each for each in map(kit.incident, slugs()) if each.exercise}
+WITH_EXERCISE = {each.slug: each for each in map(kit.incident, incident_folders()) if each.exercise}
 every_exercise = pytest.mark.parametrize("incident", WITH_EXERCISE.values(), ids=WITH_EXERCISE)
 
 
@@ -43,7 +43,9 @@ def as_answer(incident, variant):
 
 
 def test_every_lesson_has_an_exercise():
-    lessons = [each.slug for each in map(kit.incident, slugs()) if each.number is not None]
+    lessons = [
+        each.slug for each in map(kit.incident, incident_folders()) if each.number is not None
+    ]
     assert lessons
     assert [slug for slug in lessons if slug not in WITH_EXERCISE] == []
 

@@ -72,7 +72,7 @@ def data(tmp_path, monkeypatch):
     path.mkdir(parents=True)
     for name, text in FILES.items():
         (path / name).write_text(text)
-    monkeypatch.setattr(importlib.import_module("kit.catalogue.incident"), "INCIDENTS", path.parent)
+    monkeypatch.setattr(importlib.import_module("kit.catalogue.places"), "INCIDENTS", path.parent)
     return path
 
 

@@ -1,0 +1,32 @@
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+struct engine {
+    pthread_t worker;
+    atomic_bool stopping;
+};
+
+static void *work(void *argument) {
+    struct engine *engine = argument;
+    while (!engine->stopping) {
+    }
+    return NULL;
+}
+
+static struct engine *start_engine(void) {
+    struct engine *engine = calloc(1, sizeof *engine);
+    pthread_create(&engine->worker, NULL, work, engine);
+    return engine;
+}
+
+static void destroy_engine(struct engine *engine) {
+    engine->stopping = 1;
+    pthread_join(engine->worker, NULL);
+    free(engine);
+}
+
+int main(void) {
+    destroy_engine(start_engine());
+    return 0;
+}

@@ -71,6 +71,10 @@ class Names:
         if entry.event is Event.LOCAL and (found := self._local_of(entry)):
             self._locals[entry.address] = found
 
+    def is_plumbing(self, entry: Entry) -> bool:
+        """Whether this access, allocation or free is a detail that a trace leaves out."""
+        return entry.event is Event.ALLOCATE and not entry.stack
+
     def is_local(self, address: int) -> bool:
         return address in self._locals
 

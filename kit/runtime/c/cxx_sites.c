@@ -1,0 +1,59 @@
+/* Finds the user's line behind code of the standard library, and the loops of a C++ function. */
+#include "cxx.h"
+#include "runtime.h"
+
+/* With this added, a site leads to the name of a thread started there. See debug_info.py. */
+#define THREAD_NAMES ((word)1 << 32)
+
+enum { MAX_FOLLOWED_CALLS = 128 };
+
+word users_site(void) {
+    if (line_at(self->site)->place)
+        return self->site;
+    word sites[MAX_FRAMES], count = capture_frames(sites);
+    for (word i = 0; i < count; i++)
+        if (line_at(sites[i])->place)
+            return sites[i];
+    return self->site;
+}
+
+/* Every std::thread starts in the same function, so it is named by the line that starts it. */
+word thread_name(word entry) {
+    word place = line_at(entry - library.base)->place;
+    return (place ? place : line_at(THREAD_NAMES + users_site())->place) >> PLACE_LINE_BITS;
+}
+
+/* The calls under way in each thread, with the block that each last entered. */
+static struct calls {
+    word count;
+    struct call {
+        word frame, return_address, block;
+    } stack[MAX_FOLLOWED_CALLS];
+} *calls_of[MAX_THREADS];
+
+static __attribute__((noinline)) bool jumps_back(const word *frame, word block) {
+    if (!self)
+        return false;
+    if (!calls_of[self->id])
+        calls_of[self->id] = allocate(sizeof(struct calls));
+    struct calls *calls = calls_of[self->id];
+    while (calls->count && calls->stack[calls->count - 1].frame < (word)frame)
+        calls->count--;
+    bool is_repeat = false;
+    if (calls->count && calls->stack[calls->count - 1].frame == (word)frame) {
+        const struct call *last = &calls->stack[--calls->count];
+        is_repeat = last->return_address == frame[1] && block <= last->block;
+    }
+    if (calls->count < MAX_FOLLOWED_CALLS)
+        calls->stack[calls->count++] = (struct call){(word)frame, frame[1], block};
+    return is_repeat;
+}
+
+void __kit_loop_head(void);
+
+/* The macros of loops.h do not fit C++'s loops, so there the compiler calls this in every basic
+ * block. It must end in a tail call, so that spins.c sees the snippet's frames and no other. */
+EXPORT void __sanitizer_cov_trace_pc(void) {
+    if (jumps_back(*(word **)__builtin_frame_address(0), (word)__builtin_return_address(0)))
+        __kit_loop_head();
+}

@@ -38,7 +38,7 @@ class Incident:
     title: str
     project: str
     date: datetime.date
-    link: str
+    link: str  # empty if the incident has no report to link to
     symptom: str
     minutes: int
     goals: tuple[str, ...]
@@ -56,16 +56,17 @@ class Incident:
     def __repr__(self) -> str:
         goals = (textwrap.fill(f"- {goal}", 96, subsequent_indent="  ") for goal in self.goals)
         symptom = textwrap.fill(f"Symptom: {self.symptom}", 96)
-        return "\n".join([self.title, self._byline, self.link, "", symptom, "", "Goals:", *goals])
+        heading = filter(None, [self.title, self._byline, self.link])
+        return "\n".join([*heading, "", symptom, "", "Goals:", *goals])
 
     def _repr_html_(self) -> str:
         goals = "".join(f"<li>{escape(goal)}</li>" for goal in self.goals)
+        link = f' · <a href="{escape(self.link)}">{escape(self.link.partition("://")[2])}</a>'
         return (
             '<div class="tex2jax_ignore mathjax_ignore" style="max-width:720px;padding:10px 16px;'
             'border:1px solid rgba(128,128,128,0.5);border-radius:6px;line-height:1.5">'
             f'<div style="font-size:18px;font-weight:bold">{escape(self.title)}</div>'
-            f'<div>{escape(self._byline)} · <a href="{escape(self.link)}">'
-            f"{escape(self.link.partition('://')[2])}</a></div>"
+            f"<div>{escape(self._byline)}{link if self.link else ''}</div>"
             f'<div style="margin-top:8px"><b>Symptom.</b> {escape(self.symptom)}</div>'
             '<div style="margin-top:8px"><b>Goals</b></div>'
             f'<ul style="margin:0">{goals}</ul></div>'
@@ -102,6 +103,7 @@ def load_incident(folder: Path) -> Incident:
     return Incident(
         slug=folder.name,
         sources=tuple((source.title, source.url) for source in facts.sources),
+        link=facts.link or "",
         goals=tuple(facts.goals),
         variants=variants,
         prerequisites=tuple(facts.prerequisites),
@@ -112,9 +114,7 @@ def load_incident(folder: Path) -> Incident:
             for each in facts.questions
         },
         exercise=_exercise(facts, folder),
-        **facts.model_dump(
-            include={"title", "project", "date", "link", "symptom", "minutes", "number"}
-        ),
+        **facts.model_dump(include={"title", "project", "date", "symptom", "minutes", "number"}),
     )
 
 

@@ -26,6 +26,7 @@ START_PAGE = "start-here.ipynb"
 STATE = ".kit-course"  # marks a working folder, and holds the kit's own files in it
 TEAMS_FILE = f"{STATE}/teams.json"  # the team folders that a working folder has lessons from
 TEAMS_VARIABLE = "KIT_TEAM"
+_FIRST_OF_PART_TWO = 6
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,31 @@ def lessons(near: Path | None = None) -> list[LessonFiles]:
             if (incidents / slug / INCIDENT_FILE).is_file():
                 found[slug] = LessonFiles(slug, path, incidents / slug, notebooks != NOTEBOOKS)
     return sorted(found.values(), key=lambda each: (each.is_from_team, each.notebook.name))
+
+
+def find_lesson(wanted: str, near: Path | None = None) -> LessonFiles:
+    """The lesson that has this number, slug or file name."""
+    stem = Path(wanted.strip()).name.lower().removesuffix(".ipynb")
+    known = lessons(near)
+    found = [
+        each
+        for each in known
+        if stem in (each.notebook.stem.lower(), each.slug.lower())
+        or stem in (each.number, str(int(each.number)))
+    ]
+    names = ", ".join(each.notebook.stem for each in found or known)
+    if len(found) > 1:
+        raise KitError(f"{wanted!r} could be any of {names}. Give one in full.")
+    if not found:
+        raise KitError(f"There is no lesson {wanted!r}. There are: {names}.")
+    return found[0]
+
+
+def part_of(lesson: LessonFiles) -> str:
+    """The heading that it is listed under."""
+    if lesson.is_from_team:
+        return "Your team's incidents"
+    return "Part one" if int(lesson.number) < _FIRST_OF_PART_TWO else "Part two"
 
 
 def incident_folders(near: Path | None = None) -> dict[str, Path]:

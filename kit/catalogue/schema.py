@@ -88,11 +88,11 @@ class IncidentFile(_Table):
     title: Text
     project: Text
     date: datetime.date
-    link: WebAddress
+    link: WebAddress | None = None
     symptom: Text
     minutes: Annotated[int, Field(gt=0)]
     goals: list[Text]
-    sources: list[Reference]
+    sources: list[Reference] = []
     hardware: Text | None = None
     variants: Annotated[list[VariantEntry], Field(min_length=1)]
     number: Annotated[int, Field(ge=0, le=99)] | None = None

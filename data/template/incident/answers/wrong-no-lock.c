@@ -1,0 +1,5 @@
+bool book(void) {
+    if (seats <= 0) return false;
+    seats--;
+    return true;
+}

@@ -1,0 +1,1 @@
+bool book(void) { return false; }

@@ -1,0 +1,6 @@
+bool book(void) {
+    if (seats_left() <= 0) return false;
+    if (seats_left() <= 0) return false;
+    add_seats(-1);
+    return true;
+}

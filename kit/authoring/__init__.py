@@ -1,0 +1,1 @@
+"""An author's tools: start a lesson, run it again, and test it."""

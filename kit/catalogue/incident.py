@@ -12,6 +12,7 @@ from kit.catalogue.places import INCIDENT_FILE, incident_folders
 from kit.catalogue.teaching import Choice, Exercise, Question
 from kit.snippet.declared import DeclaredSnippet
 from kit.snippet.files import read_text
+from kit.snippet.program import is_python
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
 
@@ -131,4 +132,5 @@ def _exercise(facts: "IncidentFile", folder: Path) -> Exercise | None:
         hold_gil=entry.hold_gil,
         hints=tuple(entry.hints),
         solution=read_text(folder / (entry.solution or merged.file)),
+        language="python" if is_python(merged.file) else "c",
     )

@@ -27,4 +27,5 @@ class Exercise:
     replace: tuple[str, ...]  # the definitions of the base that an answer may replace
     hold_gil: bool
     hints: tuple[str, ...] = field(repr=False)
-    solution: str = field(repr=False)  # C text, which applies to the base as an answer does
+    solution: str = field(repr=False)  # text that applies to the base as an answer does
+    language: str = "c"

@@ -138,8 +138,8 @@ class Grade:
             yield f"Still to come, once that passes: {', '.join(rest)}."
         if self.status == "inconclusive":
             yield (
-                "A schedule that was not searched could still fail. Keep to pthreads and C11 "
-                "atomics, and make the fix simpler, or give kit.grade a larger max_executions."
+                "A schedule that was not searched could still fail. Keep to what the model covers, "
+                "and make the fix simpler, or give kit.grade a larger max_executions."
             )
         if self.passed and self.snippet:
             yield _comparison(self._base, self._merged, self.snippet)

@@ -47,6 +47,11 @@ def grade(answer: Snippet, incident: Incident, *, max_executions: int = 20_000) 
     return result
 
 
+def _compile(snippet: Snippet) -> None:
+    if not snippet._is_python:  # which was checked as it was made
+        build(snippet, compile_flags=())
+
+
 def judge(answer: Source, incident: Incident, max_executions: int = 20_000) -> Grade:
     if (exercise := incident.exercise) is None:
         raise KitError(f"The incident {incident.slug!r} has no exercise.")
@@ -57,9 +62,9 @@ def judge(answer: Source, incident: Incident, max_executions: int = 20_000) -> G
         if found := objections(answer, base, exercise.replace):
             return replace(ungraded, refusal="\n".join(found))
         snippet = base.variant(answer.text, answer.name)
-        build(snippet, compile_flags=())
+        _compile(snippet)
     except KitError as error:
-        build(base, compile_flags=())  # a missing compiler is not the answer's fault
+        _compile(base)  # a missing compiler is not the answer's fault
         return replace(ungraded, refusal=str(error))
 
     results: dict[str, Result] = {}

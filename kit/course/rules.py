@@ -8,9 +8,11 @@ import ctypes
 import re
 from collections.abc import Iterator, Sequence
 
+from kit.course import python_rules
 from kit.snippet.chunk import Chunk, Role, names_of
 from kit.snippet.parse import parse_file
-from kit.snippet.program import code_only
+from kit.snippet.program import code_only, is_python
+from kit.snippet.python_splice import meaning
 from kit.snippet.snippet import Snippet
 from kit.snippet.variant import variant_chunks
 from kit.trace.source import Source
@@ -50,6 +52,8 @@ _NO_REACHING = "could reach past the program to what checks it, so an answer may
 
 def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> list[str]:
     """Each names a line of the answer. Text that cannot be read as C raises KitError."""
+    if base._is_python:
+        return python_rules.objections(answer, base, replaceable)
     own = definitions(base)
     found = [
         *_preprocessing(answer, base, replaceable),
@@ -66,6 +70,8 @@ def definitions(snippet: Snippet) -> list[Chunk]:
 
 def tokens(chunk: Chunk) -> list[str]:
     """Equal for two chunks that differ only in comments and layout."""
+    if is_python(chunk.piece.source):
+        return [meaning(chunk)]
     pattern = r"""/\*.*?\*/|//[^\n]*|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+|[-+&|<>=]+|\S)"""
     return [token for token in re.findall(pattern, chunk.piece.text, re.DOTALL) if token]
 

@@ -11,6 +11,7 @@ from kit.experiments.result import Result
 from kit.explorer import tasks
 from kit.explorer.options import Options
 from kit.runtime.python.shipping import pack
+from kit.runtime.python.snippet_module import WithModule, register_sources, require_scenario
 from kit.runtime.subject import Subject
 from kit.sandbox.worker import run_in_worker
 from kit.snippet.snippet import Snippet
@@ -89,6 +90,8 @@ def subject_of(scenario: Scenario | None, snippet: Snippet | None, hold_gil: boo
             f"The snippet must be a kit.Snippet, not a {type(snippet).__name__}. "
             "Make one with kit.Snippet(source) or kit.Snippet.from_files(path)."
         )
+    if snippet and snippet._is_python:
+        require_scenario(scenario, snippet, hold_gil)
     if scenario is None:
         if snippet is None:
             raise KitError("Give a scenario, a snippet with a main(), or both.")
@@ -103,6 +106,10 @@ def subject_of(scenario: Scenario | None, snippet: Snippet | None, hold_gil: boo
             if snippet
             else "The scenario needs an argument. Pass a snippet to give it a library."
         ) from None
+    if snippet and snippet._is_python:
+        parcel = pack(WithModule(scenario, snippet))
+        parcel.texts.update(register_sources(snippet))
+        return Subject(parcel, None)
     return Subject(pack(scenario), snippet, hold_gil)
 
 

@@ -1,40 +1,49 @@
-"""The `%%c NAME [BASE]` cell magic, which turns a cell of C into a snippet."""
+"""The `%%c NAME [BASE]` and `%%py NAME [BASE]` cell magics, which turn a cell into a snippet."""
 
 import keyword
 from typing import Any
 
 from kit.trace.errors import KitError
 
-_USAGE = "Write `%%c NAME` for a whole program, or `%%c NAME BASE` for a variant of BASE."
+_USAGE = "Write `%%{0} NAME` for a whole program, or `%%{0} NAME BASE` for a variant of BASE."
 
 
 def register(ipython: Any) -> None:
-    def c(line: str, cell: str) -> None:
-        """%%c NAME [BASE]: bind NAME to this cell's C, or to the variant of BASE that it gives."""
-        _bind(line, cell, ipython)
+    for suffix in ("c", "py"):
+        _register(ipython, suffix)
+
+
+def _register(ipython: Any, suffix: str) -> None:
+    def magic(line: str, cell: str) -> None:
+        """NAME [BASE]: bind NAME to this cell's code, or to the variant of BASE that it gives."""
+        _bind(line, cell, ipython, suffix)
 
     # Without this mark IPython would fill in the braces and dollar signs of BASE.
-    vars(c)["_ipython_magic_no_var_expand"] = True
-    ipython.register_magic_function(c, "cell", "c")
+    vars(magic)["_ipython_magic_no_var_expand"] = True
+    ipython.register_magic_function(magic, "cell", suffix)
 
 
-def _bind(line: str, cell: str, ipython: Any) -> None:
+def _bind(line: str, cell: str, ipython: Any, suffix: str) -> None:
     from kit.snippet.build import build
     from kit.snippet.snippet import Snippet
 
+    usage = _USAGE.format(suffix)
     name, expression = [*line.split(maxsplit=1), "", ""][:2]
     if not name.isidentifier() or keyword.iskeyword(name):
-        raise KitError(f"{name!r} is not a Python name. {_USAGE}" if name else _USAGE)
+        raise KitError(f"{name!r} is not a Python name. {usage}" if name else usage)
     source = f"\n{cell}"  # the magic itself is the cell's first line
     try:
         if expression:
             base = _evaluate(expression, ipython)
             if not isinstance(base, Snippet):
-                raise KitError(f"{expression} is a {type(base).__name__}, not a Snippet. {_USAGE}")
-            snippet = base.variant(source, f"{name}.c")
+                raise KitError(f"{expression} is a {type(base).__name__}, not a Snippet. {usage}")
+            if base._is_python and suffix != "py":
+                raise KitError(f"{expression} is Python, so start the cell with %%py.")
+            snippet = base.variant(source, f"{name}.{suffix}")
         else:
-            snippet = Snippet(source, f"{name}.c")
-        build(snippet, compile_flags=())
+            snippet = Snippet(source, f"{name}.{suffix}")
+        if not snippet._is_python:
+            build(snippet, compile_flags=())
     except KitError:
         # Later cells must not go on to judge the previous version as if it were this one.
         if name != expression and isinstance(ipython.user_ns.get(name), Snippet):

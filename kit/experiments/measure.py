@@ -1,6 +1,5 @@
 """What each variant costs on this machine: optimised, on real threads, with no scheduler."""
 
-import ctypes
 import math
 import statistics
 import time
@@ -17,11 +16,10 @@ from kit.experiments.native_arguments import (
     require_flag,
     require_seconds,
 )
+from kit.experiments.native_loading import loader, made_ready
 from kit.experiments.native_run import run_once
+from kit.runtime.python.snippet_module import require_scenario
 from kit.sandbox.worker import run_in_worker
-from kit.snippet.build import build
-from kit.snippet.debug_info import DebugInfo
-from kit.snippet.prototypes import open_library
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
 from kit.view.animation import PLOTLY_TYPE
@@ -103,7 +101,10 @@ def measure(
         raise KitError("variants must map names to snippets, as in {'original': snippet}.")
     if not isinstance(unit, str | None) or not isinstance(title, str | None):
         raise KitError("unit and title must be text.")
-    libraries = {name: build(each, compile_flags=["-O2"]) for name, each in variants.items()}
+    for each in variants.values():
+        if each._is_python:
+            require_scenario(workload, each, hold_gil)
+    libraries = {name: made_ready(each, ["-O2"]) for name, each in variants.items()}
     figures = run_in_worker(
         _take_samples, workload, libraries, unit is None, repeats, timeout, hold_gil
     )
@@ -116,17 +117,16 @@ def measure(
 
 def _take_samples(
     workload: Callable[[Any], object],
-    libraries: dict[str, Path],
+    libraries: dict[str, Path | Snippet],
     timed: bool,
     repeats: int,
     timeout: float,
     hold_gil: bool,
 ) -> dict[str, list[float]]:
-    debug_infos = {name: DebugInfo.load(path) for name, path in libraries.items()}
+    loaders = {name: loader(built, hold_gil) for name, built in libraries.items()}
 
     def sample(name: str) -> float | None:
-        base = ctypes.PyDLL if hold_gil else ctypes.CDLL
-        lib = open_library(libraries[name], debug_infos[name], base=base)
+        lib = loaders[name]()
         start = time.perf_counter()
         figure = workload(lib)
         if timed:

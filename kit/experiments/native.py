@@ -14,11 +14,10 @@ from kit.experiments.native_arguments import (
     require_seconds,
 )
 from kit.experiments.native_listing import describe
+from kit.experiments.native_loading import loader, made_ready
 from kit.experiments.native_run import Ending, run_once
+from kit.runtime.python.snippet_module import require_scenario
 from kit.sandbox.worker import run_in_worker
-from kit.snippet.build import build
-from kit.snippet.debug_info import DebugInfo
-from kit.snippet.prototypes import open_library, prepare
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
 from kit.view import markup
@@ -110,8 +109,11 @@ def run_native(
     require_count("runs", runs)
     require_seconds("timeout", timeout)
     require_flag("hold_gil", hold_gil)
-    library = build(snippet, compile_flags=_COMPILE_FLAGS) if snippet else None
-    endings = run_in_worker(_run_many, scenario, library, runs, timeout, hold_gil)
+    if snippet and snippet._is_python:
+        require_scenario(scenario, snippet, hold_gil)
+    built = made_ready(snippet, _COMPILE_FLAGS) if snippet else None
+    library = built if isinstance(built, Path) else None
+    endings = run_in_worker(_run_many, scenario, built, runs, timeout, hold_gil)
     hang = next((ending.hang for ending in endings if ending.hang), None)
     failures = Counter(ending.message for ending in endings if ending.kind == "failed")
     return NativeResult(
@@ -128,22 +130,16 @@ def run_native(
 
 def _run_many(
     scenario: Callable[..., object] | None,
-    library: Path | None,
+    built: Path | Snippet | None,
     runs: int,
     timeout: float,
     hold_gil: bool,
 ) -> list[Ending]:
-    debug_info = DebugInfo.load(library) if library else None
-    if debug_info:
-        prepare(debug_info)
-        if scenario is None and "main" not in debug_info.exports:
-            raise KitError("With no scenario, the snippet must have a main().")
+    load = loader(built, hold_gil, needs_main=scenario is None) if built else None
 
     def program() -> None:
         # Loaded in the fork, because the library's constructors are part of the run.
-        base = ctypes.PyDLL if hold_gil else ctypes.CDLL
-        arguments = [open_library(library, debug_info, base=base)] if library and debug_info else []
-        (scenario or _call_main)(*arguments)
+        (scenario or _call_main)(*([load()] if load else []))
 
     endings: list[Ending] = []
     hangs = 0

@@ -1,6 +1,5 @@
 """What a search runs, and the fork server that runs it once per request."""
 
-import ast
 import ctypes
 import faulthandler
 import gc
@@ -10,7 +9,6 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -21,6 +19,7 @@ from kit.runtime.exchange import Exchange
 from kit.runtime.python import calls, install, library, notes, sharing, sources
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.shipping import unpack
+from kit.runtime.python.snippet_module import import_standard_modules
 from kit.runtime.scheduler import attach, scheduler
 from kit.runtime.subject import Script, Subject
 from kit.snippet.ctype import Kind
@@ -123,14 +122,7 @@ def _prepare_script(script: Script, name: str) -> Callable[[], ModuleType]:
     sys.path.insert(0, str(Path(script.path).parent))
     sys.argv = [script.path]
     code = sources.compile_visibly(script.path, script.text)
-    for node in ast.walk(ast.parse(script.text)):
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        if isinstance(node, ast.ImportFrom) and not node.level:
-            names.append(node.module or "")
-        for imported in names:
-            if imported.partition(".")[0] in (*sys.stdlib_module_names, "kit"):
-                with suppress(ImportError):
-                    importlib.import_module(imported)
+    import_standard_modules(script.text)
 
     def run() -> ModuleType:
         module = sys.modules[name] = ModuleType(name)

@@ -32,6 +32,8 @@ def build(
     snippet: Snippet, *, compile_flags: Sequence[str], link_flags: Sequence[str] = ()
 ) -> Path:
     """The library's path in the cache. Neither set of flags reaches the other's stage."""
+    if snippet._is_python:
+        raise KitError(f"{snippet.name} is Python, so there is no library to build from it.")
     program = snippet._program
     compiler = find_compiler()
     python_headers = sysconfig.get_path("include")

@@ -35,10 +35,10 @@ class Row:
     sign: str = ""  # "+" or "-" in a diff
 
 
-def highlighted(text: str) -> list[str]:
+def highlighted(text: str, language: str = "c") -> list[str]:
     """The HTML of each line."""
     lines = [""]
-    for token, value in get_lexer_by_name("c", stripnl=False).get_tokens(text):
+    for token, value in get_lexer_by_name(language, stripnl=False).get_tokens(text):
         style = next((style for kind, style in _STYLES if token[: len(kind)] == kind), "")
         for index, part in enumerate(value.split("\n")):
             if index:

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from kit.snippet.highlight import Row, as_html, as_text, highlighted
-from kit.snippet.program import File, Piece, Program
+from kit.snippet.program import File, Piece, Program, is_python
 from kit.trace.errors import KitError
 
 _CONTEXT = 3
@@ -118,5 +118,6 @@ def _place(row: Row) -> tuple[str, int]:
 
 def _rows(pieces: Iterable[Piece]) -> Iterator[Row]:
     for piece in pieces:
-        for (number, text), html in zip(piece.rows(), highlighted(piece.text), strict=False):
+        lines = highlighted(piece.text, "python" if is_python(piece.source) else "c")
+        for (number, text), html in zip(piece.rows(), lines, strict=False):
             yield Row(piece.source, number, text, html)

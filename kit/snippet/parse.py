@@ -8,7 +8,8 @@ import tree_sitter_c
 from tree_sitter import Language, Node, Parser
 
 from kit.snippet.chunk import Chunk, Item, Role
-from kit.snippet.program import File, Piece, blank, code_only
+from kit.snippet.program import File, Piece, blank, code_only, is_python
+from kit.snippet.python_parse import parse_python
 
 _C = Language(tree_sitter_c.language())
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)[ \t]*(\w*)(?:\\\n|.)*", re.MULTILINE)
@@ -40,7 +41,8 @@ _NAMES = ("identifier", "type_identifier", "primitive_type")
 
 
 def parse_file(file: File) -> list[Chunk]:
-    return [chunk for piece in file.pieces for chunk in parse(piece)]
+    cut = parse_python if is_python(file.path) else parse
+    return [chunk for piece in file.pieces for chunk in cut(piece)]
 
 
 def parse(piece: Piece) -> list[Chunk]:

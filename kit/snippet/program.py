@@ -48,6 +48,10 @@ class Program:
     flags: tuple[str, ...] = ()
 
 
+def is_python(name: str) -> bool:
+    return name.lower().endswith(".py")
+
+
 def normalise(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 

@@ -1,4 +1,4 @@
-"""A piece of C that a scenario can call."""
+"""A piece of C, or of Python, that a scenario can call."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from kit.snippet.program import File, Piece, Program, normalise
+from kit.snippet.program import File, Piece, Program, is_python, normalise
 from kit.trace.errors import KitError
 from kit.trace.source import Source
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, init=False, repr=False)
 class Snippet:
-    """Plain C source. It never changes: `variant` gives a new snippet."""
+    """Plain C, or Python if its name ends in .py. It never changes: `variant` gives a new one."""
 
     name: str
     _program: Program
@@ -28,6 +28,12 @@ class Snippet:
 
     def __init__(self, source: str, name: str = "snippet.c") -> None:
         text = _checked_source(source, name)
+        if is_python(name):
+            from kit.snippet.python_parse import check_syntax
+
+            check_syntax(whole := Source(name, "python", text))
+            self._fill(name, Program((File(name, (Piece(name, 1, text),)),), (whole,)), None)
+            return
         file = File("snippet.c", (Piece(name, 1, text),))
         self._fill(name, Program((file,), (Source(name, "c", text),)), None)
 
@@ -42,7 +48,7 @@ class Snippet:
         `flags` go to the compiler, as in `["-DSIZE=4", "-Iinclude"]`. `hardware` is one more C
         file, which stands in for a device: each call into it happens all at once.
         """
-        from kit.snippet.files import read_program
+        from kit.snippet.files import read_program, read_text
 
         if isinstance(flags, str):
             raise KitError(f"flags must be a list of strings, such as {flags.split()}.")
@@ -50,6 +56,10 @@ class Snippet:
             raise KitError("Give each file as an argument of its own: from_files('a.c', 'b.c').")
         if not isinstance(hardware, str | os.PathLike | None):
             raise KitError(f"hardware must be one C file's path, not a {type(hardware).__name__}.")
+        if scripts := [Path(path) for path in paths if is_python(os.fspath(path))]:
+            if len(paths) > 1 or flags or hardware:
+                raise KitError(f"{scripts[0]} is Python, so it takes no other file and no flags.")
+            return Snippet(read_text(scripts[0]), scripts[0].name)
         stand_in = None if hardware is None else Path(hardware)
         program = read_program([Path(path) for path in paths], flags, stand_in)
         return _assemble(program.sources[0].name, program, None)
@@ -58,6 +68,10 @@ class Snippet:
     def sources(self) -> tuple[Source, ...]:
         """Every text that a location in this snippet can name, local headers included."""
         return self._program.sources
+
+    @property
+    def _is_python(self) -> bool:
+        return self.sources[0].language == "python"
 
     @property
     def _hardware_sources(self) -> tuple[str, ...]:
@@ -70,7 +84,16 @@ class Snippet:
         from kit.snippet.splice import splice
 
         text = _checked_source(source, name)
+        if self._is_python and not is_python(name):
+            name = f"{name.removesuffix('.c')}.py"
+        elif is_python(name) and not self._is_python:
+            raise KitError(f"{name} is Python, so it cannot be a variant of {self.name}.")
         name = _unused_name(name, {known.name for known in self.sources})
+        if self._is_python:
+            from kit.snippet.python_splice import splice_python
+
+            program = splice_python(self._program, Source(name, "python", text))
+            return _assemble(name, program, self._program)
         return _assemble(name, splice(self._program, Source(name, "c", text)), self._program)
 
     def diff(self, other: Snippet | None = None) -> Listing:

@@ -30,7 +30,7 @@ def splice(program: Program, variant: Source) -> Program:
     files = {file: file for file in program.files}
     for file in old:
         chunks = arrange(placed[file], [_spaced(each, variant, new) for each in added[file]], new)
-        files[file] = replace(file, pieces=_joined(chunk.piece for chunk in chunks))
+        files[file] = replace(file, pieces=joined(chunk.piece for chunk in chunks))
     return replace(program, files=tuple(files.values()), sources=(*program.sources, variant))
 
 
@@ -150,7 +150,7 @@ def _spaced(chunk: Chunk, variant: Source, new: set[Chunk]) -> Chunk:
     return chunk
 
 
-def _joined(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
+def joined(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
     """Merge neighbours that were neighbours in their source too."""
     result: list[Piece] = []
     for piece in pieces:

@@ -26,7 +26,8 @@ class Hints:
 
     def solution(self) -> Listing:
         text = self._exercise.solution.strip("\n")
-        lines = enumerate(zip(text.split("\n"), highlighted(text), strict=False), 1)
+        language = self._exercise.language
+        lines = enumerate(zip(text.split("\n"), highlighted(text, language), strict=False), 1)
         return Listing(tuple(Row("solution", number, *line) for number, line in lines))
 
     def __repr__(self) -> str:

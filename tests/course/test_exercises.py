@@ -39,6 +39,12 @@ def as_answer(incident, variant):
     rows = (row for source in variant.sources[1:] for row in source.text.splitlines(keepends=True))
     includes = [row for row in rows if row.startswith("#include <")]
     changed = [each.piece.text for each in definitions(variant) if tokens(each) not in before]
+    if variant._is_python:
+        (file,) = variant._program.files
+        base = set(base_of(incident).sources)
+        added = {source.name for source in variant.sources if source not in base}
+        text = "".join(piece.text for piece in file.pieces if piece.source in added)
+        return Source("answer.py", "python", text)
     return Source("answer.c", "c", "\n".join([*includes, *changed]))
 
 

@@ -15,6 +15,7 @@ from kit.trace.source import Source
 
 _KIT = str(Path(__file__).resolve().parents[2]) + os.sep
 MODELS = str(Path(__file__).resolve().parents[1]) + os.sep
+SNIPPETS = "/<snippet>/"  # where a Python snippet's sources claim to be
 
 shown: dict[str, Source] = {}
 """The user's files by the name in their code objects. Traces show lines of these alone."""
@@ -49,6 +50,8 @@ def is_users_module(name: str) -> bool:
 
 def display_name(filename: str, text: str) -> str:
     """A notebook cell has no name that lasts, so it goes by the first thing that it defines."""
+    if filename.startswith(SNIPPETS):
+        return filename.removeprefix(SNIPPETS)
     if Path(filename).is_file():
         return Path(filename).name
     defined = re.search(r"^(?:def|class) +(\w+)", text, re.MULTILINE)
@@ -56,7 +59,7 @@ def display_name(filename: str, text: str) -> str:
 
 
 @cache
-def compile_visibly(filename: str, text: str) -> CodeType:
+def compile_visibly(filename: str, text: str, lines: range | None = None) -> CodeType:
     """The file's code, calling the scheduler at each access to state that threads could share."""
     from kit.runtime.python.rewrite import rewrite
 
@@ -72,7 +75,14 @@ def compile_visibly(filename: str, text: str) -> CodeType:
         linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
     rewritten.add(filename)
     plain = compile_plainly(filename, text)
-    return _compile(rewrite(ast.parse(text), name, plain, is_shown=filename in shown), filename)
+    tree = rewrite(ast.parse(text), name, plain, is_shown=filename in shown)
+    return _compile(tree if lines is None else only_lines(tree, lines), filename)
+
+
+def only_lines(tree: ast.Module, lines: range) -> ast.Module:
+    """The top-level statements that start on these lines, and those that steer the compiler."""
+    kept = [s for s in tree.body if s.lineno in lines or getattr(s, "module", "") == "__future__"]
+    return ast.Module(kept, [])
 
 
 @cache

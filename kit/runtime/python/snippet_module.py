@@ -1,0 +1,88 @@
+"""Runs a Python snippet as a fresh module, each of whose lines keeps its own source and number."""
+
+import ast
+import importlib
+import linecache
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from types import CodeType, ModuleType
+from typing import Any
+
+from kit.runtime.python import sources
+from kit.snippet.snippet import Snippet
+from kit.trace.errors import KitError
+
+_MODULE = "<snippet>"  # a file's name could be that of a real module
+_SCENARIO_SITE = 4
+
+
+def register_sources(snippet: Snippet) -> dict[str, str]:
+    """Lets tracebacks and listings of stacks find its lines. Returns each text by its file name."""
+    texts = {sources.SNIPPETS + source.name: source.text for source in snippet.sources}
+    for filename, text in texts.items():
+        linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+    return texts
+
+
+def prepare_module(snippet: Snippet, *, is_scheduled: bool) -> Callable[[], ModuleType]:
+    """Compiles it, and imports what it needs of the standard library, once for all the runs."""
+    texts = register_sources(snippet)
+    compile_lines = sources.compile_visibly if is_scheduled else _compile_natively
+    codes = []
+    for piece in snippet._program.files[0].pieces:
+        filename = sources.SNIPPETS + piece.source
+        lines = range(piece.line, piece.line + len(list(piece.rows())))
+        codes.append(compile_lines(filename, texts[filename], lines))
+        import_standard_modules(piece.text)
+
+    def load() -> ModuleType:
+        module = sys.modules[_MODULE] = ModuleType(_MODULE)
+        module.__file__ = sources.SNIPPETS + snippet.name
+        for code in codes:
+            exec(code, vars(module))
+        return module
+
+    return load
+
+
+def import_standard_modules(text: str) -> None:
+    """And the kit's. Importing them in every execution would be slow."""
+    for node in ast.walk(ast.parse(text)):
+        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        if isinstance(node, ast.ImportFrom) and not node.level:
+            names.append(node.module or "")
+        for imported in names:
+            if imported.partition(".")[0] in (*sys.stdlib_module_names, "kit"):
+                with suppress(ImportError):
+                    importlib.import_module(imported)
+
+
+def _compile_natively(filename: str, text: str, lines: range) -> CodeType:
+    return compile(sources.only_lines(ast.parse(text), lines), filename, "exec", dont_inherit=True)
+
+
+def require_scenario(scenario: object, snippet: Snippet, hold_gil: bool) -> None:
+    if scenario is None:
+        raise KitError(f"{snippet.name} is Python, so it needs a scenario(lib) to call it.")
+    if hold_gil:
+        raise KitError(f"hold_gil is for C, and {snippet.name} is Python.")
+
+
+class WithModule:
+    """`scenario(lib)` as a function of no arguments. Unpickling it compiles the snippet."""
+
+    def __init__(self, scenario: Callable[..., object], snippet: Snippet) -> None:
+        self._parts = scenario, snippet
+
+    def __getstate__(self) -> object:
+        return self._parts
+
+    def __setstate__(self, parts: Any) -> None:
+        self._scenario, snippet = parts
+        self._load = prepare_module(snippet, is_scheduled=True)
+
+    def __call__(self) -> object:
+        from kit.runtime.python import calls
+
+        return calls.callee(_SCENARIO_SITE, self._scenario)(self._load())

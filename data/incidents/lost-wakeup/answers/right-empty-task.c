@@ -1,0 +1,4 @@
+void stop(void) {
+    stop_flag = true;
+    addTaskToStream(0);
+}

@@ -1,0 +1,4 @@
+void stop(void) {
+    stop_flag = true;
+    pthread_cond_signal(&cv);
+}

@@ -1,0 +1,1 @@
+static bool stop_flag; // guarded by mtx

@@ -13,12 +13,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kit.course.notebooks import find
     from kit.course.working_copy import existing_folder, reset
 
-    name, folder = find(arguments.lesson), existing_folder(arguments.folder)
-    backup = reset(folder, name)
-    print(f"Restored {folder / name}.")
+    copy, backup = reset(existing_folder(arguments.folder), arguments.lesson)
+    print(f"Restored {copy}.")
     if backup:
         print(f"Yours is kept as {backup}.")
         print("If it is open in JupyterLab, choose File > Reload Notebook from Disk.")

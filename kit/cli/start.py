@@ -26,7 +26,7 @@ def add_folder(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         type=Path,
         metavar="DIR",
-        help="the working folder (default: the one you are in, or my-course in the checkout)",
+        help="the working folder (default: the one you are in, or else my-course)",
     )
 
 
@@ -55,7 +55,7 @@ def _may_take_value(option: str) -> bool:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kit.course.notebooks import START_PAGE
+    from kit.catalogue.places import START_PAGE
     from kit.course.working_copy import choose_folder, prepare
 
     if arguments.no_lab and arguments.for_jupyter:

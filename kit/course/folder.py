@@ -8,16 +8,21 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-DEFAULT_FOLDER = CHECKOUT / "my-course"
-STATE = ".kit-course"  # marks a working folder, and holds the kit's own files in it
+from kit.catalogue import places
+from kit.catalogue.places import STATE
+
+
+def default_folder() -> Path:
+    """In the team's folder that one is in, or else in the checkout or the current directory."""
+    elsewhere = places.HOME if places.IS_CHECKOUT else Path.cwd()
+    return (places.enclosing_root(Path.cwd()) or elsewhere) / "my-course"
 
 
 def current_folder() -> Path | None:
     """The working folder that this process runs in. A kernel runs beside its notebook."""
     here = Path.cwd()
     for folder in (here, *here.parents):
-        if folder == CHECKOUT:  # so that tests and nbval find none, wherever the checkout is
+        if folder == places.HOME:  # so that tests and nbval find none, wherever the checkout is
             break
         if (folder / STATE).is_dir():
             return folder

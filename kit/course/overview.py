@@ -2,24 +2,29 @@
 
 import html
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
-from kit.catalogue.incident import incident
+from kit.catalogue import places
+from kit.catalogue.incident import load_incident
 from kit.course import notebooks, progress
 from kit.course.folder import current_folder
+from kit.trace.errors import KitError
 from kit.view import markup
 from kit.view.markup import element, escape
 from kit.view.wording import printable
 
 _HEADINGS = ("Lesson", "Time", "After", "Predicted", "Broke it", "Fixed it")
 _CELL = f"padding:6px 12px;text-align:left;border-bottom:1px solid {markup.RULE}"
+_PART = f"{_CELL};background-color:{markup.GREY_TINT}"
 _NOT_KEPT = "Progress is kept only in a working folder, which `kit start` makes."
 
 
 @dataclass(frozen=True)
 class Lesson:
     name: str  # of its notebook
+    part: str
     title: str
     project: str
     minutes: int
@@ -43,6 +48,13 @@ class Lesson:
             "✓ yes" if self.is_fixed else "not yet",
         ]
 
+    def cells(self) -> str:
+        title = element("b", f"{self.number} {escape(self.title)}")
+        link = f'<a href="{html.escape(quote(self.name))}">{title}</a><br>{escape(self.project)}'
+        return element("td", link, _CELL) + "".join(
+            element("td", escape(fact), _CELL) for fact in self.facts()
+        )
+
 
 @dataclass(frozen=True, repr=False)
 class Overview:
@@ -50,23 +62,30 @@ class Overview:
 
     lessons: tuple[Lesson, ...]
     is_kept: bool
+    problems: tuple[str, ...] = ()  # why a lesson is not listed
 
     def __repr__(self) -> str:
         rows = [_HEADINGS, *((f"{e.number} {e.title}", *e.facts()) for e in self.lessons)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        return printable("\n".join([*lines, "", *self._remarks()]))
+        texts = iter("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        lines = [next(texts)]
+        for part, members in self._parts():
+            lines += ["", part, *(next(texts) for _ in members)]
+        return printable("\n".join([*lines, "", *self._remarks(), *self.problems]))
 
     def _repr_html_(self) -> str:
         rows = ["".join(element("th", heading, _CELL) for heading in _HEADINGS)]
-        for lesson in self.lessons:
-            address, title = html.escape(quote(lesson.name)), escape(lesson.title)
-            link = f'<a href="{address}">{element("b", f"{lesson.number} {title}")}</a>'
-            cells = [f"{link}<br>{escape(lesson.project)}", *map(escape, lesson.facts())]
-            rows.append("".join(element("td", cell, _CELL) for cell in cells))
+        for part, members in self._parts():
+            rows.append(f'<th colspan="{len(_HEADINGS)}" style="{_PART}">{escape(part)}</th>')
+            rows += (lesson.cells() for lesson in members)
         body = "".join(element("tr", row, "background-color:transparent") for row in rows)
         table = element("table", body, "font-size:14px;margin:0 0 8px;table-layout:auto")
-        return element("div", table + "".join(element("div", _coded(r)) for r in self._remarks()))
+        remarks = [element("div", _coded(each)) for each in self._remarks()]
+        remarks += (element("pre", escape(each), "white-space:pre-wrap") for each in self.problems)
+        return element("div", table + "".join(remarks))
+
+    def _parts(self) -> list[tuple[str, list[Lesson]]]:
+        return [(part, list(group)) for part, group in groupby(self.lessons, lambda e: e.part)]
 
     def _remarks(self) -> list[str]:
         if not self.is_kept:
@@ -86,20 +105,25 @@ def lessons() -> Overview:
 
 def overview(folder: Path | None) -> Overview:
     record = progress.read(folder) if folder else {}
-    names = {notebooks.slug_of(name): name for name in notebooks.lesson_names()}
-    rows = []
-    for slug, name in names.items():
-        facts, done = incident(slug), record.get(slug, {})
-        standing = folder and notebooks.standing(folder / name)
+    files = places.lessons(folder)
+    numbers = {each.slug: each.number for each in files}
+    rows, problems = [], []
+    for each in files:
+        name, done = each.notebook.name, record.get(each.slug, {})
+        try:
+            facts = load_incident(each.folder)
+            standing = folder and notebooks.standing(folder / name, each.notebook)
+        except KitError as error:  # one team's slip must not close the course
+            problems.append(f"{name} is not listed. {error}")
+            continue
         rows.append(
             Lesson(
                 name=name,
+                part=places.part_of(each),
                 title=facts.title,
                 project=facts.project,
                 minutes=facts.minutes,
-                after=tuple(
-                    names[each][:2] if each in names else each for each in facts.prerequisites
-                ),
+                after=tuple(numbers.get(slug, slug) for slug in facts.prerequisites),
                 questions=len(facts.questions),
                 predicted=len(facts.questions.keys() & done.get("predicted", [])),
                 is_broken=bool(done.get("broke")),
@@ -107,7 +131,7 @@ def overview(folder: Path | None) -> Overview:
                 is_outdated=standing is notebooks.Standing.OUTDATED,
             )
         )
-    return Overview(tuple(rows), is_kept=folder is not None)
+    return Overview(tuple(rows), folder is not None, tuple(problems))
 
 
 def newer_notice(name: str, command_ending: str = "") -> str:

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 from typing import Literal
 
-from kit.course.folder import STATE, current_folder, locked, unused_path, write_atomically
+from kit.catalogue.places import STATE
+from kit.course.folder import current_folder, locked, unused_path, write_atomically
 from kit.trace.errors import KitError
 
 FORMAT = 1

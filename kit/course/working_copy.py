@@ -1,5 +1,6 @@
 """Makes a learner's copy of the course, and restores a lesson in it."""
 
+import json
 import os
 import shlex
 import shutil
@@ -7,18 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from kit.catalogue import places
+from kit.catalogue.places import START_PAGE, STATE
 from kit.course import notebooks
-from kit.course.folder import (
-    CHECKOUT,
-    DEFAULT_FOLDER,
-    STATE,
-    current_folder,
-    locked,
-    unused_path,
-    write_atomically,
-)
-from kit.course.notebooks import START_PAGE, Notebook, Standing
+from kit.course.folder import current_folder, default_folder, locked, unused_path, write_atomically
+from kit.course.notebooks import Notebook, Standing
 from kit.course.overview import newer_notice, overview
+from kit.course.reference import bring_reference
 from kit.trace.errors import KitError
 from kit.view.wording import count
 
@@ -27,7 +23,7 @@ _TABLE_CALL = "kit.lessons()"
 
 def choose_folder(given: Path | None) -> Path:
     if given is None:
-        return current_folder() or DEFAULT_FOLDER
+        return current_folder() or default_folder()
     return Path(os.path.realpath(os.path.expanduser(given)))  # noqa: PTH111 (never raises)
 
 
@@ -44,20 +40,27 @@ def existing_folder(given: Path | None) -> Path:
 
 def prepare(folder: Path) -> list[str]:
     """Copy the notebooks that `folder` lacks. Returns what to tell the learner."""
-    if folder == CHECKOUT or folder.is_relative_to(notebooks.NOTEBOOKS):
-        raise KitError(f"{folder} is the course itself. Choose another folder for your copy.")
-    names = notebooks.lesson_names()
     with _naming_errors(folder):
+        _refuse_the_sources(folder)
         is_ours = not folder.exists() or not any(folder.iterdir())
         (folder / STATE).mkdir(parents=True, exist_ok=True)
         with locked(folder):
             if is_ours:  # in a folder with other files, it would hide those from git too
                 (folder / ".gitignore").write_text("*\n")
-            standings = {name: notebooks.standing(folder / name) for name in (*names, START_PAGE)}
-            missing = [name for name in names if standings[name] is Standing.MISSING]
-            for name in missing:
-                write_atomically(folder / name, notebooks.as_text(notebooks.fresh_copy(name)))
+            notices = _remember_teams(folder)
+            standings, missing = {}, []
+            for source in (lesson.notebook for lesson in places.lessons(folder)):
+                copy = folder / source.name
+                try:
+                    standings[copy.name] = notebooks.standing(copy, source)
+                    if standings[copy.name] is Standing.MISSING:
+                        write_atomically(copy, notebooks.as_text(notebooks.fresh_copy(source)))
+                        missing.append(copy.name)
+                except KitError as error:
+                    notices.append(str(error))
+            bring_reference(folder)
         page = folder / START_PAGE
+        standings[START_PAGE] = notebooks.standing(page, places.NOTEBOOKS / START_PAGE)
         if standings[START_PAGE] is Standing.MISSING or notebooks.is_unedited(page):
             text = notebooks.as_text(_start_page(folder))
             if not page.exists() or page.read_bytes() != text.encode():
@@ -65,7 +68,7 @@ def prepare(folder: Path) -> list[str]:
             del standings[START_PAGE]
 
     copied = f"Copied {count(len(missing), 'lesson')} to {folder}."
-    messages = [copied if missing else f"Your copy of the course is in {folder}."]
+    messages = [copied if missing else f"Your copy of the course is in {folder}.", *notices]
     ending = "" if folder == choose_folder(None) else f" {shlex.quote(str(folder))}"
     for name, standing in standings.items():
         if standing is Standing.OUTDATED:
@@ -78,22 +81,51 @@ def prepare(folder: Path) -> list[str]:
     return messages
 
 
-def reset(folder: Path, name: str) -> Path | None:
-    """Put the course's notebook in place of the learner's. Returns the backup, if there was one."""
-    fresh = _start_page(folder) if name == START_PAGE else notebooks.fresh_copy(name)
-    copy, backup = folder / name, None
+def reset(folder: Path, wanted: str) -> tuple[Path, Path | None]:
+    """Put the course's notebook in place of the learner's. Returns it, and the backup if any."""
+    if Path(wanted.strip()).name.lower() in (START_PAGE, Path(START_PAGE).stem):
+        copy, fresh = folder / START_PAGE, _start_page(folder)
+    else:
+        source = places.find_lesson(wanted, folder).notebook
+        copy, fresh = folder / source.name, notebooks.fresh_copy(source)
+    backup = None
     with _naming_errors(folder), locked(folder):
         if copy.exists():
             (folder / "backups").mkdir(exist_ok=True)
             backup = unused_path(folder / "backups", copy.stem, copy.suffix)
             shutil.copy2(copy, backup)
         write_atomically(copy, notebooks.as_text(fresh))
-    return backup
+    return copy, backup
+
+
+def _refuse_the_sources(folder: Path) -> None:
+    teams = [*places.team_folders(), *places.team_folders(folder)]
+    sources = [team / name for team in teams for name in ("notebooks", "data")]
+    sources += [places.NOTEBOOKS, places.INCIDENTS, places.PATTERNS]
+    if folder == places.HOME or any(map(folder.is_relative_to, sources)):
+        raise KitError(f"{folder} is the course itself. Choose another folder for your copy.")
+
+
+def _remember_teams(folder: Path) -> list[str]:
+    """So that a kernel in `folder` finds them. Returns a notice for each that has gone."""
+    before = places.remembered_teams(folder)
+    outside = (team for team in places.team_folders() if not folder.is_relative_to(team))
+    teams = list(dict.fromkeys([*before, *outside]))
+    if teams != before:
+        content = {"format": 1, "folders": list(map(str, teams))}
+        write_atomically(folder / places.TEAMS_FILE, json.dumps(content, indent=1) + "\n")
+    present = places.team_folders(folder)
+    return [
+        f"The team's folder {team} has no incidents now. If it has moved, run `kit start "
+        f"{shlex.quote(str(folder))}` there. To forget it, delete {folder / places.TEAMS_FILE}."
+        for team in teams
+        if team not in present
+    ]
 
 
 def _start_page(folder: Path) -> Notebook:
     """With its table filled in, so that the page is of use before anything is run."""
-    page = notebooks.fresh_copy(START_PAGE)
+    page = notebooks.fresh_copy(places.NOTEBOOKS / START_PAGE)
     try:
         table = overview(folder)
         data = {"text/html": table._repr_html_(), "text/plain": repr(table)}

@@ -2,13 +2,14 @@ import shutil
 
 import pytest
 
-from kit.course import notebooks, working_copy
-from kit.course.folder import STATE
+from kit.catalogue import places
+from kit.catalogue.places import STATE
+from kit.course import working_copy
 
 
 @pytest.fixture(autouse=True)
 def no_real_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(working_copy, "DEFAULT_FOLDER", tmp_path / "default")
+    monkeypatch.setattr(working_copy, "default_folder", lambda: tmp_path / "default")
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def course(tmp_path, monkeypatch):
     """A copy of notebooks/ with one lesson, which a test may change."""
     path = tmp_path / "notebooks"
     path.mkdir()
-    for name in ("03-flight-recorder.ipynb", notebooks.START_PAGE):
-        shutil.copy(notebooks.NOTEBOOKS / name, path)
-    monkeypatch.setattr(notebooks, "NOTEBOOKS", path)
+    for name in ("03-flight-recorder.ipynb", places.START_PAGE):
+        shutil.copy(places.NOTEBOOKS / name, path)
+    monkeypatch.setattr(places, "NOTEBOOKS", path)
     return path

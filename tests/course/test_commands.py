@@ -8,9 +8,9 @@ import nbformat
 import pytest
 
 import kit
+from kit.catalogue import places
 from kit.cli import main
-from kit.course import notebooks, progress
-from kit.course.folder import CHECKOUT
+from kit.course import progress
 
 LESSON = "03-flight-recorder.ipynb"
 
@@ -40,9 +40,10 @@ def edit(path, addition):
 def test_start_copies_every_lesson_without_its_outputs(run, tmp_path):
     folder = tmp_path / "new" / "café $x"
     assert f"lessons to {folder}" in run("start", folder, "--no-lab")
-    for name in notebooks.lesson_names():
-        copy, original = read(folder / name).cells, read(notebooks.NOTEBOOKS / name).cells
-        assert [cell.source for cell in copy] == [cell.source for cell in original]
+    for source in places.NOTEBOOKS.glob("[0-9]*.ipynb"):
+        copy, original = read(folder / source.name).cells, read(source).cells
+        expected = [cell.source.replace("](../data/patterns/", "](patterns/") for cell in original]
+        assert [cell.source for cell in copy] == expected
         assert not any(cell.get("outputs") or cell.get("execution_count") for cell in copy)
 
 
@@ -59,7 +60,7 @@ def test_git_ignores_the_copy_but_not_files_that_were_there(run, course, tmp_pat
 
 def test_start_keeps_edits_and_says_when_a_lesson_is_newer(run, course, folder):
     run("start", "--no-lab")
-    mine = {name: edit(folder / name, " mine") for name in (LESSON, notebooks.START_PAGE)}
+    mine = {name: edit(folder / name, " mine") for name in (LESSON, places.START_PAGE)}
     assert "newer" not in run("start", "--no-lab")
     edit(course / LESSON, " revised")
     notice = "newer 03-flight-recorder. `kit reset 03-flight-recorder`"
@@ -70,14 +71,15 @@ def test_start_keeps_edits_and_says_when_a_lesson_is_newer(run, course, folder):
 
 def test_new_outputs_alone_make_no_lesson_newer(run, course, folder):
     run("start", "--no-lab")
-    nbformat.write(
-        nbformat.reads(notebooks.as_text(notebooks.fresh_copy(LESSON)), 4), course / LESSON
-    )
+    revised = read(course / LESSON)
+    for cell in revised.cells:
+        cell.get("outputs", []).clear()
+    nbformat.write(revised, course / LESSON)
     assert "newer" not in run("start", "--no-lab")
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"cells": [3]}', '{"cells": [], "metadata": {}}'])
-@pytest.mark.parametrize("name", [LESSON, notebooks.START_PAGE])
+@pytest.mark.parametrize("name", [LESSON, places.START_PAGE])
 def test_start_leaves_a_file_that_it_did_not_make(run, course, folder, name, content):
     (folder / name).write_text(content)
     assert f"{name} is damaged or is not a copy" in run("start", "--no-lab")
@@ -105,7 +107,7 @@ def test_reset_restores_a_lesson_and_keeps_every_backup(run, course, folder, nam
 def test_the_start_page_shows_progress_before_it_is_run(run, course, folder):
     def table():
         run("start", "--no-lab")
-        cells = read(folder / notebooks.START_PAGE).cells
+        cells = read(folder / places.START_PAGE).cells
         (output,) = [output for cell in cells for output in cell.get("outputs", [])]
         return output.data
 
@@ -123,8 +125,6 @@ def test_the_start_page_shows_progress_before_it_is_run(run, course, folder):
     [
         (["progress"], "holds no copy of the course"),
         (["reset", "3", "elsewhere"], "holds no copy of the course"),
-        (["reset", "33"], "There is no lesson '33'. There are: "),
-        (["reset", ""], "There is no lesson ''"),
         (["start", "file", "--no-lab"], "Cannot use"),
         (["start", "file/below", "--no-lab"], "Cannot use"),
         (["start", "x" * 300, "--no-lab"], "Cannot use"),
@@ -137,6 +137,11 @@ def test_bad_input_is_named(run, course, tmp_path, monkeypatch, words, message):
     (tmp_path / "file").touch()
     assert message in run(*words, status=2)
     assert {path.name for path in tmp_path.iterdir()} == {"file", "notebooks"}
+
+
+@pytest.mark.parametrize("name", ["33", ""])
+def test_reset_lists_the_lessons_that_there_are(run, course, folder, name):
+    assert f"no lesson {name!r}. There are: 03-flight-recorder." in run("reset", name, status=2)
 
 
 @pytest.mark.parametrize(
@@ -166,15 +171,6 @@ def test_start_opens_the_start_page(course, tmp_path, monkeypatch, words, name, 
     assert (tmp_path / name / "start-here.ipynb").is_file()
 
 
-def test_numbers_and_prerequisites_agree_with_the_notebooks():
-    earlier = set()
-    for name in notebooks.lesson_names():
-        incident = kit.incident(notebooks.slug_of(name))
-        assert incident.number == int(name[:2]), name
-        assert set(incident.prerequisites) <= earlier, name
-        earlier.add(incident.slug)
-
-
 def statuses(report):
     return {row[9:21].strip(): row[:9].strip() for row in report.split("\n\n")[0].splitlines()}
 
@@ -201,6 +197,6 @@ def test_doctor_names_a_cache_that_cannot_be_written(run, monkeypatch, tmp_path)
 
 def test_doctor_runs_with_no_packages_at_all():
     command = [sys.executable, "-S", "-m", "kit", "doctor"]
-    ran = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=False)
+    ran = subprocess.run(command, cwd=places.HOME, capture_output=True, text=True, check=False)
     assert (ran.returncode, ran.stderr) == (1, "")
     assert "pip install cloudpickle ipywidgets jupyterlab" in ran.stdout

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from kit.course import folder as folders
+from kit.catalogue import places
 from kit.course import progress
 from kit.trace.errors import KitError
 
@@ -30,7 +30,7 @@ def test_a_notebook_in_a_subfolder_counts(folder, monkeypatch):
 def test_tests_and_nbval_record_nothing_even_if_the_checkout_is_in_a_working_folder(
     folder, monkeypatch
 ):
-    monkeypatch.setattr(folders, "CHECKOUT", folder / "checkout")
+    monkeypatch.setattr(places, "HOME", folder / "checkout")
     (folder / "checkout/notebooks").mkdir(parents=True)
     for place in ("checkout", "checkout/notebooks"):
         monkeypatch.chdir(folder / place)
@@ -107,4 +107,4 @@ def test_a_failed_write_raises_nothing_and_keeps_the_old_file(folder, monkeypatc
     progress.record("demo", "fixed")
     assert "No space left" in capsys.readouterr().err
     assert progress.read(folder) == {"demo": {"broke": [""]}}
-    assert {path.name for path in (folder / folders.STATE).iterdir()} == {"lock", "progress.json"}
+    assert {path.name for path in (folder / places.STATE).iterdir()} == {"lock", "progress.json"}

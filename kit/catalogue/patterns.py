@@ -5,11 +5,11 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from kit.catalogue.places import PATTERNS
 from kit.snippet.files import read_text
 from kit.trace.errors import KitError
 
 FORMAT = 1
-PATTERNS = Path(__file__).resolve().parents[2] / "data" / "patterns"
 _GUIDES = ("symptoms", "fixes")
 _QUESTIONS = "Questions to ask"
 _SECTIONS = ("The smell", "The symptom", _QUESTIONS, "Safe designs", "How to test", "Lessons")

@@ -7,6 +7,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kit.experiments.explore import animate, search
 from kit.experiments.files import subject_from_files
@@ -17,6 +18,9 @@ from kit.sandbox.worker import run_in_worker
 from kit.trace.errors import KitError
 from kit.trace.schedule import parse_schedule
 from kit.trace.verdict import Verdict
+
+if TYPE_CHECKING:
+    from kit.catalogue.patterns_match import Match
 
 HELP = "search a C or Python program over every interleaving"
 _PASSED, _FAILURE, _INCONCLUSIVE = 0, 1, 3
@@ -57,7 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
     command = ["kit", "check", *map(str, arguments.files), *flags]
     command += ["--hold-gil"] * arguments.hold_gil
     result = Result(outcome, (f"{shlex.join(command)} --replay ", ""))
-    print(_as_json(result) if arguments.json else repr(result))
+    print(_as_json(result) if arguments.json else _as_text(result))
     if arguments.html:
         _write_page(result, arguments.html, arguments.files)
     if result.verdict.is_failure:
@@ -65,9 +69,27 @@ def run(arguments: argparse.Namespace) -> int:
     return _PASSED if result.verdict is Verdict.PASSED else _INCONCLUSIVE
 
 
+def _match(result: Result) -> "Match | None":
+    if not (result.verdict.is_failure and result.trace):
+        return None
+    from kit.catalogue.patterns_match import match  # a pass does not pay for it
+
+    return match(result.trace)
+
+
+def _as_text(result: Result) -> str:
+    if not (match := _match(result)):
+        return repr(result)
+    report, _, replay = repr(result).rpartition("\n\n")
+    return f"{report}\n\n{match}\n\n{replay}"
+
+
 def _as_json(result: Result) -> str:
+    match = _match(result)
+    named = {"pattern": match and match.pattern.slug, "lesson": match and match.lesson_name}
     fields = ("verdict", "summary", "executions", "complete", "assumptions", "schedule", "races")
-    return json.dumps({"format": 1} | {name: getattr(result.outcome, name) for name in fields})
+    found = {name: getattr(result.outcome, name) for name in fields}
+    return json.dumps({"format": 1} | found | named)
 
 
 def _write_page(result: Result, path: Path, inputs: Sequence[Path]) -> None:

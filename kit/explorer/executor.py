@@ -1,4 +1,4 @@
-"""Runs executions, each in a fresh fork, under the plan that it is given."""
+"""Runs executions, each as a fresh fork would, under the plan that it is given."""
 
 import ctypes
 import mmap
@@ -27,10 +27,29 @@ from kit.trace.schedule import Turn
 _STEP_CPU_SECONDS = 3
 _IMPORT_CPU_SECONDS = 20
 _POLLS_TO_DIE = 25
+_FORK, _REWIND = b"f", b"r"
+_FORKS_BEFORE_REWINDING = 3
+_REWINDS_THAT_PAY = 10
 _STALLS = {
     Stall.BUSY: "seems to be in an endless loop",
     Stall.BLOCKED: "blocked in a call that the model does not cover",
 }
+
+
+class _Rewinding:
+    """A try costs a few forks, so a short search makes none, and each failure puts off the next."""
+
+    def __init__(self) -> None:
+        self._pause = self._forks_left = _FORKS_BEFORE_REWINDING
+
+    def is_worth_trying(self) -> bool:
+        self._forks_left -= 1
+        return self._forks_left < 0
+
+    def note_failure(self) -> None:
+        if self._forks_left > -_REWINDS_THAT_PAY:
+            self._pause *= 4
+        self._forks_left = self._pause
 
 
 class Executor:
@@ -53,6 +72,8 @@ class Executor:
             except BaseException:
                 traceback.print_exc(file=sys.__stderr__)
             os._exit(1)
+        self._last_process = self._server
+        self._rewinding = _Rewinding()
         os.close(requests)
         os.close(replies)
         self._poll = select.poll()
@@ -130,19 +151,28 @@ class Executor:
         plan.promoted_count = 0 if steering is Steering.SEGMENTS else len(self.model.promoted)
 
     def _run(self, features: Feature) -> Execution:
-        report = self._exchange.report
-        ctypes.memset(ctypes.addressof(report), 0, ctypes.sizeof(layout.Report))
         self._plan.features = features
-        os.write(self._requests, b".")
-        reason = self._await_reply(_STEP_CPU_SECONDS)
-        return read_execution(self._exchange, self.model._replace(features=features), reason)
+        # What is shown to a person always comes from a real fork.
+        rewinds = not self._plan.keeps_journal and self._rewinding.is_worth_trying()
+        reason = self._request(_REWIND if rewinds else _FORK)
+        if rewinds and not self._exchange.report.ending:
+            self._rewinding.note_failure()
+            reason = self._request(_FORK)
+        return read_execution(self._exchange, Model(self.model.promoted, features), reason)
+
+    def _request(self, request: bytes) -> str:
+        report = self._exchange.report
+        self._last_process = report.process or self._last_process
+        ctypes.memset(ctypes.addressof(report), 0, ctypes.sizeof(layout.Report))
+        os.write(self._requests, request)
+        return self._await_reply(_STEP_CPU_SECONDS)
 
     def _await_reply(self, cpu_seconds: float) -> str:
         """Returns the reason why the program did not run to an end, if it did not."""
         report = self._exchange.report
         watchdog, stall, polls_since_stall = Watchdog(cpu_seconds), None, 0
         while not self._poll.poll(POLL_SECONDS * 1000):
-            process = report.process or self._server
+            process = report.process or self._last_process
             with suppress(ProcessLookupError):
                 if stall:
                     polls_since_stall += 1

@@ -66,6 +66,8 @@ def serve(subject: Subject, built: Built | None, exchange: Exchange, pipes: Pipe
 def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
     """Does once what every execution would otherwise repeat."""
     python = subject.python
+    if built:
+        _load(built)
     if python is None:
         assert built
         return _prepare_main(built)
@@ -83,7 +85,7 @@ def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
     def call(scenario: Callable[..., object]) -> object:
         arguments = []
         if built:
-            _load(built)
+            _run_constructors()
             arguments.append(open_library(built.path, built.debug_info, base=base))
         result = calls.callee(_SCENARIO_SITE, scenario)(*arguments)
         if inspect.isgenerator(result) or inspect.iscoroutine(result):
@@ -98,10 +100,14 @@ def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
 
 
 def _load(built: Built) -> None:
-    notes.note_position()
     if error := scheduler.load(os.fsencode(built.path)):
         cause = os.fsdecode(error).removeprefix(f"{built.path}: ")
         raise KitError(f"The C does not load: {cause}.")
+
+
+def _run_constructors() -> None:
+    notes.note_position()
+    scheduler.run_constructors()
     scheduler.return_from_c()
 
 
@@ -109,10 +115,10 @@ def _prepare_main(built: Built) -> Callable[[], object]:
     main = next((f for f in built.debug_info.functions if f.name == "main"), None)
     if main is None or main.is_static:
         raise KitError("The C has no main(). Add one, or drive it from a Python scenario(lib).")
+    entry = ctypes.CDLL(str(built.path)).main
 
     def run() -> None:
-        _load(built)
-        entry = ctypes.CDLL(str(built.path)).main
+        _run_constructors()
         scheduler.run_main(entry, main.result.kind is not Kind.VOID)
 
     return run

@@ -12,7 +12,7 @@ DO_NOT_WAIT = -2
 MAIN_THREAD = "main"
 
 # These run the snippet's code, or fork, so the GIL has to be free.
-_WITHOUT_GIL = ("kit_serve", "kit_load", "kit_run_main", "kit_unload", "kit_exit")
+_WITHOUT_GIL = ("kit_serve", "kit_run_constructors", "kit_run_main", "kit_unload", "kit_exit")
 
 
 class _Scheduler:

@@ -143,15 +143,22 @@ EXPORT void __tsan_func_entry(void) {}
 
 EXPORT void __tsan_func_exit(void) {}
 
+static void make_room_for_frames(void) {
+    self->frame_room = 4 * self->frame_room + 16;
+    struct frame *frames = allocate(self->frame_room * sizeof *frames);
+    self->frames =
+        self->depth ? memcpy(frames, self->frames, self->depth * sizeof *frames) : frames;
+}
+
 EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
     (void)function;
     static word serial;
     if (!self)
         ENTER();
-    if (!self->frames) {
-        self->frames = reserve(MAX_DEPTH * sizeof *self->frames);
+    if (!self->frames)
         adopt_thread_storage();
-    }
+    if (self->depth == self->frame_room)
+        make_room_for_frames();
     if (self->depth == MAX_DEPTH)
         fail(FAULT_CRASH, 0, "overflows its stack");
     if (self->depth && in_library((word)call))

@@ -1,5 +1,5 @@
 /* The ways in which an execution ends. */
-#include "runtime.h"
+#include "rewind.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -10,6 +10,7 @@ void end_execution(enum ending ending, word detail) {
     close_move();
     report->ending = ending;
     report->detail = detail;
+    rewind_if_possible();
     _exit(0);
 }
 

@@ -2,8 +2,6 @@
  * dangling pointer always leads to the block that it came from. */
 #include "runtime.h"
 
-#include <sys/mman.h>
-
 /* Each thread has an arena of its own, so that addresses do not depend on the schedule. */
 enum { ARENA_BYTES = 1 << 28, RED_ZONE = 64, MAX_BLOCKS = ARENA_BYTES / RED_ZONE };
 enum { POISONED_BYTES = 1 << 16 };
@@ -18,28 +16,28 @@ struct block {
 
 static struct arena {
     struct block *blocks;
-    word count, used;
+    word count, used, opened, opened_for_blocks;
     struct block thread_storage, stack;
 } arenas[MAX_THREADS];
 static word heap;
 
 void reserve_heap(void) {
-    heap = (word)mmap(NULL, (word)MAX_THREADS * ARENA_BYTES, PROT_NONE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    heap = (word)reserve((word)MAX_THREADS * ARENA_BYTES);
+    struct block *blocks = reserve((word)MAX_THREADS * MAX_BLOCKS * sizeof *blocks);
+    for (word id = 0; id < MAX_THREADS; id++)
+        arenas[id].blocks = blocks + id * MAX_BLOCKS;
 }
 
 void *allocate_block(word size, word alignment) {
     struct arena *arena = &arenas[self->id];
     word base = heap + self->id * ARENA_BYTES;
-    if (!arena->blocks) {
-        if (mprotect((void *)base, ARENA_BYTES, PROT_READ | PROT_WRITE) != 0)
-            give_up("could not get memory from the system");
-        arena->blocks = reserve(MAX_BLOCKS * sizeof *arena->blocks);
-    }
     word start = (base + arena->used + 2 * RED_ZONE + alignment - 1) & -alignment;
     if (size > ARENA_BYTES || start + size + RED_ZONE > base + ARENA_BYTES)
         give_up("allocated more than the limit of 256 MB for a thread");
     arena->used = start + size - base;
+    open_memory((void *)base, &arena->opened, arena->used + RED_ZONE);
+    open_memory(arena->blocks, &arena->opened_for_blocks,
+                (arena->count + 1) * sizeof(struct block));
     arena->blocks[arena->count++] = (struct block){start, size, false};
     note_progress();
     JOURNAL(EVENT_ALLOCATE, start, size);

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
 
 enum { MAX_EXIT_HANDLERS = 256 };
 
@@ -11,11 +12,20 @@ enum { LOADER_FOR_CALLS = GATE_OPEN, LOADER_FOR_THREAD_EXIT = 2 };
 
 struct library library;
 
-static void (**finalisers)(void);
-static word finaliser_count;
+static void (**constructors)(void), (**finalisers)(void);
+static word constructor_count, finaliser_count;
 static void (*exit_handlers[MAX_EXIT_HANDLERS])(void);
 static word exit_handler_count;
 static bool is_pinned, is_unloaded;
+
+/* The loader has already made this table read-only. */
+static word take_away(ElfW(Dyn) * entry) {
+    word value = entry->d_un.d_val, page_size = getpagesize();
+    void *page = (void *)((word)&entry->d_un & -page_size);
+    mprotect(page, page_size, PROT_READ | PROT_WRITE);
+    entry->d_un.d_val = 0;
+    return value;
+}
 
 static int describe(struct dl_phdr_info *object, size_t size, void *base) {
     (void)size;
@@ -30,6 +40,10 @@ static int describe(struct dl_phdr_info *object, size_t size, void *base) {
         if (part->p_type != PT_DYNAMIC)
             continue;
         for (ElfW(Dyn) *entry = (void *)((word)base + part->p_vaddr); entry->d_tag; entry++) {
+            if (entry->d_tag == DT_INIT_ARRAY)
+                constructors = (void *)((word)base + entry->d_un.d_ptr);
+            if (entry->d_tag == DT_INIT_ARRAYSZ)
+                constructor_count = take_away(entry) / sizeof *constructors;
             if (entry->d_tag == DT_FINI_ARRAY)
                 finalisers = (void *)((word)base + entry->d_un.d_ptr);
             if (entry->d_tag == DT_FINI_ARRAYSZ)
@@ -37,29 +51,34 @@ static int describe(struct dl_phdr_info *object, size_t size, void *base) {
         }
     }
     library.storage_module = object->dlpi_tls_modid;
-    report->library_base = library.base = (word)base;
+    library.base = (word)base;
     return 1;
 }
 
-/* The snippet's first constructor calls this. Some compilers make it a tail call, so the library
- * is found by its name and not by the return address. */
 static const char *library_path;
 
-EXPORT void __tsan_init(void) {
+/* A library's start-up code calls this profiling hook, if it exists, ahead of every constructor. */
+EXPORT void __gmon_start__(void) {
     struct link_map *map;
-    if (!library.base &&
+    if (library_path && !library.base &&
         dlinfo(dlopen(library_path, RTLD_NOW | RTLD_NOLOAD), RTLD_DI_LINKMAP, &map) == 0)
         dl_iterate_phdr(describe, (void *)map->l_addr);
 }
 
-/* Constructors run under the scheduler. Returns an error message, or null. */
+EXPORT void __tsan_init(void) {}
+
+/* Once, in the fork server. It holds the constructors back. Returns an error message, or null. */
 EXPORT const char *kit_load(const char *path) {
-    library_path = path;
-    void *handle = dlopen(path, RTLD_NOW);
-    if (!handle)
+    library_path = strdup(path);
+    if (!dlopen(path, RTLD_NOW))
         return dlerror();
-    __tsan_init();
-    return NULL;
+    return library.base ? NULL : "its constructors could not be held back for the scheduler";
+}
+
+/* In each execution, so that they run under the scheduler. */
+EXPORT void kit_run_constructors(void) {
+    for (word i = 0; i < constructor_count; i++)
+        constructors[i]();
 }
 
 bool in_library(word address) {

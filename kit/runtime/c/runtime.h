@@ -15,7 +15,8 @@
  * - A thread that fails, exits the program or spins just stops, and the others may run on: they
  *   cannot tell it from a slow thread, so whatever they then do can really happen.
  * - A parked thread never holds the real GIL.
- * - Each execution is a fresh fork, so nothing here is ever reset or freed.
+ * - Each execution is a fresh fork, or as good as one (rewind.h), so nothing here is ever reset or
+ *   freed.
  */
 #pragma once
 #ifndef _GNU_SOURCE
@@ -97,7 +98,7 @@ struct thread {
     bool in_python, holds_gil, keeps_gil, shown_blocked;
     word device_depth; /* the frame that entered a hardware stand-in, or 0 */
     struct frame *frames;
-    word depth;
+    word depth, frame_room;
     word stack_low, stack_high;
 
     struct vector_clock clock, *fenced, *seen_relaxed;
@@ -125,7 +126,8 @@ struct map {
     struct map_slot *slots;
     word capacity, count;
 };
-void *reserve(size_t bytes);
+void *reserve(size_t bytes); /* addresses only, and only before the first execution */
+void open_memory(void *start, word *opened, word needed);
 void *allocate(size_t bytes);
 void *map_entry(struct map *map, word key, size_t bytes); /* zeroed when it is new */
 void *map_find(struct map *map, word key);
@@ -223,6 +225,7 @@ void reach_loop_head(word state);
 bool spin_is_stale(const struct thread *thread);
 
 /* threads.c */
+void reserve_stacks(void);
 struct thread *new_thread(word name);
 void adopt_real_thread(struct thread *thread);
 struct thread *spawn(void *(*entry)(void *), void *argument, word name, const char *label);

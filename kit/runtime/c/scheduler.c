@@ -1,5 +1,5 @@
 /* Scheduling points, and the passing of the baton. */
-#include "runtime.h"
+#include "rewind.h"
 
 __thread struct thread *self;
 struct thread *threads[MAX_THREADS];
@@ -23,8 +23,10 @@ bool is_eager(const struct thread *thread) {
 }
 
 static void park(void) {
+    leave_if_done();
     while (sem_wait(&self->baton) != 0) {
     }
+    leave_if_done();
 }
 
 static void begin_turn(void) {

@@ -1,8 +1,9 @@
-/* Forks one process per execution. The server never changes between forks, so the same plan meets
- * the same addresses every time. */
-#include "runtime.h"
+/* Forks a process for each execution, or one that rewinds itself for many. The server never changes
+ * between forks, so the same plan meets the same addresses every time. */
+#include "rewind.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <sys/wait.h>
 
 struct exchange *exchange;
@@ -16,6 +17,7 @@ EXPORT word kit_attach(struct exchange *shared, word main_name) {
     plan = &shared->plan;
     report = &shared->report;
     reserve_heap();
+    reserve_stacks();
     running = new_thread(main_name);
     adopt_real_thread(running);
     install_signal_handlers();
@@ -29,30 +31,60 @@ static void stay_on_this_core(void) {
     cpu_set_t cores;
     CPU_ZERO(&cores);
     CPU_SET(sched_getcpu(), &cores);
-    sched_setaffinity(0, sizeof cores, &cores);
+    own_system_call(SYS_sched_setaffinity, 0, sizeof cores, (long)&cores, 0);
+}
+
+static void begin_execution(void) {
+    stay_on_this_core();
+    report->process = getpid();
+    report->thread_count = 1;
+    report->thread_names[0] = self->name;
+    report->library_base = library.base;
+    executing = true;
+    start_picking();
+    open_move();
+}
+
+/* A child stops itself when it needs the old contents of some pages. */
+static int await_child(pid_t child) {
+    int status = -1;
+    while (child > 0) {
+        if (waitpid(child, &status, WUNTRACED) < 0) {
+            if (errno != EINTR)
+                return -1;
+        } else if (WIFSTOPPED(status)) {
+            copy_new_pages();
+            kill(child, SIGCONT);
+        } else {
+            break;
+        }
+    }
+    return status;
 }
 
 /* Returns only in a child, which is to run the program. */
 EXPORT void kit_serve(int requests, int replies) {
-    char request;
+    prepare_rewinding();
+    owe_reply();
     int status = 0; /* the first reply says that the server is ready */
-    while (write(replies, &status, sizeof status) > 0 && read(requests, &request, 1) == 1) {
+    char request = REQUEST_FORK;
+    while (true) {
+        if (request == REQUEST_REWIND && WIFEXITED(status) && WEXITSTATUS(status) == EXIT_FOR_FORK)
+            request = REQUEST_FORK;
+        else if ((is_reply_owed() && write(replies, &status, sizeof status) < 0) ||
+                 read(requests, &request, 1) != 1)
+            _exit(0);
+        owe_reply();
         pid_t child = fork();
-        if (child == 0) {
-            close(requests);
-            close(replies);
-            stay_on_this_core();
-            report->process = getpid();
-            report->thread_count = 1;
-            report->thread_names[0] = self->name;
-            executing = true;
-            start_picking();
-            open_move();
-            return;
-        }
-        status = -1;
-        while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
-        }
+        if (child == 0)
+            break;
+        status = await_child(child);
     }
-    _exit(0);
+    if (request == REQUEST_REWIND) {
+        start_rewinding(requests, replies);
+    } else {
+        close(requests);
+        close(replies);
+    }
+    begin_execution();
 }

@@ -1,33 +1,95 @@
 /* The runtime's own memory, kept apart from the program's. */
-#include "runtime.h"
+#include "rewind.h"
 
+#include <limits.h>
+#include <malloc.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
-enum { POOL_BYTES = 1 << 30 };
+enum { POOL_BYTES = 1 << 30, OPENED_AT_ONCE = 1 << 20, SPARE_MALLOC_BYTES = 8 << 20 };
 
 struct map_slot {
     word key;
     void *value;
 };
 
-void *reserve(size_t bytes) {
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+static void *map_memory(size_t bytes, int protection, int sharing) {
+    void *memory = mmap(NULL, bytes, protection, sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
         give_up("could not get memory from the system");
     return memory;
 }
 
+void *reserve(size_t bytes) {
+    return map_memory(bytes, PROT_NONE, MAP_PRIVATE);
+}
+
+void *reserve_shared(size_t bytes) {
+    return map_memory(bytes, PROT_READ | PROT_WRITE, MAP_SHARED);
+}
+
+/* Rewinding looks through all memory that is open, so no more is opened than is used. */
+void open_memory(void *start, word *opened, word needed) {
+    if (needed <= *opened)
+        return;
+    *opened = (needed + OPENED_AT_ONCE - 1) & -(word)OPENED_AT_ONCE;
+    if (own_system_call(SYS_mprotect, (long)start, *opened, PROT_READ | PROT_WRITE, 0) != 0)
+        give_up("could not get memory from the system");
+}
+
 void *allocate(size_t bytes) {
     static char *pool;
-    static size_t used;
+    static word used, opened;
     if (!pool)
         pool = reserve(POOL_BYTES);
     bytes = (bytes + 15) & ~(size_t)15;
     if (used + bytes > POOL_BYTES)
-        give_up("touched more memory than the race detector can follow");
+        give_up("used more than the limit of 1 GB for Python's objects and the race detector");
     used += bytes;
+    open_memory(pool, &opened, used);
     return pool + used - bytes;
+}
+
+/* Python's arenas and stack chunks. They come in a few sizes. */
+static struct spare {
+    struct spare *next;
+    size_t bytes;
+} *spares;
+
+static void *allocate_for_python(void *context, size_t bytes) {
+    (void)context;
+    for (struct spare **link = &spares, *spare; (spare = *link); link = &spare->next) {
+        if (spare->bytes == bytes) {
+            *link = spare->next;
+            return spare;
+        }
+    }
+    return allocate(bytes);
+}
+
+static void free_for_python(void *context, void *memory, size_t bytes) {
+    (void)context;
+    *(struct spare *)memory = (struct spare){spares, bytes};
+    spares = memory;
+}
+
+struct python_allocator {
+    void *context;
+    void *(*allocate)(void *, size_t);
+    void (*free)(void *, void *, size_t);
+};
+extern void PyObject_SetArenaAllocator(struct python_allocator *allocator);
+
+/* A process cannot be rewound once it has asked the kernel for memory, or given some back. */
+void keep_memory_in_user_space(void) {
+    PyObject_SetArenaAllocator(
+        &(struct python_allocator){NULL, allocate_for_python, free_for_python});
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    void *volatile spare = malloc(SPARE_MALLOC_BYTES);
+    free(spare);
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* one write would leave 2 MB to put back */
 }
 
 word mix(word hash, word value) {

@@ -1,9 +1,13 @@
 /* Starting, ending and joining threads. A pthread_t is the thread's number plus one. */
-#include "runtime.h"
+#include "rewind.h"
 
-#include <sys/mman.h>
+enum { STACK_BYTES = 8 << 20, STACK_GUARD = 1 << 20 };
 
-enum { STACK_BYTES = 8 << 20, STACK_GUARD = 1 << 16 };
+static char *stacks;
+
+void reserve_stacks(void) {
+    stacks = reserve((word)MAX_THREADS * (STACK_GUARD + STACK_BYTES));
+}
 
 struct thread *new_thread(word name) {
     if (report->thread_count == MAX_THREADS)
@@ -61,6 +65,7 @@ void end_thread(void) {
 
 static void *run_thread(void *argument) {
     self = argument;
+    announce_real_thread();
     await_first_turn();
     touch_gate(self->want.gate, false);
     self->want = (struct want){0};
@@ -89,8 +94,9 @@ struct thread *spawn(void *(*entry)(void *), void *argument, word name, const ch
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    char *stack = reserve(STACK_BYTES);
-    mprotect(stack, STACK_GUARD, PROT_NONE);
+    char *stack = stacks + thread->id * (STACK_GUARD + STACK_BYTES) + STACK_GUARD;
+    open_memory(stack, &(word){0}, STACK_BYTES);
+    expect_real_thread(thread);
     pthread_attr_setstack(&attributes, stack, STACK_BYTES);
     thread->stack_low = (word)stack;
     thread->stack_high = (word)stack + STACK_BYTES;

@@ -59,7 +59,7 @@ def columns_html(trace: Trace, parting: Parting | None) -> str:
             f"margin:3px 0 3px {turn.indent:.0%};width:{1 - _LAST_COLUMN:.0%};"
             f"border-left:3px solid {markup.RULE};background-color:{markup.GREY_TINT}"
         )
-        turns.append(element("div", name + rows, style))
+        turns.append(f'<div class="kit-turn" style="{style}">{name}{rows}</div>')
     return element("div", "".join(turns), "font-size:13px;line-height:1.35;max-width:1100px")
 
 

@@ -21,6 +21,7 @@ body {{ overflow-wrap: break-word; }}
 h1 {{ font-size: 20px; }}
 h2 {{ font-size: 17px; margin: 24px 0 0; }}
 pre {{ overflow-wrap: anywhere; }}
+@media (max-width: 700px) {{ .kit-turn {{ width: auto !important; margin-left: 0 !important; }} }}
 {style}
 </style>
 </head>

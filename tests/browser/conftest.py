@@ -6,12 +6,17 @@ import pytest
 from tests.browser.lab import open_lab
 
 
-@pytest.fixture
-def lab(tmp_path):
+@pytest.fixture(scope="session")
+def chromium():
     names = ("chromium", "chromium-browser", "google-chrome")
-    chromium = next(filter(None, map(shutil.which, names)), None)
-    if chromium is None:
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
         stop = pytest.fail if os.environ.get("KIT_REQUIRE_BROWSER") else pytest.skip
         stop("Chromium is not on the PATH. On Debian: apt-get install chromium")
+    return found
+
+
+@pytest.fixture
+def lab(tmp_path, chromium):
     with open_lab(tmp_path, chromium) as opened:
         yield opened

@@ -1,0 +1,1 @@
+"""The course and the reference as static HTML."""

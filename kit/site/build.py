@@ -1,0 +1,71 @@
+"""Puts the pages into their frame, and gathers every file of the site."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import jinja2
+
+from kit.site import prose
+from kit.site.content import Content
+from kit.site.links import Links, relative
+from kit.site.page import Group, Page
+from kit.site.search import search_index
+from kit.view import player
+
+_HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Site:
+    files: dict[str, bytes]
+    warnings: list[str]
+
+
+def build_site(pages: Sequence[Page]) -> Site:
+    groups: dict[str, list[Page]] = {}
+    for page in pages:
+        if page.group:
+            groups.setdefault(page.group, []).append(page)
+    lessons = [page for page in pages if page.number]
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_HERE / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["inline"] = prose.inline
+    links = Links(pages)
+
+    def render(template: str, page: Page) -> str:
+        siblings = lessons if page.number else groups.get(page.group or "", [page])
+        place = [each.address for each in siblings].index(page.address)
+        return templates.get_template(template).render(
+            page=page,
+            body=page.content.html(partial(links.address, page)),
+            outline=[section for section in page.content.sections if section.level == 2],
+            previous=siblings[place - 1] if place else None,
+            following=siblings[place + 1] if place + 1 < len(siblings) else None,
+            groups=groups,
+            Group=Group,
+            to=partial(relative, page.address),
+        )
+
+    texts = {page.address: render("page.html", page) for page in pages}
+    for name, title in ("index.html", "Home"), ("search.html", "Search"):
+        texts[name] = render(name, Page(name, title, Content()))
+    texts["assets/search-index.js"] = search_index(pages)
+    for path in (*sorted((_HERE / "assets").glob("[!.]*")), player.SCRIPT, player.STYLE):
+        texts[f"assets/{path.name}"] = path.read_text(encoding="utf-8")
+    if any(page.content.has_figures for page in pages):
+        from plotly.offline import get_plotlyjs
+
+        texts["assets/plotly.min.js"] = get_plotlyjs()
+    # The manual links to much that a site has no use for, such as the kit's source.
+    dead = [(page, target) for page, target in links.dead if page.group is not Group.MANUAL]
+    return Site(
+        {name: text.encode(errors="replace") for name, text in texts.items()},
+        [f"{page.source} links to {target}, which is not on the site." for page, target in dead],
+    )

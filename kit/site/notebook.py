@@ -1,0 +1,94 @@
+"""A notebook's cells and their stored outputs as a page's body. Nothing is run."""
+
+import re
+from collections.abc import Mapping
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat.validator import iter_validate
+
+from kit.site import prose
+from kit.site.content import Content
+from kit.snippet.files import read_text
+from kit.trace.errors import KitError
+from kit.view.animation import PLOTLY_TYPE
+from kit.view.player import player, svg_address
+
+type Cell = Mapping[str, Any]
+
+_COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_MAGIC = re.compile(r"%%(\S+).*\n")
+_PICTURES = ("image/png", "image/jpeg", "image/gif")
+
+
+def read_cells(path: Path) -> list[Cell]:
+    text = read_text(path)
+    try:
+        notebook = nbformat.reader.reads(text)  # type: ignore[no-untyped-call]
+        notebook = nbformat.convert(notebook, 4)  # type: ignore[no-untyped-call]
+        # Editors add keys of their own, which do no harm here.
+        problems = iter_validate(notebook, relax_add_props=True)  # type: ignore[no-untyped-call]
+        problem = next(problems, None)
+    except (ValueError, TypeError, AttributeError, KeyError, nbformat.ValidationError) as error:
+        problem = error
+    if problem and "'id' is a required" not in str(problem):
+        raise KitError(f"{path} is not a valid notebook: {str(problem).splitlines()[0][:200]}")
+    return [cell for cell in notebook.cells if cell.source.strip()]
+
+
+def is_run(cells: list[Cell]) -> bool:
+    return all(cell.get("execution_count") for cell in cells if cell["cell_type"] == "code")
+
+
+def add_cell(content: Content, cell: Cell) -> None:
+    if cell["cell_type"] == "markdown":
+        content.add(prose.markdown(_with_attachments(cell)))
+    elif cell["cell_type"] == "code":
+        content.add(_source(cell["source"]), "input")
+        for output in cell["outputs"]:
+            _add_output(content, output)
+
+
+def _with_attachments(cell: Cell) -> str:
+    text: str = cell["source"]
+    for name, bundle in cell.get("attachments", {}).items():
+        text = text.replace(f"attachment:{name}", _picture_address(bundle) or name)
+    return text
+
+
+def _source(text: str) -> str:
+    magic = _MAGIC.match(text)
+    if magic and magic[1] in ("c", "cpp"):
+        line = f'<code><span class="tok-cp">{escape(magic[0])}</span>'
+        return prose.code(text[magic.end() :], magic[1]).replace("<code>", line, 1)
+    return prose.code(text, "python")
+
+
+def _add_output(content: Content, output: Mapping[str, Any]) -> None:
+    data = output.get("data", {})
+    if isinstance(figure := data.get(PLOTLY_TYPE), dict):
+        content.has_figures = True
+        content.add_frame(player(figure, data.get("image/svg+xml"), data.get("text/plain", "")))
+    elif "text/html" in data:
+        is_listing = data["text/html"].startswith("<pre")
+        content.add(data["text/html"], "output listing" if is_listing else "output")
+    elif "text/markdown" in data:
+        content.add(prose.markdown(data["text/markdown"]), "output")
+    elif address := _picture_address(data):
+        description = escape(data.get("text/plain", ""))
+        content.add(f'<img alt="{description}" src="{escape(address)}">', "output")
+    elif text := data.get("text/plain") or output.get("text") or _traceback(output):
+        content.add(f"<pre>{escape(_COLOUR_CODES.sub('', text).rstrip())}</pre>", "output listing")
+
+
+def _traceback(output: Mapping[str, Any]) -> str:
+    return "\n".join(output.get("traceback", ()))
+
+
+def _picture_address(data: Mapping[str, str]) -> str | None:
+    if "image/svg+xml" in data:
+        return svg_address(data["image/svg+xml"])
+    kinds = (kind for kind in _PICTURES if kind in data)
+    return next((f"data:{kind};base64,{''.join(data[kind].split())}" for kind in kinds), None)

@@ -1,0 +1,79 @@
+"""The pages that are made from Markdown: the patterns with their programs, and the manual."""
+
+import base64
+from collections.abc import Iterable, Iterator
+from html import escape
+from pathlib import Path
+
+from kit.catalogue import patterns as catalogue
+from kit.catalogue.places import DOCS, PATTERNS
+from kit.site import prose
+from kit.site.content import Content
+from kit.site.page import Group, Page, content_beside
+from kit.snippet.files import read_text
+
+_MANUAL = ("install", "check", "reading-a-result", "model")
+_CHECKLIST = (
+    "Every pattern's questions on one page. Skip the patterns that your change cannot have."
+)
+_LANGUAGES = {".h": "c", ".py": "python"}
+
+
+def reference_pages() -> Iterator[Page]:
+    patterns = catalogue.patterns().values()
+    yield _checklist(patterns)
+    for guide in catalogue.guides():
+        yield _from_catalogue(guide, Group.REVIEW)
+    for pattern in patterns:
+        yield (page := _from_catalogue(pattern, Group.PATTERNS))
+        yield from (_program(path, page) for path in pattern.programs)
+
+
+def manual_pages() -> Iterator[Page]:
+    """Those that a reader needs to check code of their own."""
+    for path in (DOCS / f"{name}.md" for name in _MANUAL):
+        if path.is_file():
+            content = _rendered(read_text(path), path)
+            title = content.sections[1].title
+            yield Page(f"manual/{path.stem}.html", title, content, path, Group.MANUAL)
+
+
+def _rendered(markdown: str, source: Path) -> Content:
+    content = content_beside(source)
+    content.add(prose.markdown(markdown))
+    return content
+
+
+def _from_catalogue(page: catalogue.Page, group: Group) -> Page:
+    content = _rendered(page.markdown, page.path)
+    title = content.sections[1].title
+    address = f"patterns/{page.slug}.html"
+    return Page(address, title, content, page.path, group, summary=page.summary)
+
+
+def _checklist(patterns: Iterable[catalogue.Pattern]) -> Page:
+    title, source = "Review checklist", PATTERNS / "checklist"
+    command = "`kit checklist PATTERN...` prints them as Markdown for a pull request."
+    content = _rendered(f"# {title}\n\n{_CHECKLIST} {command}", source)
+    for pattern in patterns:
+        links = (
+            f"[The smell]({pattern.slug}.md#the-smell) · "
+            f"[Safe designs]({pattern.slug}.md#safe-designs) · `{pattern.slug}`"
+        )
+        content.add(prose.markdown(f"## {pattern.title}\n\n{pattern.summary}"))
+        content.add(prose.markdown("\n".join(f"- {each}" for each in pattern.questions)), "ask")
+        content.add(prose.markdown(links), "aside")
+    return Page("checklist.html", title, content, source, Group.REVIEW, summary=_CHECKLIST)
+
+
+def _program(path: Path, pattern: Page) -> Page:
+    content, title = Content(), f"{pattern.title}: {path.name}"
+    content.add(f"<h1>{escape(title)}</h1>")
+    name, text = escape(path.name), read_text(path)
+    data = base64.b64encode(text.encode()).decode()
+    save = f'<a download="{name}" href="data:text/plain;base64,{data}">Save {name}</a>'
+    content.add_frame(f"<p>{save} to try it with <code>kit check</code>.</p>")
+    language = _LANGUAGES.get(path.suffix, path.suffix[1:])
+    content.add(prose.code(text, language))
+    address = f"patterns/{path.parent.name}/{path.name}.html"
+    return Page(address, title, content, path, parent=pattern)

@@ -83,12 +83,6 @@ class Grade:
         return printable("\n\n".join(filter(None, parts)))
 
     def _repr_html_(self) -> str:
-        sign, colour = _LOOKS[self.status]
-        headline = element(
-            "div",
-            element("b", f"{sign} {escape(self.summary)}"),
-            f"padding:6px 10px;border-left:5px solid {colour};background-color:{markup.GREY_TINT}",
-        )
         parts = [
             element(
                 "div",
@@ -110,15 +104,11 @@ class Grade:
                 parts.append(markup.details(_DIFFERENCE, difference["text/html"]))
             parts.append(markup.details(_ASSUMED, element("ul", items)))
         body = "".join(element("div", part, "margin-top:8px") for part in parts)
-        return element("div", headline + body, "line-height:1.45;word-wrap:break-word")
+        body = headline(self.status, self.summary) + body
+        return element("div", body, "line-height:1.45;word-wrap:break-word")
 
     def _ipython_display_(self) -> None:
-        from IPython.display import publish_display_data
-
-        bundle = {"text/html": self._repr_html_(), "text/plain": repr(self)}
-        publish_display_data(bundle)  # type: ignore[no-untyped-call]
-        if self.counterexample is not None:
-            animate(self.counterexample)._ipython_display_()
+        show(self._repr_html_(), repr(self), self.counterexample)
 
     def _rows(self) -> Iterator[tuple[str, str, str, str]]:
         """For each scenario that was searched: a sign, its name, its purpose and the finding."""
@@ -146,6 +136,23 @@ class Grade:
 
     def _assumptions(self) -> list[str]:
         return list(dict.fromkeys(a for each in self.results.values() for a in each.assumptions))
+
+
+def headline(status: Status, summary: str) -> str:
+    sign, colour = _LOOKS[status]
+    return element(
+        "div",
+        element("b", f"{sign} {escape(summary)}"),
+        f"padding:6px 10px;border-left:5px solid {colour};background-color:{markup.GREY_TINT}",
+    )
+
+
+def show(html: str, text: str, failure: Result | None) -> None:
+    from IPython.display import publish_display_data
+
+    publish_display_data({"text/html": html, "text/plain": text})  # type: ignore[no-untyped-call]
+    if failure is not None:
+        animate(failure)._ipython_display_()
 
 
 def _comparison(base: Snippet, merged: Snippet, answer: Snippet) -> str:

@@ -23,14 +23,15 @@ def grade(answer: Snippet, incident: Incident, *, max_executions: int = 20_000) 
     Only the answer's own text and the incident's slug are taken from the caller. The rest is read
     from data/. `max_executions` is for each scenario.
     """
-    if not isinstance(answer, Snippet):
-        raise KitError(
-            f"The answer must be a snippet, not a {type(answer).__name__}. "
-            "Write it in a cell that starts with `%%c answer incident.original`."
-        )
     if not isinstance(incident, Incident):
         raise KitError(
             f"grade needs an incident, as from kit.incident(SLUG), not a {type(incident).__name__}."
+        )
+    if not isinstance(answer, Snippet):
+        magic = "%%py" if incident.original._is_python else "%%c"
+        raise KitError(
+            f"The answer must be a snippet, not a {type(answer).__name__}. "
+            f"Write it in a cell that starts with `{magic} answer incident.original`."
         )
     stored = stored_incident(incident.slug)
     own_text = answer.sources[0 if answer._base is None else -1]

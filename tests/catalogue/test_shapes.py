@@ -1,0 +1,196 @@
+"""Near misses of each shape. The patterns' own programs are in test_patterns.py."""
+
+import json
+import textwrap
+
+import pytest
+
+from kit.catalogue.places import PATTERNS
+from kit.cli import main
+
+C = """#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t c = PTHREAD_COND_INITIALIZER;
+pthread_t t;
+"""
+PYTHON = "import threading\nlock = threading.Lock()\n"
+INNER = "void inner(void) { pthread_mutex_lock(&m); }"
+
+CASES = {
+    "a function pointer.c": (
+        "callout-under-lock",
+        f"""
+        {INNER}
+        void (*hook)(void) = inner;
+        int main(void) {{
+            pthread_mutex_lock(&m);
+            hook();
+        }}""",
+    ),
+    "a helper that locks again.c": (
+        None,
+        f"""
+        {INNER}
+        int main(void) {{
+            pthread_mutex_lock(&m);
+            inner();
+        }}""",
+    ),
+    "a helper behind a macro.c": (
+        None,
+        f"""
+        {INNER}
+        #define AGAIN() inner()
+        int main(void) {{
+            pthread_mutex_lock(&m);
+            AGAIN();
+        }}""",
+    ),
+    "a callback after a forgotten unlock.c": (
+        None,
+        f"""
+        {INNER}
+        void (*hook)(void) = inner;
+        int main(void) {{
+            inner();
+            hook();
+        }}""",
+    ),
+    "a helper behind a decorator.py": (
+        None,
+        """
+        def traced(function):
+            def wrapper():
+                return function()
+            return wrapper
+        @traced
+        def helper():
+            with lock:
+                pass
+        with lock:
+            helper()""",
+    ),
+    "a listener that comes back from a loop.py": (
+        "callout-under-lock",
+        """
+        def publish():
+            with lock:
+                while listeners:
+                    listeners.pop()()
+        def echo():
+            publish()
+        listeners = [echo]
+        publish()""",
+    ),
+    "mutual recursion with no retry.py": (
+        None,
+        """
+        def visit(node):
+            with lock:
+                descend(node)
+        def descend(node):
+            for child in node:
+                visit(child)
+        visit([[]])""",
+    ),
+    "a join in an exit handler.c": (
+        "waiting-in-a-destructor",
+        """
+        void *work(void *_) { pthread_mutex_lock(&m); pthread_mutex_unlock(&m); return 0; }
+        void stop(void) { pthread_mutex_lock(&m); pthread_join(t, 0); }
+        int main(void) { atexit(stop); pthread_create(&t, 0, work, 0); }""",
+    ),
+    "the same join in an ordinary call.c": (
+        None,
+        """
+        void *work(void *_) { pthread_mutex_lock(&m); pthread_mutex_unlock(&m); return 0; }
+        void stop(void) { pthread_mutex_lock(&m); pthread_join(t, 0); }
+        int main(void) { pthread_create(&t, 0, work, 0); stop(); }""",
+    ),
+    "an exit handler that a forgotten unlock holds up.c": (
+        None,
+        """
+        void *work(void *_) { pthread_mutex_lock(&m); return 0; }
+        void stop(void) { pthread_join(t, 0); }
+        int main(void) {
+            pthread_create(&t, 0, work, 0);
+            pthread_join(t, 0);
+            pthread_create(&t, 0, work, 0);
+            atexit(stop);
+        }""",
+    ),
+    "a wait with no check.c": (
+        "lost-wakeup",
+        """
+        void *work(void *_) { pthread_cond_signal(&c); return 0; }
+        int main(void) {
+            pthread_create(&t, 0, work, 0);
+            pthread_join(t, 0);
+            pthread_mutex_lock(&m);
+            pthread_cond_wait(&c, &m);
+        }""",
+    ),
+    "a signal for a flag that nobody sets.c": (
+        None,
+        """
+        int ready;
+        void *work(void *_) { pthread_cond_signal(&c); return 0; }
+        int main(void) {
+            pthread_create(&t, 0, work, 0);
+            pthread_join(t, 0);
+            pthread_mutex_lock(&m);
+            while (!ready)
+                pthread_cond_wait(&c, &m);
+        }""",
+    ),
+    "one get too many.py": (
+        None,
+        """
+        import queue
+        items = queue.Queue()
+        threading.Thread(target=items.put, args=(1,)).start()
+        items.get()
+        items.get()""",
+    ),
+    "a block that is replaced under its reader.c": (
+        None,
+        """
+        struct config { int size; } *_Atomic current;
+        void *work(void *_) { struct config *mine = current; return (void *)(long)mine->size; }
+        int main(void) {
+            current = calloc(1, sizeof *current);
+            pthread_create(&t, 0, work, 0);
+            free(atomic_exchange(&current, calloc(1, sizeof *current)));
+        }""",
+    ),
+    "a child that locks twice.c": (
+        None,
+        """
+        #include <unistd.h>
+        void *work(void *_) { return 0; }
+        int main(void) {
+            pthread_create(&t, 0, work, 0);
+            if (!fork()) { pthread_mutex_lock(&m); pthread_mutex_lock(&m); }
+        }""",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_pattern_is_named_only_where_it_fits(name, tmp_path, capsys):
+    expected, source = CASES[name]
+    path = tmp_path / name.replace(" ", "_")
+    path.write_text((C if path.suffix == ".c" else PYTHON) + textwrap.dedent(source) + "\n")
+    status = main(["check", str(path), "--json", "--seconds", "600"])
+    assert (status, json.loads(capsys.readouterr().out)["pattern"]) == (1, expected)
+
+
+def test_the_report_points_to_the_page_and_the_lesson(capsys):
+    main(["check", str(PATTERNS / "lock-order/bad.c")])
+    named, replay = capsys.readouterr().out.split("\n\n")[-2:]
+    assert named.startswith("Likely pattern: Lock order.")
+    assert "data/patterns/lock-order.md" in named
+    assert "notebooks/00-wal-lock-order.ipynb" in named
+    assert replay.startswith("Replay:")

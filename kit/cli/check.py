@@ -4,12 +4,11 @@ import argparse
 import json
 import math
 import shlex
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kit.experiments.explore import animate, search
+from kit.experiments.explore import search
 from kit.experiments.files import subject_from_files
 from kit.experiments.result import Result
 from kit.explorer import tasks
@@ -22,14 +21,14 @@ from kit.trace.verdict import Verdict
 if TYPE_CHECKING:
     from kit.catalogue.patterns_match import Match
 
-HELP = "search a C or Python program over every interleaving"
+HELP = "search a C, C++ or Python program over every interleaving"
 _PASSED, _FAILURE, _INCONCLUSIVE = 0, 1, 3
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exit status: 0 passed, 1 a failure, 2 bad input, 3 inconclusive."
     add = parser.add_argument
-    add("files", nargs="+", type=Path, metavar="FILE", help="C files, one Python file, or both")
+    add("files", nargs="+", type=Path, metavar="FILE", help="C or C++, a Python file, or both")
     add("--json", action="store_true", help="print one JSON object and nothing else")
     add("--seconds", type=_seconds, default=30, metavar="S", help="search this long (default 30)")
     add("--replay", metavar="SCHEDULE", help="run this one schedule")
@@ -63,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
     result = Result(outcome, (f"{shlex.join(command)} --replay ", ""))
     print(_as_json(result) if arguments.json else _as_text(result))
     if arguments.html:
-        _write_page(result, arguments.html, arguments.files)
+        _write_page(result, shlex.join(command), arguments.html, arguments.files)
     if result.verdict.is_failure:
         return _FAILURE
     return _PASSED if result.verdict is Verdict.PASSED else _INCONCLUSIVE
@@ -92,13 +91,13 @@ def _as_json(result: Result) -> str:
     return json.dumps({"format": 1} | found | named)
 
 
-def _write_page(result: Result, path: Path, inputs: Sequence[Path]) -> None:
-    if result.trace is None:
-        print(f"kit: {path} was not written, as there is no run to draw.", file=sys.stderr)
-        return
+def _write_page(result: Result, command: str, path: Path, inputs: Sequence[Path]) -> None:
+    from kit.view.page import result_page
+
     if path.exists() and any(path.samefile(each) for each in inputs):
         raise KitError(f"--html would overwrite the input {path}. Choose another name.")
     try:
-        path.write_text(animate(result).html(), encoding="utf-8")
+        page = result_page(result.outcome, result._how_to_replay(), command)
+        path.write_text(page, encoding="utf-8", errors="replace")
     except OSError as error:
         raise KitError(f"Cannot write {path}: {error.strerror}.") from None

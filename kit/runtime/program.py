@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from kit.runtime.build import Built
 from kit.runtime.exchange import Exchange
-from kit.runtime.python import calls, install, library, notes, sharing, sources
+from kit.runtime.python import calls, exits, install, library, notes, sources
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.shipping import unpack
 from kit.runtime.python.snippet_module import import_standard_modules
@@ -51,12 +51,13 @@ def serve(subject: Subject, built: Built | None, exchange: Exchange, pipes: Pipe
     scheduler.is_executing = True
     scheduler.keeps_journal = bool(exchange.plan.keeps_journal)
     try:
-        run()
+        try:
+            run()
+        except SystemExit as request:
+            if request.code:
+                raise
         if subject.python:
-            sharing.prepare()  # runs the finalizers that are due
-    except SystemExit as request:
-        if request.code:
-            fail_with(request)
+            exits.finish_main()
     except BaseException as error:
         fail_with(error)
     scheduler.end_thread()

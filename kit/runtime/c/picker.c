@@ -1,4 +1,5 @@
 /* Who runs next: what the plan says, and after that whoever needs the fewest switches. */
+#include "cxx.h"
 #include "runtime.h"
 
 static bool asleep[MAX_THREADS];
@@ -153,7 +154,7 @@ bool stops_here(void) {
     if (self->in_python)
         last_place = self->python_place;
     else
-        last_place = self->site ? line_at(self->site)->place : 0;
+        last_place = self->site ? line_at(users_site())->place : 0;
     struct visits *seen = map_entry(&visits, last_place, sizeof *seen);
     if (seen->turn != turn)
         *seen = (struct visits){turn, 0};

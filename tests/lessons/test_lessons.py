@@ -1,6 +1,5 @@
 """What holds for every lesson. nbval compares the outputs; these keep that comparison honest."""
 
-import copy
 import os
 import re
 import shutil
@@ -9,13 +8,12 @@ import sys
 import tomllib
 from xml.etree import ElementTree
 
-import nbformat
 import pytest
 
-from tests.lessons.refresh import LESSONS, ROOT, normalise, read
-
-IGNORE_OUTPUT = "nbval-ignore-output"
-MAX_BYTES = 1_500_000
+from kit.authoring.form import form_problems
+from kit.catalogue import places
+from kit.catalogue.incident import load_incident
+from tests.lessons.refresh import LESSONS, ROOT, read
 
 every_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 
@@ -30,51 +28,18 @@ def slug(path):
 
 def test_there_are_lessons_and_each_has_its_incident():
     assert LESSONS
-    for path in LESSONS:
-        assert (ROOT / "data/incidents" / slug(path) / "incident.toml").is_file()
+    assert [lesson.notebook for lesson in places.lessons()] == LESSONS
 
 
 @every_lesson
-def test_every_cell_was_run_in_order(path):
-    # nbval runs a cell that has no execution count, but never compares its output.
-    counts = [cell.execution_count for cell in code_cells(path)]
-    assert counts == list(range(1, len(counts) + 1))
-
-
-@every_lesson
-def test_no_cell_shows_an_error_or_a_warning(path):
-    for cell in code_cells(path):
-        for output in cell.outputs:
-            assert output.output_type != "error", cell.source
-            assert output.get("name") != "stderr", cell.source
-
-
-@every_lesson
-def test_only_cells_without_a_scheduler_ignore_their_output(path):
-    for cell in code_cells(path):
-        assert not re.search("NBVAL_|PYTEST_VALIDATE", cell.source)
-        unscheduled = re.search(r"\bkit\.(measure|run_native)\(", cell.source)
-        assert cell.metadata.get("tags", []) == ([IGNORE_OUTPUT] if unscheduled else [])
-        if unscheduled:
-            assert not re.search(r"\bkit\.(explore|replay|compare|animate)\(", cell.source)
+def test_it_has_the_form_that_keeps_it_tested(path):
+    lesson = places.find_lesson(path.name)
+    assert form_problems(lesson, load_incident(lesson.folder)) == []
 
 
 @every_lesson
 def test_nothing_of_the_authors_machine_is_stored(path):
-    text = path.read_text()
-    assert str(ROOT) not in text
-    assert not re.search(r"/(home|root|tmp|Users|var)/|\.venv|site-packages|ipykernel_\d", text)
-    assert not re.search(r"0x[0-9a-f]{8}", text)
-
-
-@every_lesson
-def test_it_is_stored_as_refresh_leaves_it(path):
-    stored = read(path)
-    nbformat.validate(stored)
-    normalised = copy.deepcopy(stored)
-    normalise(normalised)
-    assert normalised == stored
-    assert path.stat().st_size < MAX_BYTES
+    assert not re.search(f"{re.escape(str(ROOT))}|/(home|root|tmp|Users)/", path.read_text())
 
 
 @pytest.mark.slow

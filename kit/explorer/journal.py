@@ -24,6 +24,7 @@ class Entry:
     data: bytes
     stack: Stack
     note: tuple[Any, ...] = ()  # what Python said, if the event is PYTHON
+    is_users: bool = True  # or else the code of a library did it, on behalf of `stack`
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def read_journal(raw: bytes, debug_info: DebugInfo | None) -> Journal:
             # Python frames that C called have returned by the time that C acts again.
             python = [f for f in python_stacks.get(thread, ()) if in_python or f[3] < depth]
             stack = _merge(python, sites, depth, debug_info)
-            entry = Entry(offset, Event(event), thread, address, value, data, stack, note)
+            is_users = bool(sites and debug_info and debug_info.location(sites[0]))
+            entry = Entry(offset, Event(event), thread, address, value, data, stack, note, is_users)
             journal.entries.append(entry)
     return journal
 
@@ -61,7 +63,6 @@ def _merge(
     python: list[_PythonFrame], sites: tuple[int, ...], depth: int, debug_info: DebugInfo | None
 ) -> Stack:
     heights = [(frame[3] + 0.5, Location(*frame[:3])) for frame in python]
-    for index, site in enumerate(sites):
-        if debug_info and (location := debug_info.location(site)):
-            heights.append((depth - index, location))
+    locations = filter(None, map(debug_info.location, sites)) if debug_info else ()
+    heights += ((depth - index, location) for index, location in enumerate(locations))
     return tuple(location for _, location in sorted(heights, key=lambda pair: -pair[0]))

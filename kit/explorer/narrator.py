@@ -8,6 +8,7 @@ from kit.explorer.hardware import HardwareCalls, at_caller
 from kit.explorer.journal import Entry
 from kit.explorer.names import Names
 from kit.explorer.relevance import Causes, Relevance, is_write
+from kit.explorer.waiting import WaitGraph
 from kit.runtime.exchange import KEY_LOADER, Event, Fault, GateKind, ThreadState
 from kit.trace.schedule import Stop, Turn
 from kit.trace.source import Stack
@@ -19,6 +20,9 @@ _VANISHING = {1: "killed by the exit", 2: "not copied by the fork"}
 _ON_AN_OBJECT = {
     Event.LOCK: Action.LOCK,
     Event.UNLOCK: Action.UNLOCK,
+    Event.SHARE: Action.LOCK,
+    Event.UNSHARE: Action.UNLOCK,
+    Event.POST: Action.POST,
     Event.FIND_BUSY: Action.FIND_BUSY,
     Event.WAIT: Action.WAIT,
     Event.SET: Action.SET,
@@ -40,8 +44,7 @@ class Narrator:
         self._relevance = Relevance(entries)
         self._choices: list[int] = []
         self._starts_step = True
-        self._held: dict[int, Hold] = {}
-        self._waits: dict[int, tuple[Wait, int]] = {}  # by thread, with the address waited at
+        self._graph = self._before_fork = WaitGraph()
         self._at_gate: dict[int, Entry] = {}
         self._accesses: dict[int, tuple[Entry, int]] = {}  # by journal offset, with their step
         self._last_access: dict[int, Entry] = {}
@@ -53,7 +56,6 @@ class Narrator:
         self._vanished: dict[str, str] = {}
         self._end_steps: dict[int, int] = {}
         self._freed: dict[int, int] = {}
-        self._before_fork = self._held, self._waits
         self._exit: Entry | None = None
         self._failure: Failure | None = None
 
@@ -79,7 +81,7 @@ class Narrator:
             case Event.BLOCK:
                 self._block(self._at_gate[entry.thread])
             case Event.UNBLOCK:
-                self._waits.pop(entry.thread, None)
+                self._graph.unblock(self.names.threads[entry.thread])
                 self._update_last_step()
             case Event.RACE:
                 self._take_race(entry)
@@ -102,11 +104,11 @@ class Narrator:
 
     def finish(self, fault: Fault, *, allow_races: bool) -> Failure | None:
         if fault in (Fault.DEADLOCK, Fault.LIVELOCK):
-            verdict = Verdict[fault.name]
+            # The scheduler does not follow a cycle through a lock that has several holders.
+            has_cycle = sentences.wait_cycle(self.steps[-1].waits)
+            verdict = Verdict.DEADLOCK if has_cycle else Verdict[fault.name]
             self._stop_where_cycle_closes()
-            return Failure(
-                verdict, sentences.standstill(verdict, self.steps[-1].waits, self._vanished)
-            )
+            return Failure(verdict, sentences.standstill(verdict, self.steps[-1], self._vanished))
         if not fault and self.races and not allow_races:
             length, race = next(iter(self.races.values()))
             del self.steps[length:]
@@ -164,11 +166,7 @@ class Narrator:
         self._update_last_step()
 
     def _update_last_step(self) -> None:
-        waits = tuple(
-            replace(wait, holder=self._held[key].thread) if key in self._held else wait
-            for wait, key in self._waits.values()
-        )
-        held = tuple(self._held.values())
+        held, waits = self._graph.held, self._graph.waits
         if self.steps and (self.steps[-1].held, self.steps[-1].waits) != (held, waits):
             self.steps[-1] = replace(self.steps[-1], held=held, waits=waits)
 
@@ -177,20 +175,28 @@ class Narrator:
             return self.names.threads[address]
         return self.names.memory(address)[0]
 
+    def _follow_locks(self, entry: Entry) -> None:
+        event, address, thread = entry.event, entry.address, self.names.threads[entry.thread]
+        if event in (Event.LOCK, Event.SHARE):
+            self._graph.take(address, Hold(self._target(address), thread))
+        elif event in (Event.UNLOCK, Event.UNSHARE) and not entry.value:
+            self._graph.drop(address, thread if event is Event.UNSHARE else None)
+        elif event is Event.CLAIM:
+            self._graph.claim(address, thread if entry.value else None)
+        elif event is Event.END:
+            self._graph.unblock(thread)
+
     def _take_action(self, entry: Entry) -> None:
         event, address, threads = entry.event, entry.address, self.names.threads
-        if event is Event.LOCK:
-            self._held[address] = Hold(self._target(address), threads[entry.thread])
-        elif event is Event.UNLOCK and not entry.value:
-            self._held.pop(address, None)
-        elif event is Event.END:
-            self._waits.pop(entry.thread, None)
-        elif event is Event.SPAWN:
+        self._follow_locks(entry)
+        if event is Event.SPAWN:
             self.started.add(address)
         effect = None
-        if event in _ON_AN_OBJECT:
-            depth = sentences.nesting(entry.value, is_locking=event is Event.LOCK)
-            effect = Effect(_ON_AN_OBJECT[event], self._target(address), depth)
+        if action := _ON_AN_OBJECT.get(event):
+            depth = sentences.nesting(entry.value, is_locking=action is Action.LOCK)
+            remark = "for reading" if event is Event.SHARE else entry.data.decode()
+            remarks = ", ".join(filter(None, (remark, depth)))
+            effect = Effect(action, self._target(address), remarks or None)
         elif event in (Event.SPAWN, Event.JOIN):
             effect = Effect(Action[event.name], threads[address])
         elif event is Event.END:
@@ -211,7 +217,7 @@ class Narrator:
             effect = Effect(Action.SIGNAL, self._target(address), woken or None)
         elif event is Event.SLEEP:
             effect = Effect(Action.SLEEP, "", sentences.duration(entry.value))
-        elif event in (Event.ALLOCATE, Event.FREE):
+        elif event in (Event.ALLOCATE, Event.FREE) and not self.names.is_plumbing(entry):
             effect = Effect(Action[event.name], self.names.block(address))
         elif event is Event.FORK:
             self._fork(entry)
@@ -231,12 +237,12 @@ class Narrator:
     def _fork(self, entry: Entry) -> None:
         if entry.value:
             self._show_exit()
-            self._held, self._waits = self._before_fork
+            self._graph = self._before_fork
             self._vanished.clear()
             self._starts_step = True
             self._add(entry, Effect(Action.RESUME))
         else:
-            self._before_fork = dict(self._held), dict(self._waits)
+            self._before_fork = self._graph.copy()
             self._add(entry, Effect(Action.FORK))
 
     def _note_wait(self, gate: Entry) -> Wait:
@@ -248,14 +254,15 @@ class Narrator:
         holder = target if kind is GateKind.JOIN else None
         thread = self.names.threads[gate.thread]
         wait = Wait(thread, WaitKind[kind.name], target, holder, gate.stack)
-        self._waits[gate.thread] = wait, gate.address if kind is GateKind.LOCK else 0
+        self._graph.block(wait, gate.address)
         return wait
 
     def _block(self, gate: Entry) -> None:
         wait = self._note_wait(gate)
         thread, target = wait.thread, wait.target
         last = self.steps[-1] if self.steps else None
-        if last and last.thread == thread and Effect(Action.WAIT, target) in last.effects:
+        effects = last.effects if last and last.thread == thread else ()
+        if any((each.action, each.target) == (Action.WAIT, target) for each in effects):
             self._update_last_step()
         else:
             is_ending = gate.address == KEY_LOADER and not gate.stack
@@ -265,7 +272,7 @@ class Narrator:
     def _take_access(self, entry: Entry) -> None:
         self._last_access[entry.thread] = entry
         self._accesses[entry.offset] = entry, len(self.steps)
-        if entry.offset in self._hardware.inner:
+        if entry.offset in self._hardware.inner or self.names.is_plumbing(entry):
             self._accesses[entry.offset] = entry, len(self.steps) - 1
             return
         is_shared = self._relevance.is_shared(entry)

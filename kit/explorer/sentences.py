@@ -2,7 +2,7 @@
 
 from kit.runtime.exchange import Feature, Sighting
 from kit.trace.source import Stack
-from kit.trace.steps import Wait, WaitKind
+from kit.trace.steps import Step, Wait, WaitKind
 from kit.trace.verdict import Verdict
 
 _MOST_WAITS = 4
@@ -68,11 +68,11 @@ def wait_cycle(waits: tuple[Wait, ...]) -> list[Wait]:
     return []
 
 
-def standstill(verdict: Verdict, waits: tuple[Wait, ...], vanished: dict[str, str]) -> str:
+def standstill(verdict: Verdict, end: Step, vanished: dict[str, str]) -> str:
     """Names the wait cycle if there is one, and otherwise leaves out those who only join."""
-    by_thread = {wait.thread: wait for wait in waits}
+    waits = end.waits
     culprits = wait_cycle(waits) or [w for w in waits if w.kind is not WaitKind.JOIN] or list(waits)
-    clauses = [_waiting(wait, by_thread) for wait in culprits[:_MOST_WAITS]]
+    clauses = [_waiting(wait, end) for wait in culprits[:_MOST_WAITS]]
     if len(culprits) > _MOST_WAITS:
         clauses.append(f"{len(culprits) - _MOST_WAITS} more are stuck too")
     if lost := [f"{thread} was {how}" for thread, how in list(vanished.items())[:2]]:
@@ -90,7 +90,7 @@ def obstacle(wait: Wait) -> str:
     return f"waits for {wait.target}" + (f", which {holder}" if wait.holder else "")
 
 
-def _waiting(wait: Wait, by_thread: dict[str, Wait]) -> str:
+def _waiting(wait: Wait, end: Step) -> str:
     if wait.kind is WaitKind.SPIN:
         never = "and none of them changes" if " or " in wait.target else "which never changes"
         return f"{wait.thread} spins on {wait.target}, {never}"
@@ -102,8 +102,10 @@ def _waiting(wait: Wait, by_thread: dict[str, Wait]) -> str:
         return f"{wait.thread} waits for {wait.target} for ever"
     if wait.holder == wait.thread:
         return f"{wait.thread} waits for {wait.target}, which it holds itself"
-    keeps = "holds" if wait.holder in by_thread else "never releases"
-    return f"{wait.thread} waits for {wait.target}, which {wait.holder} {keeps}"
+    keeps = "holds" if any(each.thread == wait.holder for each in end.waits) else "never releases"
+    others = sum(hold.lock == wait.target for hold in end.held) - 1
+    shared = f" (with {count(others, 'other reader')})" if others > 0 else ""
+    return f"{wait.thread} waits for {wait.target}, which {wait.holder} {keeps}{shared}"
 
 
 def assumptions(

@@ -22,6 +22,7 @@ class Action(StrEnum):
     WAKE = "wakes from"  # value: "spuriously", or None
     TIME_OUT = "times out on"
     SIGNAL = "signals"  # value: the threads woken, or None if nobody waited
+    POST = "posts"  # a semaphore
     SET = "sets"  # an event
     CLEAR = "clears"
     PASS = "gets past"  # an event that is set, a semaphore, a barrier

@@ -45,7 +45,7 @@ void enter_from_c(word pc) {
     self->site = pc - library.base;
     self->in_python = false;
     if (self->depth)
-        self->frames[self->depth - 1].site = self->site;
+        self->frames[self->depth - 1].site = plan->keeps_journal ? users_site() : self->site;
     follow_real_gil();
 }
 
@@ -99,6 +99,19 @@ void observe(word address, word size, enum access access, bool is_touch) {
 void plain_access(const void *address, word size, enum access access) {
     finish_write();
     observe((word)address, size, access, begin_access());
+}
+
+/* State that the C library keeps for the program. Racing on it is no failure, but makes its uses
+ * scheduling points. */
+void use_hidden_state(const void *state, enum access access) {
+    finish_write();
+    if (begin_access())
+        touch_memory((word)state, 1, access & ACCESS_WRITE);
+    check_races((word)state, 1, access | ACCESS_QUIET, 0);
+    if (access & ACCESS_WRITE)
+        note_change((word)state, 1);
+    else
+        watch_memory((word)state, 1);
 }
 
 /* For `a = b` on structs, gcc calls the hook for a, then the hook for b, and only then copies.
@@ -161,7 +174,7 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
         make_room_for_frames();
     if (self->depth == MAX_DEPTH)
         fail(FAULT_CRASH, 0, "overflows its stack");
-    if (self->depth && in_library((word)call))
+    if (self->depth && plan->keeps_journal && line_at((word)call - 1 - library.base)->place)
         self->frames[self->depth - 1].site = (word)call - 1 - library.base;
     /* The caller's frame pointer points at the next one up, and its variables lie on one side. */
     word *pointer = *(word **)__builtin_frame_address(0), bottom = (word)__builtin_dwarf_cfa();

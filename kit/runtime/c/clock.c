@@ -1,6 +1,6 @@
 /* One virtual clock behind all of the system's. Only a sleep or a timeout moves it.
  * Until a program reads it, the order of those cannot be seen, so they do not conflict. */
-#include "runtime.h"
+#include "objects.h"
 
 #include <sys/time.h>
 #include <time.h>
@@ -21,8 +21,13 @@ static int64_t in_nanoseconds(const struct timespec *time) {
     return time->tv_sec >= FAR_FUTURE / SECOND ? FAR_FUTURE : time->tv_sec * SECOND + time->tv_nsec;
 }
 
-int64_t deadline_at(const struct timespec *time) {
-    return in_nanoseconds(time);
+bool can_wait_by(clockid_t clock) {
+    return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC;
+}
+
+int64_t read_deadline(const struct timespec *time) {
+    plain_access(time, sizeof *time, ACCESS_READ);
+    return time->tv_nsec < 0 || time->tv_nsec >= SECOND ? BAD_DEADLINE : in_nanoseconds(time);
 }
 
 int64_t deadline_after(int64_t nanoseconds) {
@@ -64,11 +69,30 @@ EXPORT int __wrap_usleep(useconds_t microseconds) {
     return 0;
 }
 
+static bool is_clock(clockid_t clock) {
+    return clock >= CLOCK_REALTIME && clock <= CLOCK_TAI;
+}
+
+int sleep_by(const struct timespec *time, bool is_absolute) {
+    int64_t length = read_deadline(time);
+    if (length == BAD_DEADLINE || time->tv_sec < 0)
+        return EINVAL;
+    if (is_absolute)
+        length -= read_clock();
+    sleep_for(length > 0 ? length : 0);
+    return 0;
+}
+
 EXPORT int __wrap_nanosleep(const struct timespec *time) {
     ENTER();
-    plain_access(time, sizeof *time, ACCESS_READ);
-    sleep_for(in_nanoseconds(time));
-    return 0;
+    return with_errno(sleep_by(time, false));
+}
+
+EXPORT int __wrap_clock_nanosleep(clockid_t clock, int flags, const struct timespec *time) {
+    ENTER();
+    if (!is_clock(clock) || clock == CLOCK_THREAD_CPUTIME_ID)
+        return EINVAL;
+    return sleep_by(time, flags & TIMER_ABSTIME);
 }
 
 /* Another thread can already run wherever that could make a difference. */
@@ -88,7 +112,8 @@ static int64_t tell_time(void *into, word size) {
 
 EXPORT int __wrap_clock_gettime(clockid_t clock, struct timespec *into) {
     ENTER();
-    (void)clock;
+    if (!is_clock(clock))
+        return with_errno(EINVAL);
     int64_t time = tell_time(into, sizeof *into);
     *into = (struct timespec){time / SECOND, time % SECOND};
     return 0;

@@ -28,7 +28,12 @@ enum steering {
 
 /* Parts of the model that cost executions, so they stay off until a program turns out to use them.
  */
-enum feature { FEATURE_CLOCK = 1, FEATURE_GIL = 2, FEATURE_UNLOAD = 4 };
+enum feature {
+    FEATURE_CLOCK = 1,
+    FEATURE_GIL = 2,
+    FEATURE_UNLOAD = 4,
+    FEATURE_CROWDED_BARRIER = 8, /* more threads use a barrier than it waits for */
+};
 
 enum sighting {
     SAW_CONDITION_WAIT = 1,
@@ -127,6 +132,7 @@ struct move_header {
     word thread, gate, needs, choice, options, flags, touch_count;
 };
 
+/* The data of an event on a lock or the like is a remark, such as "2 of 3". */
 enum event {
     EVENT_SPAWN, /* address: the new thread; value: its entry site; data: its name */
     EVENT_END,   /* value: 1 if it was killed, 2 if a fork left it out */
@@ -134,6 +140,10 @@ enum event {
     EVENT_EXIT,  /* value: the status */
     EVENT_LOCK,  /* value: how many other times the thread holds it */
     EVENT_UNLOCK,
+    EVENT_SHARE, /* locks it for reading; value: as for EVENT_LOCK */
+    EVENT_UNSHARE,
+    EVENT_CLAIM, /* a writer keeps new readers out; value: 0 when it no longer does */
+    EVENT_POST,
     EVENT_FIND_BUSY,
     EVENT_WAIT,
     EVENT_WAKE,     /* value: 1 if spurious */

@@ -18,8 +18,10 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *argume
     struct walk *walk = argument;
     int is_exact = 0;
     word pc = _Unwind_GetIPInfo(frame, &is_exact);
-    if (in_library(pc))
-        walk->sites[walk->count++] = pc - !is_exact - library.base;
+    word site = pc - !is_exact - library.base;
+    /* Past the innermost frame, those of the C++ standard library are left out. */
+    if (in_library(pc) && (!walk->count || line_at(site)->place))
+        walk->sites[walk->count++] = site;
     bool is_done = walk->count == MAX_FRAMES || (self && walk->count > self->depth);
     return is_done ? _URC_END_OF_STACK : _URC_NO_REASON;
 }

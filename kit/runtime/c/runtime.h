@@ -31,6 +31,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cxx.h"
 #include "exchange.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -60,6 +61,7 @@ enum {
     KEY_CLOCK,
     KEY_SLEEP,
     KEY_SPURIOUS_WAKE,
+    KEY_THREAD_KEYS,
     KEY_EXIT_HANDLERS
 };
 enum thread_key { KEY_START = 1024, KEY_END = 2048, KEY_WAKE = 3072, KEY_CLAIM = 4096 };
@@ -198,6 +200,7 @@ bool begin_access(void); /* whether it was a scheduling point, and so must be a 
 void observe(word address, word size, enum access access, bool is_touch);
 void observe_in_order(word address, word size, enum access access);
 void plain_access(const void *address, word size, enum access access);
+void use_hidden_state(const void *state, enum access access);
 void finish_write(void);
 
 /* heap.c */
@@ -216,7 +219,11 @@ void note_progress(void);
 void note_change(word address, word size);
 void watch_memory(word address, word size);
 void watch_gate(struct gate *gate);
+void watch_gate_bits(struct gate *gate, unsigned bits);
 void watch_waiters(struct gate *queue);
+void watch_permits(struct gate *semaphore);
+void note_permit_taken(struct gate *semaphore);
+void note_permit_given(struct gate *semaphore);
 void note_lock_taken(struct gate *gate);
 void note_lock_dropped(struct thread *owner, struct gate *gate);
 void park_if_spinning(void);
@@ -233,9 +240,24 @@ bool join_thread(struct thread *thread, int64_t deadline);
 void mark_ended(struct thread *thread);
 NORETURN void end_thread(void);
 
+/* thread_exit.c */
+struct cleanup {
+    struct cleanup *outer;
+    void (*run)(void *);
+    void *argument;
+};
+void push_cleanup(struct cleanup *cleanup); /* for pthread_exit to run */
+void pop_cleanup(struct cleanup **cleanup);
+void at_thread_exit(void (*handler)(void *), void *argument);
+void run_thread_exit_handlers(void);
+void run_thread_destructors(void);
+void leave_all_frames(void);
+
+/* keys.c */
+void run_key_destructors(void);
+
 /* clock.c */
 int64_t deadline_after(int64_t nanoseconds);
-int64_t deadline_at(const struct timespec *time);
 int64_t read_clock(void);
 void advance_clock(int64_t deadline);
 void sleep_for(int64_t nanoseconds);

@@ -7,12 +7,15 @@
  */
 #include "runtime.h"
 
-enum { MAX_WATCHES = 4096, MAX_HEADS = 256, MAX_HELD = 1024 };
+enum { MAX_WATCHES = 4096, MAX_HEADS = 256, MAX_HELD = 1024, MAX_HELD_PERMITS = 64 };
 enum { MAX_STACK_BYTES = 1 << 15, MAX_WATCHED_BYTES = 4096, MAX_REPORTED = 256 };
+
+/* What matters about a gate, if it is not some of its bits. */
+enum { ITS_WAITERS = GATE_ALL_BITS + 1, ITS_PERMITS };
 
 struct watch {
     struct gate *gate;  /* or null for memory */
-    word address, size; /* for a gate, a size of 1 means that its waiters are what matters */
+    word address, size; /* for a gate, the size says what matters about it */
     word seen;          /* the gate's state, or the number of changes that memory had had */
 };
 
@@ -86,23 +89,44 @@ void watch_memory(word address, word size) {
     add_watch((struct watch){NULL, address, size, change_count});
 }
 
+static bool holds(const struct history *past, const struct gate *gate) {
+    for (word i = 0; i < past->held_count; i++)
+        if (past->held[i].gate == gate)
+            return true;
+    return false;
+}
+
 /* Gates are compared by state, since other spinners may keep taking and dropping a lock. */
-static word gate_state(const struct gate *gate, bool counts_waiters) {
-    return counts_waiters ? gate->count > 0 : gate->closed;
+static word gate_state(const struct history *past, const struct gate *gate, word aspect) {
+    if (aspect == ITS_PERMITS)
+        return gate->count + holds(past, gate);
+    return aspect == ITS_WAITERS ? gate->count > 0 : gate->closed & aspect;
+}
+
+static void watch_aspect(struct gate *gate, word aspect) {
+    add_watch((struct watch){gate, gate->key, aspect, gate_state(history(), gate, aspect)});
+}
+
+void watch_gate_bits(struct gate *gate, unsigned bits) {
+    if (gate->owner != self)
+        watch_aspect(gate, bits);
 }
 
 void watch_gate(struct gate *gate) {
-    if (gate->owner != self)
-        add_watch((struct watch){gate, gate->key, false, gate_state(gate, false)});
+    watch_gate_bits(gate, GATE_ALL_BITS);
 }
 
 void watch_waiters(struct gate *queue) {
-    add_watch((struct watch){queue, queue->key, true, gate_state(queue, true)});
+    watch_aspect(queue, ITS_WAITERS);
+}
+
+void watch_permits(struct gate *semaphore) {
+    watch_aspect(semaphore, ITS_PERMITS);
 }
 
 static bool has_changed(const struct thread *thread, const struct watch *watch) {
     if (watch->gate)
-        return gate_state(watch->gate, watch->size) != watch->seen;
+        return gate_state(histories[thread->id], watch->gate, watch->size) != watch->seen;
     for (word byte = watch->address; byte < watch->address + watch->size; byte++) {
         struct cell_changes *cell = map_find(&changes, byte / 8);
         bool is_own = byte >= thread->stack_low && byte < thread->stack_high;
@@ -139,12 +163,34 @@ void note_lock_dropped(struct thread *owner, struct gate *gate) {
         note_progress();
 }
 
+/* Taking a permit and giving it back changes nothing, so one permit of a semaphore counts as a
+ * lock. Anything more is progress. */
+void note_permit_taken(struct gate *semaphore) {
+    if (holds(history(), semaphore) || history()->held_count >= MAX_HELD_PERMITS)
+        note_progress();
+    else
+        note_lock_taken(semaphore);
+}
+
+void note_permit_given(struct gate *semaphore) {
+    if (holds(history(), semaphore))
+        note_lock_dropped(self, semaphore);
+    else
+        note_progress();
+}
+
+static bool was_an_obstacle(const struct watch *watch) {
+    if (!watch->gate || watch->size == ITS_PERMITS)
+        return !watch->gate || watch->gate->closed;
+    return watch->seen && watch->size != ITS_WAITERS;
+}
+
 /* Lists what the repeating pass looked at. A lock that it got is not what it waits for. */
 void journal_spin(void) {
     const struct history *past = history();
     word addresses[MAX_REPORTED], count = 0;
     for (word i = past->first_watch; i < past->watch_count && count < MAX_REPORTED; i++)
-        if (!past->watches[i].gate || (past->watches[i].seen && !past->watches[i].size))
+        if (was_an_obstacle(&past->watches[i]))
             addresses[count++] = past->watches[i].address;
     journal(EVENT_AT_GATE, 0, WAIT_SPIN, addresses, count * sizeof *addresses);
 }

@@ -1,4 +1,4 @@
-/* Starting, ending and joining threads. A pthread_t is the thread's number plus one. */
+/* Starting, ending and joining threads. */
 #include "rewind.h"
 
 enum { STACK_BYTES = 8 << 20, STACK_GUARD = 1 << 20 };
@@ -51,8 +51,10 @@ void mark_ended(struct thread *thread) {
 void end_thread(void) {
     finish_write();
     let_go_of_gil();
-    self->site = 0;
-    self->depth = 0;
+    if (self->id != 0)
+        run_thread_destructors();
+    leave_all_frames();
+    let_go_of_gil();
     self->in_python = true;
     self->python_place = 0;
     await(thread_exit_want());
@@ -108,89 +110,17 @@ struct thread *spawn(void *(*entry)(void *), void *argument, word name, const ch
 
 bool join_thread(struct thread *thread, int64_t deadline) {
     struct gate *end = gate_at(KEY_END + thread->id);
-    bool has_ended = await((struct want){end, GATE_OPEN, false, deadline != NO_DEADLINE, deadline,
-                                         WAIT_JOIN, thread->id});
+    if (deadline == DO_NOT_WAIT)
+        point();
+    else
+        await((struct want){end, GATE_OPEN, false, deadline != NO_DEADLINE, deadline, WAIT_JOIN,
+                            thread->id});
+    touch_gate(end, false);
+    bool has_ended = !end->closed;
     watch_gate(end);
     if (has_ended) {
         acquire(end->released);
         JOURNAL(EVENT_JOIN, thread->id, 0);
     }
     return has_ended;
-}
-
-/* A thread can be joined or detached once. */
-static struct thread *claim(pthread_t handle, const char *misuse) {
-    if (handle - 1 >= report->thread_count || !threads[handle - 1])
-        fail(FAULT_MISUSE, 0, "uses a thread handle that pthread_create did not give");
-    struct gate *claimed = gate_at(KEY_CLAIM + handle - 1);
-    touch_gate(claimed, true);
-    if (claimed->closed)
-        fail(FAULT_MISUSE, 0, misuse);
-    claimed->closed = GATE_ALL_BITS;
-    note_progress();
-    return threads[handle - 1];
-}
-
-EXPORT int __wrap_pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
-                                 void *(*entry)(void *), void *argument) {
-    ENTER();
-    point();
-    /* As in glibc, the handle is there before the thread runs. */
-    observe((word)handle, sizeof *handle, ACCESS_WRITE, true);
-    *handle = report->thread_count + 1;
-    finish_write();
-    spawn(entry, argument, line_at((word)entry - library.base)->place >> PLACE_LINE_BITS, NULL);
-    int state = PTHREAD_CREATE_JOINABLE;
-    if (attributes)
-        pthread_attr_getdetachstate(attributes, &state);
-    if (state == PTHREAD_CREATE_DETACHED)
-        claim(*handle, "");
-    return 0;
-}
-
-static int join(pthread_t handle, void **result, int64_t deadline) {
-    if (handle == self->id + 1)
-        return EDEADLK;
-    struct thread *thread = claim(handle, "joins a thread that is already joined or detached");
-    if (!join_thread(thread, deadline)) {
-        set_gate(gate_at(KEY_CLAIM + thread->id), 0, NULL);
-        return ETIMEDOUT;
-    }
-    if (result) {
-        plain_access(result, sizeof *result, ACCESS_WRITE);
-        *result = thread->result;
-    }
-    return 0;
-}
-
-EXPORT int __wrap_pthread_join(pthread_t handle, void **result) {
-    ENTER();
-    return join(handle, result, NO_DEADLINE);
-}
-
-EXPORT int __wrap_pthread_timedjoin_np(pthread_t handle, void **result,
-                                       const struct timespec *time) {
-    ENTER();
-    plain_access(time, sizeof *time, ACCESS_READ);
-    return join(handle, result, deadline_at(time));
-}
-
-EXPORT int __wrap_pthread_detach(pthread_t handle) {
-    ENTER();
-    claim(handle, "detaches a thread that is already joined or detached");
-    return 0;
-}
-
-EXPORT pthread_t __wrap_pthread_self(void) {
-    return self->id + 1;
-}
-
-EXPORT void __wrap_pthread_exit(void *result) {
-    ENTER();
-    self->result = result;
-    if (self->id == 0 && has_destructors())
-        give_up("ended main with pthread_exit while destructors were due, which has no model");
-    if (self->id == 0)
-        outlives_main = true;
-    end_thread();
 }

@@ -1,0 +1,95 @@
+/* The life of a mutex, a condition or the like: initialised, used, destroyed.
+ *
+ * Destroying leaves a mark in the object itself, so that a new one at the same address starts
+ * clean, and one that is all zeros needs no initialising. */
+#include "objects.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+struct gate *usable(const void *object, const int *mark) {
+    struct gate *gate = gate_at((word)object);
+    touch_gate(gate, false);
+    check_object(object);
+    if (*(const volatile int *)mark == DESTROYED)
+        fail(FAULT_MISUSE, (word)object, "uses {}, which has been destroyed");
+    if (*mark == (int)(POISON * 0x01010101u))
+        fail(FAULT_MISUSE, (word)object, "uses {}, which was never initialised");
+    /* So that overwriting it while it is in use is a race. */
+    observe((word)mark, sizeof *mark, ACCESS_READ | ACCESS_ATOMIC, true);
+    return gate;
+}
+
+/* A thread may never get past the gate to see that the object has been freed. */
+void check_before_waiting(const void *object) {
+    word start, size;
+    if (block_bounds((word)object, &start, &size))
+        check_block((word)object, 1, ACCESS_QUIET, begin_access());
+}
+
+/* `misuse` is the complaint if it is in use. Making a lock anew is no misuse in a forked child,
+ * where that is the usual repair for one that was copied while it was locked. */
+void renew(void *object, size_t size, const char *misuse) {
+    point();
+    check_object(object);
+    struct gate *gate = gate_at((word)object);
+    touch_gate(gate, true);
+    if (in_forked_child) {
+        gate->count = 0;
+        if (gate->owner)
+            drop_lock(gate->key);
+    }
+    if (misuse && (gate->owner || gate->count))
+        fail(FAULT_MISUSE, (word)object, misuse);
+    memset(object, 0, size);
+    set_gate(gate, 0, NULL);
+    note_progress();
+}
+
+void destroy(void *object, int *mark, const char *misuse) {
+    point();
+    struct gate *gate = usable(object, mark);
+    touch_gate(gate, true);
+    if (misuse && (gate->owner || gate->count))
+        fail(FAULT_MISUSE, (word)object, misuse);
+    *mark = DESTROYED;
+    note_progress();
+}
+
+/* How the calls that set errno report an error, or none. */
+int with_errno(int error) {
+    if (error)
+        errno = error;
+    return error ? -1 : 0;
+}
+
+int failure_to_take(int64_t deadline) {
+    return deadline == DO_NOT_WAIT ? EBUSY : ETIMEDOUT;
+}
+
+/* A spurious wake-up, or a weak compare-exchange's failure. The run in which it does not happen is
+ * always explored, so it never rescues a deadlock. */
+bool fails_spuriously(void) {
+    if (!plan->allows_spurious_wake || self->device_depth)
+        return false;
+    struct gate *used = gate_at(KEY_SPURIOUS_WAKE);
+    touch_gate(used, false);
+    if (used->closed || !choose(2))
+        return false;
+    set_gate(used, GATE_ALL_BITS, NULL);
+    report->sightings |= SAW_SPURIOUS_WAKE;
+    note_progress();
+    return true;
+}
+
+/* Journals an event, with a few words that a trace shows beside it. */
+void remark(enum event event, const void *object, const char *format, ...) {
+    if (!plan->keeps_journal)
+        return;
+    char text[64];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    journal(event, (word)object, 0, text, strlen(text));
+}

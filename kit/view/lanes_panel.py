@@ -10,6 +10,7 @@ from kit.view.landmarks import Landmark, landmarks
 from kit.view.milestones import milestone
 from kit.view.moments import Moment
 from kit.view.scene import WIDTH, Box, Fill, Font, Mark, Scene, Span, Stroke, Tone, fit, text_width
+from kit.view.waiting import cycles
 
 LEFT = 146
 RIGHT = WIDTH - 64  # what is still held or awaited at the end runs on past the last step
@@ -56,6 +57,7 @@ class LanesPanel:
     ) -> None:
         self._moments, self._locks, self._top = moments, locks, top
         self._marks = landmarks(trace, parting)
+        self._is_hang = trace.failure is not None and trace.failure.thread is None
         self._pitch = (RIGHT - LEFT) / max(len(moments) - 1, 1)
         self._lanes: dict[str | None, _Lane] = {}  # None gathers the threads with no lane
         own = _threads_with_lanes(trace, moments)
@@ -184,8 +186,12 @@ class LanesPanel:
         for frame, moment in enumerate(self._moments):
             point = self._x(frame), self._lane(moment.step.thread).track
             path.append(point)
-            if moment.failed:
+            culprit = _culprit(moment, self._is_hang) if moment.failed else None
+            if culprit == moment.step.thread:
                 scene.draw(Mark("x", markup.ALARM, 13), point)
+            elif culprit:
+                scene.draw(Mark("circle", _GREY, size), point)
+                scene.draw(Mark("x", markup.ALARM, 13), (point[0], self._lane(culprit).track))
             elif how := _vanishing(moment):
                 scene.draw(Mark("x", markup.AMBER, 10), point)
                 if point[0] + 10 + text_width(how, 10) < WIDTH and self._stays_away(moment):
@@ -218,6 +224,12 @@ class LanesPanel:
             scene.text(_LABEL, x - 2, baseline, [Span(f"▾ {Landmark.PARTING}")])
         else:
             scene.text(Font("flag", 10, "end"), x + 3, baseline, [Span(f"{Landmark.PARTING} ▾")])
+
+
+def _culprit(moment: Moment, is_hang: bool) -> str:
+    """The last thread to stop in a hang may be a bystander, queued behind the cycle."""
+    stuck = [wait.thread for cycle in cycles(moment.step.waits) for wait in cycle]
+    return stuck[0] if is_hang and stuck and moment.step.thread not in stuck else moment.step.thread
 
 
 def _vanishing(moment: Moment) -> str | None:

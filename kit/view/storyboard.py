@@ -19,6 +19,7 @@ NO_STEPS = "The program took no steps."
 _CAPTION_SIZE = 14
 _CAPTION_WIDTH = 620  # a caption is still whole where the figure is squeezed
 _GAP = 6
+_TALLEST_COLUMN = 480  # with more, the figure would not fit on a laptop's screen
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,11 @@ def storyboard(trace: Trace, parting: Parting | None) -> Storyboard:
     rows = max(graph_panel.lay_out(moment).rows for moment in shown)
     windows = min(len({step.thread for step in trace.steps}), 3)
     stacks = StackPanel(trace)
+    at_the_end = graph_panel.lay_out(shown[-1]).rows * graph_panel.ROW + 10 + stacks.height
+    # In the last frame, stacks that need the room take the variables' place.
+    borrowed = below if stacks.height and at_the_end + below > _TALLEST_COLUMN else 0
     situation_height = max(
-        graph_panel.lay_out(shown[-1]).rows * graph_panel.ROW + 10 + stacks.height,
+        at_the_end - borrowed,
         rows * graph_panel.ROW + 10,
         fault_panel.HEIGHT if _is_fault(trace) else 0,
         (240, 300, 364)[windows - 1] - below,
@@ -67,6 +71,8 @@ def storyboard(trace: Trace, parting: Parting | None) -> Storyboard:
         tone = Tone.ALARM if moment.failed else Tone.PLAIN
         spans = ([Span(line, tone, moment.failed)] for line in caption)
         scene.text(Font("caption", _CAPTION_SIZE), 0, 34, *spans)
+        if moment.failed and borrowed:
+            situation, below = replace(situation, bottom=bottom), 0
         scene.box(Fill(markup.GREY_TINT), situation)
         source.draw(scene, moment)
         quiet = all(wait.kind is WaitKind.JOIN for wait in moment.step.waits)

@@ -38,7 +38,7 @@ def page(chromium):
         page = browser.new_page(viewport=LAPTOP, offline=True, color_scheme="light")
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
         page.on("console", lambda said: said.type == "error" and problems.append(said.text))
-        page.on("pageerror", problems.append)
+        page.on("pageerror", lambda error: problems.append(error.message))
         page.on("requestfailed", lambda request: problems.append(request.url))
         page.on("request", lambda each: each.url.startswith("file:") or problems.append(each.url))
         yield page

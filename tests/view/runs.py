@@ -158,6 +158,36 @@ int main(void) {
     await_ready();
     return 0;
 }""",
+    "bystander": """
+pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
+void *late(void *arg) {
+    pthread_mutex_lock(&door);
+    return arg;
+}
+int main(void) {
+    pthread_t thread;
+    pthread_mutex_lock(&door);
+    pthread_create(&thread, NULL, late, NULL);
+    return pthread_mutex_lock(&door);
+}""",
+    "deep spinners": """
+_Atomic int ready;
+int a, b, c, d, e, f;
+void descend(int depth) {
+    if (depth) descend(depth - 1);
+    while (!ready) continue;
+}
+void *spinner(void *arg) {
+    descend(6);
+    return arg;
+}
+int main(void) {
+    pthread_t first, second;
+    a = b = c = d = e = f = 1;
+    pthread_create(&first, NULL, spinner, NULL);
+    pthread_create(&second, NULL, spinner, NULL);
+    return pthread_join(first, NULL);
+}""",
     "own write": """
 struct { int has_a_value_at_this_moment; } the_optional_cache;
 void fill(void) { the_optional_cache.has_a_value_at_this_moment = 1; }

@@ -18,8 +18,9 @@ from hypothesis import strategies as st
 from kit.trace.steps import Action, Effect, Step
 from kit.view.animation import PLOTLY_TYPE, Animation
 from kit.view.fields import effects_by_field
+from kit.view.markup import ALARM
 from kit.view.moments import moments
-from kit.view.scene import WIDTH, Font, fit, text_width, wrap
+from kit.view.scene import WIDTH, Font, Mark, fit, text_width, wrap
 from kit.view.storyboard import storyboard
 from tests.view.runs import MARKUP, NAMES, outcome, parting
 
@@ -165,6 +166,24 @@ def test_a_trace_with_no_steps_or_no_stacks_is_drawn():
     steps = tuple(replace(step, stack=(), waits=()) for step in trace.steps)
     bare = Animation(replace(trace, steps=steps, sources=()))._repr_mimebundle_()
     assert "outside the program's own code" in words(bare[PLOTLY_TYPE]["data"])
+
+
+def test_a_hang_is_marked_on_the_lane_of_its_cycle_and_not_a_bystanders():
+    trace = outcome("bystander").trace
+    assert trace.steps[-1].thread == "late"
+    shapes = storyboard(trace, None).scenes[-1].shapes
+    (cross,) = shapes[Mark("x", ALARM, 13)]
+    lanes = {label.lines[0][0].text: label.points[0][1] for label in shapes[Font("lanes")]}
+    assert min(lanes, key=lambda name: abs(lanes[name] - cross.points[0][1])) == "main"
+
+
+def test_long_stacks_take_the_place_of_the_variables_in_the_last_frame():
+    drawn = figure("deep spinners")
+    before = jump(drawn["data"], drawn["frames"], drawn["frames"][-2]["name"])
+    assert "VARIABLES" in words(before)
+    assert "VARIABLES" not in words(drawn["data"])
+    assert words(drawn["data"]).count("spins here") == 2
+    assert drawn["layout"]["height"] < 750
 
 
 def test_markup_reaches_neither_plotly_nor_the_page():

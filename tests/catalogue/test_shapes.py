@@ -5,8 +5,12 @@ import textwrap
 
 import pytest
 
-from kit.catalogue.places import PATTERNS
+import kit
+from kit.catalogue.patterns import patterns
+from kit.catalogue.places import PATTERNS, lessons
+from kit.catalogue.shapes import shape_of
 from kit.cli import main
+from kit.course.scenarios import load_scenarios
 
 C = """#include <pthread.h>
 #include <stdatomic.h>
@@ -165,6 +169,24 @@ CASES = {
             free(atomic_exchange(&current, calloc(1, sizeof *current)));
         }""",
     ),
+    "an update that a fork cuts in two.c": (
+        "fork-with-threads",
+        """
+        #include <assert.h>
+        #include <unistd.h>
+        int a, b;
+        void *work(void *_) {
+            pthread_mutex_lock(&m);
+            b = 1;
+            a = 1;
+            pthread_mutex_unlock(&m);
+            return 0;
+        }
+        int main(void) {
+            pthread_create(&t, 0, work, 0);
+            if (!fork()) assert(a == b);
+        }""",
+    ),
     "a child that locks twice.c": (
         None,
         """
@@ -194,3 +216,33 @@ def test_the_report_points_to_the_page_and_the_lesson(capsys):
     assert "data/patterns/lock-order.md" in named
     assert "notebooks/00-wal-lock-order.ipynb" in named
     assert replay.startswith("Replay:")
+
+
+NAMED_LESSONS = {
+    "wal-lock-order": "lock-order",
+    "dtensor-cache": "callout-under-lock",
+    "put-signal": "retry-reentry",
+    "dll-unload": "waiting-in-a-destructor",
+    "engine-shutdown": "outliving-threads",
+    "lost-wakeup": "lost-wakeup",
+    "late-notify": "destroy-while-notifying",
+    "static-guard": "hidden-locks",
+    "logging-fork": "fork-with-threads",
+    "capstone": "hidden-locks",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("slug", [each.slug for each in lessons() if not each.is_from_team])
+def test_a_lessons_bug_gets_only_names_whose_pages_list_that_lesson(slug):
+    incident = kit.incident(slug)
+    results = [
+        kit.explore(scenario, incident.original, hold_gil=incident.exercise.hold_gil)
+        for scenario in load_scenarios(incident.exercise.scenarios).values()
+    ]
+    shapes = [shape_of(result.trace) for result in results if result.verdict.is_failure]
+    named = {shape.pattern for shape in shapes if shape}
+    assert shapes
+    assert NAMED_LESSONS.get(slug) in (named or {None})
+    for name in named:
+        assert slug in [lesson.slug for lesson in patterns()[name].lessons]

@@ -1,6 +1,7 @@
 """Events in the life of a process: modelled under the scheduler, and real without it."""
 
 import ctypes
+import errno
 import os
 import sys
 from collections.abc import Callable
@@ -8,11 +9,14 @@ from typing import Literal, NoReturn
 
 from kit.runtime.python import calls, notes, sharing
 from kit.runtime.python.failures import fail_with
+from kit.runtime.python.sharing import Site
 from kit.runtime.scheduler import scheduler
 from kit.trace.errors import KitError
 
-_CHILD_SITE = 5
-_CHILD_ID = 1 << 22  # a real process id would differ from run to run
+_FIRST_ID = 1 << 22  # a real process id would differ from run to run
+
+_own_id = _last_id = _FIRST_ID
+_unwaited: list[int] = []
 
 is_disposable = False
 """Set where a scenario runs with no scheduler, in a process of its own."""
@@ -58,7 +62,7 @@ def fork(child: Callable[[], object] | None = None) -> None:
         if not fork_here():
             try:
                 if child:
-                    calls.callee(_CHILD_SITE, child)()
+                    calls.callee(Site.CHILD, child)()
             except Exception as error:
                 fail_with(error)
             exit()
@@ -78,10 +82,51 @@ def fork(child: Callable[[], object] | None = None) -> None:
 
 def fork_here() -> int:
     """Stands in for `os.fork`."""
+    global _last_id
     _enter_scheduler("fork")
-    child = os.fork()
+    sharing.access(Site.FORK, sharing.state(_unwaited, False))  # which handlers there are
+    is_parent = os.fork()
     scheduler.return_from_c()
-    return child and _CHILD_ID
+    _last_id += 1
+    if is_parent:
+        _unwaited.append(_last_id)
+        return _last_id
+    _unwaited.clear()
+    return 0
+
+
+def become_child() -> None:
+    global _own_id
+    _own_id = _last_id + 1
+
+
+def own_id() -> int:
+    """Stands in for `os.getpid`."""
+    return _own_id
+
+
+def wait(child: int = -1, options: int = 0) -> tuple[int, int]:
+    """Stands in for `os.wait` and `os.waitpid`. A child has already run to its end."""
+    sharing.access(Site.FORK, sharing.whole(_unwaited, True))
+    child = _unwaited[0] if child <= 0 and _unwaited else child
+    if child not in _unwaited:
+        raise ChildProcessError(errno.ECHILD, os.strerror(errno.ECHILD))
+    _unwaited.remove(child)
+    return child, 0
+
+
+def register_at_fork(**handlers: Callable[[], object]) -> None:
+    """Stands in for `os.register_at_fork`. The real fork calls them, as scheduled code."""
+
+    def scheduled(handler: Callable[[], object]) -> Callable[[], object]:
+        def run() -> None:
+            calls.callee(Site.FORK, handler)()
+            sharing.prepare()
+
+        return run if callable(handler) else handler
+
+    sharing.access(Site.FORK, sharing.state(_unwaited, True))
+    os.register_at_fork(**{when: scheduled(handler) for when, handler in handlers.items()})
 
 
 def exit_at_once(status: int) -> None:

@@ -1,6 +1,11 @@
+import textwrap
+
 import pytest
 
 import kit
+from kit.experiments.explore import search
+from kit.experiments.files import subject_from_files
+from kit.explorer.options import Options
 
 HEADERS = """\
 #define _GNU_SOURCE
@@ -43,3 +48,19 @@ def c_threads(c_code):
         return kit.explore(None, c_code(f"{source}{after}\nreturn 0; }}"), **options)
 
     return explore
+
+
+@pytest.fixture
+def outcome_of_file():
+    return lambda path: search(subject_from_files([path], [], hold_gil=False), Options(seconds=600))
+
+
+@pytest.fixture
+def outcome_of(tmp_path, outcome_of_file):
+    """Searches a Python script, given as text."""
+
+    def check(source):
+        (tmp_path / "program.py").write_text(textwrap.dedent(source))
+        return outcome_of_file(tmp_path / "program.py")
+
+    return check

@@ -1,8 +1,10 @@
-/* What the Python stand-ins call. A key is the id() of a lock, a condition or an event, and a
+/* What the Python stand-ins call. A key names a lock, an event or the like, and a
  * timeout is in nanoseconds, or NO_DEADLINE or DO_NOT_WAIT. */
 #include "runtime.h"
 
 #define ENTER_PYTHON() enter_from_python(0)
+
+enum { OBJECT_BYTES = 64 };
 
 static int64_t to_deadline(int64_t timeout) {
     return timeout < 0 ? timeout : deadline_after(timeout);
@@ -39,13 +41,31 @@ EXPORT bool kit_begin_access(word site) {
     return begin_access();
 }
 
+/* Like atomics, touches of an object publish what came before them. A use of one byte conflicts
+ * with a use of that byte and with one of the whole object. */
+static void order_by_object(word address, word size, bool writes) {
+    static struct map objects;
+    struct {
+        struct vector_clock *of_whole, *of_any;
+    } *written = map_entry(&objects, address / OBJECT_BYTES, sizeof *written);
+    if (size == 1)
+        observe_in_order(address, size, writes);
+    else
+        touch_memory(address, size, writes);
+    acquire(size == 1 ? written->of_whole : written->of_any);
+    if (writes && size > 1)
+        release(&written->of_whole);
+    if (writes)
+        release(&written->of_any);
+}
+
 /* Python's objects are given made-up addresses. Races on them only promote their sites. */
 EXPORT void kit_use_object(word site, word address, word size, bool writes, bool changes,
                            bool is_touch) {
     self->site = PYTHON_SITE | site;
     check_races(address, size, writes | ACCESS_QUIET, 0);
     if (is_touch)
-        observe_in_order(address, size, writes);
+        order_by_object(address, size, writes);
     if (writes && changes)
         note_change(address, size);
     else
@@ -118,6 +138,69 @@ EXPORT bool kit_has_ended(word thread) {
     return threads[thread]->state == THREAD_ENDED;
 }
 
+/* Begins a move that conflicts with the start of any further thread. */
+EXPORT void kit_count_threads(void) {
+    kit_point();
+    for (word thread = 0; thread <= report->thread_count; thread++)
+        look_at(KEY_END + thread);
+}
+
+EXPORT bool kit_has_c(void) {
+    return plan->line_count;
+}
+
+EXPORT word kit_choose(word options) {
+    if (options > 1)
+        note_progress();
+    return choose(options);
+}
+
+/* Cells and latches are explained in python/primitives.py. The watch on `key` never fires: it only
+ * lets a report name what a spinning thread looks at. */
+EXPORT void kit_begin_step(word key) {
+    kit_point();
+    watch_memory(key, 1);
+}
+
+EXPORT void kit_use_cell(word address, bool writes) {
+    observe_in_order(address, 1, writes);
+    if (writes)
+        note_change(address, 1);
+    else
+        watch_memory(address, 1);
+}
+
+/* A latch's count says that it is not new. */
+static struct gate *latch_at(word key) {
+    struct gate *latch = gate_at(key);
+    if (!latch->count++)
+        latch->closed = GATE_ALL_BITS;
+    return latch;
+}
+
+EXPORT bool kit_is_latch_open(word key) {
+    struct gate *latch = look_at(latch_at(key)->key);
+    acquire(latch->released);
+    return !latch->closed;
+}
+
+EXPORT void kit_open_latch(word key) {
+    struct gate *latch = latch_at(key);
+    release(&latch->released);
+    note_progress();
+    set_gate(latch, 0, NULL);
+}
+
+EXPORT bool kit_await_latch(word key, int64_t timeout, word target) {
+    ENTER_PYTHON();
+    await((struct want){latch_at(key), GATE_OPEN, false, timeout != NO_DEADLINE,
+                        to_deadline(timeout), WAIT_EVENT, target});
+    watch_memory(target, 1);
+    bool is_open = kit_is_latch_open(key);
+    pass_gil();
+    return is_open;
+}
+
 EXPORT bool kit_take_lock(word key, int64_t timeout) {
     ENTER_PYTHON();
     if (timeout == DO_NOT_WAIT) {
@@ -143,8 +226,27 @@ EXPORT bool kit_drop_lock(word key) {
     return true;
 }
 
-EXPORT void kit_park_if_spinning(void) {
+EXPORT bool kit_release_lock(word key) {
+    kit_point();
+    if (!kit_drop_lock(key))
+        return false;
     park_if_spinning();
+    return true;
+}
+
+/* Waits for a lock without taking it. kit_seize may take it later in the same move. */
+EXPORT void kit_await_free(word key) {
+    ENTER_PYTHON();
+    struct gate *lock = gate_at(key);
+    do {
+        await((struct want){.gate = lock, .needs = GATE_OPEN, .kind = WAIT_LOCK, .target = key});
+        pass_gil();
+    } while (look_at(key)->closed);
+    acquire(lock->released);
+}
+
+EXPORT void kit_seize(word key) {
+    take_lock(key, DO_NOT_WAIT);
 }
 
 EXPORT void kit_join_queue(word key) {

@@ -21,7 +21,7 @@ substitutes: dict[int, Function] = {}
 _USE_NOTHING = {
     id(function)
     for function in (
-        *(super, locals, globals, vars, dir, type, id, isinstance, issubclass, callable, object),
+        *(super, locals, globals, dir, type, id, isinstance, issubclass, callable, object),
         *(range, sys.exit, sys.exc_info, sys.exception, property, staticmethod, classmethod),
         *(ctypes.byref, ctypes.sizeof, ctypes.addressof, ctypes.pointer, ctypes.cast, partial),
         *(
@@ -42,6 +42,7 @@ _READING_METHODS = frozenset(
     """.split()  # noqa: SIM905
 )
 _METHODS_THAT_ONLY_KEEP_ARGUMENTS = frozenset({"append", "appendleft", "insert"})
+_RANDOM_MODULES = ("random", "kit.runtime.python.chance")
 _MISSING = object()
 _C_FUNCTION: Any = ctypes.CFUNCTYPE(None).__base__
 
@@ -114,20 +115,26 @@ def _origin(function: Any) -> tuple[object, str]:
 def _call_library(site: int, function: Any, /, *args: object, **kwargs: object) -> object:
     receiver, module = _origin(function)
     name = getattr(function, "__name__", "")
-    if not libraries.is_known(module) and receiver is None:
-        not_modelled(f"{'os' if module == 'posix' else module}.{name}")
+    if receiver is None and not libraries.is_known(module, name):
+        not_modelled(libraries.qualified(module, name))
     arguments = (*args, *kwargs.values())
-    if (receiver is None or type(receiver) in ATOMS) and all(type(a) in ATOMS for a in arguments):
+    if function is print and not isinstance(sys.stdout, sharing.Model):
+        arguments += (sys.stdout,)
+    make_survey = libraries.surveys.get(module)
+    is_stateless = not make_survey and (receiver is None or type(receiver) in ATOMS)
+    if is_stateless and all(type(a) in ATOMS for a in arguments):
         return function(*args, **kwargs)
+    own_survey = make_survey(function, receiver) if make_survey else None
     is_container = isinstance(receiver, CONTAINERS)
     writes_receiver = is_container and name not in _READING_METHODS
     only_reads = module.partition(".")[0] in libraries.READ_ARGUMENTS
+    only_reads |= module in _RANDOM_MODULES and name != "shuffle"
 
     def survey() -> list[Use]:
         if id(function) in _USE_SURFACE:
             return [use for argument in args for use in sharing.surface(argument)]
         if not is_container:
-            own = [] if module == "logging" else sharing.reachable([receiver], True)
+            own = own_survey() if own_survey else sharing.reachable([receiver], True)
             return own + sharing.reachable(arguments, not only_reads)
         own = sharing.surface(receiver, writes_receiver)
         if name in _METHODS_THAT_ONLY_KEEP_ARGUMENTS:
@@ -172,6 +179,13 @@ def _hasattr(site: int, holder: object, name: str) -> bool:
     return _getattr(site, holder, name, absent) is not absent
 
 
+def _vars(site: int, *holder: object) -> object:
+    if not holder:
+        return sys._getframe(1).f_locals
+    sharing.expose_attributes(holder[0])
+    return vars(*holder)
+
+
 def _range_of(pointer: Any, size: int, writes: bool) -> Use:
     return Use(None, ctypes.cast(pointer, ctypes.c_void_p).value or 0, size, writes)
 
@@ -196,6 +210,7 @@ def _memset(site: int, to: Any, byte: int, size: int) -> object:
 _BY_HAND: dict[int, Function] = {
     id(getattr): _getattr,
     id(hasattr): _hasattr,
+    id(vars): _vars,
     id(setattr): lambda site, holder, name, value: Attribute(site, holder, name).store(value),
     id(delattr): lambda site, holder, name: Attribute(site, holder, name).delete(),
     id(ctypes.string_at): _string_at,

@@ -155,7 +155,9 @@ def inspect[T](site: int, value: T) -> T:
 def manage[T](site: int, manager: T) -> T:
     """Comes just before `with` enters it. A real lock or a file would block unseen."""
     kind: type = type(manager)
-    if scheduler.is_executing and (name := libraries.unknown_base(kind)):
+    if isinstance(manager, sharing.Model) or not scheduler.is_executing:
+        return manager
+    if name := libraries.unknown_base(kind):
         not_modelled(name)
     return manager
 

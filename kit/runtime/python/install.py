@@ -1,29 +1,48 @@
 """Puts the stand-ins where the user's code will find them."""
 
+import _thread
+import atexit
 import builtins
+import gc
 import importlib.machinery
 import importlib.util
 import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import CodeType, ModuleType
 from typing import Any
 
 from kit.runtime import process
-from kit.runtime.python import calls, hooks, locks, sharing, sources, threads
+from kit.runtime.python import calls, clock, exits, hooks, locks, sharing, sources, threads
+from kit.runtime.python.barriers import Barrier
 from kit.runtime.python.failures import fail_with
+from kit.runtime.python.libraries import copy_of
 from kit.runtime.python.rewrite import HOOKS
 from kit.runtime.python.shipping import restore_settings
-from kit.runtime.scheduler import nanoseconds, scheduler
+from kit.runtime.scheduler import not_modelled, scheduler
 
-_THREADING = (
-    *(locks.Lock, locks.RLock, locks.Condition, locks.Event),
+_NAMESAKES = (
+    *(locks.Lock, locks.RLock, locks.Condition, locks.Event, Barrier),
     *(locks.Semaphore, locks.BoundedSemaphore),
     *(threads.Thread, threads.Timer, threads.current_thread, threads.main_thread),
-    threads.get_ident,
+    *(threads.get_ident, threads.active_count, threads.excepthook),
 )
+_THREADING: dict[str, object] = {each.__name__: each for each in _NAMESAKES} | {
+    "enumerate": threads.living,
+    "get_native_id": threads.get_ident,
+    "activeCount": threads.active_count,
+    "currentThread": threads.current_thread,
+    "__excepthook__": threads.excepthook,
+}
+# Each is imported afresh if the program asks for it, and then changed by one of our modules.
+_ADAPTERS = {
+    "queue": "queues",
+    "logging": "logs",
+    "random": "chance",
+    "concurrent.futures": "pools",
+}
 _FRAMES_PER_CALL = 5  # hooks can put this many between two of the user's
 
 _settings: dict[str, dict[str, bytes]] = {}
@@ -34,54 +53,58 @@ def install(user_modules: dict[str, str | None], settings: dict[str, dict[str, b
     _settings.update(settings)
     sys.setrecursionlimit(_FRAMES_PER_CALL * sys.getrecursionlimit())
     setattr(builtins, HOOKS, hooks)
-    # A copy, so that the interpreter's own use of the real module goes on working.
-    stand_in = ModuleType("threading")
-    vars(stand_in).update(vars(threading), **{each.__name__: each for each in _THREADING})
-    sys.modules["threading"] = stand_in
+    sys.modules["threading"] = copy_of(threading, **_THREADING)
+    sys.modules["time"] = copy_of(time, **clock.STAND_INS)
     threads.current_thread()
-    for name in ("queue", *user_modules):
-        sys.modules.pop(name, None)
+    os.register_at_fork(after_in_child=threads.forget_others)
+    os.register_at_fork(after_in_child=process.become_child)
+    for name in list(sys.modules):
+        if name in user_modules or name.partition(".")[0] in (*_ADAPTERS, "concurrent"):
+            del sys.modules[name]
     sys.meta_path.insert(0, _Finder(user_modules))
     sys.stdout = sys.stderr = _Output()
     sys.unraisablehook = lambda raised: fail_with(raised.exc_value or raised.exc_type())
+    calls.substitutes.update({id(real): model for real, model in _substitutes().items()})
 
-    replacements: dict[object, Callable[..., object]] = {
-        time.sleep: _sleep,
-        threading.get_ident: threads.get_ident,
-        threading.Lock: locks.Lock,
+
+def _substitutes() -> dict[object, Callable[..., object]]:
+    return {
+        **{getattr(time, name): model for name, model in clock.STAND_INS.items()},
+        _thread.get_ident: threads.get_ident,
+        _thread.get_native_id: threads.get_ident,
+        _thread.start_new_thread: threads.start_new_thread,
+        _thread.allocate_lock: locks.Lock,
+        _thread.LockType: locks.Lock,
+        vars(_thread)["RLock"]: locks.RLock,
+        atexit.register: exits.register,
+        atexit.unregister: exits.unregister,
+        gc.collect: sharing.collect_garbage,
+        gc.disable: lambda: None,
+        gc.enable: lambda: None,
         os._exit: process.exit_at_once,
         os.fork: process.fork_here,
-        os.waitpid: lambda child, options: (child, 0),  # a child runs to its end first
+        os.getpid: process.own_id,
+        os.register_at_fork: process.register_at_fork,
+        os.wait: process.wait,
+        os.waitpid: process.wait,
     }
-    for name in ("time", "monotonic", "perf_counter"):
-        replacements[getattr(time, name)] = _seconds
-        replacements[getattr(time, f"{name}_ns")] = _nanoseconds
-    calls.substitutes.update({id(real): model for real, model in replacements.items()})
-
-
-def _sleep(seconds: float) -> None:
-    if seconds < 0:
-        raise ValueError("sleep length must be non-negative")
-    sharing.prepare()
-    scheduler.sleep(nanoseconds(seconds))
-
-
-def _nanoseconds(*, is_for_timeout: bool = False) -> int:
-    sharing.prepare()
-    return int(scheduler.read_clock(is_for_timeout))
-
-
-def _seconds(*, is_for_timeout: bool = False) -> float:
-    return _nanoseconds(is_for_timeout=is_for_timeout) / 1e9
 
 
 class _Output(sharing.Model):
-    encoding = "utf-8"
+    HIDDEN = frozenset({"buffer", "reconfigure", "close"})
+    encoding, closed = "utf-8", False
 
     def write(self, text: str) -> int:
         data = text.encode(errors="replace")
         scheduler.print(data, len(data))
         return len(text)
+
+    def writelines(self, lines: Iterable[str]) -> None:
+        for line in lines:
+            self.write(line)
+
+    def fileno(self) -> int:
+        not_modelled("the file behind standard output")
 
     def flush(self) -> None:
         pass
@@ -91,20 +114,20 @@ class _Output(sharing.Model):
 
 
 class _Loader(importlib.machinery.SourceFileLoader):
-    def get_code(self, fullname: str) -> CodeType:
+    def get_code(self, fullname: str) -> CodeType | None:
+        if fullname in _ADAPTERS and fullname != "queue" and not sources.is_users(self.path):
+            return super().get_code(fullname)
         return sources.compile_visibly(self.path, self.get_source(fullname) or "")
 
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
         restore_settings(module, _settings.get(module.__name__, {}))
-        if module.__name__ == "queue":
-            namespace = vars(module)
-            namespace["time"] = lambda: _seconds(is_for_timeout=True)
-            namespace["SimpleQueue"] = namespace["_PySimpleQueue"]  # the C one has a real lock
+        if module.__name__ in _ADAPTERS and not sources.is_users(self.path):
+            importlib.import_module(f"{__package__}.{_ADAPTERS[module.__name__]}").adapt(module)
 
 
 class _Finder:
-    """Has the user's modules, and `queue`, rewritten as they are imported."""
+    """Has the user's modules rewritten, and some of the library's adapted, on import."""
 
     def __init__(self, user_modules: dict[str, str | None]) -> None:
         self._user_modules = user_modules
@@ -119,7 +142,7 @@ class _Finder:
             return importlib.machinery.ModuleSpec(name, None, is_package=True)
         if not spec or not spec.origin or not spec.origin.endswith(".py"):
             return None
-        if name != "queue" and not sources.is_users(spec.origin):
+        if name not in _ADAPTERS and not sources.is_users(spec.origin):
             return None
         spec.loader = _Loader(name, spec.origin)
         return spec

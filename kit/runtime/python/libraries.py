@@ -1,20 +1,23 @@
 """What is known about code that is not rewritten. Anything unlisted is not modelled."""
 
 import ctypes
+from collections.abc import Callable
 from functools import cache
+from types import ModuleType
+from typing import Any
 
 from kit.runtime.python import sources
 
 # These neither block nor keep state of their own that threads could share.
 _READ_ARGUMENTS = """
     builtins abc _abc base64 binascii cmath copy enum fractions json _json keyword logging math
-    numbers pprint re _sre statistics string textwrap traceback typing _typing unicodedata warnings
+    hashlib _hashlib numbers pprint re _sre statistics string textwrap traceback typing _typing unicodedata warnings
     _warnings
 """
 _MAY_WRITE_ARGUMENTS = """
     array bisect _bisect collections _collections contextlib ctypes _ctypes dataclasses decimal
     functools _functools heapq _heapq itertools operator _operator struct _struct types
-    weakref _weakref _weakrefset
+    weakref _weakref _weakrefset contextvars _contextvars graphlib random _random
 """
 READ_ARGUMENTS = frozenset(_READ_ARGUMENTS.split())
 KNOWN = READ_ARGUMENTS | frozenset(_MAY_WRITE_ARGUMENTS.split())
@@ -25,8 +28,33 @@ UNMODELLED_FUNCTIONS: tuple[object, ...] = (
 )
 
 
-def is_known(module: str) -> bool:
-    return (
+# Exceptions to what a module's name says, either way.
+_HARMLESS = """
+    concurrent.futures._base.Executor concurrent.futures._base.DoneAndNotDoneFutures
+    _thread._local _thread._ExceptHookArgs _thread.exit _thread.stack_size datetime.timedelta
+    _io.StringIO _io.BytesIO _io._TextIOBase _io._BufferedIOBase _io._IOBase
+    os.cpu_count os.getenv os.waitstatus_to_exitcode os.WIFEXITED os.WEXITSTATUS os.WIFSIGNALED
+    posixpath.join posixpath.basename posixpath.dirname genericpath._splitext posixpath.splitext
+    sys.getrecursionlimit sys.getsizeof sys.getswitchinterval sys.setswitchinterval sys.intern
+    sys._is_gil_enabled gc.isenabled
+    logging.handlers.QueueHandler logging.handlers.QueueListener logging.handlers.MemoryHandler
+    logging.handlers.BufferingHandler
+"""
+_HARMLESS_NAMES = frozenset(_HARMLESS.split())
+_UNKNOWN_PARTS = ("logging.handlers.", "logging.config.", "random.SystemRandom")
+
+surveys: dict[str, Callable[[Any, Any], Any]] = {}
+"""By module: given a function and its receiver, makes a `Survey` of the module's own state."""
+
+
+def qualified(module: str, name: str) -> str:
+    return f"{'os' if module == 'posix' else module}.{name}"
+
+
+def is_known(module: str, name: str) -> bool:
+    if (whole := qualified(module, name)) in _HARMLESS_NAMES:
+        return True
+    return not whole.startswith(_UNKNOWN_PARTS) and (
         module.partition(".")[0] in KNOWN
         or module == "queue"
         or module.startswith(("kit.runtime.", "kit.snippet."))
@@ -40,7 +68,13 @@ def unknown_base(kind: type) -> str | None:
     if issubclass(kind, BaseException):
         return None
     for base in kind.__mro__:
-        name = f"{base.__module__}.{base.__qualname__}"
-        if not is_known(base.__module__) and name != "_thread._local":
-            return name
+        if not is_known(base.__module__, base.__qualname__):
+            return qualified(base.__module__, base.__qualname__)
     return None
+
+
+def copy_of(module: ModuleType, **changes: object) -> ModuleType:
+    """The interpreter's own use of the real module goes on working."""
+    copy = ModuleType(module.__name__)
+    vars(copy).update(vars(module), **changes)
+    return copy

@@ -4,10 +4,9 @@ import ctypes
 from typing import Any
 
 from kit.runtime.python import calls, notes, sharing
-from kit.runtime.python.sharing import ATOMS, C_DATA
+from kit.runtime.python.sharing import ATOMS, C_DATA, Site
 from kit.runtime.scheduler import scheduler
 
-_ARGUMENT_SITE = 3
 _BY_VALUE = (ctypes._SimpleCData, ctypes.Structure, ctypes.Union)
 _REFERENCE = type(ctypes.byref(ctypes.c_int()))
 
@@ -32,7 +31,7 @@ def _call(function: Any, *args: object) -> object:
         if isinstance(argument, C_DATA | _REFERENCE):
             sharing.pin(argument)  # C may keep the address, and must not write over the interpreter
     if copied := [sharing.memory(a, False) for a in args if isinstance(a, _BY_VALUE)]:
-        sharing.access(_ARGUMENT_SITE, *copied)
+        sharing.access(Site.ARGUMENT, *copied)
 
     def call() -> object:
         try:
@@ -42,11 +41,11 @@ def _call(function: Any, *args: object) -> object:
             scheduler.return_from_c()
 
     if objects:
-        result = sharing.perform(_ARGUMENT_SITE, lambda: sharing.reachable(objects, True), call)
+        result = sharing.perform(Site.ARGUMENT, lambda: sharing.reachable(objects, True), call)
     else:
         result = call()
     if returns_text:
-        result = calls.callee(_ARGUMENT_SITE, ctypes.string_at)(result) if result else None
+        result = calls.callee(Site.ARGUMENT, ctypes.string_at)(result) if result else None
     if scheduler.keeps_journal:
         notes.note("return", function.__name__, None if result is None else _describe(result))
     return result

@@ -1,94 +1,73 @@
 """Stand-ins for `threading`'s locks, conditions, events and semaphores."""
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
-from kit.runtime.python import notes, sharing
+from kit.runtime.python import calls, hooks, notes
+from kit.runtime.python.primitives import Primitive, seconds_of, timeout_code
+from kit.runtime.python.sharing import Site
 from kit.runtime.scheduler import DO_NOT_WAIT, NO_DEADLINE, nanoseconds, scheduler
 
-_everlasting: list[object] = []  # the scheduler knows each of these by its id
+
+def _lock_timeout(blocking: bool, timeout: float) -> int:
+    if (seconds := seconds_of(timeout)) == -1:
+        return NO_DEADLINE if blocking else DO_NOT_WAIT
+    if not blocking:
+        raise ValueError("can't specify a timeout for a non-blocking call")
+    if seconds < 0:
+        raise ValueError("timeout value must be a non-negative number")
+    return timeout_code(seconds)
 
 
-def timeout_code(timeout: float | None) -> int:
-    return NO_DEADLINE if timeout is None else nanoseconds(max(timeout, 0))
-
-
-class _Gate(sharing.Model):
+class _Mutex(Primitive):
     def __init__(self) -> None:
-        self._serial = len(_everlasting)
-        _everlasting.append(self)
+        pass
 
-    def __hash__(self) -> int:
-        return self._serial  # an address would order a set differently in a replay
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}>"
-
-    def _key(self) -> int:
-        sharing.prepare()
-        notes.note_name(self, type(self).__name__.lower())
-        return id(self)
+    def locked(self) -> bool:
+        self._begin_step()
+        return bool(scheduler.is_locked(self._model_key))
 
 
-class _Acquirable(_Gate):
-    def acquire(self) -> bool:
-        raise NotImplementedError
+class Lock(_Mutex):
+    def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
+        code = NO_DEADLINE if blocking and timeout == -1 else _lock_timeout(blocking, timeout)
+        return scheduler.take_lock(self._prepared_key(), code)  # type: ignore[no-any-return]
 
     def release(self) -> None:
-        raise NotImplementedError
-
-    def __enter__(self) -> bool:
-        return self.acquire()
+        if not scheduler.release_lock(self._prepared_key()):
+            raise RuntimeError("release unlocked lock")
 
     def __exit__(self, *exception: object) -> None:
         self.release()
 
-
-class Lock(_Acquirable):
-    def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
-        if not blocking and timeout != -1:
-            raise ValueError("can't specify a timeout for a non-blocking call")
-        if timeout < 0 and timeout != -1:
-            raise ValueError("timeout value must be a non-negative number")
-        code = timeout_code(None if timeout == -1 else timeout) if blocking else DO_NOT_WAIT
-        return bool(scheduler.take_lock(self._key(), code))
-
-    def release(self) -> None:
-        key = self._key()
-        scheduler.point()
-        if not scheduler.drop_lock(key):
-            raise RuntimeError("release unlocked lock")
-        scheduler.park_if_spinning()
-
-    def locked(self) -> bool:
-        key = self._key()
-        scheduler.point()
-        return bool(scheduler.is_locked(key))
+    __enter__ = acquire_lock = acquire
+    release_lock, locked_lock = release, _Mutex.locked
 
     def _at_fork_reinit(self) -> None:
-        scheduler.drop_lock(id(self))
+        scheduler.drop_lock(self._model_key)
 
     def _is_owned(self) -> bool:
         """The caller has made a scheduling point. As in `threading`, any holder will do."""
-        return bool(scheduler.is_locked(id(self)))
+        return bool(scheduler.is_locked(self._model_key))
 
-    def _give_up(self) -> int:
-        scheduler.drop_lock(id(self))
-        return 0
+    def _release_save(self) -> None:
+        scheduler.drop_lock(self._model_key)
 
-    def _take_back(self, depth: int) -> None:
+    def _acquire_restore(self, state: object) -> None:
         self.acquire()
 
 
-class RLock(Lock):
-    _owner: int | None = None
+class RLock(_Mutex):
+    _holder: int | None = None
     _depth = 0
 
     def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
+        code = _lock_timeout(blocking, timeout)
         if not self._is_owned():
-            if not super().acquire(blocking, timeout):
+            if not self._take(code):
                 return False
-            self._owner = scheduler.current_thread()
+            self._holder = scheduler.current_thread()
         self._depth += 1
         return True
 
@@ -97,66 +76,110 @@ class RLock(Lock):
             raise RuntimeError("cannot release un-acquired lock")
         self._depth -= 1
         if not self._depth:
-            self._owner = None
-            super().release()
+            self._holder = None
+            self._drop()
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
+
+    __enter__ = acquire
+
+    def _take(self, timeout: int) -> bool:
+        return bool(scheduler.take_lock(self._prepared_key(), timeout))
+
+    def _drop(self) -> None:
+        scheduler.release_lock(self._prepared_key())
 
     def _at_fork_reinit(self) -> None:
-        self._give_up()
+        self._release_save()
 
     def _is_owned(self) -> bool:
-        return bool(self._owner == scheduler.current_thread())
+        return bool(self._holder == scheduler.current_thread())
 
-    def _give_up(self) -> int:
-        depth, self._depth, self._owner = self._depth, 0, None
-        super()._give_up()
+    def _recursion_count(self) -> int:
+        return self._depth if self._is_owned() else 0
+
+    def _release_save(self) -> int:
+        depth, self._depth, self._holder = self._depth, 0, None
+        scheduler.drop_lock(self._model_key)
         return depth
 
-    def _take_back(self, depth: int) -> None:
+    def _acquire_restore(self, depth: int) -> None:
         self.acquire()
         self._depth = depth
 
 
-class Condition(_Acquirable):
-    def __init__(self, lock: Lock | None = None) -> None:
-        super().__init__()
+class Condition(Primitive):
+    HIDDEN = frozenset({"_waiters"})
+
+    def __init__(self, lock: Any = None) -> None:
         self._lock = RLock() if lock is None else lock
 
-    def _key(self) -> int:
-        sharing.prepare()
-        name = notes.note_name(self, "condition")
-        notes.note_name(self._lock, f"{name}'s lock")
-        return id(self)
+    def _shown_name(self) -> str:
+        name = super()._shown_name()
+        if isinstance(self._lock, Primitive):
+            notes.note_name(self._lock, self._lock._model_key, f"{name}'s lock")
+        return name
 
-    def acquire(self, *args: Any, **kwargs: Any) -> bool:
-        self._key()
+    def acquire(self, *args: Any, **kwargs: Any) -> Any:
+        if scheduler.keeps_journal:
+            self._shown_name()
         return self._lock.acquire(*args, **kwargs)
 
     def release(self) -> None:
         self._lock.release()
 
-    def _begin(self, verb: str) -> int:
-        key = self._key()
-        scheduler.point()
-        if not self._lock._is_owned():
+    def locked(self) -> Any:
+        return self._lock.locked()
+
+    def __enter__(self) -> Any:
+        if scheduler.keeps_journal:
+            self._shown_name()
+        return self._lock.__enter__()
+
+    def __exit__(self, *exception: object) -> Any:
+        return self._lock.__exit__(*exception)
+
+    def _at_fork_reinit(self) -> None:
+        self._lock._at_fork_reinit()
+
+    def _is_owned(self) -> bool:
+        if hasattr(self._lock, "_is_owned"):
+            return bool(self._lock._is_owned())
+        if is_free := self._lock.acquire(False):
+            self._lock.release()
+        return not is_free
+
+    def _begin_owned_step(self, verb: str) -> int:
+        is_modelled = isinstance(self._lock, _Mutex)
+        is_owned = is_modelled or self._is_owned()  # asking any other lock takes steps of its own
+        self._begin_step()
+        if not is_owned or (is_modelled and not self._lock._is_owned()):
             raise RuntimeError(f"cannot {verb} on un-acquired lock")
-        return key
+        return self._model_key
 
     def wait(self, timeout: float | None = None) -> bool:
-        key = self._begin("wait")
+        # Even a timeout of zero gives up the lock, so a signal may still come.
+        code = NO_DEADLINE if timeout is None else nanoseconds(max(seconds_of(timeout), 0))
+        lock, key = self._lock, self._begin_owned_step("wait")
         scheduler.join_queue(key)
-        depth = self._lock._give_up()
-        is_woken = scheduler.await_signal(key, timeout_code(timeout))
-        self._lock._take_back(depth)
+        state = lock._release_save() if hasattr(lock, "_release_save") else lock.release()
+        is_woken = scheduler.await_signal(key, code)
+        if hasattr(lock, "_acquire_restore"):
+            lock._acquire_restore(state)
+        else:
+            lock.acquire()
         return bool(is_woken)
 
     def wait_for[T](self, predicate: Callable[[], T], timeout: float | None = None) -> T:
-        while not (result := predicate()):
+        predicate = calls.callee(Site.PREDICATE, predicate)
+        while not hooks.test(Site.PREDICATE, result := predicate()):
             if not self.wait(timeout):
                 return predicate()
         return result
 
     def notify(self, n: int = 1) -> None:
-        key = self._begin("notify")
+        key = self._begin_owned_step("notify")
         for number in range(min(n, 256)):
             if number:
                 scheduler.point()
@@ -164,58 +187,66 @@ class Condition(_Acquirable):
                 break
 
     def notify_all(self) -> None:
-        scheduler.signal(self._begin("notify"), True)
+        scheduler.signal(self._begin_owned_step("notify"), True)
 
     notifyAll = notify_all  # noqa: N815
 
 
-class Event(_Gate):
+class Event(Primitive):
+    HIDDEN = frozenset({"_flag", "_cond"})
+
     def __init__(self) -> None:
-        super().__init__()
-        scheduler.create_counter(id(self), 0)
+        scheduler.create_counter(self._model_key, 0)
 
     def is_set(self) -> bool:
-        key = self._key()
-        scheduler.point()
-        is_set = bool(scheduler.is_set(key))
+        self._begin_step()
+        is_set = bool(scheduler.is_set(self._model_key))
         if scheduler.keeps_journal:
-            notes.note("look", key, "set" if is_set else "not set")
+            notes.note("look", self._model_key, "set" if is_set else "not set")
         return is_set
 
     isSet = is_set  # noqa: N815
 
     def set(self) -> None:
-        scheduler.set_event(self._key(), True)
+        scheduler.set_event(self._prepared_key(), True)
 
     def clear(self) -> None:
-        scheduler.set_event(self._key(), False)
+        scheduler.set_event(self._prepared_key(), False)
 
     def wait(self, timeout: float | None = None) -> bool:
-        return bool(scheduler.await_event(self._key(), timeout_code(timeout)))
+        if (code := timeout_code(timeout)) == DO_NOT_WAIT:
+            return Event.is_set(self)
+        return bool(scheduler.await_event(self._prepared_key(), code))
 
 
-class Semaphore(_Acquirable):
+class Semaphore(Primitive):
+    HIDDEN = frozenset({"_value", "_initial_value", "_cond"})
+    _most_permits = 1 << 62
+
     def __init__(self, value: int = 1) -> None:
         if value < 0:
             raise ValueError("semaphore initial value must be >= 0")
-        super().__init__()
-        self._limit = 1 << 62
-        scheduler.create_counter(id(self), value)
+        scheduler.create_counter(self._model_key, operator.index(value))
 
     def acquire(self, blocking: bool = True, timeout: float | None = None) -> bool:
         if not blocking and timeout is not None:
             raise ValueError("can't specify timeout for non-blocking acquire")
         code = timeout_code(timeout) if blocking else DO_NOT_WAIT
-        return bool(scheduler.take_permit(self._key(), code))
+        return bool(scheduler.take_permit(self._prepared_key(), code))
 
     def release(self, n: int = 1) -> None:
         if n < 1:
             raise ValueError("n must be one or more")
-        if not scheduler.give_permits(self._key(), n, self._limit):
+        if not scheduler.give_permits(self._prepared_key(), n, self._most_permits):
             raise ValueError("Semaphore released too many times")
+
+    __enter__ = acquire
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
 
 
 class BoundedSemaphore(Semaphore):
     def __init__(self, value: int = 1) -> None:
         super().__init__(value)
-        self._limit = value
+        self._most_permits = value

@@ -19,7 +19,7 @@ _FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodDescriptorType)
 
 _c_depths: dict[int, int] = {}  # by the id of a frame: how many C frames lie beneath it
 _noted_files: set[str] = set()
-_named: set[int] = set()
+_names: dict[int, str] = {}
 _last_stack: dict[int, object] = {}
 
 
@@ -81,22 +81,22 @@ def _note_stack(frames: list[tuple[FrameType, int]]) -> None:
         note("stack", stack)
 
 
-def note_name(model: object, fallback: str) -> str:
+def note_name(model: object, key: int, fallback: str) -> str:
     """Name a lock or the like after a variable through which the user's code can reach it."""
-    if not scheduler.keeps_journal or id(model) in _named:
-        return fallback
-    _named.add(id(model))
+    if key in _names:
+        return _names[key]
+    found = None
     level: list[tuple[str, object]] = []
     for frame in _user_frames(sys._getframe(1)):
         level += [*frame.f_locals.items(), *frame.f_globals.items()]
-    for _ in range(4):
+    for _ in range(4 if model is not None else 0):
         level = [(name, value) for name, value in level if not name.startswith("__")]
         found = next((name for name, value in level if value is model), None)
         if found:
             break
         level = list(islice((part for each in level for part in _parts(*each)), 4096))
-    name = (found or fallback).removeprefix("self.")
-    note("name", id(model), name)
+    name = _names[key] = (found or fallback).removeprefix("self.")
+    note("name", key, name)
     return name
 
 
@@ -107,7 +107,7 @@ def _parts(name: str, value: object) -> Iterable[tuple[str, object]]:
         items = islice(dict.items(value), _SEARCHED_ITEMS)
         return [(f"{name}[{describe(key)}]", item) for key, item in items]
     module = type(value).__module__
-    if module == "queue" or sources.is_users_module(module):
+    if module in ("queue", "kit.runtime.python.threads") or sources.is_users_module(module):
         attributes = (
             object.__getattribute__(value, "__dict__") if type(value).__dictoffset__ else {}
         )

@@ -1,17 +1,33 @@
 """Variables, attributes and items. Rewritten code loads, stores and deletes a place's `value`."""
 
 import ctypes
+from collections import defaultdict
 from functools import cached_property
 from threading import local
-from types import CellType, FunctionType
+from types import CellType, FunctionType, ModuleType
 from typing import Any
 
-from kit.runtime.python import sharing
+from kit.runtime.python import sharing, sources
 from kit.runtime.python.sharing import ATOMS, C_DATA, CONTAINERS, Use
 from kit.runtime.scheduler import not_modelled, scheduler
 
 _ABSENT = object()
 _WITHOUT_OWN_ATTRIBUTES = ATOMS | {tuple, frozenset, local, *CONTAINERS}
+
+_thread_locals: defaultdict[int, dict[int, dict[str, object]]] = defaultdict(dict)
+
+
+def drop_thread_locals() -> None:
+    """Python would do it later, when the finalizers that follow could land on another thread."""
+    if sources.finalizers_matter:
+        for values in _thread_locals.pop(scheduler.current_thread(), {}).values():
+            values.clear()
+
+
+def _attribute_holder(holder: object) -> object:
+    if isinstance(holder, local):
+        return local.__getattribute__(holder, "__dict__")
+    return vars(holder) if isinstance(holder, ModuleType) else holder
 
 
 class Place:
@@ -102,15 +118,14 @@ class Attribute(Place):
             return [sharing.field(sharing.CLASSES, name, writes)]
         if writes and name in ("__dict__", "__class__"):
             not_modelled(f"an assignment to {name}")
-        attributes = sharing.attributes_of(holder)
-        own = sharing.field(holder if attributes is None else attributes, name, writes)
+        if name == "__dict__":
+            sharing.expose_attributes(holder)
+        own = sharing.field(_attribute_holder(holder), name, writes)
         return [sharing.field(sharing.CLASSES, name, False), own]
 
     def _show(self, writes: bool, value: object) -> None:
         if scheduler.keeps_journal and not isinstance(self.holder, C_DATA):
-            attributes = sharing.attributes_of(self.holder)
-            holder = self.holder if attributes is None else attributes
-            sharing.show(self.site, holder, self.name, writes, value)
+            sharing.show(self.site, _attribute_holder(self.holder), self.name, writes, value)
 
     def load(self) -> Any:
         kind = type(self.holder)
@@ -128,7 +143,12 @@ class Attribute(Place):
                 self.site, lambda: self._uses(True), lambda: getattr(self.holder, self.name)
             )
         sharing.access(self.site, *self._uses(False))
-        value = getattr(self.holder, self.name)
+        try:
+            value = getattr(self.holder, self.name)
+        except AttributeError:
+            if issubclass(kind, sharing.Model) and self.name in kind.HIDDEN:
+                not_modelled(f"the attribute {self.name} of a {kind.__name__}")
+            raise
         self._show(False, value)
         return value
 
@@ -141,8 +161,10 @@ class Attribute(Place):
             uses = [use._replace(changes=old is not value) for use in self._uses(True)]
             return uses + sharing.dropping(old)
 
-        if type(self.holder) is local:
-            sharing.access(self.site, sharing.field(vars(self.holder), self.name, True))
+        if isinstance(self.holder, local):
+            values: Any = _attribute_holder(self.holder)
+            _thread_locals[scheduler.current_thread()][id(values)] = values
+            sharing.access(self.site, sharing.field(values, self.name, True))
         else:
             sharing.access_surveyed(self.site, survey)
             self._show(True, value)
@@ -154,7 +176,7 @@ class Attribute(Place):
 
 
 class Item(Place):
-    """`name` is the key. Any use of an item counts as a use of its whole container."""
+    """`name` is the key."""
 
     __slots__ = ()
 
@@ -169,6 +191,9 @@ class Item(Place):
             (self.name, *also_read), False
         )
 
+    def _narrow_uses(self, writes: bool, *also_read: object) -> list[Use]:
+        return sharing.item(self.holder, self.name, writes) or self._uses(writes, *also_read)
+
     def _show(self, writes: bool) -> None:
         if scheduler.keeps_journal and isinstance(self.holder, CONTAINERS):
             sharing.show(self.site, self.holder, None, writes, self.holder)
@@ -180,7 +205,7 @@ class Item(Place):
         may_insert = isinstance(holder, dict) and hasattr(type(holder), "default_factory")
         try:
             return sharing.perform(
-                self.site, lambda: self._uses(may_insert), lambda: holder[self.name]
+                self.site, lambda: self._narrow_uses(may_insert), lambda: holder[self.name]
             )
         finally:
             self._show(False)
@@ -190,7 +215,7 @@ class Item(Place):
             self.holder[self.name] = value
 
         spread = (value,) if type(self.name) is slice else ()
-        sharing.perform(self.site, lambda: self._uses(True, *spread), assign)
+        sharing.perform(self.site, lambda: self._narrow_uses(True, *spread), assign)
         self._show(True)
 
     def delete(self) -> None:

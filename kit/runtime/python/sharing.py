@@ -6,9 +6,18 @@ import sys
 import zlib
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
-from enum import Enum
+from enum import Enum, IntEnum
 from functools import cache
-from types import BuiltinFunctionType, CodeType, FunctionType, GeneratorType, ModuleType
+from threading import local
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    GeneratorType,
+    ModuleType,
+    TracebackType,
+)
 from typing import Any, NamedTuple
 from weakref import getweakrefcount
 
@@ -20,7 +29,9 @@ CONTAINERS = (list, dict, set, deque, bytearray)
 CLASSES = object()  # holds the attributes of all classes, since lookups pass from one to another
 C_DATA: Any = ctypes.c_int.__mro__[-2]
 
-# An object has 64 made-up bytes, and each of its attributes is hashed to one of them.
+# An object has 64 made-up bytes. Each of its attributes or keys is hashed to one of the last 62,
+# and a list's items to seven. The first stands for its size, and the second for the order of a
+# dict's keys or for the state of a stand-in.
 _OBJECT_BYTES = 64
 _OBJECT_SPACE = 1 << 56
 _LIFETIMES = object()
@@ -30,6 +41,15 @@ _VIEWS: tuple[type, ...] = tuple(map(type, ({}.keys(), {}.values(), {}.items(), 
 
 class Model:
     """A stand-in that reports its own effects to the scheduler."""
+
+    HIDDEN: frozenset[str] = frozenset()  # attributes that only the real thing has
+
+
+class Site(IntEnum):
+    """Accesses that no line of the user's makes itself."""
+
+    TARGET, THREAD, ARGUMENT, SCENARIO, CHILD = range(1, 6)
+    PREDICATE, EXIT, FUTURES, CHANCE, FORK, COLLECTION = range(6, 12)
 
 
 class Use(NamedTuple):
@@ -46,12 +66,15 @@ type Survey = Callable[[], Iterable[Use]]
 
 _pinned: dict[int, object] = {}  # so that no id is reused while the scheduler remembers it
 _in_progress: defaultdict[int, list[tuple[int, Survey, bool]]] = defaultdict(list)
+_owners: dict[int, int] = {}  # the id of an instance, by that of its `__dict__`
 _journal_has_room = True
+
+before_next_step: list[Callable[[], object]] = []
 
 
 @cache
 def _slot(name: str) -> int:
-    return zlib.crc32(name.encode(errors="replace")) % _OBJECT_BYTES
+    return 2 + zlib.crc32(name.encode(errors="replace")) % (_OBJECT_BYTES - 2)
 
 
 def field(holder: object, name: str, writes: bool) -> Use:
@@ -59,8 +82,25 @@ def field(holder: object, name: str, writes: bool) -> Use:
 
 
 def whole(holder: object, writes: bool) -> Use:
-    is_fieldless = type(holder) in (list, set, deque)
-    return Use(holder, 0, 1 if is_fieldless else _OBJECT_BYTES, writes)
+    return Use(holder, 0, 8 if type(holder) in (list, set, deque) else _OBJECT_BYTES, writes)
+
+
+def state(holder: object, writes: bool) -> Use:
+    return Use(holder, 1, 1, writes)
+
+
+def item(holder: Any, key: Any, writes: bool) -> list[Use] | None:
+    """What loading or storing one item uses, if that is less than the whole container."""
+    if type(holder) is list and type(key) is int and -len(holder) <= key < len(holder):
+        uses, old = [Use(holder, 1 + key % len(holder) % 7, 1, writes)], holder[key]
+    elif type(holder) is dict and type(key) in (str, int):
+        offset = _slot(key) if type(key) is str else 2 + hash(key) % (_OBJECT_BYTES - 2)
+        uses, old = [Use(holder, offset, 1, writes)], holder.get(key)
+        if writes and key not in holder:
+            uses.append(state(holder, True))
+    else:
+        return None
+    return [Use(holder, 0, 1, False), *uses, *(dropping(old) if writes else ())]
 
 
 def dropping(old: object) -> list[Use]:
@@ -83,6 +123,17 @@ def attributes_of(value: object) -> dict[str, object] | None:
         return None
     attributes: dict[str, object] = object.__getattribute__(value, "__dict__")
     return attributes
+
+
+def expose_attributes(value: object) -> None:
+    """Comes before code gets hold of an instance's `__dict__`, whose items are its attributes.
+
+    The instance names them both, since the dict is made by whichever thread first asks for it.
+    """
+    if not isinstance(value, ModuleType | local) and (own := attributes_of(value)) is not None:
+        _owners[id(own)] = id(value)
+        pin(own)
+        pin(value)
 
 
 def surface(value: object, writes: bool = False) -> list[Use]:
@@ -137,7 +188,7 @@ def reachable(roots: Iterable[object], writes: bool) -> list[Use]:
                 uses.append(memory(value, writes))
         elif isinstance(value, GeneratorType) and value.gi_code.co_filename in sources.rewritten:
             uses.append(whole(value, True))
-        elif not isinstance(value, type | ModuleType | CodeType | Enum | Model):
+        elif not _reports_for_itself(value):
             kind: type = type(value)
             if kind not in (tuple, frozenset):
                 uses.append(whole(value, writes or _changes_when_read(kind)))
@@ -145,9 +196,18 @@ def reachable(roots: Iterable[object], writes: bool) -> list[Use]:
                 uses.append(whole(_LIFETIMES, False))
             if sources.is_users_module(kind.__module__):
                 uses.append(whole(CLASSES, False))
-            attributes_of(value)  # an instance's dict exists only once it has been asked for
+            expose_attributes(value)
             pending += gc.get_referents(value)
     return uses
+
+
+def _reports_for_itself(value: object) -> bool:
+    """Or has nothing to report."""
+    if isinstance(value, Model):
+        return not sources.is_users_module(type(value).__module__)
+    if isinstance(value, GeneratorType):
+        return value.gi_code.co_filename.startswith(sources.MODELS)
+    return isinstance(value, type | ModuleType | CodeType | Enum | FrameType | TracebackType)
 
 
 @cache
@@ -161,7 +221,8 @@ def _passed_function(function: BuiltinFunctionType | FunctionType) -> list[Use]:
     if receiver is not None and not isinstance(receiver, ModuleType):
         return surface(receiver, True)
     module = function.__module__ or ""
-    if not libraries.is_known(module) or function in libraries.UNMODELLED_FUNCTIONS:
+    is_known = libraries.is_known(module, function.__name__)
+    if not is_known or function in libraries.UNMODELLED_FUNCTIONS:
         not_modelled(f"{module}.{function.__name__} as an argument of a library function")
     return []
 
@@ -175,10 +236,9 @@ def _report(site: int, uses: Iterable[Use], is_touch: bool) -> None:
         if holder is None:
             scheduler.use_memory(site, offset, size, writes, is_touch)
         else:
-            pin(holder)
-            scheduler.use_object(
-                site, object_address(id(holder)) + offset, size, writes, changes, is_touch
-            )
+            _pinned[identity := id(holder)] = holder
+            address = _OBJECT_SPACE + _owners.get(identity, identity) * _OBJECT_BYTES + offset
+            scheduler.use_object(site, address, size, writes, changes, is_touch)
 
 
 def object_address(identity: int, name: str | None = None) -> int:
@@ -187,9 +247,12 @@ def object_address(identity: int, name: str | None = None) -> int:
 
 def prepare() -> None:
     """Comes before anything at which the running thread could lose the baton."""
+    while before_next_step:
+        before_next_step.pop()()
     if sources.finalizers_matter:
         _release_dead_objects()
-    notes.note_position()
+    if scheduler.keeps_journal:
+        notes.note_position()
     if _in_progress:
         # A library function that calls back into the user's code goes on using its arguments.
         for site, survey, is_touch in _in_progress.get(scheduler.current_thread(), ()):
@@ -203,7 +266,15 @@ def _release_dead_objects() -> None:
         for key in dead:
             if key in _pinned:
                 scheduler.forget_object(object_address(key), _OBJECT_BYTES)
+                _owners.pop(key, None)
                 del _pinned[key]
+
+
+def collect_garbage(generation: int = 2) -> int:
+    """Stands in for `gc.collect`. A pin would keep a cycle alive."""
+    access(Site.COLLECTION, whole(_LIFETIMES, True))
+    _pinned.clear()
+    return gc.collect(generation)
 
 
 def access(site: int, *uses: Use) -> None:
@@ -250,5 +321,10 @@ def show(site: int, holder: object, name: str | None, writes: bool, value: objec
     if not isinstance(value, Model | ModuleType) and not callable(value):
         label = rewrite.labels[site]
         _journal_has_room = notes.note(
-            "access", writes, id(holder), name, label, notes.describe(value)
+            "access",
+            writes,
+            _owners.get(id(holder), id(holder)),
+            name,
+            label,
+            notes.describe(value),
         )

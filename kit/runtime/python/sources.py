@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from types import CodeType
 
+from kit.runtime.python import vocabulary
 from kit.trace.source import Source
 
 _KIT = str(Path(__file__).resolve().parents[2]) + os.sep
@@ -27,16 +28,21 @@ finalizers_matter = False
 
 
 @cache
-def is_users(filename: str) -> bool:
-    if filename.startswith("<frozen "):
-        return False
-    libraries = [
+def _library_roots() -> tuple[str, ...]:
+    folders = [
         *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
         *site.getsitepackages(),
         site.getusersitepackages(),
     ]
-    roots = (_KIT, *(os.path.realpath(folder) + os.sep for folder in libraries))
-    return not os.path.realpath(filename).startswith(roots)
+    return (_KIT, *{each + os.sep for f in folders for each in (f, os.path.realpath(f))})
+
+
+@cache
+def is_users(filename: str) -> bool:
+    # The first test spares an execution the system calls of the second.
+    if filename.startswith(("<frozen ", *_library_roots())):
+        return False
+    return not os.path.realpath(filename).startswith(_library_roots())
 
 
 @cache
@@ -71,6 +77,7 @@ def compile_visibly(filename: str, text: str, lines: range | None = None) -> Cod
         taken = {source.name for known, source in shown.items() if known != filename}
         candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
         name = next(candidate for candidate in candidates if candidate not in taken)
+        vocabulary.learn(ast.parse(text))
         shown[filename] = Source(name, "python", text)
         linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
     rewritten.add(filename)

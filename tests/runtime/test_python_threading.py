@@ -125,7 +125,7 @@ def test_the_clock_is_virtual():
     def scenario():
         started = time.monotonic()
         together(lambda: time.sleep(3600))
-        assert time.monotonic() - started == 3600
+        assert 3600 <= time.monotonic() - started < 3600.001
 
     assert kit.explore(scenario).verdict == "passed"
 

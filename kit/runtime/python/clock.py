@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 from kit.runtime.python import sharing
-from kit.runtime.python.primitives import seconds_of
-from kit.runtime.scheduler import nanoseconds, scheduler
+from kit.runtime.python.primitives import seconds_of, span
+from kit.runtime.scheduler import scheduler
 
 
 def sleep(duration: float, /) -> None:
     if (length := seconds_of(duration)) < 0:
         raise ValueError("sleep length must be non-negative")
     sharing.prepare()
-    scheduler.sleep(nanoseconds(length))
+    scheduler.sleep(span(length))
 
 
 def ticks(*, is_for_timeout: bool = False) -> int:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from kit.runtime.python import calls, hooks, notes
-from kit.runtime.python.primitives import Primitive, seconds_of, timeout_code
+from kit.runtime.python.primitives import Primitive, seconds_of, span, timeout_code
 from kit.runtime.python.sharing import Site
-from kit.runtime.scheduler import DO_NOT_WAIT, NO_DEADLINE, nanoseconds, scheduler
+from kit.runtime.scheduler import DO_NOT_WAIT, NO_DEADLINE, scheduler
 
 
 def _lock_timeout(blocking: bool, timeout: float) -> int:
@@ -160,10 +160,10 @@ class Condition(Primitive):
 
     def wait(self, timeout: float | None = None) -> bool:
         # Even a timeout of zero gives up the lock, so a signal may still come.
-        code = NO_DEADLINE if timeout is None else nanoseconds(max(seconds_of(timeout), 0))
+        code = NO_DEADLINE if timeout is None else span(seconds_of(timeout))
         lock, key = self._lock, self._begin_owned_step("wait")
         scheduler.join_queue(key)
-        state = lock._release_save() if hasattr(lock, "_release_save") else lock.release()
+        state: Any = lock._release_save() if hasattr(lock, "_release_save") else lock.release()
         is_woken = scheduler.await_signal(key, code)
         if hasattr(lock, "_acquire_restore"):
             lock._acquire_restore(state)

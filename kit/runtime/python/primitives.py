@@ -40,11 +40,15 @@ def seconds_of(duration: Any) -> float:
     return duration
 
 
+def span(seconds: float) -> int:
+    """In nanoseconds. As in real life it runs over, or rounding could make it seem too short."""
+    return nanoseconds(seconds) + 1 if seconds > 0 else 0
+
+
 def timeout_code(timeout: float | None) -> int:
     if timeout is None:
         return NO_DEADLINE
-    seconds = seconds_of(timeout)
-    return nanoseconds(seconds) if seconds > 0 else DO_NOT_WAIT
+    return span(seconds_of(timeout)) or DO_NOT_WAIT
 
 
 def subject(template: str) -> int:

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from kit import process
     from kit.catalogue.incident import incident
     from kit.course.activities import hints, play, predict
+    from kit.course.challenge import challenge
     from kit.course.grading import grade
     from kit.course.overview import lessons
     from kit.experiments.compare import compare
@@ -21,6 +22,7 @@ __all__ = [
     "KitError",
     "Snippet",
     "animate",
+    "challenge",
     "compare",
     "explore",
     "grade",
@@ -40,6 +42,7 @@ _HOMES = {
     "KitError": "trace.errors",
     "Snippet": "snippet.snippet",
     "animate": "experiments.explore",
+    "challenge": "course.challenge",
     "compare": "experiments.compare",
     "explore": "experiments.explore",
     "grade": "course.grading",

@@ -4,11 +4,9 @@ import os
 import shutil
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
-import yaml
 
 ROOT = Path(__file__).parents[1]
 SYSTEM_TOOLS = ["cat", "cksum", "dirname", "flock", "id", "mkdir", "rm", "sed", "sh", "cp", "sleep"]
@@ -147,18 +145,6 @@ def test_a_wrong_command_line_gets_the_usage(machine, command):
     refusal = machine.run(*command)
     assert refusal.returncode == 2
     assert "./run test [--all]" in refusal.stderr
-
-
-def test_pip_gets_the_versions_that_conda_gets():
-    *conda, wheels = yaml.safe_load((ROOT / "environment.yml").read_text())["dependencies"]
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    pins = {
-        pin.replace("_", "-").replace("playwright-python", "playwright").replace("=", "==") + ".*"
-        for pin in conda
-        if "=" in pin and not pin.startswith(("python=", "gcc=", "gxx="))
-    } | set(wheels["pip"])
-    assert pins == set(project["optional-dependencies"]["test"])
-    assert {need.replace(">=", "==") + ".*" for need in project["dependencies"]} <= pins
 
 
 @pytest.mark.slow

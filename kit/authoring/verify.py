@@ -76,4 +76,5 @@ def _difference(old: NotebookNode, new: NotebookNode) -> str:
     )
     lines = islice(difflib.unified_diff(before, after, n=0, lineterm=""), 2, None)
     changed = (line for line in lines if not line.startswith("@@"))
-    return "".join(f"\n{line}" for line in islice(changed, _LINES_OF_DIFFERENCE))
+    shown = "".join(f"\n{line}" for line in islice(changed, _LINES_OF_DIFFERENCE))
+    return shown or " Its text is the same, but it is drawn differently."

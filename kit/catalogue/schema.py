@@ -2,12 +2,15 @@
 
 import datetime
 import os
+import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from kit.catalogue.toml_errors import field_problems, syntax_problem
 from kit.snippet.declared import Origin
 from kit.snippet.files import read_text
 from kit.trace.errors import KitError
@@ -15,11 +18,6 @@ from kit.trace.verdict import Verdict
 
 FORMAT = 1
 _FAILURES = [verdict.value for verdict in Verdict if verdict.is_failure]
-_PLAIN_WORDS = {
-    "missing": "is missing",
-    "extra_forbidden": "is not a known field",
-    "date_type": "should be a date without quotes, such as 2025-11-04",
-}
 
 
 def _finding(text: str) -> str:
@@ -36,6 +34,18 @@ def _web_address(text: str) -> str:
     if not text.startswith(("https://", "http://")):
         raise ValueError("should start with https:// or http://")
     return text
+
+
+def _day(value: object) -> object:
+    """Also from a time, or from text that can mean only one day, as 03/04/2025 cannot."""
+    if isinstance(value, datetime.datetime):
+        return value.date()
+    if isinstance(value, str):
+        words = " ".join(re.findall(r"[^\s,./-]+", re.sub(r"[T ]\d\d?:.*", "", value)))
+        for form in ("%Y %m %d", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y"):
+            with suppress(ValueError):
+                return datetime.datetime.strptime(words, form).date()
+    return value
 
 
 type Text = Annotated[str, Field(min_length=1)]
@@ -87,7 +97,7 @@ class IncidentFile(_Table):
     format: Literal[1]
     title: Text
     project: Text
-    date: datetime.date
+    date: Annotated[datetime.date, BeforeValidator(_day)]
     link: WebAddress | None = None
     symptom: Text
     minutes: Annotated[int, Field(gt=0)]
@@ -103,10 +113,11 @@ class IncidentFile(_Table):
 
 def read_incident_file(path: Path, label: str) -> IncidentFile:
     """`label` names the file in errors."""
+    text = read_text(path)
     try:
-        content = tomllib.loads(read_text(path))
+        content = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise KitError(f"{label} is not valid TOML: {error}.") from None
+        raise KitError(f"{label} is not valid TOML: {syntax_problem(error, text)}") from None
     if isinstance(version := content.get("format"), int) and version > FORMAT:
         raise KitError(f"{label}: format is {version}, but this kit reads {FORMAT}. Update it.")
     try:
@@ -118,20 +129,10 @@ def read_incident_file(path: Path, label: str) -> IncidentFile:
         if path.parent.name in incident.prerequisites:
             problems.append("prerequisites should name other incidents, but names this one")
     except ValidationError as error:
-        problems = _field_problems(error)
+        problems = field_problems(error, IncidentFile)
     if problems:
         raise KitError("\n".join(f"{label}: {problem}." for problem in problems))
     return incident
-
-
-def _field_problems(error: ValidationError) -> list[str]:
-    problems = []
-    for each in error.errors():
-        field = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in each["loc"])
-        message = each["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        message = f"{message[0].lower()}{message[1:]}, but is {each['input']!r}"
-        problems.append(f"{field[1:]} {_PLAIN_WORDS.get(each['type'], message)}")
-    return problems
 
 
 def _variant_problems(variants: list[VariantEntry]) -> list[str]:

@@ -4,6 +4,7 @@ import argparse
 import importlib.util
 import os
 import sys
+import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -69,6 +70,9 @@ def run(arguments: argparse.Namespace) -> int:
     options = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{START_PAGE}"]
     if os.getuid() == 0 and "--allow-root" not in arguments.for_jupyter:
         options.append("--allow-root")
+    # So that the kernel, and a cell's `!kit`, are this environment's even if it is not activated.
+    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     # In place of this process, so that Ctrl-C and signals reach the server itself.
     command = [sys.executable, "-P", "-m", "jupyterlab", *options, *arguments.for_jupyter]
     return os.execv(sys.executable, command)

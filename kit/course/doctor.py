@@ -4,27 +4,40 @@ import ctypes
 import importlib
 import platform
 import sys
+import sysconfig
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import metadata
+from pathlib import Path
 from typing import Literal
 
 import kit
+from kit.catalogue import places
+from kit.supported import require_supported_system
 from kit.trace.errors import KitError
 
 # Nothing else is imported up here: the doctor has to run where packages are missing.
 
-_REBUILD = "Delete .venv in the checkout and use ./run, which builds it again."
-_PACKAGES = {
+_REBUILD = (
+    "Delete .venv in the checkout and use ./run, which builds it again."
+    if places.IS_CHECKOUT
+    else "Install the kit again, in a new environment."
+)
+PACKAGES = {
     "cloudpickle": "cloudpickle",
     "ipywidgets": "ipywidgets",
+    "jinja2": "jinja2",
     "jupyterlab": "jupyterlab",
+    "markdown-it-py": "markdown_it",
+    "nbclient": "nbclient",
+    "nbformat": "nbformat",
     "plotly": "plotly",
     "pydantic": "pydantic",
     "pyelftools": "elftools",
     "pygments": "pygments",
     "tree-sitter": "tree_sitter",
     "tree-sitter-c": "tree_sitter_c",
+    "tree-sitter-cpp": "tree_sitter_cpp",
 }
 _EXTENSIONS = {
     "jupyterlab-plotly": "plotly",
@@ -84,18 +97,14 @@ def examine() -> Iterator[Finding]:
 
 
 def _system() -> str:
-    library, version = platform.libc_ver()
-    if platform.system() != "Linux" or library != "glibc":
-        raise KitError(
-            "The scheduler needs Linux with glibc. On Windows use WSL 2. Elsewhere use a "
-            "container or a virtual machine with Debian or Ubuntu."
-        )
+    require_supported_system()
+    _, version = platform.libc_ver()
     return f"Linux on {platform.machine()}, glibc {version}, Python {platform.python_version()}"
 
 
 def _packages() -> str:
     missing = []
-    for package, module in _PACKAGES.items():
+    for package, module in PACKAGES.items():
         try:
             importlib.import_module(module)
         except ImportError:
@@ -105,7 +114,7 @@ def _packages() -> str:
             f"Cannot import {', '.join(missing)}. {_REBUILD} In an environment of your own: "
             f"{sys.executable} -m pip install {' '.join(missing)}"
         )
-    return f"all {len(_PACKAGES)} can be imported"
+    return f"all {len(PACKAGES)} can be imported"
 
 
 def _compiler() -> str:
@@ -116,6 +125,17 @@ def _compiler() -> str:
     if not succeeded:
         raise KitError(f"{compiler.command[0]} does not run. Set CC to gcc or clang, or unset it.")
     return output.partition("\n")[0]
+
+
+def _headers() -> str:
+    folder = Path(sysconfig.get_path("include"))
+    if not (folder / "Python.h").is_file():
+        python = f"python{sysconfig.get_python_version()}"
+        raise KitError(
+            f"{folder} has no Python.h. Install Python's headers with `apt install {python}-dev` "
+            f"or `dnf install {python}-devel`, or use a Python from conda-forge, which has them."
+        )
+    return f"of Python, in {folder}"
 
 
 def _compiling() -> str:
@@ -180,16 +200,20 @@ def _course() -> str:
     from kit.course.overview import overview
     from kit.view.wording import count
 
-    return f"{count(len(overview(None).lessons), 'lesson')} can be read"
+    course = overview(None)
+    if course.problems or not course.lessons:
+        raise KitError("\n".join(course.problems) or f"{places.NOTEBOOKS} has no lessons.")
+    return f"{count(len(course.lessons), 'lesson')} can be read"
 
 
 _CHECKS = (
     _Check("System", _system),
     _Check("Packages", _packages),
     _Check("C compiler", _compiler),
-    _Check("Compiling", _compiling, ("System", "C compiler")),
+    _Check("Headers", _headers),
+    _Check("Compiling", _compiling, ("System", "C compiler", "Headers")),
     _Check("Searching", _searching, ("Packages", "Compiling")),
     _Check("Stacks", _stacks, ("Packages", "Compiling"), is_optional=True),
     _Check("JupyterLab", _jupyter, ("Packages",)),
-    _Check("Course", _course, ("Packages",)),
+    _Check("Course", _course, ("System", "Packages")),
 )

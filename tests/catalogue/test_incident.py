@@ -1,4 +1,6 @@
+import datetime
 import pickle
+from pathlib import Path
 
 import pytest
 
@@ -73,6 +75,31 @@ def test_a_file_saved_on_windows_reads_the_same(load, encoding):
     assert load(TOML.replace("\n", "\r\n"), encoding) == load()
 
 
+@pytest.mark.parametrize(
+    "date",
+    ['"2020-02-03"', '"2020/2/3"', '"3 February 2020"', '"Feb 3, 2020"', "2020-02-03T23:59:00Z"],
+)
+def test_a_date_that_can_mean_only_one_day_is_read(load, date):
+    assert load(TOML.replace("2020-02-03", date)).date == datetime.date(2020, 2, 3)
+
+
+def test_the_sample_of_format_1_opens():
+    sample = load_incident(Path(__file__).parent / "format-1")
+    assert (sample.title, sample.date, sample.number) == ("Café", datetime.date(2020, 2, 3), 50)
+    assert sample.sources == (("The fix", "https://example.org/2"),)
+    assert sample.variants["fixed"].expectations == (("main", "passed"),)
+    assert sample.variants["fixed"]._hardware_sources == ("device.c",)
+    assert [each.correct for each in sample.questions["first"].options] == [True, False]
+    exercise = sample.exercise
+    assert (exercise.merged, exercise.hold_gil, exercise.hints) == ("fixed", True, ("Count.",))
+
+
+def test_an_incident_needs_no_link(load):
+    card = load(TOML.replace('link = "https://example.org/1"', ""))
+    assert "href" not in card._repr_html_()
+    assert "20 minutes\n\nSymptom" in repr(card)
+
+
 def test_the_card_escapes_text_and_spoils_nothing(load):
     demo = load()
     assert "Café &lt;script&gt;" in demo._repr_html_()
@@ -88,9 +115,24 @@ def test_the_card_escapes_text_and_spoils_nothing(load):
         ("format = 1", "format = 2", "format is 2, but this kit reads 1"),
         ("minutes = 20", "minutes = ", "not valid TOML.*line 7"),
         ("minutes = 20", 'minutes = "20"', "minutes should be a valid integer, but is '20'"),
-        ("minutes = 20", "", "minutes is missing"),
-        ("minutes = 20", "minutes = 20\nminute = 1", "minute is not a known field"),
-        ("2020-02-03", '"2020-02-03"', "date should be a date without quotes"),
+        ("minutes = 20", "", "minutes is missing. It should be a whole number"),
+        (
+            "minutes = 20",
+            "minutes = 20\nminute = 1",
+            "minute is not a known field. The nearest is minutes",
+        ),
+        ("2020-02-03", '"03/02/2020"', "date should be a date such as .* but is '03/02/2020'"),
+        ("2020-02-03", '"03.02.20"', "date should be a date such as"),
+        ("2020-02-03", '"2020-02-30"', "date should be a date such as"),
+        ("2020-02-03", "3 Feb 2020", "line 4.*\n    date = 3 Feb 2020\nThe date should be"),
+        ('"Example"', "“Example”", "line 3.*\n.*\nTOML needs straight quotes"),
+        ('"Example"', "Example", "line 3.*\n.*\nText goes between quotes"),
+        ('"Example"', r'"C:\Windows"', "line 3.*\n.*\n.*a backslash"),
+        ("minutes = 20", "minutes\u00a0= 20", "line 7.*\n.*\n.*no-break space"),
+        ("format = 1", "", "format is missing. It should be 1"),
+        ('origin = "invented"', "", "origin is missing. It should be 'upstream' or 'inferred' or"),
+        ("expect = {}", "expect = {}\nnumber = 3", r"variants\[2\].number .* Move it above"),
+        ("[[sources]]", "[sources]", "sources should be a valid list"),
         ("https://example.org/1", "javascript:x", "link should start with https://"),
         ('"invented"', '"guess"', r"variants\[1\].origin should be 'upstream', 'inferred' or"),
         ("deadlock, some", "deadlock", r'variants\[0\].expect.main should be "passed"'),

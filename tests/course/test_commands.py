@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 
 import nbformat
 import pytest
@@ -159,6 +160,7 @@ def test_reset_lists_the_lessons_that_there_are(run, course, folder, name):
 def test_start_opens_the_start_page(course, tmp_path, monkeypatch, words, name, passed_on):
     commands = []
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
     monkeypatch.setattr(os, "getuid", lambda: 1000)
     monkeypatch.setattr(os, "execv", lambda _, command: commands.append(command) or 0)
     main(["start", *words.split()])
@@ -189,6 +191,13 @@ def test_doctor_says_how_to_get_a_compiler(run, monkeypatch):
     assert "conda install" in report
 
 
+def test_doctor_says_how_to_get_pythons_headers(run, monkeypatch, tmp_path):
+    monkeypatch.setattr(sysconfig, "get_path", lambda _: str(tmp_path))
+    report = run("doctor", status=1)
+    assert (statuses(report)["Headers"], statuses(report)["Compiling"]) == ("missing", "skipped")
+    assert f"apt install python3.{sys.version_info.minor}-dev" in report
+
+
 def test_doctor_names_a_cache_that_cannot_be_written(run, monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("KIT_CACHE", str(tmp_path / "file"))
@@ -199,4 +208,4 @@ def test_doctor_runs_with_no_packages_at_all():
     command = [sys.executable, "-S", "-m", "kit", "doctor"]
     ran = subprocess.run(command, cwd=places.HOME, capture_output=True, text=True, check=False)
     assert (ran.returncode, ran.stderr) == (1, "")
-    assert "pip install cloudpickle ipywidgets jupyterlab" in ran.stdout
+    assert "pip install cloudpickle ipywidgets jinja2" in ran.stdout

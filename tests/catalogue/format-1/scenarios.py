@@ -1,0 +1,2 @@
+def main(lib):
+    assert lib.count() == 1

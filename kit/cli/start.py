@@ -68,6 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
     if importlib.util.find_spec("jupyterlab") is None:
         raise KitError("JupyterLab is not installed. `kit doctor` says how to get it.")
     options = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/{START_PAGE}"]
+    options.append("--FileContentsManager.pre_save_hook=kit.widgets.saving.drop_live_panels")
     if os.getuid() == 0 and "--allow-root" not in arguments.for_jupyter:
         options.append("--allow-root")
     # So that the kernel, and a cell's `!kit`, are this environment's even if it is not activated.

@@ -5,7 +5,7 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from kit.catalogue import places
@@ -56,8 +56,8 @@ def prepare(folder: Path) -> list[str]:
                     if standings[copy.name] is Standing.MISSING:
                         write_atomically(copy, notebooks.as_text(notebooks.fresh_copy(source)))
                         missing.append(copy.name)
-                except KitError as error:
-                    notices.append(str(error))
+                except KitError:
+                    continue  # the overview has the reason
             bring_reference(folder)
         page = folder / START_PAGE
         standings[START_PAGE] = notebooks.standing(page, places.NOTEBOOKS / START_PAGE)
@@ -66,6 +66,9 @@ def prepare(folder: Path) -> list[str]:
             if not page.exists() or page.read_bytes() != text.encode():
                 write_atomically(page, text)
             del standings[START_PAGE]
+
+        with suppress(KitError):  # the start page says why
+            notices += overview(folder).problems
 
     copied = f"Copied {count(len(missing), 'lesson')} to {folder}."
     messages = [copied if missing else f"Your copy of the course is in {folder}.", *notices]

@@ -1,6 +1,7 @@
 """kit start, reset, progress and doctor."""
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -11,18 +12,9 @@ import pytest
 import kit
 from kit.catalogue import places
 from kit.cli import main
-from kit.course import progress
+from kit.course import progress, reference
 
 LESSON = "03-flight-recorder.ipynb"
-
-
-@pytest.fixture
-def run(capsys):
-    def run(*words, status=0):
-        assert main([str(word) for word in words]) == status
-        return "".join(capsys.readouterr())
-
-    return run
 
 
 def read(path):
@@ -38,9 +30,9 @@ def edit(path, addition):
     return path.read_bytes()
 
 
-def test_start_copies_every_lesson_without_its_outputs(run, tmp_path):
+def test_start_copies_every_lesson_without_its_outputs(run_kit, tmp_path):
     folder = tmp_path / "new" / "café $x"
-    assert f"lessons to {folder}" in run("start", folder, "--no-lab")
+    assert f"lessons to {folder}" in run_kit("start", folder, "--no-lab")
     for source in places.NOTEBOOKS.glob("[0-9]*.ipynb"):
         copy, original = read(folder / source.name).cells, read(source).cells
         expected = [cell.source.replace("](../data/patterns/", "](patterns/") for cell in original]
@@ -48,66 +40,90 @@ def test_start_copies_every_lesson_without_its_outputs(run, tmp_path):
         assert not any(cell.get("outputs") or cell.get("execution_count") for cell in copy)
 
 
-def test_git_ignores_the_copy_but_not_files_that_were_there(run, course, tmp_path):
+def test_every_link_in_a_working_copy_leads_somewhere(run_kit, folder):
+    run_kit("start", "--no-lab")
+    pages = {path: path.read_text() for path in folder.glob("patterns/*.md")}
+    for path in folder.glob("*.ipynb"):
+        pages[path] = " ".join(c.source for c in read(path).cells if c.cell_type == "markdown")
+    links = [
+        (path.parent / target).resolve()
+        for path, text in pages.items()
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", re.sub(r"(?s)```.*?```", "", text))
+    ]
+    assert folder / "patterns/lock-order.md" in links
+    assert [link for link in links if not (link.is_file() and link.is_relative_to(folder))] == []
+
+
+def test_start_renews_a_pattern_page_unless_it_was_edited(run_kit, course, folder, monkeypatch):
+    run_kit("start", "--no-lab")
+    (folder / "patterns/lock-order.md").write_text("my notes")
+    files = [(path, f"{text}revised") for path, text in reference._files()]
+    monkeypatch.setattr(reference, "_files", lambda: files)
+    run_kit("start", "--no-lab")
+    assert (folder / "patterns/lock-order.md").read_text() == "my notes"
+    assert (folder / "patterns/symptoms.md").read_text().endswith("revised")
+
+
+def test_git_ignores_the_copy_but_not_files_that_were_there(run_kit, course, tmp_path):
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
-    run("start", tmp_path / "fresh", "--no-lab")
+    run_kit("start", tmp_path / "fresh", "--no-lab")
     (tmp_path / "used").mkdir()
     (tmp_path / "used/thesis.txt").touch()
-    run("start", tmp_path / "used", "--no-lab")
+    run_kit("start", tmp_path / "used", "--no-lab")
     status = subprocess.check_output(["git", "status", "-suall"], cwd=tmp_path, text=True)
     assert "fresh" not in status
     assert "used/thesis.txt" in status
 
 
-def test_start_keeps_edits_and_says_when_a_lesson_is_newer(run, course, folder):
-    run("start", "--no-lab")
+def test_start_keeps_edits_and_says_when_a_lesson_is_newer(run_kit, course, folder):
+    run_kit("start", "--no-lab")
     mine = {name: edit(folder / name, " mine") for name in (LESSON, places.START_PAGE)}
-    assert "newer" not in run("start", "--no-lab")
+    assert "newer" not in run_kit("start", "--no-lab")
     edit(course / LESSON, " revised")
     notice = "newer 03-flight-recorder. `kit reset 03-flight-recorder`"
-    assert notice in run("start", "--no-lab")
-    assert notice in run("progress")
+    assert notice in run_kit("start", "--no-lab")
+    assert notice in run_kit("progress")
     assert {name: (folder / name).read_bytes() for name in mine} == mine
 
 
-def test_new_outputs_alone_make_no_lesson_newer(run, course, folder):
-    run("start", "--no-lab")
+def test_new_outputs_alone_make_no_lesson_newer(run_kit, course, folder):
+    run_kit("start", "--no-lab")
     revised = read(course / LESSON)
     for cell in revised.cells:
         cell.get("outputs", []).clear()
     nbformat.write(revised, course / LESSON)
-    assert "newer" not in run("start", "--no-lab")
+    assert "newer" not in run_kit("start", "--no-lab")
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"cells": [3]}', '{"cells": [], "metadata": {}}'])
 @pytest.mark.parametrize("name", [LESSON, places.START_PAGE])
-def test_start_leaves_a_file_that_it_did_not_make(run, course, folder, name, content):
+def test_start_leaves_a_file_that_it_did_not_make(run_kit, course, folder, name, content):
     (folder / name).write_text(content)
-    assert f"{name} is damaged or is not a copy" in run("start", "--no-lab")
+    assert f"{name} is damaged or is not a copy" in run_kit("start", "--no-lab")
     assert (folder / name).read_text() == content
 
 
 @pytest.mark.parametrize(
     "name", ["3", "03", "flight-recorder", "03-Flight-Recorder", f"a/{LESSON}"]
 )
-def test_reset_restores_a_lesson_and_keeps_every_backup(run, course, folder, name):
-    run("start", "--no-lab")
+def test_reset_restores_a_lesson_and_keeps_every_backup(run_kit, course, folder, name):
+    run_kit("start", "--no-lab")
     progress.record("flight-recorder", "fixed")
     edit(course / LESSON, " revised")
     versions = []
     for addition in (" one", " two"):
         versions.append(edit(folder / LESSON, addition))
-        assert "backups" in run("reset", name)
+        assert "backups" in run_kit("reset", name)
     assert [path.read_bytes() for path in sorted(folder.glob("backups/*"))] == versions
     assert read(folder / LESSON).cells[0].source.endswith(" revised")
-    report = run("progress")
+    report = run_kit("progress")
     assert "Fixed 1 of 1." in report
     assert "newer" not in report
 
 
-def test_the_start_page_shows_progress_before_it_is_run(run, course, folder):
+def test_the_start_page_shows_progress_before_it_is_run(run_kit, course, folder):
     def table():
-        run("start", "--no-lab")
+        run_kit("start", "--no-lab")
         cells = read(folder / places.START_PAGE).cells
         (output,) = [output for cell in cells for output in cell.get("outputs", [])]
         return output.data
@@ -133,16 +149,16 @@ def test_the_start_page_shows_progress_before_it_is_run(run, course, folder):
         (["start", "--no-lab", "--prot"], "nothing would read --prot"),
     ],
 )
-def test_bad_input_is_named(run, course, tmp_path, monkeypatch, words, message):
+def test_bad_input_is_named(run_kit, course, tmp_path, monkeypatch, words, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "file").touch()
-    assert message in run(*words, status=2)
+    assert message in run_kit(*words, status=2)
     assert {path.name for path in tmp_path.iterdir()} == {"file", "notebooks"}
 
 
 @pytest.mark.parametrize("name", ["33", ""])
-def test_reset_lists_the_lessons_that_there_are(run, course, folder, name):
-    assert f"no lesson {name!r}. There are: 03-flight-recorder." in run("reset", name, status=2)
+def test_reset_lists_the_lessons_that_there_are(run_kit, course, folder, name):
+    assert f"no lesson {name!r}. There are: 03-flight-recorder." in run_kit("reset", name, status=2)
 
 
 @pytest.mark.parametrize(
@@ -168,6 +184,7 @@ def test_start_opens_the_start_page(course, tmp_path, monkeypatch, words, name, 
         "jupyterlab",
         f"--ServerApp.root_dir={tmp_path / name}",
         "--LabApp.default_url=/lab/tree/start-here.ipynb",
+        "--FileContentsManager.pre_save_hook=kit.widgets.saving.drop_live_panels",
         *passed_on.split(),
     ]
     assert (tmp_path / name / "start-here.ipynb").is_file()
@@ -178,30 +195,30 @@ def statuses(report):
 
 
 @pytest.mark.slow
-def test_doctor_finds_this_environment_ready(run):
-    report = run("doctor")
+def test_doctor_finds_this_environment_ready(run_kit):
+    report = run_kit("doctor")
     assert statuses(report)["Searching"] == "ok"
     assert report.endswith("Ready for the course.\n")
 
 
-def test_doctor_says_how_to_get_a_compiler(run, monkeypatch):
+def test_doctor_says_how_to_get_a_compiler(run_kit, monkeypatch):
     monkeypatch.setenv("CC", "no-such-compiler")
-    report = run("doctor", status=1)
+    report = run_kit("doctor", status=1)
     assert (statuses(report)["C compiler"], statuses(report)["Searching"]) == ("missing", "skipped")
     assert "conda install" in report
 
 
-def test_doctor_says_how_to_get_pythons_headers(run, monkeypatch, tmp_path):
+def test_doctor_says_how_to_get_pythons_headers(run_kit, monkeypatch, tmp_path):
     monkeypatch.setattr(sysconfig, "get_path", lambda _: str(tmp_path))
-    report = run("doctor", status=1)
+    report = run_kit("doctor", status=1)
     assert (statuses(report)["Headers"], statuses(report)["Compiling"]) == ("missing", "skipped")
     assert f"apt install python3.{sys.version_info.minor}-dev" in report
 
 
-def test_doctor_names_a_cache_that_cannot_be_written(run, monkeypatch, tmp_path):
+def test_doctor_names_a_cache_that_cannot_be_written(run_kit, monkeypatch, tmp_path):
     (tmp_path / "file").touch()
     monkeypatch.setenv("KIT_CACHE", str(tmp_path / "file"))
-    assert "Set KIT_CACHE" in run("doctor", status=1)
+    assert "Set KIT_CACHE" in run_kit("doctor", status=1)
 
 
 def test_doctor_runs_with_no_packages_at_all():

@@ -105,7 +105,7 @@ def test_a_script_can_import_its_neighbour_and_race_in_it(check, tmp_path):
     [
         ({"gone.c": None}, "gone.c"),
         ({"gone.py": None}, "Cannot read"),
-        ({"notes.txt": ""}, "neither a .c file nor a .py file"),
+        ({"notes.txt": ""}, "not a kind of file that can be checked"),
         ({"a.py": "x = (\n"}, "a.py:1"),
         ({"a.py": "", "b.py": ""}, "one Python file"),
         ({"a.c": "int main(void) {\n  for (;;) oops;\n}\n"}, "a.c:2"),

@@ -9,16 +9,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kit.runtime.subject import Script, Subject
+from kit.snippet.files import read_bytes
+from kit.snippet.program import is_cxx
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
 
 
 def subject_from_files(paths: Sequence[Path], flags: Sequence[str], *, hold_gil: bool) -> Subject:
     for path in paths:
-        if path.suffix.lower() in (".cc", ".cpp", ".cxx"):
-            raise KitError(f"{path} is C++, which cannot be checked yet.")
-        if path.suffix.lower() not in (".c", ".py"):
-            raise KitError(f"{path} is neither a .c file nor a .py file.")
+        if path.suffix.lower() not in (".c", ".i", ".py") and not is_cxx(path.name):
+            raise KitError(
+                f"{path} is not a kind of file that can be checked. "
+                "Give C (.c, .i), C++ (.cc, .cpp, .cxx) or Python (.py)."
+            )
     scripts = [path for path in paths if path.suffix.lower() == ".py"]
     c_files = [path for path in paths if path not in scripts]
     if len(scripts) > 1:
@@ -31,13 +34,13 @@ def subject_from_files(paths: Sequence[Path], flags: Sequence[str], *, hold_gil:
 
 def _read_script(path: Path) -> Script:
     try:
-        text = _decode(path.read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
+        text = _decode(read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n")
         with warnings.catch_warnings(action="ignore"):
             compile(ast.parse(text), str(path), "exec", dont_inherit=True)
-    except OSError as error:
-        raise KitError(f"Cannot read {path}: {error.strerror}.") from None
     except SyntaxError as error:
         raise KitError(f"{path}:{error.lineno or 1}: {error.msg}.") from None
+    except (RecursionError, MemoryError):
+        raise KitError(f"{path} is nested too deeply for Python to compile.") from None
     return Script(str(path.resolve()), text)
 
 

@@ -1,4 +1,4 @@
-"""The `%%c NAME [BASE]` and `%%py NAME [BASE]` cell magics, which turn a cell into a snippet."""
+"""The cell magics `%%c`, `%%cpp` and `%%py NAME [BASE]`, which turn a cell into a snippet."""
 
 import keyword
 from typing import Any
@@ -9,7 +9,7 @@ _USAGE = "Write `%%{0} NAME` for a whole program, or `%%{0} NAME BASE` for a var
 
 
 def register(ipython: Any) -> None:
-    for suffix in ("c", "py"):
+    for suffix in ("c", "cpp", "py"):
         _register(ipython, suffix)
 
 

@@ -6,13 +6,16 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from kit.explorer.journal import Entry
+from kit.explorer.plumbing import Plumbing
 from kit.runtime.exchange import KEY_GIL, KEY_LIBRARY, KEY_LOADER, Event
 from kit.runtime.python.sharing import object_address
 from kit.runtime.scheduler import MAIN_THREAD
-from kit.snippet.ctype import CType
+from kit.snippet.ctype import CType, Kind
 from kit.snippet.debug_info import DebugInfo, Variable
+from kit.snippet.program import is_cxx
 
 _RED_ZONE = 64
+_CONTENTS = CType(Kind.OTHER, "contents", 0, is_library=True)
 _LOOKS_LIKE_AN_ADDRESS = range(1 << 44, 1 << 48)
 
 
@@ -23,6 +26,10 @@ class Block:
     pointer: str = ""  # an expression that leads to it
     element: CType | None = None
     rank: int = 0  # how good that name is
+    is_librarys: bool = False  # the C++ library allocated it
+    origin: int = 0  # where `pointer` points: make_shared puts its counts first
+    is_referred_to: bool = False  # `pointer` is a reference
+    is_container: bool = False  # `pointer` is a container, whose data this is
 
 
 class Names:
@@ -40,13 +47,17 @@ class Names:
         self._python_labels: dict[tuple[int, str | None], str] = {}
         self._storage: list[Entry] = []
         self._blocks: list[Block] = []
+        self._plumbing = Plumbing(entries, self._library_name)
+        has_cxx = bool(debug_info and any(is_cxx(each.name) for each in debug_info.sources))
         spawned = [(0, MAIN_THREAD)]
         for entry in entries:
             if entry.event is Event.SPAWN:
                 function = debug_info and debug_info.function_at(entry.value)
+                if debug_info and entry.stack and not function:
+                    function = debug_info.thread_started_at(entry.stack[0])
                 spawned.append((entry.address, entry.data.decode() or function or "thread"))
             elif entry.event is Event.ALLOCATE:
-                self._blocks.append(Block(entry.address, entry.value))
+                self._blocks.append(Block(entry.address, entry.value, is_librarys=has_cxx and not entry.is_users))
             elif entry.event is Event.STORAGE:
                 self._storage.append(entry)
             elif entry.note[0] == "name":
@@ -68,12 +79,35 @@ class Names:
         self._name_blocks(entries)
 
     def follow(self, entry: Entry) -> None:
+        self._plumbing.follow(entry)
         if entry.event is Event.LOCAL and (found := self._local_of(entry)):
             self._locals[entry.address] = found
 
     def is_plumbing(self, entry: Entry) -> bool:
         """Whether this access, allocation or free is a detail that a trace leaves out."""
-        return entry.event is Event.ALLOCATE and not entry.stack
+        is_access = entry.event in (Event.READ, Event.WRITE)
+        block = self.block_at(entry.address)
+        if entry.is_users and not (is_access and block and block.is_librarys):
+            return is_access and self._is_guard(entry.address)
+        kind = self.memory(entry.address, entry.value)[1] if is_access and self._has_name(entry) else None
+        if kind and kind.is_opaque:
+            return True
+        return self._plumbing.includes(entry, is_whole_object=bool(kind and kind.is_library))
+
+    def _is_guard(self, address: int) -> bool:
+        found = self._variable_at(address)
+        return bool(found and found[0].type.is_library and found[0].type.is_opaque)
+
+    def _has_name(self, entry: Entry) -> bool:
+        block = self.block_at(entry.address)
+        if not block:
+            return self.is_known(entry.address)
+        if entry.event in (Event.ALLOCATE, Event.FREE):
+            return bool(block.pointer) and not block.is_container
+        return bool(block.pointer) and entry.address >= block.start + block.origin
+
+    def _library_name(self, entry: Entry) -> str | None:
+        return self.memory(entry.address, entry.value)[0] if self._has_name(entry) else None
 
     def is_local(self, address: int) -> bool:
         return address in self._locals
@@ -103,7 +137,8 @@ class Names:
         if not block:
             return self.memory(address)[0]
         # A block shares its name with the pointer to it, so the two are numbered apart.
-        return self._unique(f" {block.pointer or 'a heap block'}", block.start).lstrip()
+        name = f"the storage of {block.pointer}" if block.is_container else block.pointer
+        return self._unique(f" {name or 'a heap block'}", block.start).lstrip()
 
     def hardware_call(self, entry: Entry) -> str:
         """The call with its arguments, which are read from the frame."""
@@ -156,7 +191,7 @@ class Names:
         if self._debug_info and (function := self._debug_info.function_at(address - self._base)):
             return function
         block = self.block_at(address)
-        if block and block.start == address:
+        if block and block.start + block.origin == address:
             return self.block(address)
         if found := self._variable_at(address):
             size = pointee.size if pointee else found[0].type.size if not found[1] else 0
@@ -181,12 +216,21 @@ class Names:
         return self._debug_info.local_at(site, offset) if self._debug_info else None
 
     def _in_block(self, block: Block, offset: int, size: int) -> tuple[str, CType | None]:
-        name, element = self.block(block.start), block.element
+        if block.is_container and not block.element:
+            return block.pointer, _CONTENTS
+        name = block.pointer if block.is_container else self.block(block.start)
+        if offset < block.origin and offset >= 0:
+            return f"the reference count of {name}", None
+        offset, element = offset - block.origin, block.element
         if not element:
             return f"byte {offset} of {name}", None
         path, part = _path(element, offset, size)
-        if 0 <= offset < element.size and block.size >= 2 * element.size:
+        if block.is_container:
+            return name + "[0]" * (0 <= offset < element.size) + path, part
+        if 0 <= offset < element.size and block.size - block.origin >= 2 * element.size:
             path = f"[0]{path}"
+        if block.is_referred_to:
+            return name + path, part
         if not path:
             return f"*{name}", part
         return name + (f"->{path[1:]}" if path[0] == "." else path), part
@@ -201,24 +245,56 @@ class Names:
         for entry in entries:
             if entry.event is Event.POINTER and (found := self._local_of(entry)):
                 path, kind = found[0].type.path(found[1], 0)
-                self._offer(entry.address, found[0].name + path, kind, 2)
-        for entry in stores:
-            found = self._variable_at(entry.address)
-            holder = self.block_at(entry.address)
-            target = int.from_bytes(entry.data, sys.byteorder)
-            if found:
-                path, kind = found[0].type.path(found[1], 0)
-                rank = 3 if len(targets[entry.address]) == 1 else 1
-                self._offer(target, found[0].name + path, kind, rank)
-            elif holder and holder.element:
-                path, kind = holder.element.path(entry.address - holder.start, 0)
-                self._offer(target, holder.pointer + path.replace(".", "->", 1), kind, 1)
+                rank = 1 if found[0].name == "this" else 2
+                self._offer(entry.address, found[0].name + path, kind, rank)
+        # The C++ library moves pointers in code that has no hooks, so its reads count too.
+        has_library = any(block.is_librarys for block in self._blocks)
+        for _ in range(1 + has_library):  # a block may get its name after those that it leads to
+            for entry in entries if has_library else stores:
+                if entry.event is Event.LOCAL:
+                    self.follow(entry)
+                elif entry.event in (Event.READ, Event.WRITE) and len(entry.data) == 8:
+                    self._offer_holder(entry, 3 if len(targets[entry.address]) == 1 else 1)
+            self._locals.clear()
+
+    def _offer_holder(self, access: Entry, rank: int) -> None:
+        """Offers the place that was accessed as a name for the block that it points to."""
+        target = int.from_bytes(access.data, sys.byteorder)
+        holder = self.block_at(access.address)
+        if not self.block_at(target):
+            return
+        if found := self._variable_at(access.address):
+            path, kind = found[0].type.path(found[1], 0)
+            self._offer(target, found[0].name + path, kind, 1 if self.is_local(access.address) else rank)
+        elif holder and holder.is_container and not holder.element:
+            self._offer(target, holder.pointer, _CONTENTS, 0)
+        elif holder and holder.element and access.address >= holder.start + holder.origin:
+            path, kind = holder.element.path(access.address - holder.start - holder.origin, 0)
+            if holder.is_container and not path.startswith("["):
+                path = f"[0]{path}"
+            is_arrow = path.startswith(".") and not holder.is_referred_to
+            self._offer(target, holder.pointer + (f"->{path[1:]}" if is_arrow else path), kind, 1)
 
     def _offer(self, target: int, pointer: str, kind: CType, rank: int) -> None:
         block = self.block_at(target)
-        rank += 3 * bool(kind.pointee)
-        if block and block.start == target and kind.is_pointer and rank > block.rank:
-            block.pointer, block.element, block.rank = pointer, kind.pointee, rank
+        if not block or kind.is_opaque or pointer.startswith("__"):
+            return
+        origin = target - block.start
+        is_container = kind.is_library and not kind.name.endswith("_ptr")
+        element = (kind.holds or kind).pointee
+        if is_container:
+            fits = block.is_librarys and 0 <= origin < block.size
+            origin, rank = 0, rank + 3 * (kind is not _CONTENTS)
+        elif kind.name in ("std::shared_ptr", "std::weak_ptr"):
+            # Its second pointer is to the counts, which are all that such a block begins with.
+            fits = bool(element) and block.is_librarys == bool(origin) and origin < block.size
+        else:
+            fits = not origin and (kind.is_pointer or kind.is_library)
+        rank += 3 * bool(element) + (kind is _CONTENTS)
+        if fits and rank > block.rank:
+            block.pointer, block.element, block.rank = pointer, element, rank
+            block.origin, block.is_container = origin, is_container
+            block.is_referred_to = kind.is_reference
 
     def _unique(self, name: str, owner: object) -> str:
         owners = self._owners[name]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from kit.runtime.cxx import cxx_flags, cxx_link_flags, without_covered
 from kit.runtime.unmodelled import PYTHON_API, unmodelled_among
 from kit.snippet.build import build
 from kit.snippet.compiler import find_compiler
@@ -23,10 +24,12 @@ _HOOK_FLAGS = (
     "-fno-omit-frame-pointer",
     # Unlike the sanitizer's own entry hook, this one is in every function, even an empty one.
     "-finstrument-functions",
-    # Inlined code belongs to its header, so a call such as Py_DECREF would lose the user's line.
-    "-Dalways_inline=",
     # Spin detection compares frames, so all of a function's state has to be in its frame.
     "-Dregister=",
+)
+_C_FLAGS = (
+    # Inlined code belongs to its header, so a call such as Py_DECREF would lose the user's line.
+    "-Dalways_inline=",
     *("-include", str(Path(__file__).with_name("c") / "loops.h")),
 )
 _FRAME_FLAGS = ("-pg", "-mfentry") if platform.machine() == "x86_64" else ()  # see c/frames.c
@@ -44,7 +47,7 @@ class Built:
 
     @property
     def unmodelled(self) -> list[str]:
-        return unmodelled_among(self.debug_info.imports - build_runtime().debug_info.exports)
+        return unmodelled_among(without_covered(self.debug_info.imports) - build_runtime().debug_info.exports)
 
 
 @cache
@@ -61,22 +64,22 @@ def build_runtime() -> Built:
 def build_instrumented(snippet: Snippet) -> Built:
     runtime = build_runtime()
     wrapped = sorted(name for name in runtime.debug_info.exports if name.startswith("__wrap_"))
-    is_clang = find_compiler().is_clang()
+    has_cxx = snippet._program.has_cxx
+    for_cxx = _CLANG_FLAGS if has_cxx and find_compiler(is_cxx=True).is_clang() else ()
     try:
         path = build(
             snippet,
-            compile_flags=(
-                *_PLAIN_FLAGS,
-                *_HOOK_FLAGS,
-                *_FRAME_FLAGS,
-                *(_CLANG_FLAGS if is_clang else ()),
-            ),
+            compile_flags=(*_PLAIN_FLAGS, *_HOOK_FLAGS, *_FRAME_FLAGS),
+            c_flags=(*_C_FLAGS, *(_CLANG_FLAGS if find_compiler().is_clang() else ())),
+            cxx_flags=(*cxx_flags(), *for_cxx) if has_cxx else (),
             link_flags=(
+                *(cxx_link_flags(for_cxx) if has_cxx else ()),
                 str(runtime.path),
                 *(f"-Wl,--wrap={name.removeprefix('__wrap_')}" for name in wrapped),
             ),
         )
-    except KitError:
-        build(snippet, compile_flags=_PLAIN_FLAGS)  # the same error, without the loop macros in it
+    except KitError as error:
+        if "__kit" in str(error) or not has_cxx:
+            build(snippet, compile_flags=_PLAIN_FLAGS)  # the same, without the loop macros in it
         raise
     return Built(path, DebugInfo.load(path))

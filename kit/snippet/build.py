@@ -1,21 +1,24 @@
 """Turns a snippet into a shared library, once."""
 
-import hashlib
 import os
 import sys
 import sysconfig
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from kit.snippet import cache, struct_copies
-from kit.snippet.compiler import Compiler, find_compiler, lenient_flags
+from kit.snippet.compiler import find_compiler, lenient_flags
 from kit.snippet.diagnostics import compile_error, link_error
-from kit.snippet.program import Program
+from kit.snippet.program import File, Program, is_cxx
 from kit.snippet.snippet import Snippet
+from kit.snippet.symbols import demangled, symbols_in
 from kit.trace.errors import KitError
 
-_COMPILE = ("-c", "-g", "-fPIC", "-std=gnu17", "-fcommon", "-fdiagnostics-color=never")
+_COMPILE = ("-c", "-g", "-fPIC", "-fdiagnostics-color=never")
+_C = ("-x", "c", "-std=gnu17", "-fcommon")
+_CXX = ("-x", "c++", "-std=gnu++17", "-pthread")
 _LINK = (
     "-shared",
     "-pthread",
@@ -24,56 +27,83 @@ _LINK = (
     # Python's functions are rightly undefined until loading, so `link_error` judges each name.
     "-Wl,-z,defs,--warn-unresolved-symbols",
 )
-_SEARCH_PATHS = ("CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH")
+_SEARCH_PATHS = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
 _HARDWARE_LOCK = Path(__file__).with_name("hardware_lock.c")
 
 
 def build(
-    snippet: Snippet, *, compile_flags: Sequence[str], link_flags: Sequence[str] = ()
+    snippet: Snippet,
+    *,
+    compile_flags: Sequence[str],
+    link_flags: Sequence[str] = (),
+    c_flags: Sequence[str] = (),
+    cxx_flags: Sequence[str] = (),
 ) -> Path:
-    """The library's path in the cache. Neither set of flags reaches the other's stage."""
+    """The library's path in the cache. `c_flags` and `cxx_flags` are for that language's files."""
     if snippet._is_python:
         raise KitError(f"{snippet.name} is Python, so there is no library to build from it.")
     program = snippet._program
-    compiler = find_compiler()
     python_headers = sysconfig.get_path("include")
     compiling = (*_COMPILE, *program.flags, "-isystem", python_headers, *compile_flags)
     # A scheduler makes each call into the hardware one step. With none, a lock has to.
     needs_lock = bool(snippet._hardware_sources) and "-fsanitize=thread" not in compile_flags
-    lock = ("-O2", "-fPIC", str(_HARDWARE_LOCK)) if needs_lock else ()
+    lock = ("-O2", "-fPIC", "-xc", str(_HARDWARE_LOCK), "-xnone") if needs_lock else ()
     linking = (*_LINK, *lock, *link_flags, "-lm")
-    entry = cache.cache_folder() / _key(program, compiler, compiling, linking)
-    if not cache.is_whole(entry):
-        with cache.scratch_folder() as folder:
-            objects = _compile(program, compiler, compiling, folder, needs_lock)
-            succeeded, output = compiler.run(*objects, *linking, "-o", cache.LIBRARY, folder=folder)
-            if error := link_error(succeeded, output.replace(f"{folder}/", ""), program.sources):
-                raise error
-            cache.publish(folder / cache.LIBRARY, program.sources, entry)
-    return entry / cache.LIBRARY
+
+    def flags_for(file: File) -> tuple[str, ...]:
+        locking = ("-finstrument-functions",) if needs_lock and file.is_hardware else ()
+        if is_cxx(file.path):
+            # A unique symbol would keep the library from ever being unloaded.
+            unique = () if find_compiler(is_cxx=True).is_clang() else ("-fno-gnu-unique",)
+            return (*_CXX, *unique, *compiling, *cxx_flags, *locking)
+        lenient = () if "-Werror" in compiling else lenient_flags(find_compiler())
+        return (*_C, *lenient, *compiling, *c_flags, *locking)
+
+    def make(library: Path) -> dict[str, object]:
+        calls = _link(program, _compile(program, flags_for, library.parent), linking, library)
+        return {"sources": {each.name: each.text for each in program.sources}, "calls": calls}
+
+    languages = sorted({is_cxx(file.path) for file in program.files if file.is_unit})
+    entry = cache.entry_for(
+        sys.version,
+        [find_compiler(is_cxx=each).identity() for each in languages],
+        [os.environ.get(name) for name in _SEARCH_PATHS],
+        (compiling, c_flags, cxx_flags, linking, program),
+        [zlib.crc32(path.read_bytes()) for path in _files_among(linking)],
+    )
+    return cache.obtain(entry / cache.LIBRARY, make)
 
 
-def _key(
-    program: Program, compiler: Compiler, compiling: Sequence[str], linking: Sequence[str]
-) -> str:
-    search_paths = [os.environ.get(name) for name in _SEARCH_PATHS]
-    inputs = (cache.FORMAT, sys.version, compiler.identity(), search_paths, compiling, linking)
-    digest = hashlib.sha256(ascii((inputs, program)).encode())
-    for flag in linking:
-        if not flag.startswith("-") and Path(flag).is_file():
-            digest.update(Path(flag).read_bytes())
-    return digest.hexdigest()[:32]
+def _files_among(flags: Sequence[str]) -> list[Path]:
+    """Leaves out those in the cache, whose paths change when they do."""
+    paths = (Path(flag) for flag in flags if not flag.startswith("-"))
+    return [path for path in paths if path.is_file() and cache.cache_folder() not in path.parents]
+
+
+def _link(program: Program, objects: list[Path], flags: Sequence[str], library: Path) -> list[str]:
+    """Returns what the snippet's own code uses and does not define."""
+    symbols = [symbol for symbol in symbols_in(objects) if symbol.is_global]
+    defined = {symbol.name for symbol in symbols if symbol.is_defined}
+    # A call from one file to another's own `random` must not go to the scheduler's.
+    needless = {f"-Wl,--wrap={name}" for name in defined}
+    succeeded, output = find_compiler(is_cxx=program.has_cxx).run(
+        *(path.name for path in objects),
+        *(flag for flag in flags if flag not in needless),
+        *("-o", library.name),
+        folder=library.parent,
+    )
+    cache.raise_if_full(output)
+    if error := link_error(succeeded, output.replace(f"{library.parent}/", ""), program.sources):
+        raise error
+    return sorted(map(demangled, {symbol.name for symbol in symbols} - defined))
 
 
 def _compile(
-    program: Program, compiler: Compiler, flags: Sequence[str], folder: Path, needs_lock: bool
-) -> list[str]:
+    program: Program, flags_for: Callable[[File], Sequence[str]], folder: Path
+) -> list[Path]:
     texts = {file.path: file.for_compiler() for file in program.files}
-    if "-Werror" not in flags:
-        flags = (*lenient_flags(compiler), *flags)
-    checks_copies = "-fsanitize=thread" in flags and not compiler.is_clang()
     units = [file for file in program.files if file.is_unit]
-    objects = [f"{number}.o" for number in range(len(units))]
+    objects = [folder / f"{number}.o" for number in range(len(units))]
     tree = folder / "source"
 
     def compile_all() -> list[struct_copies.Copy]:
@@ -81,21 +111,22 @@ def _compile(
             (tree / name).parent.mkdir(parents=True, exist_ok=True)
             (tree / name).write_text(text, encoding="utf-8", errors="replace")
         for file, product in zip(units, objects, strict=True):
+            compiler, flags = find_compiler(is_cxx=is_cxx(file.path)), flags_for(file)
+            checks_copies = "-fsanitize=thread" in flags and not compiler.is_clang()
             succeeded, output = compiler.run(
                 *flags,
-                *(["-finstrument-functions"] if needs_lock and file.is_hardware else []),
-                *([f"{struct_copies.DUMP_FLAG}../{product}.ssa"] if checks_copies else []),
+                *([f"{struct_copies.DUMP_FLAG}../{product.name}.ssa"] if checks_copies else []),
                 f"-fdebug-prefix-map={tree}=.",
-                *("-x", "c", f"./{file.path}", "-o", f"../{product}"),
+                *(f"./{file.path}", "-o", f"../{product.name}"),
                 folder=tree,
             )
             if not succeeded:
+                cache.raise_if_full(output)
                 raise compile_error(output.replace(f"{tree}/", ""), program.sources)
-        if not checks_copies:
-            return []
         dump = "".join(path.read_text(errors="replace") for path in sorted(folder.glob("*.ssa")))
-        variables = struct_copies.variables_in(folder / product for product in objects)
-        return list(struct_copies.unseen_copies(dump, variables))
+        if not dump or program.has_cxx:
+            return []
+        return list(struct_copies.unseen_copies(dump, struct_copies.variables_in(objects)))
 
     if copies := compile_all():
         texts = {name: struct_copies.expose(text, copies) for name, text in texts.items()}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 
-from kit.snippet.program import Piece, code_only
+from kit.snippet.program import Piece, code_only, reads_as_cxx
 
 _MENTION = re.compile(r"(\.|->)?\s*\b(?:(struct|union|enum)\s+)?([^\W\d]\w*)(?=([\s(]*\*)?)")
 
@@ -19,6 +19,8 @@ class Role(Enum):
     IF = auto()
     ELSE = auto()
     ENDIF = auto()
+    OPEN = auto()  # of a namespace or an `extern "C"` block
+    CLOSE = auto()
     PRAGMA = auto()
     MACRO = auto()
     ALIAS = auto()  # a typedef with no body, which may come before the struct that it names
@@ -39,6 +41,19 @@ class Item:
     has_value: bool
 
 
+@dataclass(frozen=True)
+class Block:
+    """A namespace or an `extern "C"` block. Two with the same head are one."""
+
+    head: str
+    opening: Piece = field(compare=False)
+    closing: Piece = field(compare=False)
+
+    @property
+    def is_linkage(self) -> bool:
+        return self.head.startswith("extern")
+
+
 @dataclass(frozen=True, eq=False)
 class Chunk:
     """Names are spelt as in C, so a tag is "struct entry". Offsets count in `piece.text`."""
@@ -51,6 +66,7 @@ class Chunk:
     body: tuple[int, int] | None = None  # of that type, or of the function
     whole_names: frozenset[str] = frozenset()  # names that cannot be cut out one by one
     fields: frozenset[str] = frozenset()  # words that here name only members
+    within: tuple[Block, ...] = ()
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -65,9 +81,10 @@ class Chunk:
     def mentions(self) -> dict[str, bool]:
         """Each name that is used, in order, and whether it is only ever pointed to."""
         found: dict[str, bool] = {}
+        is_cxx = reads_as_cxx(self.piece)
         for member, keyword, word, star in _MENTION.findall(self.code):
             if not member and word not in self.fields and self.role is not Role.INCLUDE:
-                name = f"{keyword} {word}".strip()
+                name = word if is_cxx else f"{keyword} {word}".strip()
                 found[name] = found.get(name, True) and bool(star)
         return found
 
@@ -78,10 +95,12 @@ class Chunk:
         head = self.code[: self.body[0]].rstrip()
         if not head.endswith(")") or "#" in head:  # old-style, or different in each branch
             return None
+        if reads_as_cxx(self.piece) and ("=" in head or any("::" in name for name in self.names)):
+            return None  # neither a default argument nor a member may be declared again
         start = len(head) - len(head.lstrip())
         line = self.piece.line + head.count("\n", 0, start)
         piece = Piece(self.piece.source, line, self.piece.text[start : len(head)] + ";\n")
-        return Chunk(piece, Role.DECLARATION, whole_names=self.names)
+        return Chunk(piece, Role.DECLARATION, whole_names=self.names, within=self.within)
 
     def without(self, names: frozenset[str]) -> Piece | None:
         """What is left once these names are defined elsewhere, as `b` is of `int a, b;`."""

@@ -1,4 +1,4 @@
-"""Finds and runs the C compiler."""
+"""Finds and runs the C and C++ compilers."""
 
 import os
 import re
@@ -13,7 +13,8 @@ from pathlib import Path
 from kit.trace.errors import KitError
 
 _INSTALL = (
-    "Install one with `conda install -c conda-forge c-compiler` or `apt install build-essential`."
+    "Install one with `conda install -c conda-forge c-compiler cxx-compiler` or "
+    "`apt install build-essential`."
 )
 _ONCE_WARNINGS = (
     "implicit-function-declaration",
@@ -54,15 +55,19 @@ class Compiler:
         return done.returncode == 0, done.stdout.decode(errors="replace")
 
 
-def find_compiler() -> Compiler:
-    if chosen := shlex.split(os.environ.get("CC", "")):
+def find_compiler(*, is_cxx: bool = False) -> Compiler:
+    variable, language = ("CXX", "C++") if is_cxx else ("CC", "C")
+    if chosen := shlex.split(os.environ.get(variable, "")):
         if program := shutil.which(chosen[0]):
             return Compiler((str(Path(program).absolute()), *chosen[1:]))
-        raise KitError(f"CC names the compiler {chosen[0]}, which was not found. {_INSTALL}")
-    for candidate in (str(Path(sys.prefix, "bin", "cc")), "cc", "gcc", "clang"):
+        raise KitError(
+            f"{variable} names the compiler {chosen[0]}, which was not found. {_INSTALL}"
+        )
+    names = ("c++", "g++", "clang++") if is_cxx else ("cc", "gcc", "clang")
+    for candidate in (str(Path(sys.prefix, "bin", names[0])), *names):
         if program := shutil.which(candidate):
             return Compiler((str(Path(program).absolute()),))
-    raise KitError(f"No C compiler was found. {_INSTALL}")
+    raise KitError(f"No {language} compiler was found. {_INSTALL}")
 
 
 @cache

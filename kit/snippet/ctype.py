@@ -46,6 +46,9 @@ class CType:
     enumerators: tuple[tuple[int, str], ...] = ()
     bits: tuple[int, int] | None = None  # a bit-field's shift and width within its `size` bytes
     is_opaque: bool = False  # a pthread object, whose insides are not the user's business
+    is_library: bool = False  # a class of the C++ library, which is named only as a whole
+    holds: CType | None = None  # the pointer that such a class begins with, if it is to its data
+    is_reference: bool = False
     tag: str = ""  # a struct's own name, whichever typedef it goes by
     # A pointer names its target by a key into a shared table, which keeps recursive types flat.
     target: int | None = None

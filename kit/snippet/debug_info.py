@@ -13,7 +13,8 @@ from kit.snippet import cache
 from kit.snippet.ctype import CType
 from kit.trace.source import Location, Source
 
-_STORED = "debug-info-2.pickle"  # the number is the format's version
+_STORED = "debug-info-3.pickle"  # the number is the format's version
+THREAD_NAMES = 1 << 32  # `lines` goes on from here, with each function the name of a thread
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class DebugInfo:
     functions: tuple[Function, ...]  # by address
     globals: tuple[tuple[int, int, Variable], ...]  # address, size, variable; by address
     thread_locals: tuple[tuple[int, int, Variable], ...]  # the same, by offset in a thread's block
-    imports: frozenset[str]  # undefined dynamic symbols that are not weak
+    imports: frozenset[str]  # what its own code needs from elsewhere
     exports: frozenset[str]  # defined dynamic functions
 
     @staticmethod
@@ -62,7 +63,7 @@ class DebugInfo:
 
         from kit.snippet.dwarf import read_debug_info
 
-        info = read_debug_info(library, cache.sources_of(library))
+        info = read_debug_info(library, cache.sources_of(library), cache.manifest_of(library)["calls"])
         with suppress(OSError):
             cache.write_atomically(stored, pickle.dumps(info))
         return info
@@ -70,6 +71,11 @@ class DebugInfo:
     def location(self, pc: int) -> Location | None:
         index = bisect_right(self.lines, pc, key=itemgetter(0))
         return self.lines[index - 1][1] if index else None
+
+    def thread_started_at(self, line: Location) -> str | None:
+        """The name of a std::thread that this line starts."""
+        named = (at for start, at in self.lines if at and start >= THREAD_NAMES)
+        return next((n.function for n in named if (n.file, n.line) == (line.file, line.line)), None)
 
     def function_at(self, address: int) -> str | None:
         function = self._function(address)

@@ -4,15 +4,16 @@ import ctypes
 import re
 from collections.abc import Sequence
 
-from kit.snippet.program import code_only
+from kit.snippet.program import code_only, is_cxx
 from kit.trace.errors import KitError
 from kit.trace.source import Source
 
 _MOST_ERRORS = 5
 _MESSAGE = re.compile(r"(.+?):(\d+):(?:(\d+):)? (?:fatal )?(error|warning|note): (.*)")
 _INCLUDER = re.compile(r"(?:In file included| +) from (.+?):(\d+)[:,]")
-_UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )(\w+)")
-_DUPLICATE = re.compile(r"(?:multiple definition of [`']|duplicate symbol: )(\w+)")
+_INSTANTIATOR = re.compile(r"(.+?):(\d+):\d+: +(?:required from|in 'constexpr')")
+_UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol: )([^'\n]+)")
+_DUPLICATE = re.compile(r"(?:multiple definition of [`']|duplicate symbol: )([^'\n]+)")
 
 
 def compile_error(output: str, sources: Sequence[Source]) -> KitError:
@@ -23,6 +24,8 @@ def compile_error(output: str, sources: Sequence[Source]) -> KitError:
     includer: tuple[Source, int] | None = None
     for row in output.split("\n"):
         if (found := _INCLUDER.match(row)) and found[1] in by_name:
+            includer = by_name[found[1]], int(found[2])
+        if (found := _INSTANTIATOR.match(row)) and found[1] in by_name:
             includer = by_name[found[1]], int(found[2])
         if not (found := _MESSAGE.fullmatch(row)):
             continue
@@ -43,11 +46,13 @@ def compile_error(output: str, sources: Sequence[Source]) -> KitError:
             reports.append(_at(*includer, message) if includer else message)
     if errors > _MOST_ERRORS:
         reports.append(f"... and {errors - _MOST_ERRORS} more.")
-    return KitError("\n".join(["The C does not compile.", *(reports or [output.strip()])]))
+    return KitError("\n".join([f"The {_language(sources)} does not compile.", *(reports or [output.strip()])]))
 
 
 def error_at(source: Source, line: int, message: str) -> KitError:
-    return KitError("The C does not compile.\n" + _at(source, line, f"error: {message}"))
+    return KitError(
+        f"The {_language([source])} does not compile.\n" + _at(source, line, f"error: {message}")
+    )
 
 
 def link_error(succeeded: bool, output: str, sources: Sequence[Source]) -> KitError | None:
@@ -67,12 +72,17 @@ def link_error(succeeded: bool, output: str, sources: Sequence[Source]) -> KitEr
         return None
     if not reports:
         reports = [re.sub(r"(?m)^/\S*/", "", output.strip())]
-    return KitError("\n".join(["The C does not link.", *reports]))
+    return KitError("\n".join([f"The {_language(sources)} does not link.", *reports]))
+
+
+def _language(sources: Sequence[Source]) -> str:
+    return "C++" if any(is_cxx(source.name) for source in sources) else "C"
 
 
 def _at_symbol(symbol: str, message: str, output: str, sources: Sequence[Source]) -> str:
     """Use the lines that the linker names or, as not all linkers do, the symbol's first mention."""
-    word = re.compile(rf"\b{symbol}\b")
+    stem = re.findall(r"\w+", re.sub(r"[(\[].*|<.*>", "", symbol)) or ["operator"]  # C++ says more
+    word = re.compile(rf"\b{stem[-1]}\b")
     rows = "\n".join(row for row in output.split("\n") if word.search(row))
     mentions = [
         (source, number)

@@ -1,17 +1,19 @@
 """Reads a library's DWARF and symbols into plain data."""
 
-import posixpath
-from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from elftools.dwarf.dwarf_expr import DWARFExprParser
 from elftools.elf.elffile import ELFFile
 
+from kit.snippet import symbols
+from kit.snippet.ctype import CType, Kind
+from kit.snippet.cxx_names import lambda_name
 from kit.snippet.debug_info import DebugInfo, Function, Local, Variable
-from kit.snippet.dwarf_types import Entry, TypeReader, attribute, name_of, referred
-from kit.trace.source import Location, Source
+from kit.snippet.dwarf_lines import LineTable
+from kit.snippet.dwarf_types import Entry, TypeReader, attribute, is_cxx_unit, name_of, referred
+from kit.trace.source import Source
 
 # Only some releases of pyelftools have type annotations.
 _ElfFile: Any = ELFFile
@@ -19,58 +21,79 @@ _ExpressionParser: Any = DWARFExprParser
 
 _FRAME_REGISTERS = {"EM_X86_64": 6, "EM_AARCH64": 29}
 _TLS_OPERATIONS = ("DW_OP_form_tls_address", "DW_OP_GNU_push_tls_address")
+_SCOPES = ("DW_TAG_namespace", "DW_TAG_structure_type", "DW_TAG_class_type")
+_GUARD = CType(Kind.OTHER, "guard", 8, is_opaque=True, is_library=True)
 
 
-def read_debug_info(library: Path, sources: tuple[Source, ...]) -> DebugInfo:
+def read_debug_info(library: Path, sources: tuple[Source, ...], calls: Sequence[str]) -> DebugInfo:
+    """`calls` are what the snippet's own code uses, as against a library that is linked into it."""
     with library.open("rb") as stream:
         elf = _ElfFile(stream)
-        reader = _Reader(elf)
-        symbols = [s for s in elf.get_section_by_name(".dynsym").iter_symbols() if s.name]
+        reader = _Reader(elf, sources)
+        dynamic = symbols.read_symbols(elf, ".dynsym")
+        undefined = {s.name for s in dynamic if not s.is_defined}
         functions = sorted(reader.functions, key=lambda function: function.start)
         return DebugInfo(
             sources=sources,
-            lines=_lines(reader.dwarf, functions, sources),
+            lines=reader.lines.locations(functions),
             functions=tuple(functions),
             globals=tuple(reader.globals[address] for address in sorted(reader.globals)),
             thread_locals=tuple(held for _, held in sorted(reader.thread_locals.items())),
             imports=frozenset(
-                s.name
-                for s in symbols
-                if s["st_shndx"] == "SHN_UNDEF" and s["st_info"]["bind"] != "STB_WEAK"
+                {name for name in undefined if name.removeprefix("__wrap_") in calls}
+                | {name for name in calls if "::" in name or name.startswith("_Z")}
             ),
             exports=frozenset(
                 s.name
-                for s in symbols
-                if s["st_shndx"] != "SHN_UNDEF" and s["st_info"]["type"] == "STT_FUNC"
+                for s in dynamic
+                if s.is_defined and s.kind == symbols.FUNCTION and not s.name.startswith("_Z")
             )
             - {"_init", "_fini"},
         )
 
 
 class _Reader:
-    """Collects the functions and the variables."""
+    """Collects the user's functions and variables."""
 
-    def __init__(self, elf: Any) -> None:
+    def __init__(self, elf: Any, sources: tuple[Source, ...]) -> None:
         self.dwarf = elf.get_dwarf_info()
+        self.lines = LineTable(self.dwarf, sources)
         self.functions: list[Function] = []
         self.globals: dict[int, tuple[int, int, Variable]] = {}
         self.thread_locals: dict[int, tuple[int, int, Variable]] = {}
+        self._texts = {source.name: source.text for source in sources}
         self._frame_register = _FRAME_REGISTERS.get(elf["e_machine"])
-        self._frame_pointers = dict(self._frame_pointer_offsets())
-        self._symbol_sizes = {
-            symbol["st_value"]: symbol["st_size"]
-            for table in elf.iter_sections("SHT_SYMTAB")
-            for symbol in table.iter_symbols()
-            if symbol["st_size"] and symbol["st_info"]["type"] != "STT_TLS"
-        }
-        self._parsers = {unit: _ExpressionParser(unit.structs) for unit in self.dwarf.iter_CUs()}
+        self._is_x86 = elf["e_machine"] == "EM_X86_64"
+        self._frame_pointers = {} if self._is_x86 else dict(self._frame_pointer_offsets())
+        data = [s for s in symbols.read_symbols(elf) if s.size and s.kind != symbols.THREAD_LOCAL]
+        self._symbol_sizes = {symbol.address: symbol.size for symbol in data}
+        self._parsers = {unit: _ExpressionParser(unit.structs) for unit in self.lines.units}
         entries = [entry for unit in self._parsers for entry in unit.get_top_DIE().iter_children()]
-        self._types = TypeReader(entries)
+        self._types = TypeReader(entries, self.lines.is_in_standard_library)
+        self._starts: set[int] = set()
         for entry in entries:
-            if entry.tag == "DW_TAG_variable":
-                self._add_if_global(entry)
-            elif entry.tag == "DW_TAG_subprogram" and (code := _code_range(entry)):
+            self._visit(entry)
+        self._name_guards(data)
+
+    def _visit(self, entry: Entry) -> None:
+        if entry.tag == "DW_TAG_variable":
+            self._add_if_global(entry)
+        elif entry.tag == "DW_TAG_subprogram":
+            code = _code_range(entry)
+            if code and code.start not in self._starts and self.lines.has_users_line(code):
+                self._starts.add(code.start)  # each file that uses an inline function describes it
                 self._add_function(entry, code)
+        elif entry.tag in _SCOPES and name_of(entry) not in ("std", "__gnu_cxx"):
+            for child in () if self.lines.is_in_standard_library(entry) else entry.iter_children():
+                self._visit(child)
+
+    def _name_guards(self, data: list[symbols.Symbol]) -> None:
+        """The guard of a C++ static has that variable's symbol, with two more letters."""
+        addresses = {symbol.name: symbol.address for symbol in data}
+        for guard in (symbol for symbol in data if symbol.name.startswith("_ZGV")):
+            if guarded := self.globals.get(addresses.get(f"_Z{guard.name[4:]}", -1)):
+                variable = Variable(f"the guard of static {guarded[2].name}", _GUARD)
+                self.globals[guard.address] = guard.address, guard.size, variable
 
     def _frame_pointer_offsets(self) -> Iterator[tuple[int, int]]:
         """Each function's frame pointer, counted from its canonical frame address.
@@ -104,7 +127,7 @@ class _Reader:
         operation, address = self._operation(entry, "location")
         if operation == "addrx":
             address = self.dwarf.get_addr(entry.cu, address)
-        if operation in ("addr", "addrx") and (variable := self._variable(entry)).name:
+        if operation in ("addr", "addrx") and address and (variable := self._variable(entry)).name:
             # An initialised flexible array makes a variable longer than its type.
             size = max(variable.type.size, self._symbol_sizes.get(address, 0))
             if size:
@@ -118,32 +141,63 @@ class _Reader:
         corrections = {f"breg{self._frame_register}": 0}
         if base == f"reg{self._frame_register}":
             corrections["fbreg"] = 0
+        elif base == "call_frame_cfa" and self._is_x86:
+            corrections["fbreg"] = 16  # the return address and the saved pointer lie between
         elif base == "call_frame_cfa" and code.start in self._frame_pointers:
             corrections["fbreg"] = -self._frame_pointers[code.start]
         found = []
-        for child, scope in _scoped_variables(entry, code):
+        for child, scope in self._scoped_variables(entry, code):
             self._add_if_global(child)
             operation, offset = self._operation(child, "location")
             if operation in corrections and (variable := self._variable(child)).name:
                 found.append(Local(variable, offset + corrections[operation], scope))
         declaration = _declaration(entry)
+        is_mangled = any(attribute(each, "linkage_name") for each in (entry, declaration))
         parameters = (c for c in entry.iter_children() if c.tag == "DW_TAG_formal_parameter")
         self.functions.append(
             Function(
-                name=name_of(declaration),
+                name=self._function_name(declaration, code),
                 start=code.start,
                 end=code.stop,
                 result=self._types.type_of(declaration),
                 parameters=tuple(map(self._variable, parameters)),
-                is_prototyped=bool(attribute(declaration, "prototyped")),
-                is_static=not attribute(declaration, "external"),
+                is_prototyped=bool(attribute(declaration, "prototyped")) or is_cxx_unit(entry),
+                is_static=not attribute(declaration, "external") or is_mangled,
                 locals=tuple(found),
             )
         )
 
+    def _function_name(self, declaration: Entry, code: range) -> str:
+        name = name_of(declaration)
+        if name.startswith("operator()"):
+            owner = name_of(declaration.get_parent())
+            if owner and not owner.startswith("<"):
+                return owner.partition("<")[0]
+            file, line = self.lines.first_line(code)
+            return lambda_name(self._texts[file], line)
+        if name.startswith(("__static_init", "_GLOBAL__", "__cxx_global", "__tls_init")):
+            return "statics"
+        return name if name.startswith("operator") else name.partition("<")[0] or "statics"
+
+    def _scoped_variables(self, block: Entry, scope: range) -> Iterator[tuple[Entry, range]]:
+        """Meets the local classes and the inlined calls on the way."""
+        for child in block.iter_children():
+            if child.tag in ("DW_TAG_variable", "DW_TAG_formal_parameter"):
+                yield child, scope
+            elif child.tag in ("DW_TAG_lexical_block", "DW_TAG_inlined_subroutine"):
+                inner = _code_range(child)
+                if child.tag == "DW_TAG_inlined_subroutine" and inner:
+                    self.lines.note_inlined_call(child, inner)
+                if not self.lines.is_in_standard_library(_declaration(child)):
+                    yield from self._scoped_variables(child, inner or scope)
+            elif child.tag in _SCOPES:
+                self._visit(child)
+
 
 def _declaration(entry: Entry) -> Entry:
-    return referred(entry, "specification") or referred(entry, "abstract_origin") or entry
+    while earlier := referred(entry, "specification") or referred(entry, "abstract_origin"):
+        entry = earlier
+    return entry
 
 
 def _code_range(entry: Entry) -> range | None:
@@ -152,46 +206,3 @@ def _code_range(entry: Entry) -> range | None:
         return None
     is_address = "addr" in entry.attributes["DW_AT_high_pc"].form
     return range(start, end if is_address else start + end)
-
-
-def _scoped_variables(block: Entry, scope: range) -> Iterator[tuple[Entry, range]]:
-    for child in block.iter_children():
-        if child.tag in ("DW_TAG_variable", "DW_TAG_formal_parameter"):
-            yield child, scope
-        elif child.tag in ("DW_TAG_lexical_block", "DW_TAG_inlined_subroutine"):
-            yield from _scoped_variables(child, _code_range(child) or scope)
-
-
-def _lines(
-    dwarf: Any, functions: list[Function], sources: tuple[Source, ...]
-) -> tuple[tuple[int, Location | None], ...]:
-    names = {posixpath.normpath(source.name): source.name for source in sources}
-    starts = [function.start for function in functions]
-    rows: dict[int, Location | None] = {}
-    for unit in dwarf.iter_CUs():
-        program = dwarf.line_program_for_CU(unit)
-        states = [entry.state for entry in program.get_entries() if entry.state]
-        files = {number: names.get(path) for number, path in _file_paths(program)}
-        for state in states:
-            index = bisect_right(starts, state.address)
-            if state.end_sequence:
-                rows.setdefault(state.address, None)  # the next unit may start just here
-            elif (file := files.get(state.file)) and index:
-                if state.line:  # line 0 is glue, which belongs with the line before it
-                    rows[state.address] = Location(file, state.line, functions[index - 1].name)
-            else:
-                rows[state.address] = None
-    lines: list[tuple[int, Location | None]] = []
-    for address in sorted(rows):
-        if not lines or lines[-1][1] != rows[address]:
-            lines.append((address, rows[address]))
-    return tuple(lines)
-
-
-def _file_paths(program: Any) -> Iterator[tuple[int, str]]:
-    """Each file's number and path. Folder 0 is where the compiler ran."""
-    is_modern = program["version"] >= 5
-    folders = [b"", *program["include_directory"][1 if is_modern else 0 :]]
-    for number, file in enumerate(program["file_entry"], 0 if is_modern else 1):
-        path = posixpath.join(folders[file.dir_index], file.name)
-        yield number, posixpath.normpath(path.decode(errors="replace"))

@@ -1,6 +1,7 @@
 """Reads C types out of DWARF entries."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,13 @@ _ENCODINGS = {
     0x07: Kind.UNSIGNED,
     0x08: Kind.UNSIGNED,
 }
-_RECORDS = {"DW_TAG_structure_type": Kind.STRUCT, "DW_TAG_union_type": Kind.UNION}
+_RECORDS = {
+    "DW_TAG_structure_type": Kind.STRUCT,
+    "DW_TAG_class_type": Kind.STRUCT,
+    "DW_TAG_union_type": Kind.UNION,
+}
+_CXX_LANGUAGES = (0x04, 0x19, 0x1A, 0x21, 0x2A, 0x2B)
+_LIBRARY_OPAQUE = re.compile(r"\w*mutex|condition_variable\w*|once_flag|j?thread|\w+_lock|lock_guard")
 
 
 def attribute(entry: Entry, name: str, default: Any = None) -> Any:
@@ -34,8 +41,13 @@ def name_of(entry: Entry) -> str:
     return str(attribute(entry, "name", b"").decode(errors="replace"))
 
 
+def is_cxx_unit(entry: Entry) -> bool:
+    return attribute(entry.cu.get_top_DIE(), "language") in _CXX_LANGUAGES
+
+
 class TypeReader:
-    def __init__(self, top_level: list[Entry]) -> None:
+    def __init__(self, top_level: list[Entry], is_librarys: Callable[[Entry], bool]) -> None:
+        self._is_librarys = is_librarys
         self._table: dict[int, CType] = {}
         self._unread_targets: list[Entry] = []
         # One file may only declare a struct that another defines.
@@ -72,11 +84,9 @@ class TypeReader:
                 base = self._read(inner)
                 is_opaque = base.is_opaque or bool(_OPAQUE.fullmatch(name))
                 return replace(base, name=name, is_opaque=is_opaque, tag=base.tag or name)
-            case "pointer_type":
-                self._unread_targets.append(inner)
-                target = None if inner is None else inner.offset
-                size = entry.cu["address_size"]
-                return CType(Kind.POINTER, name, size, target=target, table=self._table)
+            case "pointer_type" | "reference_type" | "rvalue_reference_type":
+                is_reference = entry.tag != "DW_TAG_pointer_type"
+                return replace(self._pointer(name, inner), is_reference=is_reference)
             case "array_type":
                 return self._array(entry)
             case "enumeration_type":
@@ -86,9 +96,39 @@ class TypeReader:
                 )
                 kind = Kind.SIGNED if inner is None else self._read(inner).kind
                 return CType(kind, name, size, enumerators=values)
-            case "structure_type" | "union_type":
-                return self._record(entry)
+            case "structure_type" | "class_type" | "union_type":
+                is_librarys = self._is_librarys(entry)
+                return self._library_class(entry) if is_librarys else self._record(entry)
         return CType(Kind.OTHER, name, 0)
+
+    def _pointer(self, name: str, target: Entry | None) -> CType:
+        self._unread_targets.append(target)
+        key = None if target is None else target.offset
+        return CType(Kind.POINTER, name, 8, target=key, table=self._table)
+
+    def _library_class(self, entry: Entry) -> CType:
+        """As its user thinks of it: an atomic is its value, and a smart pointer is a pointer."""
+        stem, size = name_of(entry).partition("<")[0], attribute(entry, "byte_size", 0)
+        whole = CType(Kind.OTHER, f"std::{stem}", size, is_library=True)
+        if _LIBRARY_OPAQUE.fullmatch(stem):
+            return replace(whole, is_opaque=True)
+        if stem == "atomic_flag":
+            return CType(Kind.BOOL, whole.name, size)
+        if stem == "pair":
+            return self._record(entry)
+        if stem not in ("atomic", "array", "vector", "unique_ptr", "shared_ptr", "weak_ptr"):
+            return whole
+        parameters = (c for c in entry.iter_children() if c.tag == "DW_TAG_template_type_param")
+        first = next((referred(parameter, "type") for parameter in parameters), None)
+        if first is None:
+            return whole
+        if stem == "atomic":
+            return self._read(first)
+        if stem == "array":
+            return CType(Kind.ARRAY, whole.name, size, element=self._read(first))
+        if first.tag == "DW_TAG_array_type":
+            first = referred(first, "type")
+        return replace(whole, holds=self._pointer(whole.name, first))
 
     def _array(self, entry: Entry) -> CType:
         result = self._read(referred(entry, "type"))
@@ -104,9 +144,8 @@ class TypeReader:
         if attribute(entry, "declaration"):
             definition = self._definitions.get((entry.tag, tag))
             return self._read(definition) if definition else CType(Kind.OTHER, name, 0, tag=tag)
-        members = tuple(
-            self._member(child) for child in entry.iter_children() if child.tag == "DW_TAG_member"
-        )
+        parts = (c for c in entry.iter_children() if c.tag in ("DW_TAG_member", "DW_TAG_inheritance"))
+        members = tuple(self._member(part) for part in parts if not attribute(part, "declaration"))
         size = attribute(entry, "byte_size", 0)
         return CType(_RECORDS[entry.tag], name, size, members, tag=tag)
 
@@ -120,7 +159,11 @@ class TypeReader:
                 start = 8 * (offset + unit) - from_top - width
             offset, shift = divmod(start, 8)
             member_type = replace(member_type, size=(shift + width + 7) // 8, bits=(shift, width))
-        return Member(name_of(entry), offset, member_type)
+        name = name_of(entry)
+        if name.startswith("_vptr"):
+            return Member("vptr", offset, self._pointer("vptr", None))
+        # This is how gcc spells what a lambda captures.
+        return Member(name.removeprefix("__") if is_cxx_unit(entry) else name, offset, member_type)
 
 
 def _constant(entry: Entry, name: str, default: int) -> int:
@@ -136,6 +179,8 @@ def _spelling(entry: Entry | None) -> str:
     match entry.tag.removeprefix("DW_TAG_"):
         case "base_type" | "typedef":
             return name_of(entry)
+        case "structure_type" | "class_type" if is_cxx_unit(entry):
+            return name_of(entry).partition("<")[0]
         case "structure_type":
             return f"struct {name_of(entry)}".strip()
         case "union_type":

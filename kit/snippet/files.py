@@ -7,7 +7,7 @@ import sysconfig
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from kit.snippet.program import File, Piece, Program, normalise
+from kit.snippet.program import MOST_BYTES, File, Piece, Program, check_size, normalise
 from kit.trace.errors import KitError
 from kit.trace.source import Source
 
@@ -16,17 +16,24 @@ _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _HEADER_NAME = re.compile(r'"([^"\n]+)"|<([^<>\n]+)>')
 
 
-def read_text(path: Path) -> str:
-    """The file's text, however an editor saved it."""
+def read_bytes(path: Path) -> bytes:
     try:
-        raw = path.read_bytes()
+        with path.open("rb") as stream:
+            raw = stream.read(MOST_BYTES + 1)
     except OSError as error:
         raise KitError(f"Cannot read {path}: {error.strerror}.") from None
+    check_size(str(path), len(raw))
+    return raw
+
+
+def read_text(path: Path) -> str:
+    """The file's text, however an editor saved it."""
+    raw = read_bytes(path)
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = raw.decode("utf-16" if wide else "utf-8")
     except UnicodeDecodeError:
-        text = raw.decode("latin-1")
+        text = raw.removeprefix(codecs.BOM_UTF8).decode("latin-1")
     if "\0" in text:
         raise KitError(f"{path} is not a text file.")
     return normalise(text)
@@ -41,9 +48,6 @@ def read_program(
         if _absolute(hardware) in map(_absolute, paths):
             raise KitError(f"{hardware} is the hardware, so leave it out of the other files.")
         paths = [*paths, hardware]
-    for path in paths:
-        if path.suffix in (".cc", ".cpp", ".cxx"):
-            raise KitError(f"{path} is C++, and the kit builds only C.")
     texts = {_absolute(path): read_text(path) for path in paths}
     units = list(texts)
     folders, other_flags = _split_flags(flags)
@@ -113,7 +117,7 @@ def _headers(includer: Path, text: str, folders: list[Path], flags: list[str]) -
                 candidate = folder / (quoted or angled)
                 # os.path.isfile, unlike Path.is_file, accepts a string too long to be a name.
                 if os.path.isfile(candidate):  # noqa: PTH113
-                    if "include" in directive or candidate.suffix in (".h", ".inc", ".def"):
+                    if "include" in directive or candidate.suffix in (".h", ".hpp", ".inc", ".def"):
                         yield _absolute(candidate)
                     break
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from kit.snippet.highlight import Row, as_html, as_text, highlighted
-from kit.snippet.program import File, Piece, Program, is_python
+from kit.snippet.program import File, Piece, Program, is_python, reads_as_cxx
 from kit.trace.errors import KitError
 
 _CONTEXT = 3
@@ -112,12 +112,16 @@ def _touched(file: File | None, changed: Iterable[Row]) -> set[tuple[str, int]]:
     return touched
 
 
+def _language(piece: Piece) -> str:
+    return "python" if is_python(piece.source) else "cpp" if reads_as_cxx(piece) else "c"
+
+
 def _place(row: Row) -> tuple[str, int]:
     return row.source, row.number
 
 
 def _rows(pieces: Iterable[Piece]) -> Iterator[Row]:
     for piece in pieces:
-        lines = highlighted(piece.text, "python" if is_python(piece.source) else "c")
+        lines = highlighted(piece.text, _language(piece))
         for (number, text), html in zip(piece.rows(), lines, strict=False):
             yield Row(piece.source, number, text, html)

@@ -1,17 +1,19 @@
-"""Divides C text into top-level chunks. Whether the text is valid is for the compiler to say."""
+"""Divides C or C++ text into top-level chunks. Whether the text is valid is for the compiler to say."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 import tree_sitter_c
+import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
 
+from kit.snippet.blocks import with_blocks
 from kit.snippet.chunk import Chunk, Item, Role
-from kit.snippet.program import File, Piece, blank, code_only, is_python
+from kit.snippet.program import File, Piece, blank, code_only, is_python, reads_as_cxx
 from kit.snippet.python_parse import parse_python
 
-_C = Language(tree_sitter_c.language())
+_C, _CXX = Language(tree_sitter_c.language()), Language(tree_sitter_cpp.language())
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)[ \t]*(\w*)(?:\\\n|.)*", re.MULTILINE)
 _DIRECTIVE_ROLES = {
     "include": Role.INCLUDE,
@@ -34,24 +36,31 @@ _COMMENT_OR_BLANK_LINE = re.compile(rf"{_COMMENT}|(^[ \t]*\n)", re.MULTILINE)
 _FUNCTION_HEAD = re.compile(r"[^{}=;]*?(\w+)\s*\([^{};]*\)\s*\{")
 _TYPE_KEYWORDS = {
     "struct_specifier": "struct",
+    "class_specifier": "class",
     "union_specifier": "union",
     "enum_specifier": "enum",
 }
-_NAMES = ("identifier", "type_identifier", "primitive_type")
+_NAMES = ("identifier", "type_identifier", "primitive_type", "qualified_identifier", "operator_name")
+_BLOCK_OR_BRACE = re.compile(
+    r'(\bextern\s*" *"\s*|(?:\binline\s+)?\bnamespace\b[\w\s:]*)?\{|\}'
+)
 
 
 def parse_file(file: File) -> list[Chunk]:
     cut = parse_python if is_python(file.path) else parse
-    return [chunk for piece in file.pieces for chunk in cut(piece)]
+    return with_blocks([chunk for piece in file.pieces for chunk in cut(piece)])
 
 
 def parse(piece: Piece) -> list[Chunk]:
     """Chunks whose texts add up to the piece's. Each takes along the comments that touch it."""
     text = piece.text
     code = code_only(text)
-    spans: list[tuple[int, int, list[Node] | re.Match[str]]] = [
-        (nodes[0].start_byte, nodes[-1].end_byte, nodes) for nodes in _statements(code)
-    ]
+    is_cxx = reads_as_cxx(piece)
+    spans: list[tuple[int, int, list[Node] | re.Match[str]]] = []
+    for edge in _block_edges(code) if is_cxx else ():
+        spans.append((*edge.span(), edge))
+        code = code[: edge.start()] + blank(edge[0]) + code[edge.end() :]
+    spans += ((each[0].start_byte, each[-1].end_byte, each) for each in _statements(code, is_cxx))
     for found in _DIRECTIVE.finditer(code):
         if not any(start < found.start() < end for start, end, _ in spans):
             spans.append((found.start(), found.start() + len(found[0].rstrip()), found))
@@ -71,7 +80,10 @@ def parse(piece: Piece) -> list[Chunk]:
         rest = _REST_OF_LINE.match(text, last)
         position = rest.end() if rest else last
         if isinstance(content, list):
-            chunks.append(_definition(cut(start, position), content, start))
+            chunk = _definition(cut(start, position), content, start)
+            chunks.append(_as_cxx(chunk) if is_cxx else chunk)
+        elif content.re is _BLOCK_OR_BRACE:
+            chunks.append(Chunk(cut(start, position), Role.OPEN if content[1] else Role.CLOSE))
         else:
             role = _DIRECTIVE_ROLES.get(content[1], Role.OTHER)
             names = frozenset([content[2]] if role is Role.MACRO else [])
@@ -81,14 +93,36 @@ def parse(piece: Piece) -> list[Chunk]:
     return chunks
 
 
-def _statements(code: str) -> Iterator[list[Node]]:
+def _block_edges(code: str) -> Iterator[re.Match[str]]:
+    """Where each namespace or `extern "C"` block opens and closes. Its items count as top-level.
+
+    A spliced file comes in pieces, so either end may be missing.
+    """
+    depth = 0
+    for found in _BLOCK_OR_BRACE.finditer(_DIRECTIVE.sub(lambda found: blank(found[0]), code)):
+        if not depth and found[0] != "{":
+            yield found
+        else:
+            depth += -1 if found[0] == "}" else 1
+
+
+def _as_cxx(chunk: Chunk) -> Chunk:
+    """A class goes by its bare name, and `using` makes an alias."""
+    if alias := re.match(r"\s*(?:template\s*<.*>\s*)?using\s+(\w+)\s*=", chunk.code):
+        return Chunk(chunk.piece, Role.TYPE, whole_names=frozenset([alias[1]]))
+    if re.match(r"\s*using\b", chunk.code):
+        return Chunk(chunk.piece, Role.INCLUDE)
+    return replace(chunk, tag=chunk.tag and chunk.tag.partition(" ")[2])
+
+
+def _statements(code: str, is_cxx: bool) -> Iterator[list[Node]]:
     """Top-level nodes, regrouped where the grammar split one statement, as at an unknown macro."""
     code = _DISTRACTION.sub(lambda found: blank(found[0]), code)
     code = _DIRECTIVE.sub(lambda found: blank(found[0]), code)
     code = _ATOMIC.sub(lambda found: f"{found[1]:^{len(found[0])}}", code)
     code = re.sub(r"[^\0-\x7f]", "_", code)  # so that bytes count as characters do
     nodes: list[Node] = []
-    for node in Parser(_C).parse(code.encode()).root_node.children:
+    for node in Parser(_CXX if is_cxx else _C).parse(code.encode()).root_node.children:
         nodes.append(node)
         statement = code[nodes[0].start_byte : node.end_byte].rstrip()
         is_type = node.type in (*_TYPE_KEYWORDS, "declaration", "type_definition")
@@ -106,11 +140,13 @@ def _definition(piece: Piece, nodes: list[Node], origin: int) -> Chunk:
 
     def item(node: Node) -> Item:
         has_value = node.child_by_field_name("value") is not None
-        name = spelling(_descent(node)[-1])
+        name = "".join(spelling(_descent(node)[-1]).split())
         return Item(name, node.start_byte - origin, node.end_byte - origin, has_value)
 
     chunk = Chunk(piece, Role.OTHER)
     node = next((node for node in reversed(nodes) if spelling(node) != ";"), nodes[0])
+    while node.type in ("template_declaration", "linkage_specification") and node.named_children:
+        node = node.named_children[-1]
     if node.type not in (*_TYPE_KEYWORDS, "declaration", "type_definition"):
         body, declarator = node.child_by_field_name("body"), node.child_by_field_name("declarator")
         if body and declarator and _is_function(declarator) and not declarator.has_error:

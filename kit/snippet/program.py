@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from kit.trace.errors import KitError
 from kit.trace.source import Source
 
+MOST_BYTES = 2_000_000
 _COMMENT_OR_LITERAL = re.compile(
-    r"""/\*.*?\*/|//(?:\\\n|[^\n])*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.DOTALL
+    r"""/\*.*?\*/|//(?:\\\n|[^\n])*|"(?<=R")(\w*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|"""
+    r"""'(?<![0-79]')(?<![^u]8')(?:\\.|[^'\\\n])*'""",  # not as in C++'s 1'000
+    re.DOTALL,
 )
+_ONLY_IN_CXX = re.compile(r"\w::\w|\b(class|namespace)\s+\w+\s*[{:]|\btemplate\s*<")
 _LINE_MARKER = re.compile(r"\s*#\s*(line\s+)?\d+")
 _BRANCH_END = re.compile(r"\s*#\s*(else|elif|endif)")
 
@@ -47,9 +52,32 @@ class Program:
     sources: tuple[Source, ...]
     flags: tuple[str, ...] = ()
 
+    @property
+    def has_cxx(self) -> bool:
+        return any(file.is_unit and is_cxx(file.path) for file in self.files)
+
 
 def is_python(name: str) -> bool:
     return name.lower().endswith(".py")
+
+
+def is_cxx(name: str) -> bool:
+    return name.endswith(".C") or name.lower().endswith((".cc", ".cpp", ".cxx", ".c++", ".ii"))
+
+
+def reads_as_cxx(piece: Piece) -> bool:
+    """A header's name does not always say."""
+    if piece.source.endswith(".h"):
+        return bool(_ONLY_IN_CXX.search(code_only(piece.text)))
+    return is_cxx(piece.source) or piece.source.endswith((".hh", ".hpp", ".hxx"))
+
+
+def check_size(name: str, size: int) -> None:
+    if size > MOST_BYTES:
+        raise KitError(
+            f"{name} is over the limit of {MOST_BYTES // 10**6} MB for one source. "
+            "Cut it down to the threads and the state that they share."
+        )
 
 
 def normalise(text: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from kit.snippet.ctype import CType, Kind
 from kit.snippet.debug_info import DebugInfo, Function
+from kit.snippet.program import is_cxx
 from kit.trace.errors import KitError
 
 _SCALARS: dict[tuple[Kind, int], Any] = {
@@ -93,7 +94,9 @@ def _library_class(base: Any, debug_info: DebugInfo) -> type[ctypes.CDLL]:
 
 def _not_exported(name: str, debug_info: DebugInfo) -> str:
     if any(function.name == name for function in debug_info.functions):
-        problem = f"{name} is static or hidden, so Python cannot call it."
+        has_cxx = any(is_cxx(source.name) for source in debug_info.sources)
+        how = 'static, hidden or not extern "C"' if has_cxx else "static or hidden"
+        problem = f"{name} is {how}, so Python cannot call it."
     elif any(variable.name == name for _, _, variable in debug_info.globals):
         problem = f"{name} is a variable, not a function."
     else:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
-from kit.snippet.program import File, Piece, Program, is_python, normalise
+from kit.snippet.program import File, Piece, Program, check_size, is_cxx, is_python, normalise
 from kit.trace.errors import KitError
 from kit.trace.source import Source
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, init=False, repr=False)
 class Snippet:
-    """Plain C, or Python if its name ends in .py. It never changes: `variant` gives a new one."""
+    """Plain C, or by its name C++ or Python. It never changes: `variant` gives a new one."""
 
     name: str
     _program: Program
@@ -34,7 +34,7 @@ class Snippet:
             check_syntax(whole := Source(name, "python", text))
             self._fill(name, Program((File(name, (Piece(name, 1, text),)),), (whole,)), None)
             return
-        file = File("snippet.c", (Piece(name, 1, text),))
+        file = File("snippet.cpp" if is_cxx(name) else "snippet.c", (Piece(name, 1, text),))
         self._fill(name, Program((file,), (Source(name, "c", text),)), None)
 
     @staticmethod
@@ -88,6 +88,8 @@ class Snippet:
             name = f"{name.removesuffix('.c')}.py"
         elif is_python(name) and not self._is_python:
             raise KitError(f"{name} is Python, so it cannot be a variant of {self.name}.")
+        elif self._program.has_cxx and not is_cxx(name):
+            name = f"{name.removesuffix('.c')}.cpp"
         name = _unused_name(name, {known.name for known in self.sources})
         if self._is_python:
             from kit.snippet.python_splice import splice_python
@@ -137,6 +139,7 @@ def _checked_source(source: object, name: object) -> str:
         )
     if not isinstance(name, str) or not name.strip() or not name.isprintable() or name[0] == "/":
         raise KitError(f"A snippet's name must be a short label such as 'queue.c', not {name!r}.")
+    check_size(name, len(source))
     return normalise(source)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from kit.snippet.arrange import arrange, scopes
+from kit.snippet.blocks import in_place_of, pieces_in_blocks
 from kit.snippet.chunk import Chunk, Role, names_of
 from kit.snippet.parse import parse, parse_file
 from kit.snippet.program import File, Piece, Program
@@ -24,14 +25,19 @@ def splice(program: Program, variant: Source) -> Program:
     new = set(incoming)
     for file, chunks in old.items():
         placed[file] = _replace(chunks, incoming, new, file.is_unit)
-    used = {chunk.piece for chunks in placed.values() for chunk in chunks}
-    added = _share_out([chunk for chunk in incoming if chunk.piece not in used], placed, new)
+    used = {_identity(chunk) for chunks in placed.values() for chunk in chunks}
+    added = _share_out([chunk for chunk in incoming if _identity(chunk) not in used], placed, new)
 
     files = {file: file for file in program.files}
     for file in old:
-        chunks = arrange(placed[file], [_spaced(each, variant, new) for each in added[file]], new)
-        files[file] = replace(file, pieces=joined(chunk.piece for chunk in chunks))
+        additions = [_spaced(each, variant, new) for each in added[file]]
+        pieces = pieces_in_blocks(arrange(placed[file], additions, new), {a.piece for a in additions})
+        files[file] = replace(file, pieces=joined(pieces))
     return replace(program, files=tuple(files.values()), sources=(*program.sources, variant))
+
+
+def _identity(chunk: Chunk) -> tuple[str, int, Role, frozenset[str]]:
+    return chunk.piece.source, chunk.piece.line, chunk.role, chunk.names
 
 
 def _definitions(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
@@ -89,12 +95,12 @@ def _replace(
         if remainder := chunk.without(
             names_of(definitions if rivals[0] in definitions else rivals)
         ):
-            result += parse(remainder)
+            result += (replace(part, within=chunk.within) for part in parse(remainder))
         for rival in rivals:
             # Each branch of a conditional gets its own copy, unless one outside it serves.
             if not any((rival, scope[:depth]) in done for depth in range(len(scope) + 1)):
                 done.add((rival, scope))
-                result.append(copy := replace(rival))
+                result.append(copy := in_place_of(chunk, rival))
                 new.add(copy)
     return result
 

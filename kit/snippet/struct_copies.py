@@ -7,8 +7,9 @@ dump says which calls copy a struct from or to memory, and those are sent throug
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from kit.snippet import symbols
 from kit.snippet.program import code_only
 
 DUMP_FLAG = "-fdump-tree-ssa-lineno="
@@ -30,16 +31,8 @@ class Copy(NamedTuple):
 
 def variables_in(objects: Iterable[Path]) -> set[str]:
     """In the dump, a global struct and a function look alike."""
-    from elftools.elf.elffile import ELFFile
-
-    reader: Any = ELFFile
-    names: set[str] = set()
-    for path in objects:
-        with path.open("rb") as stream:
-            for table in reader(stream).iter_sections("SHT_SYMTAB"):
-                kinds = ("STT_OBJECT", "STT_TLS", "STT_COMMON")
-                names.update(s.name for s in table.iter_symbols() if s["st_info"]["type"] in kinds)
-    return {name.partition(".")[0] for name in names}
+    kinds = (symbols.OBJECT, symbols.THREAD_LOCAL, symbols.COMMON)
+    return {s.name.partition(".")[0] for s in symbols.symbols_in(objects) if s.kind in kinds}
 
 
 def unseen_copies(dump: str, variables: set[str]) -> Iterator[Copy]:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from kit.snippet.blocks import with_blocks
 from kit.snippet.chunk import Chunk, Role, names_of
 from kit.snippet.diagnostics import error_at
 from kit.snippet.parse import parse
@@ -17,7 +18,7 @@ def variant_chunks(variant: Source) -> list[Chunk]:
     chunks: list[Chunk] = []
     block: list[Chunk] = []
     depth = 0
-    for chunk in parse(Piece(variant.name, 1, variant.text)):
+    for chunk in with_blocks(parse(Piece(variant.name, 1, variant.text))):
         depth += (chunk.role is Role.IF) - (chunk.role is Role.ENDIF)
         if chunk.role is Role.PRAGMA:
             message = "a variant's definitions move one by one, so a #pragma has no place to go"
@@ -30,7 +31,7 @@ def variant_chunks(variant: Source) -> list[Chunk]:
             block = []
     if block:
         raise error_at(variant, block[0].piece.line, "this #if has no #endif")
-    chunks = [chunk for chunk in chunks if chunk.role is not Role.FILLER]
+    chunks = [chunk for chunk in chunks if chunk.role not in (Role.FILLER, Role.OPEN, Role.CLOSE)]
     if not chunks:
         raise KitError(f"{variant.name} defines nothing. A variant holds whole definitions.")
     # An #undef before a #define is not needed, as the old definition goes, and could land after it.
@@ -45,6 +46,7 @@ def _as_one(block: list[Chunk]) -> Chunk:
         replace(block[0].piece, text="".join(chunk.piece.text for chunk in block)),
         next((role for role in telling if role in roles), Role.OTHER),
         whole_names=names_of(chunk for chunk in block if chunk.role is not Role.DECLARATION),
+        within=block[0].within,
     )
 
 
@@ -70,5 +72,6 @@ def _check_closed(variant: Source) -> None:
     ending = code.rstrip()
     if ending and not ending.endswith((";", ")")):
         *_, last = parse(Piece(variant.name, 1, ending))
-        if not ending.endswith("}") or "(" not in last.code.partition("{")[0]:
+        is_function = ending.endswith("}") and "(" in last.code.partition("{")[0]
+        if not is_function and last.role is not Role.CLOSE:
             raise error_at(variant, ending.count("\n") + 1, "expected ';' at the end")

@@ -1,24 +1,6 @@
-/* When C++ objects begin and end: local statics, thread-locals, and virtual tables. */
+/* When C++ objects begin and end: thread-locals and virtual tables. */
 #include "cxx.h"
 #include "runtime.h"
-
-/* The first byte of a local static's guard says that it is ready. The compiler tests that itself,
- * with an atomic load, and calls here only if it was not set. The guard is then a lock. Threads
- * that find it ready only read the gate, so their order is not searched. */
-EXPORT int __kit_guard_acquire(const char *guard) {
-    ENTER();
-    struct gate *gate = gate_at((word)guard);
-    await((struct want){.gate = gate, .needs = GATE_OPEN, .kind = WAIT_LOCK, .target = gate->key});
-    acquire(gate->released);
-    return !*guard && take_lock(gate->key, DO_NOT_WAIT);
-}
-
-/* The caller has set that byte, unless the initialiser threw. */
-EXPORT void __kit_guard_release(const char *guard) {
-    ENTER();
-    point();
-    drop_lock((word)guard);
-}
 
 static struct destructor {
     struct destructor *earlier;

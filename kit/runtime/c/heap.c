@@ -150,8 +150,7 @@ EXPORT void *__wrap_calloc(size_t count, size_t size) {
     return __builtin_mul_overflow(count, size, &bytes) ? NULL : allocate_block(bytes, 16);
 }
 
-EXPORT void *__wrap_realloc(void *pointer, size_t size) {
-    ENTER();
+static void *reallocate(void *pointer, size_t size) {
     if (!pointer)
         return allocate_poisoned(size, 16);
     struct block *old = block_to_free(pointer, begin_access());
@@ -160,6 +159,70 @@ EXPORT void *__wrap_realloc(void *pointer, size_t size) {
         moved = memcpy(allocate_poisoned(size, 16), pointer, size < old->size ? size : old->size);
     free_block(old);
     return moved;
+}
+
+EXPORT void *__wrap_realloc(void *pointer, size_t size) {
+    ENTER();
+    return reallocate(pointer, size);
+}
+
+EXPORT void *__wrap_reallocarray(void *pointer, size_t count, size_t size) {
+    ENTER();
+    size_t bytes;
+    if (!__builtin_mul_overflow(count, size, &bytes))
+        return reallocate(pointer, bytes);
+    errno = ENOMEM;
+    return NULL;
+}
+
+static bool is_power_of_two(size_t number) {
+    return number && !(number & (number - 1));
+}
+
+static void *allocate_aligned(size_t alignment, size_t size) {
+    if (is_power_of_two(alignment))
+        return allocate_poisoned(size, alignment < 16 ? 16 : alignment);
+    errno = EINVAL;
+    return NULL;
+}
+
+EXPORT void *__wrap_aligned_alloc(size_t alignment, size_t size) {
+    ENTER();
+    return allocate_aligned(alignment, size);
+}
+
+EXPORT void *__wrap_memalign(size_t alignment, size_t size) {
+    ENTER();
+    return allocate_aligned(alignment, size);
+}
+
+EXPORT void *__wrap_valloc(size_t size) {
+    ENTER();
+    return allocate_aligned(getpagesize(), size);
+}
+
+EXPORT void *__wrap_pvalloc(size_t size) {
+    ENTER();
+    size_t page = getpagesize();
+    return allocate_aligned(page, size > ARENA_BYTES ? size : (size + page - 1) & -page);
+}
+
+EXPORT int __wrap_posix_memalign(void **into, size_t alignment, size_t size) {
+    ENTER();
+    if (!is_power_of_two(alignment) || alignment < sizeof *into)
+        return EINVAL;
+    void *block = allocate_aligned(alignment, size);
+    plain_access(into, sizeof *into, ACCESS_WRITE);
+    *into = block;
+    return 0;
+}
+
+EXPORT size_t __wrap_malloc_usable_size(void *pointer) {
+    ENTER();
+    word start, size = 0;
+    check_block((word)pointer, 0, ACCESS_QUIET, begin_access());
+    block_bounds((word)pointer, &start, &size);
+    return size;
 }
 
 EXPORT void __wrap_free(void *pointer) {

@@ -5,8 +5,6 @@
 #include <link.h>
 #include <sys/mman.h>
 
-enum { MAX_EXIT_HANDLERS = 256 };
-
 /* The loader lock keeps out other calls to the loader and, on Windows, threads that are ending. */
 enum { LOADER_FOR_CALLS = GATE_OPEN, LOADER_FOR_THREAD_EXIT = 2 };
 
@@ -14,8 +12,11 @@ struct library library;
 
 static void (**constructors)(void), (**finalisers)(void);
 static word constructor_count, finaliser_count;
-static void (*exit_handlers[MAX_EXIT_HANDLERS])(void);
-static word exit_handler_count;
+static struct exit_handler {
+    struct exit_handler *earlier;
+    void (*function)(void *);
+    void *argument;
+} *last_exit_handler;
 static bool is_pinned, is_unloaded;
 
 /* The loader has already made this table read-only. */
@@ -113,20 +114,30 @@ void check_library_loaded(void) {
         fail(FAULT_USE_AFTER_FREE, KEY_LIBRARY, "runs code of {} after it was unloaded");
 }
 
-EXPORT int __wrap_atexit(void (*handler)(void)) {
-    ENTER();
+static int add_exit_handler(void (*function)(void *), void *argument) {
     point();
     touch_gate(gate_at(KEY_EXIT_HANDLERS), true);
     note_progress();
-    if (exit_handler_count == MAX_EXIT_HANDLERS)
-        return -1;
-    exit_handlers[exit_handler_count++] = handler;
+    struct exit_handler *added = allocate(sizeof *added);
+    *added = (struct exit_handler){last_exit_handler, function, argument};
+    last_exit_handler = added;
     return 0;
+}
+
+EXPORT int __wrap_atexit(void (*handler)(void *)) {
+    ENTER();
+    return add_exit_handler(handler, NULL);
+}
+
+/* The destructor of a C++ static. */
+EXPORT int __wrap___cxa_atexit(void (*destroy)(void *), void *object) {
+    ENTER();
+    return add_exit_handler(destroy, object);
 }
 
 /* The first finaliser is the C library's own. */
 bool has_destructors(void) {
-    return exit_handler_count || finaliser_count > 1;
+    return last_exit_handler || finaliser_count > 1;
 }
 
 /* Each runs once, the last registered first. */
@@ -135,12 +146,15 @@ void run_destructors(void) {
         if (has_destructors())
             point();
         touch_gate(gate_at(KEY_EXIT_HANDLERS), has_destructors());
-        if (exit_handler_count)
-            exit_handlers[--exit_handler_count]();
-        else if (finaliser_count)
+        struct exit_handler *handler = last_exit_handler;
+        if (handler) {
+            last_exit_handler = handler->earlier;
+            handler->function(handler->argument);
+        } else if (finaliser_count) {
             finalisers[--finaliser_count]();
-        else
+        } else {
             return;
+        }
         finish_write();
     }
 }

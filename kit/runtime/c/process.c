@@ -1,4 +1,5 @@
 /* The life of the process: main, exit, the killing of threads, and fork. */
+#include "cxx.h"
 #include "runtime.h"
 
 #include <stdio.h>
@@ -12,8 +13,10 @@ bool program_exited, in_forked_child, outlives_main;
 void exit_program(int status, bool runs_destructors) {
     finish_write();
     word site = self->site;
-    if (runs_destructors)
+    if (runs_destructors) {
+        run_thread_local_destructors();
         run_destructors();
+    }
     if (status & 0xff) {
         char phrase[64];
         snprintf(phrase, sizeof phrase, "exits with status %d", status & 0xff);
@@ -28,10 +31,10 @@ void exit_program(int status, bool runs_destructors) {
 
 /* Leaves a gap above main's frame, so that its variables are intact for threads that run on. */
 static __attribute__((noinline)) int call_main(int (*entry)(int, char **, char **)) {
-    static char name[] = "program", *arguments[] = {name, NULL};
+    static char name[] = "program", *arguments[] = {name, NULL}, *environment[] = {NULL};
     volatile char *gap = __builtin_alloca(ROOM_FOR_EXIT);
     gap[0] = 0;
-    return entry(1, arguments, &arguments[1]) + gap[0];
+    return entry(1, arguments, environment) + gap[0];
 }
 
 EXPORT void kit_run_main(int (*entry)(int, char **, char **), bool returns_status) {

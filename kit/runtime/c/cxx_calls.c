@@ -1,0 +1,53 @@
+/* What cxx_support/waiting.cc calls in the place of the kernel and the C library. */
+#include "runtime.h"
+
+/* The first byte of a local static's guard says that it is ready. The compiler tests that itself,
+ * with an atomic load, and calls here only if it was not set. The guard is then a lock. Threads
+ * that find it ready only read the gate, so their order is not searched. */
+EXPORT int __kit_guard_acquire(const char *guard) {
+    ENTER();
+    struct gate *gate = gate_at((word)guard);
+    await((struct want){.gate = gate, .needs = GATE_OPEN, .kind = WAIT_LOCK, .target = gate->key});
+    check_object(guard);
+    acquire(gate->released);
+    return !*guard && take_lock(gate->key, DO_NOT_WAIT);
+}
+
+/* The caller has set that byte, unless the initialiser threw. */
+EXPORT void __kit_guard_release(const char *guard) {
+    ENTER();
+    point();
+    drop_lock((word)guard);
+}
+
+/* Returns false after a timeout. */
+EXPORT bool __kit_futex_wait(const unsigned *address, unsigned expected,
+                             const struct timespec *deadline) {
+    ENTER();
+    point();
+    observe((word)address, sizeof *address, ACCESS_READ | ACCESS_ATOMIC, true);
+    if (*address != expected)
+        return true;
+    JOURNAL(EVENT_WAIT, address, 0);
+    join_queue((word)address);
+    return await_signal((word)address, deadline ? deadline_at(deadline) : NO_DEADLINE,
+                        WAIT_CONDITION);
+}
+
+EXPORT void __kit_futex_wake(const unsigned *address) {
+    ENTER();
+    point();
+    wake_waiters(gate_at((word)address), true, EVENT_SIGNAL);
+}
+
+EXPORT void __kit_fail(bool is_crash, const char *phrase) {
+    ENTER();
+    self->site = users_site(); /* which tells one failure from another */
+    fail(is_crash ? FAULT_CRASH : FAULT_ASSERTION, 0, phrase);
+}
+
+void __wrap_pthread_exit(void *result);
+
+EXPORT void __kit_exit_thread(void *result) {
+    __wrap_pthread_exit(result);
+}

@@ -57,7 +57,9 @@ class Names:
                     function = debug_info.thread_started_at(entry.stack[0])
                 spawned.append((entry.address, entry.data.decode() or function or "thread"))
             elif entry.event is Event.ALLOCATE:
-                self._blocks.append(Block(entry.address, entry.value, is_librarys=has_cxx and not entry.is_users))
+                self._blocks.append(
+                    Block(entry.address, entry.value, is_librarys=has_cxx and not entry.is_users)
+                )
             elif entry.event is Event.STORAGE:
                 self._storage.append(entry)
             elif entry.note[0] == "name":
@@ -89,7 +91,11 @@ class Names:
         block = self.block_at(entry.address)
         if entry.is_users and not (is_access and block and block.is_librarys):
             return is_access and self._is_guard(entry.address)
-        kind = self.memory(entry.address, entry.value)[1] if is_access and self._has_name(entry) else None
+        kind = (
+            self.memory(entry.address, entry.value)[1]
+            if is_access and self._has_name(entry)
+            else None
+        )
         if kind and kind.is_opaque:
             return True
         return self._plumbing.includes(entry, is_whole_object=bool(kind and kind.is_library))
@@ -265,7 +271,9 @@ class Names:
             return
         if found := self._variable_at(access.address):
             path, kind = found[0].type.path(found[1], 0)
-            self._offer(target, found[0].name + path, kind, 1 if self.is_local(access.address) else rank)
+            self._offer(
+                target, found[0].name + path, kind, 1 if self.is_local(access.address) else rank
+            )
         elif holder and holder.is_container and not holder.element:
             self._offer(target, holder.pointer, _CONTENTS, 0)
         elif holder and holder.element and access.address >= holder.start + holder.origin:

@@ -10,7 +10,8 @@ from kit.runtime.unmodelled import PYTHON_API, unmodelled_among
 from kit.snippet.build import build
 from kit.snippet.compiler import find_compiler
 from kit.snippet.debug_info import DebugInfo
-from kit.snippet.snippet import Snippet
+from kit.snippet.files import read_folder
+from kit.snippet.snippet import Snippet, assemble
 from kit.trace.errors import KitError
 
 _RUNTIME_FLAGS = (
@@ -47,18 +48,18 @@ class Built:
 
     @property
     def unmodelled(self) -> list[str]:
-        return unmodelled_among(without_covered(self.debug_info.imports) - build_runtime().debug_info.exports)
+        missing = self.debug_info.imports - build_runtime().debug_info.exports
+        return unmodelled_among(without_covered(missing))
 
 
 @cache
 def build_runtime() -> Built:
-    files = sorted(Path(__file__).with_name("c").glob("*.c"))
     path = build(
-        Snippet.from_files(*files),
+        assemble("runtime", read_folder(Path(__file__).with_name("c")), None),
         compile_flags=_RUNTIME_FLAGS,
         link_flags=("-static-libgcc", "-Wl,-z,now"),
     )
-    return Built(path, DebugInfo.load(path))
+    return Built(path, DebugInfo.load(path, is_for_calls_only=True))
 
 
 def build_instrumented(snippet: Snippet) -> Built:

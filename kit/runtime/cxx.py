@@ -60,6 +60,7 @@ def cxx_link_flags(compiler_flags: Sequence[str]) -> tuple[str, ...]:
         *(f"-Wl,--wrap={name}" for name in wrapped),
         *("-Xlinker", "--version-script", "-Xlinker", str(_SUPPORT / "exports.map")),
         "-Wl,--exclude-libs,ALL,--gc-sections",
+        "-static-libstdc++",
         str(stripped_library("libstdc++.a")),
     )
 

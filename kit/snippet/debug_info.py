@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 from bisect import bisect_right
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter, itemgetter
 from pathlib import Path
 
@@ -53,9 +53,9 @@ class DebugInfo:
     exports: frozenset[str]  # defined dynamic functions
 
     @staticmethod
-    def load(library: Path) -> DebugInfo:
+    def load(library: Path, *, is_for_calls_only: bool = False) -> DebugInfo:
         """Read a library that `build` made. The parsed form is kept beside it."""
-        stored = library.with_name(_STORED)
+        stored = library.with_name("calls-" * is_for_calls_only + _STORED)
         # A damaged pickle can raise anything, and the cure is always to read the library again.
         with suppress(Exception):
             if isinstance(info := pickle.loads(stored.read_bytes()), DebugInfo):
@@ -63,7 +63,12 @@ class DebugInfo:
 
         from kit.snippet.dwarf import read_debug_info
 
-        info = read_debug_info(library, cache.sources_of(library), cache.manifest_of(library)["calls"])
+        info = read_debug_info(
+            library, cache.sources_of(library), cache.manifest_of(library)["calls"]
+        )
+        if is_for_calls_only:  # which is far quicker to load again
+            exported = (replace(f, locals=()) for f in info.functions if f.name in info.exports)
+            info = replace(info, sources=(), lines=(), globals=(), functions=tuple(exported))
         with suppress(OSError):
             cache.write_atomically(stored, pickle.dumps(info))
         return info

@@ -46,7 +46,9 @@ def compile_error(output: str, sources: Sequence[Source]) -> KitError:
             reports.append(_at(*includer, message) if includer else message)
     if errors > _MOST_ERRORS:
         reports.append(f"... and {errors - _MOST_ERRORS} more.")
-    return KitError("\n".join([f"The {_language(sources)} does not compile.", *(reports or [output.strip()])]))
+    return KitError(
+        "\n".join([f"The {_language(sources)} does not compile.", *(reports or [output.strip()])])
+    )
 
 
 def error_at(source: Source, line: int, message: str) -> KitError:

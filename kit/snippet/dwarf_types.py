@@ -24,7 +24,9 @@ _RECORDS = {
     "DW_TAG_union_type": Kind.UNION,
 }
 _CXX_LANGUAGES = (0x04, 0x19, 0x1A, 0x21, 0x2A, 0x2B)
-_LIBRARY_OPAQUE = re.compile(r"\w*mutex|condition_variable\w*|once_flag|j?thread|\w+_lock|lock_guard")
+_LIBRARY_OPAQUE = re.compile(
+    r"\w*mutex|condition_variable\w*|once_flag|j?thread|\w+_lock|lock_guard"
+)
 
 
 def attribute(entry: Entry, name: str, default: Any = None) -> Any:
@@ -144,7 +146,9 @@ class TypeReader:
         if attribute(entry, "declaration"):
             definition = self._definitions.get((entry.tag, tag))
             return self._read(definition) if definition else CType(Kind.OTHER, name, 0, tag=tag)
-        parts = (c for c in entry.iter_children() if c.tag in ("DW_TAG_member", "DW_TAG_inheritance"))
+        parts = (
+            c for c in entry.iter_children() if c.tag in ("DW_TAG_member", "DW_TAG_inheritance")
+        )
         members = tuple(self._member(part) for part in parts if not attribute(part, "declaration"))
         size = attribute(entry, "byte_size", 0)
         return CType(_RECORDS[entry.tag], name, size, members, tag=tag)

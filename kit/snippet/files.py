@@ -82,6 +82,15 @@ def read_program(
     )
 
 
+def read_folder(folder: Path) -> Program:
+    """Every C file and header in one folder. Much quicker than following the includes."""
+    texts = {path.name: path.read_text("utf-8") for path in sorted(folder.glob("*.[ch]"))}
+    return Program(
+        tuple(File(n, (Piece(n, 1, text),), n.endswith(".c")) for n, text in texts.items()),
+        tuple(Source(name, "c", text) for name, text in texts.items()),
+    )
+
+
 def _absolute(path: Path) -> Path:
     return path.parent.resolve() / path.name
 

@@ -40,10 +40,14 @@ _TYPE_KEYWORDS = {
     "union_specifier": "union",
     "enum_specifier": "enum",
 }
-_NAMES = ("identifier", "type_identifier", "primitive_type", "qualified_identifier", "operator_name")
-_BLOCK_OR_BRACE = re.compile(
-    r'(\bextern\s*" *"\s*|(?:\binline\s+)?\bnamespace\b[\w\s:]*)?\{|\}'
+_NAMES = (
+    "identifier",
+    "type_identifier",
+    "primitive_type",
+    "qualified_identifier",
+    "operator_name",
 )
+_BLOCK_OR_BRACE = re.compile(r'(\bextern\s*" *"\s*|(?:\binline\s+)?\bnamespace\b[\w\s:]*)?\{|\}')
 
 
 def parse_file(file: File) -> list[Chunk]:

@@ -62,7 +62,7 @@ class Snippet:
             return Snippet(read_text(scripts[0]), scripts[0].name)
         stand_in = None if hardware is None else Path(hardware)
         program = read_program([Path(path) for path in paths], flags, stand_in)
-        return _assemble(program.sources[0].name, program, None)
+        return assemble(program.sources[0].name, program, None)
 
     @property
     def sources(self) -> tuple[Source, ...]:
@@ -95,8 +95,8 @@ class Snippet:
             from kit.snippet.python_splice import splice_python
 
             program = splice_python(self._program, Source(name, "python", text))
-            return _assemble(name, program, self._program)
-        return _assemble(name, splice(self._program, Source(name, "c", text)), self._program)
+            return assemble(name, program, self._program)
+        return assemble(name, splice(self._program, Source(name, "c", text)), self._program)
 
     def diff(self, other: Snippet | None = None) -> Listing:
         """What changed since `other`: by default, since the snippet that this one was built on."""
@@ -125,7 +125,7 @@ class Snippet:
         vars(self).update(name=name, _program=program, _base=base)
 
 
-def _assemble(name: str, program: Program, base: Program | None) -> Snippet:
+def assemble(name: str, program: Program, base: Program | None) -> Snippet:
     snippet = Snippet.__new__(Snippet)
     snippet._fill(name, program, base)
     return snippet

@@ -31,7 +31,9 @@ def splice(program: Program, variant: Source) -> Program:
     files = {file: file for file in program.files}
     for file in old:
         additions = [_spaced(each, variant, new) for each in added[file]]
-        pieces = pieces_in_blocks(arrange(placed[file], additions, new), {a.piece for a in additions})
+        pieces = pieces_in_blocks(
+            arrange(placed[file], additions, new), {a.piece for a in additions}
+        )
         files[file] = replace(file, pieces=joined(pieces))
     return replace(program, files=tuple(files.values()), sources=(*program.sources, variant))
 

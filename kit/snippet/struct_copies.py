@@ -47,7 +47,7 @@ def unseen_copies(dump: str, variables: set[str]) -> Iterator[Copy]:
 
 def _may_be_shared(operand: str, function: str, variables: set[str]) -> bool:
     """Values in registers have a version number, as in `x_3`, and so match none of these."""
-    if operand.startswith("&"):
+    if operand.startswith("&") or re.fullmatch(r"[\w.]+\.\d+_\d+", operand):
         return False
     if operand.startswith(("*", "(*", "MEM")) or "->" in operand:
         return True

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from kit.snippet.build import build
+from kit.snippet.cache import cache_folder
 from kit.snippet.debug_info import DebugInfo
 from kit.snippet.prototypes import open_library
 
@@ -10,7 +11,7 @@ from kit.snippet.prototypes import open_library
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("KIT_CACHE", str(tmp_path / "build cache"))
-    return tmp_path / "build cache"
+    return cache_folder()
 
 
 @pytest.fixture

@@ -96,7 +96,7 @@ def test_the_key_covers_content_flags_and_compiler(monkeypatch):
 def test_concurrent_builds_agree(cache, load):
     with ThreadPoolExecutor(4) as pool:
         paths = set(pool.map(lambda _: build(ANSWER, compile_flags=()), range(4)))
-    assert [path.parent for path in paths] == list(cache.iterdir())
+    assert [path.parent for path in paths] == list(cache.glob("*/"))
     assert load(ANSWER).f() == 42
 
 
@@ -110,11 +110,11 @@ def test_a_damaged_entry_is_rebuilt(load):
 
 
 def test_an_unusable_cache_says_how_to_move_it(cache):
-    cache.write_text("")
+    cache.parent.write_text("")
     assert "Set KIT_CACHE" in error_of(ANSWER)
 
 
 def test_the_cache_follows_xdg(monkeypatch, tmp_path):
     monkeypatch.delenv("KIT_CACHE")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    assert cache_folder() == tmp_path / "postmortem-kit"
+    assert cache_folder().parent == tmp_path / "postmortem-kit"

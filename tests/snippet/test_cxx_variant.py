@@ -53,7 +53,11 @@ def opened(snippet):
         ("int &shared() { static int value = 7; return value; }", 7, 1),
         ("namespace { template <class T> T twice(T value) { return value; } }", 1000, 1),
         ("int Counter::next() { return 5; }", 2000, 5),
-        ("class Counter { public: int next(); int step() { return 3; } int count_ = 1; };", 2000, 4),
+        (
+            "class Counter { public: int next(); int step() { return 3; } int count_ = 1; };",
+            2000,
+            4,
+        ),
         ("template <class T> T one() { return 1; }\nint first(void) { return one<int>(); }", 1, 1),
         ("int second(void) { return first() + 1; }", 2000, 2001),
         ('extern "C" {\nint third() { return 3; }\nint second() { return third(); }\n}', 2000, 3),

@@ -6,6 +6,3 @@
 /* cxx_sites.c */
 word users_site(void); /* the running thread's site, or else the user's call that led to it */
 word thread_name(word entry);
-
-/* cxx_lifetimes.c */
-void run_thread_local_destructors(void);

@@ -1,5 +1,5 @@
 /* What cxx_support/waiting.cc calls in the place of the kernel and the C library. */
-#include "runtime.h"
+#include "objects.h"
 
 /* The first byte of a local static's guard says that it is ready. The compiler tests that itself,
  * with an atomic load, and calls here only if it was not set. The guard is then a lock. Threads
@@ -46,8 +46,7 @@ EXPORT void __kit_fail(bool is_crash, const char *phrase) {
     fail(is_crash ? FAULT_CRASH : FAULT_ASSERTION, 0, phrase);
 }
 
-void __wrap_pthread_exit(void *result);
-
 EXPORT void __kit_exit_thread(void *result) {
-    __wrap_pthread_exit(result);
+    ENTER();
+    exit_pthread(result);
 }

@@ -1,28 +1,10 @@
 /* When C++ objects begin and end: thread-locals and virtual tables. */
-#include "cxx.h"
-#include "runtime.h"
-
-static struct destructor {
-    struct destructor *earlier;
-    void (*destroy)(void *);
-    void *object;
-} *destructors[MAX_THREADS];
+#include "objects.h"
 
 EXPORT int __wrap___cxa_thread_atexit(void (*destroy)(void *), void *object) {
     ENTER();
-    struct destructor *added = allocate(sizeof *added);
-    *added = (struct destructor){destructors[self->id], destroy, object};
-    destructors[self->id] = added;
-    note_progress();
+    at_thread_exit(destroy, object);
     return 0;
-}
-
-void run_thread_local_destructors(void) {
-    for (struct destructor *last; (last = destructors[self->id]);) {
-        destructors[self->id] = last->earlier;
-        last->destroy(last->object);
-        finish_write();
-    }
 }
 
 /* Each constructor and destructor stores its class's table, which matters only if it differs. */

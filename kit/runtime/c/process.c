@@ -1,6 +1,5 @@
 /* The life of the process: main, exit, the killing of threads, and fork. */
-#include "cxx.h"
-#include "runtime.h"
+#include "objects.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
@@ -14,7 +13,7 @@ void exit_program(int status, bool runs_destructors) {
     finish_write();
     word site = self->site;
     if (runs_destructors) {
-        run_thread_local_destructors();
+        run_thread_exit_handlers();
         run_destructors();
     }
     if (status & 0xff) {

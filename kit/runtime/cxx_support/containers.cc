@@ -72,12 +72,14 @@ void Link::swap(Link &left, Link &right) noexcept {
 } // namespace __detail
 } // namespace std
 
-/* A map's or set's header stands for its whole shape: rebalancing writes it, and a step reads it. */
+/* A map's or set's header stands for its whole shape: rebalancing writes it, and a step reads it.
+ */
 using Node = std::_Rb_tree_node_base;
 
 __attribute__((no_sanitize("thread"))) static void read_shape(const Node *node) {
     __tsan_read_range(node, sizeof node->_M_color); /* it may have been erased */
-    while (node->_M_parent && !(node->_M_color == std::_S_red && node->_M_parent->_M_parent == node))
+    while (node->_M_parent &&
+           !(node->_M_color == std::_S_red && node->_M_parent->_M_parent == node))
         node = node->_M_parent;
     __tsan_read_range(&node->_M_parent, sizeof node->_M_parent);
 }

@@ -24,8 +24,8 @@ _GCC_FLAGS = ("-finstrument-functions-exclude-file-list=/include/",)
 
 _COVERED = re.compile(
     r"""
-    operator\ (new|delete) | (typeinfo|vtable|VTT)\ for | __cxa_ | __gxx_personality | __dynamic_cast
-    | _Unwind_Resume | __libc_single_threaded
+    operator\ (new|delete) | (typeinfo|vtable|VTT)\ for | __cxa_ | __gxx_personality
+    | __dynamic_cast | _Unwind_Resume | __libc_single_threaded
     | (\S+\ )? std::(
         __throw_ | __glibcxx_assert_fail | terminate | nothrow | allocator< | \w+_category
         | (bad_\w+|exception|\w+_error|out_of_range|invalid_argument|nested_exception)::

@@ -1,4 +1,4 @@
-"""Divides C or C++ text into top-level chunks. Whether the text is valid is for the compiler to say."""
+"""Divides C or C++ text into top-level chunks. Whether it is valid is for the compiler to say."""
 
 import re
 from collections.abc import Iterator

@@ -40,7 +40,7 @@ def stripped_library(name: str) -> Path:
             )
         objcopy = compiler.run("-print-prog-name=objcopy")[1].strip()
         with suppress(OSError, subprocess.CalledProcessError):
-            command = [objcopy, "--strip-debug", original, product]
+            command = [objcopy, "--strip-debug", str(original), str(product)]
             subprocess.run(command, check=True, capture_output=True)
             return {}
         product.write_bytes(original.read_bytes())

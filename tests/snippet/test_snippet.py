@@ -1,6 +1,6 @@
 import pickle
 import subprocess
-import sys
+import shutil
 from pathlib import Path
 
 import pytest
@@ -11,6 +11,7 @@ from kit.snippet.debug_info import DebugInfo
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
 
+SOME_C = Path(__file__).parents[1] / "programs/verdicts/lock_order_ok.c"
 BASE = Snippet(
     "int one(void) { return 1; }\n\n// Twice one.\nint two(void) { return 2 * one(); }\n"
 )
@@ -95,11 +96,12 @@ def test_a_changed_header_rebuilds(tmp_path, load):
     [
         (lambda: Snippet.from_files("absent.c"), "absent.c: No such file"),
         (Snippet.from_files, "at least one"),
-        (lambda: Snippet.from_files("a.cpp"), "builds only C"),
-        (lambda: Snippet.from_files(sys.executable), "not a text file"),
+        (lambda: Snippet(" " * 2_000_001), "limit of 2 MB"),
+        (lambda: Snippet.from_files("/dev/zero"), "limit of 2 MB"),
+        (lambda: Snippet.from_files(shutil.which("true")), "not a text file"),
         (lambda: Snippet.from_files(["a.c"]), "argument of its own"),
         (lambda: Snippet.from_files(__file__, flags="-DX"), "list of strings"),
-        (lambda: Snippet.from_files(__file__, flags=["-Iabsent"]), "absent does not exist"),
+        (lambda: Snippet.from_files(SOME_C, flags=["-Iabsent"]), "absent does not exist"),
         (lambda: Snippet(Path("a.c")), "from_files"),
         (lambda: Snippet("", "a\nb"), "short label"),
         (BASE.diff, "not a variant"),

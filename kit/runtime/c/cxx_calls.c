@@ -22,16 +22,16 @@ EXPORT void __kit_guard_release(const char *guard) {
 
 /* Returns false after a timeout. */
 EXPORT bool __kit_futex_wait(const unsigned *address, unsigned expected,
-                             const struct timespec *deadline) {
+                             const struct timespec *until) {
     ENTER();
+    int64_t deadline = until ? read_deadline(until) : NO_DEADLINE;
     point();
     observe((word)address, sizeof *address, ACCESS_READ | ACCESS_ATOMIC, true);
     if (*address != expected)
         return true;
     JOURNAL(EVENT_WAIT, address, 0);
     join_queue((word)address);
-    return await_signal((word)address, deadline ? deadline_at(deadline) : NO_DEADLINE,
-                        WAIT_CONDITION);
+    return await_signal((word)address, deadline, WAIT_CONDITION);
 }
 
 EXPORT void __kit_futex_wake(const unsigned *address) {

@@ -1,6 +1,7 @@
 import pickle
-import subprocess
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest

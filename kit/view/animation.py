@@ -1,7 +1,5 @@
 """A trace as an animation that displays itself, with a still picture and a transcript."""
 
-import html
-import json
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -11,40 +9,13 @@ from kit.view import markup, wording
 from kit.view.landmarks import landmarks_at
 from kit.view.markup import element, escape
 from kit.view.player import player
-from kit.view.plotly_figure import INK_VARIABLE, plotly_figure
-from kit.view.scene import WIDTH
+from kit.view.plotly_figure import plotly_figure
 from kit.view.storyboard import NO_STEPS, Storyboard, storyboard
 from kit.view.svg_picture import svg_picture
 from kit.view.waiting import wait_sentences
 
 PLOTLY_TYPE = "application/vnd.plotly.v1+json"
 _TRANSCRIPT = "Transcript of the animation"
-
-_PAGE = """<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="color-scheme" content="light dark">
-<link rel="icon" href="data:,">
-<title>{title}</title>
-</head>
-<body style="font:15px/1.5 {font};max-width:1200px;margin:16px auto;padding:0 16px">
-<main>
-<h1 style="font-size:18px">{title}</h1>
-<div style="overflow-x:auto" role="img" aria-label="The animation. Its transcript follows.">
-<div id="figure" style="min-width:{width}px;height:{height}px;{ink}:currentColor">
-<noscript>{still}</noscript></div>
-</div>
-<h2 style="font-size:16px">{heading}</h2>
-{transcript}
-<p>Schedule: <code>{schedule}</code></p>
-</main>
-<script>{plotly}</script>
-<script>Plotly.newPlot("figure", {figure});</script>
-</body>
-</html>
-"""
 
 
 class Animation:
@@ -53,26 +24,6 @@ class Animation:
     def __init__(self, trace: Trace, parting: Parting | None = None) -> None:
         self.trace = trace
         self.parting = parting
-
-    def html(self) -> str:
-        """One page that plays with no network."""
-        from plotly.offline import get_plotlyjs
-
-        figure = plotly_figure(self._board)
-        figure["config"]["responsive"] = True
-        return _PAGE.format(
-            title=html.escape(wording.printable(self._title)),
-            font=markup.SANS,
-            width=WIDTH,
-            height=figure["layout"]["height"],
-            ink=INK_VARIABLE,
-            still=self._still(),
-            heading=_TRANSCRIPT,
-            transcript=self._transcript_html(),
-            schedule=escape(self.trace.schedule),
-            plotly=get_plotlyjs(),
-            figure=json.dumps(figure).replace("<", "\\u003c"),
-        )
 
     def player_html(self) -> str:
         """For a page that loads the player's script and style."""

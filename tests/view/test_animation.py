@@ -20,6 +20,7 @@ from kit.view.animation import PLOTLY_TYPE, Animation
 from kit.view.fields import effects_by_field
 from kit.view.markup import ALARM
 from kit.view.moments import moments
+from kit.view.page import result_page
 from kit.view.scene import WIDTH, Font, Mark, fit, text_width, wrap
 from kit.view.storyboard import storyboard
 from tests.view.runs import MARKUP, NAMES, outcome, parting
@@ -189,7 +190,7 @@ def test_long_stacks_take_the_place_of_the_variables_in_the_last_frame():
 def test_markup_reaches_neither_plotly_nor_the_page():
     stored = json.dumps(figure("markup"))
     assert not re.search(r"<script|%\{x|\$", stored)
-    page = animation("markup").html()
+    page = result_page(outcome("markup"), MARKUP, MARKUP)
     assert "<script><b>" not in page
     assert not re.search(r"<(script|link|img)[^>]* (src|href)=\"http", page.split("<script>")[0])
 

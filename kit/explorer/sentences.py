@@ -125,7 +125,6 @@ def assumptions(
                 "store: races follow the declared orders, and stale values were not tried."
             ),
         ),
-        (sightings & Sighting.WEAK_EXCHANGE, "A weak compare-exchange never failed spuriously."),
         (has_c, "Allocation never fails, and only heap blocks have their bounds checked."),
         (
             has_python,
@@ -144,8 +143,21 @@ def assumptions(
             ),
         ),
         (
-            sightings & Sighting.CONDITION_WAIT,
+            sightings & Sighting.CONDITION_WAIT and not sightings & Sighting.WEAK_EXCHANGE,
             "A pthread condition wait wakes spuriously at most once in an execution.",
+        ),
+        (
+            sightings & Sighting.WEAK_EXCHANGE,
+            "An execution has at most one spurious wake-up or failure of a weak compare-exchange.",
+        ),
+        (sightings & Sighting.RANDOM, "Random numbers follow their seed: no others were tried."),
+        (sightings & Sighting.PROCESSOR_COUNT, "The program was told that there are 4 processors."),
+        (
+            sightings & Sighting.LEAP and not features & Feature.PATIENCE,
+            (
+                "A loop that read the clock and did nothing, at first and again a week later, was "
+                "taken to do nothing at any other time."
+            ),
         ),
         (
             sightings & Sighting.TIMEOUT or features & Feature.CLOCK,

@@ -19,12 +19,13 @@ class Steering(IntEnum):
 
 
 class Feature(IntFlag):
-    CLOCK, GIL, UNLOAD, CROWDED_BARRIER = 1, 2, 4, 8
+    CLOCK, GIL, UNLOAD, CROWDED_BARRIER, PATIENCE = 1, 2, 4, 8, 16
 
 
 class Sighting(IntFlag):
     CONDITION_WAIT, WEAK_ORDER, WEAK_EXCHANGE, SPIN = 1, 2, 4, 8
     TIMEOUT, SPURIOUS_WAKE, PROGRAM_END, UNJOINED_THREAD = 16, 32, 64, 128
+    RANDOM, PROCESSOR_COUNT, LEAP = 1 << 12, 1 << 13, 1 << 14
 
 
 class Ending(IntEnum):

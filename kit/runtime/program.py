@@ -20,13 +20,14 @@ from kit.runtime.python import calls, exits, install, library, notes, sources
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.shipping import unpack
 from kit.runtime.python.snippet_module import import_standard_modules
-from kit.runtime.scheduler import attach, scheduler
+from kit.runtime.scheduler import attach, not_modelled, scheduler
 from kit.runtime.subject import Script, Subject
 from kit.snippet.ctype import Kind
 from kit.snippet.prototypes import open_library, prepare
 from kit.trace.errors import KitError
 
 _SCENARIO_SITE = 4
+_untrapped: list[str] = []  # functions with no model, whose calls could not be caught
 
 
 @dataclass(frozen=True)
@@ -104,9 +105,12 @@ def _load(built: Built) -> None:
     if error := scheduler.load(os.fsencode(built.path)):
         cause = os.fsdecode(error).removeprefix(f"{built.path}: ")
         raise KitError(f"The C does not load: {cause}.")
+    _untrapped.extend(name for name in built.unmodelled if not scheduler.set_trap(name.encode()))
 
 
 def _run_constructors() -> None:
+    if _untrapped:
+        not_modelled(", ".join(_untrapped))
     notes.note_position()
     scheduler.run_constructors()
     scheduler.return_from_c()

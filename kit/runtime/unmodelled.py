@@ -1,28 +1,37 @@
 """Which of a snippet's calls could block, or share state, unseen by the scheduler."""
 
-from collections.abc import Set
+import re
+from collections.abc import Iterable, Set
+
+from kit.snippet.program import code_only
+from kit.trace.source import Source
 
 # Functions that neither block nor share state between threads, so they need no model.
 _MATHS = """
     acos asin atan atan2 cbrt ceil copysign cos cosh exp exp2 fabs floor fmax fmin fmod hypot ldexp
     llround log log10 log2 lround pow round sin sinh sqrt tan tanh trunc
+    acosh asinh atanh erf erfc expm1 fdim fma llrint log1p lrint nearbyint nextafter remainder rint
 """
 _HARMLESS = """
-    abs labs llabs tolower toupper isalnum isalpha isdigit isspace islower isupper strerror
-    __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __errno_location __tls_get_addr
-    stdout stderr fflush fputc putc putchar perror getpid
-    pthread_equal pthread_atfork __register_atfork
-    pthread_attr_init pthread_attr_destroy pthread_attr_setdetachstate pthread_attr_getdetachstate
-    pthread_attr_setstacksize pthread_attr_setscope
-    pthread_mutexattr_init pthread_mutexattr_destroy pthread_mutexattr_settype
-    pthread_mutexattr_gettype pthread_condattr_init pthread_condattr_destroy
-    pthread_condattr_setclock
+    abs labs llabs imaxabs div ldiv lldiv ffs ffsl ffsll htonl htons ntohl ntohs bsearch difftime
+    tolower toupper isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace
+    isupper isxdigit __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc
+    strerror __errno_location __tls_get_addr __sigsetjmp _setjmp getopt getopt_long getpagesize
+    stdout stderr fflush fputc putc putchar fputc_unlocked putc_unlocked putchar_unlocked ferror
+    pthread_equal thrd_equal pthread_atfork __register_atfork
+    pthread_setcancelstate pthread_setcanceltype sched_get_priority_min sched_get_priority_max
 """
 _NEEDS_NO_MODEL = frozenset(
     [*_HARMLESS.split(), *(name + suffix for name in _MATHS.split() for suffix in ("", "f", "l"))]
 )
 PYTHON_API = ("Py", "_Py", "__wrap_Py")
 _PYTHON_THREADING = ("PyThread_", "PyMutex_", "PyEval_Acquire", "PyEval_Release", "PyRun_")
+
+_ASSEMBLY = re.compile(
+    r"\b(?:asm|__asm|__asm__)\b[\w\s]*\((?P<template>(?:[\s\\]|\"[^\"]*\")*)(?P<end>[:)]?)"
+)
+_DECLARED = re.compile(r"\bextern\b[^;{}#]*$")
+_IDLE = re.compile(r"|nop|pause|yield|rep|rep\s+nop|[lms]fence|isb|d[ms]b\s+\w+", re.IGNORECASE)
 
 
 def unmodelled_among(names: Set[str]) -> list[str]:
@@ -32,3 +41,18 @@ def unmodelled_among(names: Set[str]) -> list[str]:
         for name in names - _NEEDS_NO_MODEL
         if not name.startswith(PYTHON_API) or name.startswith(_PYTHON_THREADING)
     )
+
+
+def assembly_in(sources: Iterable[Source]) -> str | None:
+    """The line of the first inline assembly that may do something, which no hook would see."""
+    for source in sources:
+        code = code_only(source.text)
+        for found in _ASSEMBLY.finditer(code):
+            literals = re.findall(r'"([^"]*)"', source.text[slice(*found.span("template"))])
+            parts = re.split(r"\\[nt]|;", "".join(literals))
+            is_idle = found["end"] and all(_IDLE.fullmatch(part.strip()) for part in parts)
+            # A declaration may give the linker another name for a function in this way.
+            is_label = found["end"] == ")" and _DECLARED.search(code[: found.start()][-200:])
+            if not is_idle and not is_label:
+                return f"{source.name}:{code[: found.start()].count('\n') + 1}"
+    return None

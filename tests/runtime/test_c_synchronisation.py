@@ -150,8 +150,7 @@ def test_other_threads_may_run_before_main_returns(c_code):
     assert (result.verdict, result.failing) == ("assertion", "some")
 
 
-@pytest.mark.parametrize("call", ["rand()", 'system("true")', "read(0, 0, 0)"])
-def test_a_call_with_no_model_is_never_a_pass(c_threads, call):
-    result = c_threads("", f"{call};")
-    assert result.verdict == "inconclusive"
-    assert call.partition("(")[0] in result.summary
+def test_a_weak_compare_exchange_may_fail_spuriously(c_threads):
+    body = "int old = 0; assert(atomic_compare_exchange_weak(&x, &old, 1));"
+    assert "spuriously" in repr(c_threads("atomic_int x;", body))
+    assert c_threads("atomic_int x;", body.replace("weak", "strong")).verdict == "passed"

@@ -6,11 +6,13 @@ import pytest
 import kit
 
 LOCKED_SET = "lock(); flag = 1; unlock();"
+RENEWED_WAIT = "clock_gettime(0, &t); t.tv_sec++; pthread_cond_timedwait(&c, &m, &t);"
 POLLERS = [
     "for (;;) { lock(); int seen = flag; unlock(); if (seen) break; usleep(10); }",
     "lock(); while (!flag) { unlock(); lock(); } unlock();",
     "again: lock(); if (!flag) { unlock(); goto again; } unlock();",
     "struct timespec t = {0}; lock(); while (!flag) pthread_cond_timedwait(&c, &m, &t); unlock();",
+    f"struct timespec t; lock(); while (!flag) {{ {RENEWED_WAIT} }} unlock();",
     "int side = 0, seen; do { side = !side; lock(); seen = flag; unlock(); } while (!seen);",
 ]
 
@@ -19,6 +21,24 @@ POLLERS = [
 def test_a_poller_that_takes_a_mutex_is_no_livelock_unless_nothing_comes(c_threads, poller):
     assert c_threads("int flag;", poller, LOCKED_SET).verdict == "passed"
     assert c_threads("int flag;", poller, "lock(); unlock();").verdict == "livelock"
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict"),
+    [
+        ("if (t.tv_sec > start + 8) break;", "passed"),
+        ("assert(t.tv_sec != start + 6); if (t.tv_sec > start + 8) break;", "assertion"),
+        ("assert(++tries < 6);", "assertion"),
+    ],
+)
+def test_a_loop_that_renews_its_deadline_may_still_give_up(c_threads, step, verdict):
+    start = "struct timespec t; long start = time(0), tries = 0; lock();"
+    assert c_threads("", f"{start} for (;;) {{ {RENEWED_WAIT} {step} }}").verdict == verdict
+
+
+def test_a_deadline_that_is_carried_from_pass_to_pass_is_state(c_threads):
+    loop = "for (;;) { pthread_cond_timedwait(&c, &m, &t); assert(++t.tv_sec < 9); }"
+    assert c_threads("", f"struct timespec t = {{0}}; lock(); {loop}").verdict == "assertion"
 
 
 def test_spinning_inside_the_mutex_shuts_the_setter_out(c_threads):

@@ -90,6 +90,8 @@ void observe(word address, word size, enum access access, bool is_touch) {
     check_races(address, size, access | (self->device_depth ? ACCESS_ATOMIC : 0), offset);
     if (self->device_depth)
         observe_in_order(address, size, access);
+    if (self->has_time_variables)
+        note_use_of_time(address, size, writes);
     if (writes)
         expect_write(address, size, offset, is_touch);
     else
@@ -103,15 +105,17 @@ void plain_access(const void *address, word size, enum access access) {
 
 /* State that the C library keeps for the program. Racing on it is no failure, but makes its uses
  * scheduling points. */
-void use_hidden_state(const void *state, enum access access) {
+bool use_hidden_state(const void *state, enum access access) {
     finish_write();
-    if (begin_access())
+    bool is_touch = begin_access();
+    if (is_touch)
         touch_memory((word)state, 1, access & ACCESS_WRITE);
     check_races((word)state, 1, access | ACCESS_QUIET, 0);
     if (access & ACCESS_WRITE)
         note_change((word)state, 1);
     else
         watch_memory((word)state, 1);
+    return is_touch;
 }
 
 /* For `a = b` on structs, gcc calls the hook for a, then the hook for b, and only then copies.
@@ -208,4 +212,6 @@ EXPORT void __wrap___cyg_profile_func_exit(void) {
     if (self->depth == 1 && in_library((word)self->entry))
         JOURNAL(EVENT_LEAVE, 0, 0);
     self->depth--;
+    if (self->has_leapt)
+        note_return_after_leap();
 }

@@ -6,6 +6,8 @@
 #include <time.h>
 
 #define SECOND ((int64_t)1000000000)
+/* A week, less a little, so that it is still positive as a 32-bit count of microseconds. */
+#define LEAP (603000 * SECOND)
 #define FAR_FUTURE (INT64_MAX / 2)
 
 static int64_t now = 1000 * SECOND;
@@ -26,6 +28,7 @@ bool can_wait_by(clockid_t clock) {
 }
 
 int64_t read_deadline(const struct timespec *time) {
+    note_time_variable(time, sizeof *time);
     plain_access(time, sizeof *time, ACCESS_READ);
     return time->tv_nsec < 0 || time->tv_nsec >= SECOND ? BAD_DEADLINE : in_nanoseconds(time);
 }
@@ -101,12 +104,18 @@ EXPORT int __wrap_sched_yield(void) {
     return 0;
 }
 
-/* A loop that looks at the clock may be about to give up, so it is no spin. */
 static int64_t tell_time(void *into, word size) {
-    int64_t time = read_clock();
-    note_progress();
-    if (into)
+    read_clock();
+    if (clock_should_leap()) {
+        report->sightings |= SAW_LEAP;
+        JOURNAL(EVENT_SLEEP, 0, LEAP);
+        advance_clock(now < FAR_FUTURE ? now + LEAP : now);
+    }
+    int64_t time = now;
+    if (into) {
+        note_time_variable(into, size);
         plain_access(into, size, ACCESS_WRITE);
+    }
     return time;
 }
 
@@ -122,7 +131,8 @@ EXPORT int __wrap_clock_gettime(clockid_t clock, struct timespec *into) {
 EXPORT int __wrap_gettimeofday(struct timeval *into) {
     ENTER();
     int64_t time = tell_time(into, sizeof *into);
-    *into = (struct timeval){time / SECOND, time % SECOND / 1000};
+    if (into)
+        *into = (struct timeval){time / SECOND, time % SECOND / 1000};
     return 0;
 }
 
@@ -132,4 +142,27 @@ EXPORT time_t __wrap_time(time_t *into) {
     if (into)
         *into = seconds;
     return seconds;
+}
+
+EXPORT int __wrap_timespec_get(struct timespec *into, int base) {
+    ENTER();
+    if (base != TIME_UTC)
+        return 0;
+    int64_t time = tell_time(into, sizeof *into);
+    *into = (struct timespec){time / SECOND, time % SECOND};
+    return base;
+}
+
+EXPORT clock_t __wrap_clock(void) {
+    ENTER();
+    return tell_time(NULL, 0) / (SECOND / CLOCKS_PER_SEC);
+}
+
+EXPORT int __wrap_clock_getres(clockid_t clock, struct timespec *into) {
+    ENTER();
+    if (is_clock(clock) && into) {
+        plain_access(into, sizeof *into, ACCESS_WRITE);
+        *into = (struct timespec){0, 1};
+    }
+    return with_errno(is_clock(clock) ? 0 : EINVAL);
 }

@@ -28,7 +28,6 @@ int wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline)
     if (!holds_mutex(mutex, "waits on a condition without holding {}"))
         return EPERM;
     bind_to(queue, mutex);
-    report->sightings |= SAW_CONDITION_WAIT;
     /* Deciding on the way in covers a later wake-up too, as the thread may be slow to relock. */
     bool is_woken = fails_spuriously();
     JOURNAL(EVENT_WAIT, condition, 0);

@@ -32,6 +32,7 @@ static void record_fault(enum fault fault, word site) {
 void fail(enum fault fault, word address, const char *phrase) {
     if (!executing)
         give_up("failed while a module was being imported");
+    note_progress(); /* it may owe this to a leap of the clock */
     record_fault(fault, self->site);
     journal(EVENT_FAIL, address, fault, phrase, strlen(phrase));
     if (plan->keeps_going)

@@ -33,10 +33,11 @@ enum feature {
     FEATURE_GIL = 2,
     FEATURE_UNLOAD = 4,
     FEATURE_CROWDED_BARRIER = 8, /* more threads use a barrier than it waits for */
+    FEATURE_PATIENCE = 16,       /* a loop does depend on the time, so the clock never leaps */
 };
 
 enum sighting {
-    SAW_CONDITION_WAIT = 1,
+    SAW_CONDITION_WAIT = 1, /* or a weak compare-exchange: either may fail spuriously */
     SAW_WEAK_ORDER = 2,
     SAW_WEAK_EXCHANGE = 4,
     SAW_SPIN = 8,
@@ -44,6 +45,9 @@ enum sighting {
     SAW_SPURIOUS_WAKE = 32,
     SAW_PROGRAM_END = 64,
     SAW_UNJOINED_THREAD = 128, /* the program may end before some thread does */
+    SAW_RANDOM = 1 << 12,
+    SAW_PROCESSOR_COUNT = 1 << 13,
+    SAW_LEAP = 1 << 14,
 };
 
 enum ending {

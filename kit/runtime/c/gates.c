@@ -63,7 +63,7 @@ bool await_signal(word key, int64_t deadline, enum wait_kind kind) {
         return false;
     }
     acquire(wake->released);
-    note_progress();
+    note_news();
     JOURNAL(kind == WAIT_EVENT ? EVENT_PASS : EVENT_WAKE, key, 0);
     return true;
 }

@@ -70,6 +70,7 @@ int failure_to_take(int64_t deadline) {
 /* A spurious wake-up, or a weak compare-exchange's failure. The run in which it does not happen is
  * always explored, so it never rescues a deadlock. */
 bool fails_spuriously(void) {
+    report->sightings |= SAW_CONDITION_WAIT;
     if (!plan->allows_spurious_wake || self->device_depth)
         return false;
     struct gate *used = gate_at(KEY_SPURIOUS_WAKE);
@@ -78,7 +79,7 @@ bool fails_spuriously(void) {
         return false;
     set_gate(used, GATE_ALL_BITS, NULL);
     report->sightings |= SAW_SPURIOUS_WAKE;
-    note_progress();
+    note_news();
     return true;
 }
 

@@ -11,6 +11,7 @@ bool program_exited, in_forked_child, outlives_main;
 /* The exiting thread only stops. The others run on, which covers their running first. */
 void exit_program(int status, bool runs_destructors) {
     finish_write();
+    note_progress();
     word site = self->site;
     if (runs_destructors) {
         run_thread_exit_handlers();

@@ -103,6 +103,7 @@ struct thread {
     word depth, frame_room;
     word stack_low, stack_high;
 
+    bool has_time_variables, has_leapt; /* see spins.c */
     struct vector_clock clock, *fenced, *seen_relaxed;
 
     pthread_t real;
@@ -200,7 +201,7 @@ bool begin_access(void); /* whether it was a scheduling point, and so must be a 
 void observe(word address, word size, enum access access, bool is_touch);
 void observe_in_order(word address, word size, enum access access);
 void plain_access(const void *address, word size, enum access access);
-void use_hidden_state(const void *state, enum access access);
+bool use_hidden_state(const void *state, enum access access); /* returns as begin_access does */
 void finish_write(void);
 
 /* heap.c */
@@ -216,6 +217,9 @@ void retire_thread_storage(void);
 
 /* spins.c */
 void note_progress(void);
+void note_news(void);         /* progress that the thread did not bring about itself */
+bool clock_should_leap(void); /* the thread is about to read it */
+void note_return_after_leap(void);
 void note_change(word address, word size);
 void watch_memory(word address, word size);
 void watch_gate(struct gate *gate);
@@ -230,6 +234,10 @@ void park_if_spinning(void);
 void journal_spin(void);
 void reach_loop_head(word state);
 bool spin_is_stale(const struct thread *thread);
+
+/* time_variables.c */
+void note_time_variable(const void *variable, word size);
+void note_use_of_time(word address, word size, bool writes);
 
 /* threads.c */
 void reserve_stacks(void);
@@ -301,7 +309,3 @@ word capture_frames(word *sites);
 
 /* output.c */
 void capture_output(void);
-
-/* strings.c */
-#define NO_LIMIT ((size_t)1 << 40)
-size_t read_string(const char *text, size_t limit, bool is_touch);

@@ -4,35 +4,18 @@
  * changed nothing else, has done nothing: the execution without that pass behaves alike. So the
  * thread is parked. If what it read has changed by the end, the search also tries the execution in
  * which it reads later. If not, it would spin for ever.
+ *
+ * A pass that reads the clock may be about to give up, or may only want a new deadline. To tell
+ * which, the clock leaps a week ahead for the next pass. If that one does nothing either, the loop
+ * is a spin. If it does, the search starts again and follows such loops pass by pass.
  */
-#include "runtime.h"
+#include "spins.h"
 
-enum { MAX_WATCHES = 4096, MAX_HEADS = 256, MAX_HELD = 1024, MAX_HELD_PERMITS = 64 };
+enum { MAX_HELD_PERMITS = 64 };
 enum { MAX_STACK_BYTES = 1 << 15, MAX_WATCHED_BYTES = 4096, MAX_REPORTED = 256 };
 
 /* What matters about a gate, if it is not some of its bits. */
 enum { ITS_WAITERS = GATE_ALL_BITS + 1, ITS_PERMITS };
-
-struct watch {
-    struct gate *gate;  /* or null for memory */
-    word address, size; /* for a gate, the size says what matters about it */
-    word seen;          /* the gate's state, or the number of changes that memory had had */
-};
-
-/* All that a thread has done since it last changed anything. */
-struct history {
-    word head_count, watch_count, held_count, lock_serial;
-    bool is_repeating;
-    word first_watch, first_lock; /* of the pass that repeats */
-    struct {
-        struct gate *gate;
-        word serial;
-    } held[MAX_HELD];
-    struct head {
-        word state, first_watch, first_lock;
-    } heads[MAX_HEADS];
-    struct watch watches[MAX_WATCHES];
-};
 
 /* When each byte last changed. A thread's changes to its own frames are news only to others. */
 struct cell_changes {
@@ -43,16 +26,45 @@ static struct history *histories[MAX_THREADS];
 static struct map changes;
 static word change_count;
 
-static struct history *history(void) {
+struct history *history(void) {
     if (!histories[self->id])
         histories[self->id] = allocate(sizeof(struct history));
     return histories[self->id];
 }
 
-void note_progress(void) {
+void note_news(void) {
     struct history *past = history();
-    past->head_count = past->watch_count = 0;
-    past->is_repeating = false;
+    past->head_count = past->watch_count = past->heads_before_clock = 0;
+    past->timed_head = NULL;
+    past->is_repeating = self->has_leapt = false;
+}
+
+void note_progress(void) {
+    if (self->has_leapt && !spin_is_stale(self) && plan->steering != STEER_SEGMENTS)
+        need_feature(FEATURE_PATIENCE);
+    note_news();
+}
+
+void note_return_after_leap(void) {
+    if (self->depth < history()->timed_depth)
+        note_progress();
+}
+
+/* A schedule string stands alone, so it records each leap as a choice. */
+bool clock_should_leap(void) {
+    struct history *past = history();
+    past->heads_before_clock = past->head_count;
+    if (!past->timed_head || self->has_leapt)
+        return false;
+    if (plan->steering == STEER_SEGMENTS) {
+        self->has_leapt = choose(2);
+    } else {
+        self->has_leapt = !(plan->features & FEATURE_PATIENCE);
+        journal_for(self, EVENT_CHOICE, 0, self->has_leapt);
+    }
+    if (!self->has_leapt)
+        note_news();
+    return self->has_leapt;
 }
 
 /* The frames of C functions, whose bytes are part of the state at a loop's head. */
@@ -97,14 +109,17 @@ static bool holds(const struct history *past, const struct gate *gate) {
 }
 
 /* Gates are compared by state, since other spinners may keep taking and dropping a lock. */
-static word gate_state(const struct history *past, const struct gate *gate, word aspect) {
+static word gate_state(const struct thread *thread, const struct gate *gate, word aspect) {
     if (aspect == ITS_PERMITS)
-        return gate->count + holds(past, gate);
-    return aspect == ITS_WAITERS ? gate->count > 0 : gate->closed & aspect;
+        return gate->count + holds(histories[thread->id], gate);
+    if (aspect == ITS_WAITERS)
+        return gate->count > 0;
+    return gate->owner == thread ? 0 : gate->closed & aspect;
 }
 
 static void watch_aspect(struct gate *gate, word aspect) {
-    add_watch((struct watch){gate, gate->key, aspect, gate_state(history(), gate, aspect)});
+    if (history()->head_count)
+        add_watch((struct watch){gate, gate->key, aspect, gate_state(self, gate, aspect)});
 }
 
 void watch_gate_bits(struct gate *gate, unsigned bits) {
@@ -126,7 +141,7 @@ void watch_permits(struct gate *semaphore) {
 
 static bool has_changed(const struct thread *thread, const struct watch *watch) {
     if (watch->gate)
-        return gate_state(histories[thread->id], watch->gate, watch->size) != watch->seen;
+        return gate_state(thread, watch->gate, watch->size) != watch->seen;
     for (word byte = watch->address; byte < watch->address + watch->size; byte++) {
         struct cell_changes *cell = map_find(&changes, byte / 8);
         bool is_own = byte >= thread->stack_low && byte < thread->stack_high;
@@ -211,6 +226,22 @@ void park_if_spinning(void) {
     note_progress();
 }
 
+static void repeat(struct history *past, struct head *head) {
+    bool reads_clock = head < past->heads + past->heads_before_clock;
+    if (reads_clock && past->timed_head && past->timed_head != head)
+        return;
+    if (!reads_clock && self->has_leapt) {
+        note_progress(); /* it has gone on to another loop */
+        return;
+    }
+    past->first_watch = head->first_watch;
+    past->first_lock = head->first_lock;
+    past->is_repeating = !reads_clock || self->has_leapt;
+    self->has_leapt = false;
+    past->timed_head = past->is_repeating ? NULL : head;
+    past->timed_depth = self->depth;
+}
+
 void reach_loop_head(word state) {
     struct history *past = history();
     if (past->head_count == MAX_HEADS)
@@ -218,15 +249,16 @@ void reach_loop_head(word state) {
     for (word i = 0; i < past->held_count; i++)
         state = mix(state, past->held[i].gate->key);
     struct head *head = past->heads, *end = past->heads + past->head_count;
-    while (head < end && head->state != state)
+    end->state = state;
+    save_times(past, &end->times);
+    while (head < end && !(head->state == state && times_agree(&head->times, &end->times)))
         head++;
     if (head == end) {
-        *head = (struct head){state, past->watch_count, past->lock_serial};
+        head->first_watch = past->watch_count;
+        head->first_lock = past->lock_serial;
         past->head_count++;
     } else if (!past->is_repeating) {
-        past->is_repeating = true;
-        past->first_watch = head->first_watch;
-        past->first_lock = head->first_lock;
+        repeat(past, head);
     }
     park_if_spinning();
 }
@@ -243,7 +275,9 @@ EXPORT void __kit_loop_head(void) {
     if ((word)top - (word)bottom > MAX_STACK_BYTES)
         return;
     word state = mix(self->site, self->frames[self->depth - 1].serial);
-    while (bottom < top)
-        state = mix(state, *bottom++);
+    for (; bottom < top; bottom++) {
+        bool is_time = self->has_time_variables && is_time_variable(history(), (word)bottom);
+        state = mix(state, is_time ? (word)bottom : *bottom);
+    }
     reach_loop_head(state);
 }

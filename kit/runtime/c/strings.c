@@ -1,98 +1,160 @@
-/* The C library's memory and string functions, which the compiler's hooks do not see into.
- * Each call is one access. */
-#include "runtime.h"
+/* The mem* and str* functions. */
+#include "libc.h"
 
-static void reads(const void *address, size_t size, bool is_touch) {
-    observe((word)address, size, ACCESS_READ, is_touch);
-}
+#include <strings.h>
 
-static void writes(void *address, size_t size, bool is_touch) {
-    observe((word)address, size, ACCESS_WRITE, is_touch);
-}
+typedef const char *string;
 
-size_t read_string(const char *text, size_t limit, bool is_touch) {
+size_t read_string(string text, size_t limit, bool is_touch) {
     size_t length = strnlen(text, limit);
-    reads(text, length < limit ? length + 1 : limit, is_touch);
+    READS(text, length < limit ? length + 1 : limit);
     return length;
 }
 
-static void *copy(void *to, const void *from, size_t size) {
-    bool is_touch = begin_access();
-    reads(from, size, is_touch);
-    writes(to, size, is_touch);
+static char *copy(void *to, const void *from, size_t size, bool is_touch) {
+    READS(from, size);
+    WRITES(to, size);
     return memmove(to, from, size);
 }
 
-#define COPY(name)                                                                                 \
-    EXPORT void *name(void *to, const void *from, size_t size) {                                   \
-        ENTER();                                                                                   \
-        return copy(to, from, size);                                                               \
+#define COPY(name, result)                                                                         \
+    MODEL(void *, name, (char *to, string from, size_t size), copy(to, from, size, is_touch),      \
+          result)
+
+COPY(memcpy, to)
+COPY(mempcpy, to + size)
+ALIAS(memmove, memcpy)
+MODEL(void *, bcopy, (string from, char *to, size_t size), , copy(to, from, size, is_touch))
+MODEL(void *, memset, (void *to, int byte, size_t size), WRITES(to, size), memset(to, byte, size))
+MODEL(void *, bzero, (void *to, size_t size), WRITES(to, size), memset(to, 0, size))
+ALIAS(explicit_bzero, bzero)
+
+/* What clang calls for the copies that it makes itself. */
+EXPORT __typeof__(__wrap_memcpy) __tsan_memcpy __attribute__((alias("__wrap_memcpy")));
+EXPORT __typeof__(__wrap_memcpy) __tsan_memmove __attribute__((alias("__wrap_memcpy")));
+EXPORT __typeof__(__wrap_memset) __tsan_memset __attribute__((alias("__wrap_memset")));
+
+/* How far a search has to look. */
+static size_t span_to(string from, int byte, size_t size) {
+    string found = memchr(from, byte, size);
+    return found ? (size_t)(found - from) + 1 : size;
+}
+
+MODEL(void *, memchr, (string from, int byte, size_t size), READS(from, span_to(from, byte, size)),
+      memchr(from, byte, size))
+MODEL(void *, memrchr, (string from, int byte, size_t size), READS(from, size),
+      memrchr(from, byte, size))
+MODEL(void *, memccpy, (char *to, string from, int byte, size_t size),
+      copy(to, from, span_to(from, byte, size), is_touch), memccpy(to, from, byte, size))
+MODEL(void *, memmem, (string from, size_t size, string part, size_t part_size),
+      (READS(from, size), READS(part, part_size)), memmem(from, size, part, part_size))
+MODEL(int, memcmp, (string left, string right, size_t size),
+      (READS(left, size), READS(right, size)), memcmp(left, right, size))
+ALIAS(bcmp, memcmp)
+
+MODEL(size_t, strlen, (string text), , READS_STRING(text))
+MODEL(size_t, strnlen, (string text, size_t limit), , read_string(text, limit, is_touch))
+
+#define FIND(name)                                                                                 \
+    MODEL(char *, name, (string text, int byte), READS_STRING(text), name(text, byte))
+#define OF_TWO(type, name)                                                                         \
+    MODEL(type, name, (string left, string right), (READS_STRING(left), READS_STRING(right)),      \
+          name(left, right))
+#define COMPARE_UP_TO(name)                                                                        \
+    MODEL(int, name, (string left, string right, size_t limit),                                    \
+          (read_string(left, limit, is_touch), read_string(right, limit, is_touch)),               \
+          name(left, right, limit))
+
+FIND(strchr)
+FIND(strrchr)
+FIND(strchrnul)
+OF_TWO(int, strcmp)
+OF_TWO(int, strcoll)
+OF_TWO(int, strcasecmp)
+OF_TWO(char *, strstr)
+OF_TWO(char *, strcasestr)
+OF_TWO(char *, strpbrk)
+OF_TWO(size_t, strspn)
+OF_TWO(size_t, strcspn)
+COMPARE_UP_TO(strncmp)
+COMPARE_UP_TO(strncasecmp)
+
+/* Returns the end of the copy. */
+static char *copy_string(char *to, string from, size_t limit, bool is_touch) {
+    size_t length = read_string(from, limit, is_touch);
+    WRITES(to, length + 1);
+    memmove(to, from, length);
+    to[length] = 0;
+    return to + length;
+}
+
+static char *duplicate(string text, size_t limit, bool is_touch) {
+    char *block = allocate_block(strnlen(text, limit) + 1, 16);
+    copy_string(block, text, limit, is_touch);
+    return block;
+}
+
+#define PAD(name)                                                                                  \
+    MODEL(char *, name, (char *to, string from, size_t size),                                      \
+          (read_string(from, size, is_touch), WRITES(to, size)), name(to, from, size))
+
+MODEL(char *, strcpy, (char *to, string from), copy_string(to, from, NO_LIMIT, is_touch), to)
+MODEL(char *, stpcpy, (char *to, string from), , copy_string(to, from, NO_LIMIT, is_touch))
+MODEL(char *, strcat, (char *to, string from),
+      copy_string(to + READS_STRING(to), from, NO_LIMIT, is_touch), to)
+MODEL(char *, strncat, (char *to, string from, size_t limit),
+      copy_string(to + READS_STRING(to), from, limit, is_touch), to)
+MODEL(char *, strdup, (string text), , duplicate(text, NO_LIMIT, is_touch))
+MODEL(char *, strndup, (string text, size_t limit), , duplicate(text, limit, is_touch))
+PAD(strncpy)
+PAD(stpncpy)
+
+/* Ends the token that starts at `text`. Returns what follows it, or null if nothing does. */
+static char *cut(char *text, string separators, bool is_touch) {
+    READS_STRING(separators);
+    char *end = text + strcspn(text, separators);
+    READS(text, end - text + 1);
+    if (!*end)
+        return NULL;
+    WRITES(end, 1);
+    *end = 0;
+    return end + 1;
+}
+
+static char *next_token(char *text, string separators, char **rest, bool is_touch) {
+    size_t skipped = strspn(text, separators);
+    READS(text, skipped);
+    text += skipped;
+    bool is_over = !*text;
+    char *next = cut(text, separators, is_touch);
+    *rest = next ? next : text + strlen(text);
+    return is_over ? NULL : text;
+}
+
+EXPORT char *__wrap_strtok_r(char *text, string separators, char **rest) {
+    ENTER_CALL();
+    if (!text)
+        READS(rest, sizeof *rest);
+    char *token = next_token(text ? text : *rest, separators, rest, is_touch);
+    WROTE(rest, sizeof *rest);
+    return token;
+}
+
+EXPORT char *__wrap_strtok(char *text, string separators) {
+    static char *rest;
+    ENTER();
+    bool is_touch = use_hidden_state(&rest, ACCESS_WRITE);
+    return next_token(text ? text : rest, separators, &rest, is_touch);
+}
+
+EXPORT char *__wrap_strsep(char **rest, string separators) {
+    ENTER_CALL();
+    READS(rest, sizeof *rest);
+    char *token = *rest;
+    if (token) {
+        char *next = cut(token, separators, is_touch);
+        WRITES(rest, sizeof *rest);
+        *rest = next;
     }
-#define FILL(name)                                                                                 \
-    EXPORT void *name(void *to, int byte, size_t size) {                                           \
-        ENTER();                                                                                   \
-        plain_access(to, size, ACCESS_WRITE);                                                      \
-        return memset(to, byte, size);                                                             \
-    }
-
-COPY(__wrap_memcpy)
-COPY(__wrap_memmove)
-COPY(__tsan_memcpy)
-COPY(__tsan_memmove)
-FILL(__wrap_memset)
-FILL(__tsan_memset)
-
-EXPORT int __wrap_memcmp(const void *left, const void *right, size_t size) {
-    ENTER();
-    bool is_touch = begin_access();
-    reads(left, size, is_touch);
-    reads(right, size, is_touch);
-    return memcmp(left, right, size);
-}
-
-EXPORT size_t __wrap_strlen(const char *text) {
-    ENTER();
-    return read_string(text, NO_LIMIT, begin_access());
-}
-
-static int compare(const char *left, const char *right, size_t limit) {
-    bool is_touch = begin_access();
-    read_string(left, limit, is_touch);
-    read_string(right, limit, is_touch);
-    return strncmp(left, right, limit);
-}
-
-EXPORT int __wrap_strcmp(const char *left, const char *right) {
-    ENTER();
-    return compare(left, right, NO_LIMIT);
-}
-
-EXPORT int __wrap_strncmp(const char *left, const char *right, size_t limit) {
-    ENTER();
-    return compare(left, right, limit);
-}
-
-EXPORT char *__wrap_strcpy(char *to, const char *from) {
-    ENTER();
-    bool is_touch = begin_access();
-    size_t size = read_string(from, NO_LIMIT, is_touch) + 1;
-    writes(to, size, is_touch);
-    return memmove(to, from, size);
-}
-
-EXPORT char *__wrap_strncpy(char *to, const char *from, size_t size) {
-    ENTER();
-    bool is_touch = begin_access();
-    read_string(from, size, is_touch);
-    writes(to, size, is_touch);
-    return strncpy(to, from, size);
-}
-
-EXPORT char *__wrap_strdup(const char *text) {
-    ENTER();
-    bool is_touch = begin_access();
-    size_t size = read_string(text, NO_LIMIT, is_touch) + 1;
-    char *duplicate = allocate_block(size, 16);
-    writes(duplicate, size, is_touch);
-    return memcpy(duplicate, text, size);
+    return token;
 }

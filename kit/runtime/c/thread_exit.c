@@ -33,6 +33,7 @@ void run_thread_exit_handlers(void) {
 /* The thread is at no line of the program now. */
 void leave_all_frames(void) {
     finish_write();
+    note_progress();
     self->site = 0;
     self->depth = 0;
     self->in_python = false;

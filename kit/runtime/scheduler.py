@@ -1,7 +1,7 @@
 """The C scheduler's functions, as the Python side of an execution calls them."""
 
 import ctypes
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from kit.runtime.build import build_runtime
 from kit.runtime.exchange import Exchange, name_hash
@@ -22,8 +22,9 @@ class _Scheduler:
     is_executing = False  # false while the fork server imports the user's modules
     keeps_journal = False
 
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(name)
+    if TYPE_CHECKING:  # a real one would slow every look-up down
+
+        def __getattr__(self, name: str) -> Any: ...
 
 
 scheduler = _Scheduler()

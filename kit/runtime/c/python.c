@@ -4,8 +4,6 @@
 
 #define ENTER_PYTHON() enter_from_python(0)
 
-enum { OBJECT_BYTES = 64 };
-
 static int64_t to_deadline(int64_t timeout) {
     return timeout < 0 ? timeout : deadline_after(timeout);
 }
@@ -34,42 +32,6 @@ EXPORT word kit_current_thread(void) {
 
 EXPORT word kit_moves_made(void) {
     return report->move_count;
-}
-
-EXPORT bool kit_begin_access(word site) {
-    enter_from_python(site);
-    return begin_access();
-}
-
-/* Like atomics, touches of an object publish what came before them. A use of one byte conflicts
- * with a use of that byte and with one of the whole object. */
-static void order_by_object(word address, word size, bool writes) {
-    static struct map objects;
-    struct {
-        struct vector_clock *of_whole, *of_any;
-    } *written = map_entry(&objects, address / OBJECT_BYTES, sizeof *written);
-    if (size == 1)
-        observe_in_order(address, size, writes);
-    else
-        touch_memory(address, size, writes);
-    acquire(size == 1 ? written->of_whole : written->of_any);
-    if (writes && size > 1)
-        release(&written->of_whole);
-    if (writes)
-        release(&written->of_any);
-}
-
-/* Python's objects are given made-up addresses. Races on them only promote their sites. */
-EXPORT void kit_use_object(word site, word address, word size, bool writes, bool changes,
-                           bool is_touch) {
-    self->site = PYTHON_SITE | site;
-    check_races(address, size, writes | ACCESS_QUIET, 0);
-    if (is_touch)
-        order_by_object(address, size, writes);
-    if (writes && changes)
-        note_change(address, size);
-    else
-        watch_memory(address, size);
 }
 
 EXPORT void kit_use_memory(word site, word address, word size, bool writes, bool is_touch) {

@@ -3,6 +3,7 @@
 import collections
 import ctypes
 import sys
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
@@ -18,7 +19,7 @@ type Function = Callable[..., Any]
 substitutes: dict[int, Function] = {}
 """Stand-ins, by the id of the built-in function that each replaces."""
 
-_USE_NOTHING = {
+need_no_wrapper = {
     id(function)
     for function in (
         *(super, locals, globals, dir, type, id, isinstance, issubclass, callable, object),
@@ -42,6 +43,9 @@ _READING_METHODS = frozenset(
     """.split()  # noqa: SIM905
 )
 _METHODS_THAT_ONLY_KEEP_ARGUMENTS = frozenset({"append", "appendleft", "insert"})
+_visible_files: set[str] = set()
+_MOVE_ONE_ITEM = frozenset({"append", "appendleft", "pop", "popleft"})
+_UNMODELLED = frozenset(map(id, libraries.UNMODELLED_FUNCTIONS))
 _RANDOM_MODULES = ("random", "kit.runtime.python.chance")
 _MISSING = object()
 _C_FUNCTION: Any = ctypes.CFUNCTYPE(None).__base__
@@ -49,7 +53,21 @@ _C_FUNCTION: Any = ctypes.CFUNCTYPE(None).__base__
 
 def callee(site: int, function: Any) -> Any:
     """`function` itself if the scheduler will see what it does, or else a wrapper that tells."""
-    if _is_visible(function) or id(function) in _USE_NOTHING or not callable(function):
+    kind = type(function)
+    if kind is MethodType or kind is FunctionType:
+        inner = function.__func__ if kind is MethodType else function
+        if type(inner) is FunctionType and inner.__code__.co_filename in _visible_files:
+            return function
+        if _is_visible(function):
+            return function
+    elif id(function) in need_no_wrapper:
+        return function
+    elif kind is BuiltinFunctionType:
+        if type(function.__self__) in (list, deque) and function.__name__ in _MOVE_ONE_ITEM:
+            return partial(_move_one_item, site, function)
+    elif _is_visible(function) or not callable(function):
+        return function
+    if id(function) in need_no_wrapper:
         return function
     if id(function) in substitutes:
         return substitutes[id(function)]
@@ -69,7 +87,9 @@ def _is_visible(function: Any) -> bool:
         function = function.__func__
     if type(function) is FunctionType:
         filename = function.__code__.co_filename
-        return filename in sources.rewritten or filename.startswith(sources.MODELS)
+        if is_visible := filename in sources.rewritten or filename.startswith(sources.MODELS):
+            _visible_files.add(filename)
+        return is_visible
     if isinstance(function, type):
         if issubclass(function, BaseException):
             return True
@@ -89,7 +109,7 @@ def _only_keeps_arguments(kind: Any) -> bool:
 
 def _origin(function: Any) -> tuple[object, str]:
     """The object that a library function works on, if any, and the module that it comes from."""
-    if any(function is unmodelled for unmodelled in libraries.UNMODELLED_FUNCTIONS):
+    if id(function) in _UNMODELLED:
         not_modelled(function.__name__)
     if isinstance(function, _C_FUNCTION):
         if function._objects is None or hasattr(function, "__name__"):
@@ -112,7 +132,10 @@ def _origin(function: Any) -> tuple[object, str]:
     return receiver, module
 
 
-def _call_library(site: int, function: Any, /, *args: object, **kwargs: object) -> object:
+def _call_library(site: int, function: Any, /, *args: Any, **kwargs: object) -> object:
+    if function is len and sharing.is_plain and len(args) == 1 and type(args[0]) in CONTAINERS:
+        sharing.access(site, sharing.whole(args[0], False))
+        return function(*args, **kwargs)
     receiver, module = _origin(function)
     name = getattr(function, "__name__", "")
     if receiver is None and not libraries.is_known(module, name):
@@ -153,6 +176,13 @@ def _call_library(site: int, function: Any, /, *args: object, **kwargs: object) 
             sharing.show(site, subject, None, has_written, subject)
 
 
+def _move_one_item(site: int, method: Any, /, *args: object, **kwargs: object) -> object:
+    if not sharing.is_plain or kwargs or (args and method.__name__ == "pop"):
+        return _call_library(site, method, *args, **kwargs)
+    sharing.access(site, sharing.whole(method.__self__, True))
+    return method(*args)
+
+
 def _make_callback(site: int, prototype: Function, *args: Any) -> object:
     if len(args) != 1 or not callable(args[0]):
         not_modelled("a C function outside the snippet's library object")
@@ -187,7 +217,7 @@ def _vars(site: int, *holder: object) -> object:
 
 
 def _range_of(pointer: Any, size: int, writes: bool) -> Use:
-    return Use(None, ctypes.cast(pointer, ctypes.c_void_p).value or 0, size, writes)
+    return None, ctypes.cast(pointer, ctypes.c_void_p).value or 0, size, writes, True
 
 
 def _string_at(site: int, pointer: Any, size: int = -1) -> bytes:

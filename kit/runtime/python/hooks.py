@@ -9,11 +9,12 @@ from typing import Any
 
 from kit.runtime.python import libraries, notes, sharing
 from kit.runtime.python.calls import callee
-from kit.runtime.python.places import Attribute, Item, Place, Variable
+from kit.runtime.python.fields import BEGINS_ACCESS, LIST_BYTES
+from kit.runtime.python.places import Attribute, Item, Place, Variable, load_attribute
 from kit.runtime.python.sharing import ATOMS, CONTAINERS
 from kit.runtime.scheduler import not_modelled, scheduler
 
-__all__ = ["Attribute", "Item", "callee"]
+__all__ = ["Attribute", "Item", "callee", "load_attribute"]
 
 _OPERATOR_NAMES = {
     "Add": "add",
@@ -31,6 +32,14 @@ _OPERATOR_NAMES = {
     "BitAnd": "and",
 }
 _OPERATORS = {node: getattr(operator, f"__{name}__") for node, name in _OPERATOR_NAMES.items()}
+_OPERATORS |= {
+    "Eq": operator.eq,
+    "NotEq": operator.ne,
+    "Lt": operator.lt,
+    "LtE": operator.le,
+    "Gt": operator.gt,
+    "GtE": operator.ge,
+}
 _IN_PLACE = {node: getattr(operator, f"__i{name}__") for node, name in _OPERATOR_NAMES.items()}
 
 
@@ -50,8 +59,7 @@ def enter() -> None:
     scheduler.enter()
 
 
-def global_place(site: int, name: str) -> Variable:
-    return Variable(site, sys._getframe(1).f_globals, name)
+namespace = globals  # the program may have another use for that name
 
 
 def cell_place(site: int, name: str, getter: FunctionType) -> Variable:
@@ -59,7 +67,21 @@ def cell_place(site: int, name: str, getter: FunctionType) -> Variable:
     return Variable(site, getter.__closure__[0], name)
 
 
-before_load = Variable.announce_load
+def read_global(site: int, name: str, holder: dict[str, object], offset: int) -> None:
+    if sharing.is_plain:
+        scheduler.use(site, holder, offset, 1, BEGINS_ACCESS)
+        return
+    sharing.read(site, holder, offset)
+    if scheduler.keeps_journal:
+        Variable(site, holder, name).show(False)
+
+
+def read_cell(site: int, name: str, getter: Any, offset: int) -> None:
+    read_global(site, name, getter.__closure__[0], offset)
+
+
+def global_place(site: int, name: str, holder: dict[str, object]) -> Variable:
+    return Variable(site, holder, name)
 
 
 def before_store[T](value: T, *variables: Variable) -> T:
@@ -95,6 +117,8 @@ def _apply(site: int, operation: Callable[[Any, Any], object], left: object, rig
 
 
 def operate(site: int, node: str, left: object, right: object) -> object:
+    if type(left) in ATOMS and type(right) in ATOMS:
+        return _OPERATORS[node](left, right)
     result = _apply(site, _OPERATORS[node], left, right)
     _show(site, left)
     return result
@@ -102,6 +126,8 @@ def operate(site: int, node: str, left: object, right: object) -> object:
 
 def operate_in_place(site: int, node: str, left: object, right: object) -> object:
     if type(left) in ATOMS:
+        if type(right) in ATOMS:
+            return _IN_PLACE[node](left, right)
         return _apply(site, _IN_PLACE[node], left, right)
     result = sharing.perform(
         site,
@@ -122,7 +148,7 @@ def _comparison(operation: Callable[[Any, Any], object]) -> Any:
 
 
 class Operand:
-    """Wraps each side of a comparison, which keeps chains such as `a < b < c` as they are."""
+    """Wraps each side of `in`, or of a chain such as `a < b < c`, which then stays as it is."""
 
     __slots__ = ("site", "value")
 
@@ -178,10 +204,20 @@ class Private(sharing.Model):
 def iterate(site: int, iterable: Iterable[object], unpacks: bool = False) -> Iterable[object]:
     if type(iterable) in ATOMS or (type(iterable) is tuple and not unpacks):
         return iterable
+    if type(iterable) is list and sharing.is_plain and not unpacks:
+        sharing.read(site, iterable, 0, LIST_BYTES)
+        return _list_items(site, iterable)
     iterator = sharing.perform(site, lambda: sharing.surface(iterable), lambda: iter(iterable))
     # A container's iterator is new and nobody else's. Any other may be shared, or lead anywhere.
     source = iterable if type(iterable) in CONTAINERS else iterator
     return _items(site, source, iterator, unpacks)
+
+
+def _list_items(site: int, items: list[object]) -> Iterator[object]:
+    sharing.read(site, items, 0, LIST_BYTES)
+    for item in items:
+        yield item
+        sharing.read(site, items, 0, LIST_BYTES)
 
 
 def _items(

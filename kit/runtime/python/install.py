@@ -3,6 +3,7 @@
 import _thread
 import atexit
 import builtins
+import ctypes
 import gc
 import importlib.machinery
 import importlib.util
@@ -43,6 +44,12 @@ _ADAPTERS = {
     "random": "chance",
     "concurrent.futures": "pools",
 }
+_CALLED_OFTEN = """
+    enter point current_thread moves_made loop_head begin_access
+    begin_step use_cell is_latch_open open_latch await_latch take_lock release_lock
+    is_locked drop_lock await_free join join_queue await_signal signal is_set await_event
+    take_permit create_counter sleep
+"""
 _FRAMES_PER_CALL = 5  # hooks can put this many between two of the user's
 
 _settings: dict[str, dict[str, bytes]] = {}
@@ -51,6 +58,8 @@ _settings: dict[str, dict[str, bytes]] = {}
 def install(user_modules: dict[str, str | None], settings: dict[str, dict[str, bytes]]) -> None:
     """The arguments are those of a `Parcel`."""
     _settings.update(settings)
+    _call_scheduler_directly()
+    sharing.attach()
     sys.setrecursionlimit(_FRAMES_PER_CALL * sys.getrecursionlimit())
     setattr(builtins, HOOKS, hooks)
     sys.modules["threading"] = copy_of(threading, **_THREADING)
@@ -64,7 +73,18 @@ def install(user_modules: dict[str, str | None], settings: dict[str, dict[str, b
     sys.meta_path.insert(0, _Finder(user_modules))
     sys.stdout = sys.stderr = _Output()
     sys.unraisablehook = lambda raised: fail_with(raised.exc_value or raised.exc_type())
+    calls.need_no_wrapper.update(map(id, _NAMESAKES))
     calls.substitutes.update({id(real): model for real, model in _substitutes().items()})
+
+
+def _call_scheduler_directly() -> None:
+    """See c/python_calls.c."""
+    scheduler.as_built_in.restype = ctypes.py_object
+    results = [None, ctypes.c_bool, ctypes.c_uint64]
+    for name in _CALLED_OFTEN.split():
+        function = getattr(scheduler, name)
+        address = ctypes.cast(function, ctypes.c_void_p).value
+        setattr(scheduler, name, scheduler.as_built_in(address, results.index(function.restype)))
 
 
 def _substitutes() -> dict[object, Callable[..., object]]:
@@ -117,6 +137,7 @@ class _Loader(importlib.machinery.SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType | None:
         if fullname in _ADAPTERS and fullname != "queue" and not sources.is_users(self.path):
             return super().get_code(fullname)
+        sharing.look_again()  # the module may have finalizers
         return sources.compile_visibly(self.path, self.get_source(fullname) or "")
 
     def exec_module(self, module: ModuleType) -> None:

@@ -32,16 +32,14 @@ class _BriefLock(RLock):
         if timeout != NO_DEADLINE or not vocabulary.lacks(_SEE_A_HELD_LOCK):
             return super()._take(timeout)
         scheduler.await_free(self._prepared_key())
-        sharing.before_next_step.append(self._seize)
+        sharing.before_next_step(self._seize)
         return True
 
     def _seize(self) -> None:
         scheduler.seize(self._model_key)
 
     def _drop(self) -> None:
-        if self._seize in sharing.before_next_step:
-            sharing.before_next_step.remove(self._seize)
-        else:
+        if not sharing.call_off(self._seize):
             super()._drop()
 
     def _shown_name(self) -> str:

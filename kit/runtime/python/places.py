@@ -8,11 +8,22 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from kit.runtime.python import sharing, sources
+from kit.runtime.python.fields import (
+    ALSO_IN_CLASSES,
+    BEGINS_ACCESS,
+    CHANGES,
+    IS_TOUCH,
+    WRITES,
+    offset_of,
+)
 from kit.runtime.python.sharing import ATOMS, C_DATA, CONTAINERS, Use
 from kit.runtime.scheduler import not_modelled, scheduler
 
 _ABSENT = object()
 _WITHOUT_OWN_ATTRIBUTES = ATOMS | {tuple, frozenset, local, *CONTAINERS}
+_UNUSUAL = (type, ModuleType, local, C_DATA)
+_LOADS_ATTRIBUTE = BEGINS_ACCESS | ALSO_IN_CLASSES
+_COMPUTED = (property, cached_property)
 
 _thread_locals: defaultdict[int, dict[int, dict[str, object]]] = defaultdict(dict)
 
@@ -30,6 +41,16 @@ def _attribute_holder(holder: object) -> object:
     return vars(holder) if isinstance(holder, ModuleType) else holder
 
 
+def _announce_store(
+    site: int, holder: object, values: dict[str, object], name: str, value: object, flags: int
+) -> None:
+    if scheduler.begin_access(site):
+        flags |= IS_TOUCH
+    if values.get(name, _ABSENT) is not value:
+        flags |= CHANGES
+    scheduler.use(site, holder, offset_of(name), 1, flags)
+
+
 class Place:
     __slots__ = ("holder", "name", "site")
 
@@ -45,9 +66,8 @@ class Place:
     def delete(self) -> None:
         raise NotImplementedError
 
-    value = property(
-        lambda self: self.load(), lambda self, value: self.store(value), lambda self: self.delete()
-    )
+    def __init_subclass__(cls) -> None:
+        cls.value = property(cls.load, cls.store, cls.delete)  # type: ignore[attr-defined]
 
 
 class Variable(Place):
@@ -55,8 +75,8 @@ class Variable(Place):
 
     __slots__ = ()
 
-    def use(self, writes: bool) -> Use:
-        return sharing.field(self.holder, self.name, writes)
+    def use(self, writes: bool, changes: bool = True) -> Use:
+        return self.holder, offset_of(self.name), 1, writes, changes
 
     def peek(self) -> Any:
         try:
@@ -74,12 +94,9 @@ class Variable(Place):
                 return
             sharing.show(self.site, self.holder, self.name, writes, value)
 
-    def announce_load(self) -> None:
-        sharing.access(self.site, self.use(False))
-        self.show(False)
-
     def load(self) -> Any:
-        self.announce_load()
+        sharing.read(self.site, self.holder, offset_of(self.name))
+        self.show(False)
         return self.peek()
 
     def _replacing(self, value: object) -> list[Use]:
@@ -87,9 +104,13 @@ class Variable(Place):
             old = self.peek()
         except NameError:
             old = _ABSENT
-        return [self.use(True)._replace(changes=old is not value), *sharing.dropping(old)]
+        return [self.use(True, old is not value), *sharing.dropping(old)]
 
     def store(self, value: object) -> None:
+        if sharing.is_plain and type(self.holder) is dict:
+            _announce_store(self.site, self.holder, self.holder, self.name, value, WRITES)
+            self.holder[self.name] = value
+            return
         sharing.access_surveyed(self.site, lambda: self._replacing(value))
         if scheduler.keeps_journal:
             sharing.show(self.site, self.holder, self.name, True, value)
@@ -110,17 +131,17 @@ class Variable(Place):
 class Attribute(Place):
     __slots__ = ()
 
-    def _uses(self, writes: bool) -> list[Use]:
+    def _uses(self, writes: bool, changes: bool = True) -> list[Use]:
         holder, name = self.holder, self.name
         if isinstance(holder, C_DATA) and not callable(holder):
             return [sharing.memory(holder, writes)]
         if isinstance(holder, type):
-            return [sharing.field(sharing.CLASSES, name, writes)]
+            return [sharing.field(sharing.CLASSES, name, writes, changes)]
         if writes and name in ("__dict__", "__class__"):
             not_modelled(f"an assignment to {name}")
         if name == "__dict__":
             sharing.expose_attributes(holder)
-        own = sharing.field(_attribute_holder(holder), name, writes)
+        own = sharing.field(_attribute_holder(holder), name, writes, changes)
         return [sharing.field(sharing.CLASSES, name, False), own]
 
     def _show(self, writes: bool, value: object) -> None:
@@ -128,6 +149,9 @@ class Attribute(Place):
             sharing.show(self.site, _attribute_holder(self.holder), self.name, writes, value)
 
     def load(self) -> Any:
+        return load_attribute(self.site, self.holder, self.name, offset_of(self.name))
+
+    def load_with_care(self) -> Any:
         kind = type(self.holder)
         if kind in _WITHOUT_OWN_ATTRIBUTES:
             return getattr(self.holder, self.name)
@@ -143,23 +167,32 @@ class Attribute(Place):
                 self.site, lambda: self._uses(True), lambda: getattr(self.holder, self.name)
             )
         sharing.access(self.site, *self._uses(False))
-        try:
-            value = getattr(self.holder, self.name)
-        except AttributeError:
-            if issubclass(kind, sharing.Model) and self.name in kind.HIDDEN:
-                not_modelled(f"the attribute {self.name} of a {kind.__name__}")
-            raise
+        value = getattr(self.holder, self.name)
         self._show(False, value)
         return value
 
     def store(self, value: object) -> None:
+        holder, name = self.holder, self.name
+        kind = type(holder)
+        if (
+            sharing.is_plain
+            and kind.__dictoffset__
+            and not issubclass(kind, _UNUSUAL)
+            and name[:2] != "__"
+        ):
+            values = object.__getattribute__(holder, "__dict__")
+            _announce_store(self.site, holder, values, name, value, WRITES | ALSO_IN_CLASSES)
+            setattr(holder, name, value)
+        else:
+            self._store_with_care(value)
+
+    def _store_with_care(self, value: object) -> None:
         def survey() -> list[Use]:
             attributes = (
                 None if isinstance(self.holder, C_DATA) else sharing.attributes_of(self.holder)
             )
             old = (attributes or {}).get(self.name, _ABSENT)
-            uses = [use._replace(changes=old is not value) for use in self._uses(True)]
-            return uses + sharing.dropping(old)
+            return self._uses(True, old is not value) + sharing.dropping(old)
 
         if isinstance(self.holder, local):
             values: Any = _attribute_holder(self.holder)
@@ -175,6 +208,24 @@ class Attribute(Place):
         delattr(self.holder, self.name)
 
 
+def load_attribute(site: int, holder: Any, name: str, offset: int) -> Any:
+    kind = type(holder)
+    try:
+        if not sharing.is_plain or name == "__dict__":
+            return Attribute(site, holder, name).load_with_care()
+        if kind is ModuleType:
+            scheduler.use(site, holder.__dict__, offset, 1, _LOADS_ATTRIBUTE)
+        elif kind not in _WITHOUT_OWN_ATTRIBUTES:
+            if issubclass(kind, _UNUSUAL) or type(getattr(kind, name, None)) in _COMPUTED:
+                return Attribute(site, holder, name).load_with_care()
+            scheduler.use(site, holder, offset, 1, _LOADS_ATTRIBUTE)
+        return getattr(holder, name)
+    except AttributeError:
+        if issubclass(kind, sharing.Model) and name in kind.HIDDEN:
+            not_modelled(f"the attribute {name} of a {kind.__name__}")
+        raise
+
+
 class Item(Place):
     """`name` is the key."""
 
@@ -186,10 +237,15 @@ class Item(Place):
                 not_modelled("a slice of a ctypes pointer")
             size = ctypes.sizeof(self.holder._type_)
             start = ctypes.cast(self.holder, ctypes.c_void_p).value or 0
-            return [Use(None, start + self.name * size, size, writes)] if start else []
+            return [(None, start + self.name * size, size, writes, True)] if start else []
         return sharing.surface(self.holder, writes) + sharing.reachable(
             (self.name, *also_read), False
         )
+
+    def _is_simple(self) -> bool:
+        """Whether it can run none of the user's code, and needs no note."""
+        is_built_in = type(self.holder) in (list, dict) and type(self.name) in (int, str)
+        return is_built_in and sharing.is_plain
 
     def _narrow_uses(self, writes: bool, *also_read: object) -> list[Use]:
         return sharing.item(self.holder, self.name, writes) or self._uses(writes, *also_read)
@@ -201,6 +257,9 @@ class Item(Place):
     def load(self) -> Any:
         holder = self.holder
         if type(holder) in (tuple, str, bytes) or isinstance(holder, type):
+            return holder[self.name]
+        if self._is_simple():
+            sharing.access_surveyed(self.site, lambda: self._narrow_uses(False))
             return holder[self.name]
         may_insert = isinstance(holder, dict) and hasattr(type(holder), "default_factory")
         try:
@@ -214,6 +273,10 @@ class Item(Place):
         def assign() -> None:
             self.holder[self.name] = value
 
+        if self._is_simple():
+            sharing.access_surveyed(self.site, lambda: self._narrow_uses(True))
+            assign()
+            return
         spread = (value,) if type(self.name) is slice else ()
         sharing.perform(self.site, lambda: self._narrow_uses(True, *spread), assign)
         self._show(True)

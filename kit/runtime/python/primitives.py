@@ -98,9 +98,10 @@ class Primitive(sharing.Model):
         return type(self).__name__.lower()
 
     def _prepared_key(self) -> int:
-        sharing.prepare()
-        if scheduler.keeps_journal:
-            self._shown_name()
+        if not sharing.is_plain:
+            sharing.prepare()
+            if scheduler.keeps_journal:
+                self._shown_name()
         return self._model_key
 
     def _begin_step(self) -> None:

@@ -9,6 +9,7 @@ import builtins
 import zlib
 from types import CodeType
 
+from kit.runtime.python.fields import offset_of
 from kit.runtime.python.scopes import SharedName, SharedNames
 
 HOOKS = "__kit__"
@@ -91,13 +92,17 @@ class _Rewriter(ast.NodeTransformer):
 
     # Places: names, attributes and items
 
-    def _name_place(self, at: ast.AST, shared: SharedName) -> ast.expr:
+    def _name_hook(self, at: ast.AST, shared: SharedName, form: str, *extra: ast.expr) -> ast.expr:
         site, name = self._site(shared.name), ast.Constant(shared.name)
         if shared.scope == "global":
-            return self._hook(at, "global_place", site, name)
-        parameters = ast.arguments([], [], ast.arg(CELL_GETTER), [], [], None, [])
-        getter = ast.Lambda(parameters, ast.Name(shared.name, ast.Load()))
-        return self._hook(at, "cell_place", site, name, getter)
+            holder = self._hook(at, "namespace")
+        else:
+            parameters = ast.arguments([], [], ast.arg(CELL_GETTER), [], [], None, [])
+            holder = ast.Lambda(parameters, ast.Name(shared.name, ast.Load()))
+        return self._hook(at, form.format(shared.scope), site, name, holder, *extra)
+
+    def _name_place(self, at: ast.AST, shared: SharedName) -> ast.expr:
+        return self._name_hook(at, shared, "{}_place")
 
     def _place(self, node: ast.expr, *, is_stored: bool) -> ast.expr | None:
         if isinstance(node, ast.Attribute):
@@ -119,16 +124,25 @@ class _Rewriter(ast.NodeTransformer):
         place = self._place(node, is_stored=not isinstance(node.ctx, ast.Load))
         return _on_first_line(ast.Attribute(place, "value", node.ctx), node) if place else node
 
-    visit_Attribute = visit_Subscript = _visit_place  # noqa: N815
+    visit_Subscript = _visit_place  # noqa: N815
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        if not isinstance(node.ctx, ast.Load):
+            return self._visit_place(node)
+        site, name = self._site(node), self._mangled(node.attr)
+        constants = ast.Constant(name), ast.Constant(offset_of(name))
+        return self._hook(node, "load_attribute", site, self.visit(node.value), *constants)
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
         if not isinstance(node.ctx, ast.Load):
             return self._visit_place(node)
         if hasattr(builtins, node.id) and node.id not in self._names.stored:
             return node
-        if place := self._place(node, is_stored=False):
-            announce = self._hook(node, "before_load", place)
-            return ast.copy_location(ast.BoolOp(ast.Or(), [announce, node]), node)
+        for shared in self._names.at(node, is_stored=False):
+            if shared.name == self._mangled(node.id):
+                offset = ast.Constant(offset_of(shared.name))
+                announce = self._name_hook(node, shared, "read_{}", offset)
+                return ast.copy_location(ast.BoolOp(ast.Or(), [announce, node]), node)
         return node
 
     def _storing(self, at: ast.AST, value: ast.expr, names: list[SharedName]) -> ast.expr:
@@ -192,9 +206,11 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
-        site, operator = self._site(node.left), ast.Constant(type(node.op).__name__)
-        operands = self.visit(node.left), self.visit(node.right)
-        return self._hook(node, "operate", site, operator, *operands)
+        return self._operation(node, node.op, node.left, node.right)
+
+    def _operation(self, at: ast.AST, op: ast.AST, left: ast.expr, right: ast.expr) -> ast.expr:
+        site, operator = self._site(left), ast.Constant(type(op).__name__)
+        return self._hook(at, "operate", site, operator, self.visit(left), self.visit(right))
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
         node.operand = self._through("test", node.operand)
@@ -205,6 +221,8 @@ class _Rewriter(ast.NodeTransformer):
         if all(by_identity):
             self.generic_visit(node)
             return node
+        if len(node.ops) == 1 and not isinstance(node.ops[0], ast.In | ast.NotIn):
+            return self._operation(node, node.ops[0], node.left, node.comparators[0])
         hook = "inspect" if any(by_identity) else "Operand"
         node.left, *node.comparators = (
             self._hook(operand, hook, self._site(operand), self.visit(operand))

@@ -3,10 +3,9 @@
 import ctypes
 import gc
 import sys
-import zlib
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
-from enum import Enum, IntEnum
+from enum import Enum
 from functools import cache
 from threading import local
 from types import (
@@ -18,10 +17,22 @@ from types import (
     ModuleType,
     TracebackType,
 )
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import getweakrefcount
 
 from kit.runtime.python import libraries, notes, rewrite, sources
+from kit.runtime.python.fields import (
+    BEGINS_ACCESS,
+    CHANGES,
+    IS_TOUCH,
+    LIST_BYTES,
+    OBJECT_BYTES,
+    OBJECT_SPACE,
+    SIZE,
+    STATE,
+    WRITES,
+    offset_of,
+)
 from kit.runtime.scheduler import not_modelled, scheduler
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice, type(...)})
@@ -29,11 +40,6 @@ CONTAINERS = (list, dict, set, deque, bytearray)
 CLASSES = object()  # holds the attributes of all classes, since lookups pass from one to another
 C_DATA: Any = ctypes.c_int.__mro__[-2]
 
-# An object has 64 made-up bytes. Each of its attributes or keys is hashed to one of the last 62,
-# and a list's items to seven. The first stands for its size, and the second for the order of a
-# dict's keys or for the state of a stand-in.
-_OBJECT_BYTES = 64
-_OBJECT_SPACE = 1 << 56
 _LIFETIMES = object()
 _MOST_OBJECTS = 50_000
 _VIEWS: tuple[type, ...] = tuple(map(type, ({}.keys(), {}.values(), {}.items(), vars(type))))
@@ -45,22 +51,16 @@ class Model:
     HIDDEN: frozenset[str] = frozenset()  # attributes that only the real thing has
 
 
-class Site(IntEnum):
+class Site:
     """Accesses that no line of the user's makes itself."""
 
     TARGET, THREAD, ARGUMENT, SCENARIO, CHILD = range(1, 6)
     PREDICATE, EXIT, FUTURES, CHANCE, FORK, COLLECTION = range(6, 12)
 
 
-class Use(NamedTuple):
-    """Some bytes of an object, or of C memory if `holder` is None."""
-
-    holder: object
-    offset: int
-    size: int
-    writes: bool
-    changes: bool = True  # false for a write of the very object that is already there
-
+type Use = tuple[object, int, int, bool, bool]
+"""An object, or None for C memory; the offset and size of some of its bytes; whether they are
+written; and whether that changes them, as storing what is already there does not."""
 
 type Survey = Callable[[], Iterable[Use]]
 
@@ -69,38 +69,38 @@ _in_progress: defaultdict[int, list[tuple[int, Survey, bool]]] = defaultdict(lis
 _owners: dict[int, int] = {}  # the id of an instance, by that of its `__dict__`
 _journal_has_room = True
 
-before_next_step: list[Callable[[], object]] = []
+_before_next_step: list[Callable[[], object]] = []
+
+is_plain = False
+"""Whether `prepare` is known to have nothing to do, which lets the commonest hooks cut corners."""
 
 
-@cache
-def _slot(name: str) -> int:
-    return 2 + zlib.crc32(name.encode(errors="replace")) % (_OBJECT_BYTES - 2)
-
-
-def field(holder: object, name: str, writes: bool) -> Use:
-    return Use(holder, _slot(name), 1, writes)
+def field(holder: object, name: str, writes: bool, changes: bool = True) -> Use:
+    return holder, offset_of(name), 1, writes, changes
 
 
 def whole(holder: object, writes: bool) -> Use:
-    return Use(holder, 0, 8 if type(holder) in (list, set, deque) else _OBJECT_BYTES, writes)
+    size = LIST_BYTES if type(holder) in (list, set, deque) else OBJECT_BYTES
+    return holder, 0, size, writes, True
 
 
 def state(holder: object, writes: bool) -> Use:
-    return Use(holder, 1, 1, writes)
+    return holder, STATE, 1, writes, True
 
 
 def item(holder: Any, key: Any, writes: bool) -> list[Use] | None:
     """What loading or storing one item uses, if that is less than the whole container."""
+    uses: list[Use] = [(holder, SIZE, 1, False, True)]
     if type(holder) is list and type(key) is int and -len(holder) <= key < len(holder):
-        uses, old = [Use(holder, 1 + key % len(holder) % 7, 1, writes)], holder[key]
+        offset, old = 1 + key % len(holder) % (LIST_BYTES - 1), holder[key]
     elif type(holder) is dict and type(key) in (str, int):
-        offset = _slot(key) if type(key) is str else 2 + hash(key) % (_OBJECT_BYTES - 2)
-        uses, old = [Use(holder, offset, 1, writes)], holder.get(key)
+        offset, old = offset_of(key), holder.get(key)
         if writes and key not in holder:
             uses.append(state(holder, True))
     else:
         return None
-    return [Use(holder, 0, 1, False), *uses, *(dropping(old) if writes else ())]
+    uses.append((holder, offset, 1, writes, True))
+    return uses + dropping(old) if writes else uses
 
 
 def dropping(old: object) -> list[Use]:
@@ -115,7 +115,7 @@ def dropping(old: object) -> list[Use]:
 
 
 def memory(data: Any, writes: bool) -> Use:
-    return Use(None, ctypes.addressof(data), ctypes.sizeof(data), writes)
+    return None, ctypes.addressof(data), ctypes.sizeof(data), writes, True
 
 
 def attributes_of(value: object) -> dict[str, object] | None:
@@ -236,19 +236,27 @@ def _report(site: int, uses: Iterable[Use], is_touch: bool) -> None:
         if holder is None:
             scheduler.use_memory(site, offset, size, writes, is_touch)
         else:
-            _pinned[identity := id(holder)] = holder
-            address = _OBJECT_SPACE + _owners.get(identity, identity) * _OBJECT_BYTES + offset
-            scheduler.use_object(site, address, size, writes, changes, is_touch)
+            flags = WRITES * writes | CHANGES * changes | IS_TOUCH * is_touch
+            scheduler.use(site, holder, offset, size, flags)
+
+
+def attach() -> None:
+    scheduler.make_use.restype = ctypes.py_object
+    tables = _pinned, _owners, CLASSES
+    vars(scheduler)["use"] = scheduler.make_use(id(tables))
 
 
 def object_address(identity: int, name: str | None = None) -> int:
-    return _OBJECT_SPACE + identity * _OBJECT_BYTES + (0 if name is None else _slot(name))
+    return OBJECT_SPACE + identity * OBJECT_BYTES + (0 if name is None else offset_of(name))
 
 
 def prepare() -> None:
     """Comes before anything at which the running thread could lose the baton."""
-    while before_next_step:
-        before_next_step.pop()()
+    global is_plain
+    if is_plain:
+        return
+    while _before_next_step:
+        _before_next_step.pop()()
     if sources.finalizers_matter:
         _release_dead_objects()
     if scheduler.keeps_journal:
@@ -258,6 +266,26 @@ def prepare() -> None:
         for site, survey, is_touch in _in_progress.get(scheduler.current_thread(), ()):
             scheduler.enter()
             _report(site, survey(), is_touch)
+    has_work = sources.finalizers_matter or scheduler.keeps_journal or _in_progress
+    is_plain = scheduler.is_executing and not has_work
+
+
+def look_again() -> None:
+    """`prepare` may have something to do from now on."""
+    global is_plain
+    is_plain = False
+
+
+def before_next_step(action: Callable[[], object]) -> None:
+    _before_next_step.append(action)
+    look_again()
+
+
+def call_off(action: Callable[[], object]) -> bool:
+    """Whether it had yet to run."""
+    if is_pending := action in _before_next_step:
+        _before_next_step.remove(action)
+    return is_pending
 
 
 def _release_dead_objects() -> None:
@@ -265,7 +293,7 @@ def _release_dead_objects() -> None:
     while dead := [key for key in _pinned if sys.getrefcount(_pinned[key]) == 2]:
         for key in dead:
             if key in _pinned:
-                scheduler.forget_object(object_address(key), _OBJECT_BYTES)
+                scheduler.forget_object(object_address(key), OBJECT_BYTES)
                 _owners.pop(key, None)
                 del _pinned[key]
 
@@ -278,8 +306,16 @@ def collect_garbage(generation: int = 2) -> int:
 
 
 def access(site: int, *uses: Use) -> None:
-    prepare()
+    if not is_plain:
+        prepare()
     _report(site, uses, scheduler.begin_access(site))
+
+
+def read(site: int, holder: object, offset: int, size: int = 1) -> None:
+    """A quicker `access`."""
+    if not is_plain:
+        prepare()
+    scheduler.use(site, holder, offset, size, BEGINS_ACCESS)
 
 
 def touch(*uses: Use) -> None:
@@ -289,8 +325,9 @@ def touch(*uses: Use) -> None:
 
 def access_surveyed(site: int, survey: Survey) -> bool:
     """What is reachable may change while the thread waits for its turn, so look afterwards."""
-    prepare()
-    is_touch = bool(scheduler.begin_access(site))
+    if not is_plain:
+        prepare()
+    is_touch: bool = scheduler.begin_access(site)
     _report(site, survey(), is_touch)
     return is_touch
 
@@ -300,6 +337,7 @@ def perform[T](site: int, survey: Survey, operation: Callable[[], T]) -> T:
     is_touch = access_surveyed(site, survey)
     thread, moves = scheduler.current_thread(), scheduler.moves_made()
     _in_progress[thread].append((site, survey, is_touch))
+    look_again()
     try:
         return operation()
     finally:

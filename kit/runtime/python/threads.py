@@ -10,6 +10,7 @@ from typing import Any
 from kit.runtime.exchange import name_hash
 from kit.runtime.python import calls, places, sharing
 from kit.runtime.python.failures import fail_with
+from kit.runtime.python.fields import CHANGES, IS_TOUCH, STATE, WRITES
 from kit.runtime.python.locks import Event
 from kit.runtime.python.primitives import Primitive, begin_step, timeout_code
 from kit.runtime.python.sharing import Site
@@ -144,7 +145,7 @@ class Thread(Primitive):
 
     def _launch(self, label: str) -> None:
         """Part of the caller's step."""
-        sharing.touch(sharing.state(self, True))
+        scheduler.use(0, self, STATE, 1, WRITES | CHANGES | IS_TOUCH)
         if self.__number is not None:
             raise RuntimeError("threads can only be started once")
         if not label.isidentifier():
@@ -157,7 +158,7 @@ class Thread(Primitive):
         return _by_number.setdefault(number, self)
 
     def _look_up_number(self) -> int | None:
-        sharing.access(Site.THREAD, sharing.state(self, False))
+        sharing.read(Site.THREAD, self, STATE)
         return self.__number
 
     def _run_to_the_end(self) -> None:

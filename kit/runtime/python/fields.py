@@ -1,0 +1,23 @@
+"""The made-up addresses of Python objects, by which the scheduler tells accesses apart.
+
+An object has 64 bytes. Each of its attributes or keys is hashed to one of the last 62, and a list's
+items to seven. The first stands for its size, and the second for the order of a dict's keys or for
+the state of a stand-in.
+"""
+
+import zlib
+from functools import cache
+
+OBJECT_BYTES = 64
+OBJECT_SPACE = 1 << 56
+SIZE, STATE = range(2)
+LIST_BYTES = 8
+
+# The flags of `scheduler.use`. An access that has not begun may first wait for its turn.
+WRITES, CHANGES, IS_TOUCH, BEGINS_ACCESS, ALSO_IN_CLASSES = 1, 2, 4, 8, 16
+
+
+@cache
+def offset_of(key: str | int) -> int:
+    number = zlib.crc32(key.encode(errors="replace")) if isinstance(key, str) else hash(key)
+    return 2 + number % (OBJECT_BYTES - 2)

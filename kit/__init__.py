@@ -58,10 +58,12 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"kit has no {name}. It offers: {', '.join(__all__)}.")
+    if name != "KitError":
+        importlib.import_module("kit.supported").require_supported_system()
     if name == "process":
         return importlib.import_module("kit.process")
-    if name not in _HOMES:
-        raise AttributeError(f"kit has no {name}. It offers: {', '.join(__all__)}.")
     return getattr(importlib.import_module(f"kit.{_HOMES[name]}"), name)
 
 

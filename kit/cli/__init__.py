@@ -11,9 +11,11 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from kit.cli import start
+from kit.supported import require_supported_system
 from kit.trace.errors import KitError
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
+_ON_ANY_SYSTEM = ("doctor", "export", "checklist", "-h", "--help")
 
 
 def _commands(words: Sequence[str]) -> dict[str, ModuleType]:
@@ -23,10 +25,11 @@ def _commands(words: Sequence[str]) -> dict[str, ModuleType]:
     return {name: importlib.import_module(f"kit.cli.{name}") for name in wanted}
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _run(words: Sequence[str]) -> int:
+    if words and words[0] not in _ON_ANY_SYSTEM:
+        require_supported_system()
     parser = argparse.ArgumentParser(prog="kit", description="Study and find concurrency bugs.")
     commands = parser.add_subparsers(dest="command", required=True)
-    words = sys.argv[1:] if argv is None else argv
     modules = _commands(words)
     for name, module in modules.items():
         module.configure(
@@ -34,10 +37,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         )
     own, for_jupyter = start.split_off_jupyter_options(words)
     arguments = parser.parse_args(own, argparse.Namespace(for_jupyter=for_jupyter))
+    return int(modules[arguments.command].run(arguments))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        return int(modules[arguments.command].run(arguments))
+        return _run(sys.argv[1:] if argv is None else argv)
     except KitError as error:
         print(f"kit: {error}", file=sys.stderr)
         return _BAD_INPUT

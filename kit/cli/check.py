@@ -35,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--html", type=Path, metavar="OUT", help="write a page with the animation")
     add("--hold-gil", action="store_true", help="keep the GIL during calls into the C")
     add("--allow-races", action="store_true", help="list data races, but do not fail on them")
+    add("--late-timeouts", action="store_true", help="time out only when nothing else can run")
     add("-D", action="append", default=[], metavar="NAME=VALUE", help="define a C macro")
     add("-I", action="append", default=[], metavar="DIR", help="look for C headers here")
 
@@ -52,7 +53,11 @@ def _seconds(text: str) -> float:
 def run(arguments: argparse.Namespace) -> int:
     flags = [*(f"-D{name}" for name in arguments.D), *(f"-I{folder}" for folder in arguments.I)]
     subject = subject_from_files(arguments.files, flags, hold_gil=arguments.hold_gil)
-    options = Options(allow_races=arguments.allow_races, seconds=arguments.seconds)
+    options = Options(
+        allow_races=arguments.allow_races,
+        seconds=arguments.seconds,
+        late_timeouts=arguments.late_timeouts,
+    )
     if arguments.replay is None:
         outcome = search(subject, options)
     else:
@@ -87,7 +92,7 @@ def _as_json(result: Result) -> str:
     match = _match(result)
     named = {"pattern": match and match.pattern.slug, "lesson": match and match.lesson_name}
     fields = ("verdict", "summary", "executions", "complete", "assumptions", "schedule", "races")
-    found = {name: getattr(result.outcome, name) for name in fields}
+    found = {name: getattr(result.outcome, name) for name in (*fields, "advice")}
     return json.dumps({"format": 1} | found | named)
 
 

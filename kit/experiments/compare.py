@@ -17,10 +17,11 @@ def compare(
     *,
     max_executions: int = 20_000,
     hold_gil: bool = False,
+    late_timeouts: bool = False,
 ) -> Table:
     """Search each pair to the end, past its first failure. `max_executions` is for each pair.
 
-    `hold_gil` loads each snippet as a `PyDLL`.
+    `hold_gil` and `late_timeouts` are as for `explore`.
     """
     _check(scenarios, "scenarios", "function", callable)
     _check(variants, "variants", "Snippet", lambda value: isinstance(value, Snippet))
@@ -35,6 +36,7 @@ def compare(
                     keep_going=True,
                     max_executions=max_executions,
                     hold_gil=hold_gil,
+                    late_timeouts=late_timeouts,
                 )
             except KitError as error:
                 raise KitError(f"In {name} with {variant}: {error}") from None

@@ -34,17 +34,19 @@ def explore(
     max_executions: int = 20_000,
     allow_races: bool = False,
     hold_gil: bool = False,
+    late_timeouts: bool = False,
 ) -> Result:
     """Run `scenario(lib)` under every schedule that could make a difference.
 
     With no snippet it runs `scenario()`, and with no scenario the snippet's `main`. `keep_going`
     searches on after a failure, to collect others and to say whether some or every schedule
     fails. `allow_races` only lists data races. `hold_gil` loads the snippet as a `PyDLL`.
+    `late_timeouts` lets a timeout fire only when nothing else can run.
     """
     if type(max_executions) is not int or max_executions < 1:
         raise KitError(f"max_executions must be a whole number above 0, not {max_executions!r}.")
     subject = subject_of(scenario, snippet, hold_gil)
-    outcome = search(subject, Options(keep_going, allow_races, max_executions))
+    outcome = search(subject, Options(keep_going, allow_races, max_executions, None, late_timeouts))
     return Result(outcome, replay_call(scenario, snippet, hold_gil))
 
 

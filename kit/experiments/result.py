@@ -61,6 +61,7 @@ class Result:
                     summary=each.trace.failure.message,
                     failing="some" if self.failing == "some" else self._every_or_unknown(),
                     counterexamples=(each,),
+                    advice=self.outcome.advice if each is self.outcome.counterexamples[0] else "",
                 ),
             )
             for each in self.outcome.counterexamples
@@ -71,8 +72,14 @@ class Result:
         # That every schedule fails does not mean that each fails in this way.
         return self.failing if len(self.outcome.counterexamples) == 1 else None
 
+    def assert_passed(self) -> None:
+        """For a regression test: fail with the whole report, unless the verdict is `passed`."""
+        __tracebackhide__ = True  # so that pytest points at the caller
+        if self.verdict is not Verdict.PASSED:
+            raise AssertionError(repr(self))
+
     def __bool__(self) -> bool:
-        raise TypeError("A result is neither true nor false. Compare its verdict with 'passed'.")
+        raise TypeError("A result is neither true nor false. Use its verdict, or assert_passed().")
 
     def __repr__(self) -> str:
         from kit.view.report import report_text

@@ -53,7 +53,10 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
         findings.is_complete,
         assumptions,
         sentences.coverage(
-            findings.thread_count, findings.executions, is_complete=findings.is_complete
+            findings.thread_count,
+            findings.executions,
+            findings.samples,
+            is_complete=findings.is_complete,
         ),
         races=_describe_races(executor, findings),
     )
@@ -69,6 +72,7 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
             summary=failure.message,
             failing=failing,
             counterexamples=counterexamples,
+            advice=sentences.timeout_advice(counterexamples[0].trace, options.late_timeouts),
         )
     if witnesses:
         summary = "Inconclusive: an execution failed, but not when its schedule was replayed."

@@ -21,6 +21,7 @@ from kit.runtime.program import Pipes, serve
 from kit.runtime.subject import Subject
 from kit.sandbox.watchdog import POLL_SECONDS, Stall, Watchdog
 from kit.search.moves import Choice, Plan
+from kit.search.pct import Sample
 from kit.trace.errors import KitError
 from kit.trace.schedule import Turn
 
@@ -85,8 +86,11 @@ class Executor:
         self.model = model
         _fill(self._plan.promoted, sorted(model.promoted), 1)
 
-    def allow_spurious_wake(self, is_allowed: bool) -> None:
+    def allow_spurious_wake(self, is_allowed: bool) -> bool:
+        """Returns whether they were allowed before."""
+        was_allowed = bool(self._plan.allows_spurious_wake)
         self._plan.allows_spurious_wake = is_allowed
+        return was_allowed
 
     def run_exactly(
         self, plan: Plan, *, keeps_going: bool, root: Sequence[Choice] = ()
@@ -106,6 +110,11 @@ class Executor:
     ) -> Execution:
         self._set(Steering.LOOSELY, prefix, keeps_journal=keeps_journal)
         self._plan.root_length = len(prefix) if is_by_hand else 0
+        return self._run(self.model.features)
+
+    def run_sample(self, sample: Sample) -> Execution:
+        self._set(Steering.RANDOMLY, ())
+        self._plan.seed, self._plan.depth, self._plan.expected_moves = sample
         return self._run(self.model.features)
 
     def run_turns(self, turns: Sequence[Turn]) -> Execution:

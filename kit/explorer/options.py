@@ -9,3 +9,4 @@ class Options:
     allow_races: bool = False
     max_executions: int | None = None
     seconds: float | None = None
+    late_timeouts: bool = False

@@ -2,7 +2,7 @@
 
 from kit.runtime.exchange import Feature, Sighting
 from kit.trace.source import Stack
-from kit.trace.steps import Step, Wait, WaitKind
+from kit.trace.steps import Action, Step, Trace, Wait, WaitKind
 from kit.trace.verdict import Verdict
 
 _MOST_WAITS = 4
@@ -25,13 +25,27 @@ def nesting(outer_holds: int, *, is_locking: bool) -> str | None:
     return f"again, now {outer_holds + 1} deep" if is_locking else "but still holds it"
 
 
-def coverage(threads: int, executions: int, *, is_complete: bool) -> str:
+def coverage(threads: int, executions: int, samples: int, *, is_complete: bool) -> str:
     searched = count(executions, "execution")
     if not is_complete:
+        searched += f", {samples:,} of them in random schedules" if samples else ""
         return f"The search stopped after {searched}, so other schedules are untested."
     if threads == 1:
         return f"With one thread there is nothing to interleave: the search took {searched}."
     return f"The search covered every interleaving of {threads} threads in {searched}."
+
+
+def timeout_advice(failing: Trace, are_late: bool) -> str:
+    is_livelock = failing.failure and failing.failure.verdict is Verdict.LIVELOCK
+    actions = {effect.action for step in failing.steps for effect in step.effects}
+    if is_livelock or Action.TIME_OUT not in actions:
+        return ""
+    if are_late:
+        return "This failure needs a timeout, which fired when nothing else could run."
+    return (
+        "This failure needs a timeout to fire. If timeouts are only a safety net here, "
+        "--late-timeouts (late_timeouts=True) lets one fire only when nothing else can run."
+    )
 
 
 def _title(verdict: Verdict) -> str:
@@ -160,7 +174,15 @@ def assumptions(
             ),
         ),
         (
-            sightings & Sighting.TIMEOUT or features & Feature.CLOCK,
+            features & Feature.LATE_TIMEOUTS,
+            (
+                "A timeout fires only when nothing else can run, the earliest first, so no thread "
+                "is ever too slow for one."
+            ),
+        ),
+        (
+            (sightings & Sighting.TIMEOUT or features & Feature.CLOCK)
+            and not features & Feature.LATE_TIMEOUTS,
             (
                 "Time is virtual: a timeout may fire at any moment, and only that or a sleep moves "
                 "the clock."

@@ -1,19 +1,19 @@
 """Runs the search, and starts it again whenever the model has to grow."""
 
-import time
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 
+from kit.explorer.budget import Budget
 from kit.explorer.execution import Execution, Model
 from kit.explorer.executor import Executor
 from kit.explorer.options import Options
-from kit.explorer.sentences import count
-from kit.runtime.exchange import Ending, Sighting
-from kit.sandbox.child import report_progress
+from kit.runtime.exchange import MAX_MOVES, Ending, Feature, Sighting
 from kit.search.dpor import DivergedError, Dpor
+from kit.search.pct import Pct
 
 _MOST_FAILURES = 4
-_PROGRESS_SECONDS = 0.25
+_STEPS_PER_GUESS = 16
+_SAMPLES_AFTER_STEP_LIMIT, _SHARE_AFTER_STEP_LIMIT = 1000, 0.15
 _DIFFERS = (
     "the program behaved differently when the same schedule ran again, so it depends on "
     "something that the model does not cover"
@@ -23,6 +23,7 @@ _DIFFERS = (
 @dataclass
 class Findings:
     executions: int = 0
+    samples: int = 0  # how many of those were random
     thread_count: int = 1
     sightings: Sighting = field(default_factory=lambda: Sighting(0))
     failures: dict[Hashable, Execution] = field(default_factory=dict)
@@ -41,40 +42,6 @@ def data_races(execution: Execution) -> list[frozenset[int]]:
     return [frozenset(race[:2]) for race in execution.races if race.is_data_race]
 
 
-def sweep(executor: Executor, options: Options) -> Findings:
-    findings = Findings()
-    out_of_budget = _budget(options, findings)
-    # Spurious wake-ups come last, so that a failure which needs none is found first.
-    for allows_spurious_wake in (False, True):
-        executor.allow_spurious_wake(allows_spurious_wake)
-        while _search_needs_restart(executor, options, findings, out_of_budget):
-            findings.races.clear()  # an access that now orders threads may have removed them
-        if not findings.is_complete or not findings.sightings & Sighting.CONDITION_WAIT:
-            break
-    executor.allow_spurious_wake(True)
-    if findings.is_complete and not findings.passing and not findings.failures:
-        findings.is_complete, findings.obstacle = False, "no execution reached the program's end"
-    return findings
-
-
-def _budget(options: Options, findings: Findings) -> Callable[[], str]:
-    started = last_report = time.monotonic()
-
-    def out_of_budget() -> str:
-        nonlocal last_report
-        now = time.monotonic()
-        if now - last_report > _PROGRESS_SECONDS:
-            last_report = now
-            report_progress(findings.executions)
-        if options.max_executions is not None and findings.executions >= options.max_executions:
-            return f"the search used up its budget of {count(options.max_executions, 'execution')}"
-        if options.seconds is not None and now - started > options.seconds:
-            return f"the search used up its budget of {options.seconds:g} s"
-        return ""
-
-    return out_of_budget
-
-
 def _keep_failure(findings: Findings, execution: Execution) -> None:
     """A witness from a finer model can be shrunk further."""
     known = findings.failures.get(signature(execution))
@@ -89,39 +56,113 @@ def model_needed(execution: Execution) -> Model:
     return Model(promoted.union(site for race in execution.races for site in race[:2]), features)
 
 
-def _search_needs_restart(
-    executor: Executor, options: Options, findings: Findings, out_of_budget: Callable[[], str]
-) -> bool:
-    search = Dpor()
-    findings.is_complete = False
-    while plan := search.next_plan():
-        if obstacle := out_of_budget():
-            findings.obstacle = obstacle
+def sweep(executor: Executor, options: Options) -> Findings:
+    if options.late_timeouts:
+        promoted, features = executor.model
+        executor.use(Model(promoted, features | Feature.LATE_TIMEOUTS))
+    return _Sweep(executor, options).run()
+
+
+class _Sweep:
+    def __init__(self, executor: Executor, options: Options) -> None:
+        self._executor, self._options = executor, options
+        self._findings, self._budget, self._pct = Findings(), Budget(options), Pct()
+        self._is_over = False
+
+    def run(self) -> Findings:
+        findings = self._findings
+        # Spurious wake-ups come last, so that a failure which needs none is found first.
+        for allows_spurious_wake in (False, True):
+            self._executor.allow_spurious_wake(allows_spurious_wake)
+            findings.is_complete = False
+            while not self._is_over and not findings.is_complete:
+                self._search()
+            if self._is_over or not findings.sightings & Sighting.CONDITION_WAIT:
+                break
+        self._executor.allow_spurious_wake(True)
+        if findings.is_complete and not findings.passing and not findings.failures:
+            findings.is_complete = False
+            findings.obstacle = "no execution reached the program's end"
+        return findings
+
+    def _search(self) -> None:
+        """To the end, or until the model grows."""
+        executor, search = self._executor, Dpor()
+        model, searched = executor.model, 1.0
+        while plan := search.next_plan():
+            while self._budget.is_time_to_sample(searched) and self._sample():
+                pass
+            if executor.model != model or not self._may_go_on():
+                return
+            execution = executor.run_exactly(plan, keeps_going=self._options.keep_going)
+            if not self._take(execution):
+                return
+            if execution.reason:
+                self._give_up(f"the program {execution.reason}")
+                if len(execution.moves) >= MAX_MOVES:
+                    self._sample_for_a_while()
+                return
+            try:
+                if execution.ending is Ending.MISFIT:
+                    raise DivergedError(len(execution.moves))
+                search.record(execution.moves, execution.unrun)
+            except DivergedError:
+                self._give_up(_DIFFERS)
+                return
+            if self._options.seconds and self._findings.executions % _STEPS_PER_GUESS == 0:
+                searched = search.share_searched()
+        self._findings.is_complete = True
+
+    def _sample(self) -> bool:
+        """Runs one random schedule. Returns whether the search can go on as it was."""
+        if not self._may_go_on():
             return False
-        execution = executor.run_exactly(plan, keeps_going=options.keep_going)
+        spurious = self._executor.allow_spurious_wake(self._pct.drawn % 5 == 4)
+        execution = self._executor.run_sample(self._pct.next_sample())
+        self._executor.allow_spurious_wake(spurious)
+        self._pct.record(len(execution.moves))
+        self._findings.samples += 1
+        return self._take(execution)
+
+    def _sample_for_a_while(self) -> None:
+        """A program that runs on and on cannot pass, but may fail early in another schedule."""
+        if not self._options.seconds:
+            return
+        self._is_over = False
+        until = self._budget.share_used() + _SHARE_AFTER_STEP_LIMIT
+        obstacle = self._findings.obstacle
+        for _ in range(_SAMPLES_AFTER_STEP_LIMIT):
+            if not self._is_over and self._budget.share_used() < until:
+                self._sample()
+        self._give_up(obstacle)
+
+    def _may_go_on(self) -> bool:
+        if not self._is_over and (obstacle := self._budget.used_up(self._findings.executions)):
+            self._give_up(obstacle)
+        return not self._is_over
+
+    def _give_up(self, obstacle: str) -> None:
+        self._findings.obstacle, self._is_over = obstacle, True
+
+    def _take(self, execution: Execution) -> bool:
+        """Notes what it showed. Returns whether the search can go on as it was."""
+        findings = self._findings
         findings.executions += 1
         findings.sightings |= execution.sightings
         findings.thread_count = max(findings.thread_count, execution.thread_count)
         if execution.fault:
             _keep_failure(findings, execution)
-            if not options.keep_going:
+            if not self._options.keep_going:
+                self._is_over = True
                 return False
-        if (needed := model_needed(execution)) != executor.model:
-            executor.use(needed)
-            return True
-        if execution.reason or execution.ending is Ending.MISFIT:
-            findings.obstacle = f"the program {execution.reason}" if execution.reason else _DIFFERS
+        if (needed := model_needed(execution)) != self._executor.model:
+            self._executor.use(needed)
+            findings.races.clear()  # an access that now orders threads may have removed them
             return False
         if execution.ending is Ending.FINISHED:
             findings.passing = findings.passing or execution
             findings.has_race_free_pass |= not data_races(execution)
-        if not execution.fault:
+        if execution.ending in (Ending.FINISHED, Ending.REDUNDANT):
             for race in data_races(execution):
                 findings.races.setdefault(race, execution)
-        try:
-            search.record(execution.moves, execution.unrun)
-        except DivergedError:
-            findings.obstacle = _DIFFERS
-            return False
-    findings.is_complete = True
-    return False
+        return True

@@ -15,11 +15,12 @@ START_GATES = range(1 << 60 | 1024, 1 << 60 | 2048)
 
 
 class Steering(IntEnum):
-    EXACTLY, LOOSELY, SEGMENTS = range(3)
+    EXACTLY, LOOSELY, SEGMENTS, RANDOMLY = range(4)
 
 
 class Feature(IntFlag):
     CLOCK, GIL, UNLOAD, CROWDED_BARRIER, PATIENCE = 1, 2, 4, 8, 16
+    LATE_TIMEOUTS = 1 << 16
 
 
 class Sighting(IntFlag):
@@ -66,6 +67,7 @@ def _words(names: str) -> list[tuple[str, type[c_uint64]]]:
 
 class Plan(Structure):
     _fields_ = (
+        *_words("seed depth expected_moves"),
         *_words("steering features keeps_going keeps_journal allows_spurious_wake uses_python_api"),
         *_words("root_length prefix_length sleeper_count segment_count promoted_count line_count"),
         ("prefix", c_uint64 * (2 * MAX_MOVES)),

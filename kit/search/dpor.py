@@ -24,6 +24,7 @@ class _State:
 
     asleep: dict[int, Footprint]  # threads whose next move is covered by another branch
     to_try: list[int] = field(default_factory=list)
+    tried: int = 0
     current: Footprint = field(default_factory=Footprint)  # over all choices of the path's thread
 
 
@@ -53,6 +54,7 @@ class Dpor:
         """Take a run of the last plan.
 
         `unrun[n]` holds moves that threads were still waiting to make after n moves, and never did.
+        A barrier among them could have been made in the place of the next move.
         """
         known = self._order.moves
         for index, expected in enumerate(known):
@@ -66,7 +68,18 @@ class Dpor:
             asleep = {t: f for t, f in state.asleep.items() if not f.conflicts_with(move)}
             self._states.append(_State(asleep))
             for waiting in unrun.get(len(known), ()):
-                self._add_reversals(waiting)
+                if waiting.is_barrier:
+                    self._states[-1].to_try.append(waiting.thread)
+                else:
+                    self._add_reversals(waiting)
+
+    def share_searched(self) -> float:
+        """A rough guess, which takes all the known branches of a state to be of one size."""
+        share, weight = 0.0, 1.0
+        for state in self._states:
+            weight /= state.tried + 1 + len(state.to_try)
+            share += weight * state.tried
+        return share + weight
 
     @staticmethod
     def _next_branch(state: _State, explored: Move) -> Choice | None:
@@ -76,6 +89,7 @@ class Dpor:
             return None
         state.asleep[explored.thread] = state.current
         state.current = Footprint()
+        state.tried += 1
         return Choice(state.to_try.pop(0))
 
     def _add_reversals(self, move: Move) -> None:

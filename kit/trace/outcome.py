@@ -30,6 +30,7 @@ class Outcome:
     counterexamples: tuple[Counterexample, ...] = ()  # one per distinct failure, `verdict`'s first
     example: Trace | None = None  # a run that did not fail, when there is no counterexample
     races: tuple[str, ...] = ()  # data races in C, a sentence each
+    advice: str = ""  # on an option that bears on the failure
 
     @property
     def trace(self) -> Trace | None:

@@ -83,6 +83,8 @@ def _sections(outcome: Outcome, replay_call: str | None) -> Iterator[_Section]:
         yield from _run(first.trace, first.parting)
     elif outcome.example and not outcome.coverage:
         yield from _run(outcome.example, None)
+    if outcome.advice:
+        yield _Sentence(outcome.advice)
     others = [other.trace.failure for other in outcome.counterexamples[1:]]
     yield from _list("Other failures", [failure.message for failure in others if failure])
     races = [race for race in outcome.races if race not in outcome.summary]

@@ -296,3 +296,11 @@ def test_a_struct_copy_that_cannot_be_exposed_is_refused():
         int main(void) { USE_SHARED; }"""
     with pytest.raises(kit.KitError, match="copies a struct"):
         kit.explore(None, kit.Snippet(source))
+
+
+def test_assert_passed_fails_a_test_with_the_whole_report():
+    kit.explore(lambda: None).assert_passed()
+    for result in (kit.explore(lambda: 1 / 0), kit.explore(lambda: open("x"))):  # noqa: PTH123, SIM115
+        with pytest.raises(AssertionError) as failure:
+            result.assert_passed()
+        assert str(failure.value) == repr(result)

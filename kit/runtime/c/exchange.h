@@ -24,6 +24,7 @@ enum steering {
     STEER_EXACTLY,  /* by the prefix, which must fit */
     STEER_LOOSELY,  /* by the prefix, skipping what does not fit */
     STEER_SEGMENTS, /* by source lines, as a schedule string names them */
+    STEER_RANDOMLY, /* by priorities that the seed gives */
 };
 
 /* Parts of the model that cost executions, so they stay off until a program turns out to use them.
@@ -102,7 +103,11 @@ struct segment {
     word name, ordinal, place, visits, choices;
 };
 
+/* Chosen by the user. Bits 32 and up of the features belong to it: see timeouts.c. */
+enum { FEATURE_LATE_TIMEOUTS = 1 << 16 };
+
 struct plan {
+    word seed, depth, expected_moves;
     word steering, features, keeps_going, keeps_journal, allows_spurious_wake, uses_python_api;
     word root_length; /* how much of the prefix a person chose, or 0 */
     word prefix_length, sleeper_count, segment_count, promoted_count, line_count;

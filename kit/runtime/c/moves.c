@@ -16,7 +16,7 @@ static void start_record(const struct thread *thread, word flags) {
         give_up("touched more shared state than one execution may");
     move = (struct move_header *)&exchange->moves[report->move_words];
     *move = (struct move_header){.thread = thread->id, .options = 1, .flags = flags};
-    if (thread->want.gate && !thread->want.is_timed) {
+    if (thread->want.gate && !can_time_out(thread)) {
         move->gate = GATE_CELL | thread->want.gate->key;
         move->needs = thread->want.needs;
     }
@@ -108,5 +108,11 @@ void record_unrun_move(const struct thread *thread) {
     start_record(thread, MOVE_NEVER_RAN);
     if (thread->want.gate)
         touch_gate(thread->want.gate, thread->want.changes_gate);
+    end_record();
+}
+
+/* It could have been made in the place of the next move. */
+void record_rival_timeout(const struct thread *thread) {
+    start_record(thread, MOVE_NEVER_RAN | MOVE_IS_BARRIER);
     end_record();
 }

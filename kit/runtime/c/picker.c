@@ -49,6 +49,14 @@ static bool anyone_can_run(void) {
     return false;
 }
 
+static bool anyone_spins(void) {
+    FOR_EACH_THREAD(thread) {
+        if (thread->state == THREAD_SPINNING)
+            return true;
+    }
+    return false;
+}
+
 static bool goes_on_by_itself(void) {
     return self->state == THREAD_LIVE && is_eager(self);
 }
@@ -60,9 +68,10 @@ static struct thread *pick_by_segment(void) {
         misfit(MISFIT_STOP_NOT_REACHED);
     if (cursor != choices_end)
         misfit(MISFIT_CHOICE);
-    if (!anyone_can_run())
+    bool is_last = report->segment + 1 == plan->segment_count;
+    if (!anyone_can_run() && (is_last || !anyone_spins()))
         return NULL;
-    if (report->segment + 1 == plan->segment_count)
+    if (is_last)
         misfit(MISFIT_SCHEDULE_TOO_SHORT);
     report->segment++;
     return start_segment();
@@ -122,6 +131,8 @@ struct thread *pick_next(void) {
     struct thread *next;
     if (plan->steering == STEER_SEGMENTS)
         next = pick_by_segment();
+    else if (plan->steering == STEER_RANDOMLY)
+        next = pick_by_priority();
     else if (!(next = pick_by_prefix()))
         next = pick_by_default();
     report->preemptions += next != self && goes_on_by_itself();
@@ -166,7 +177,7 @@ bool stops_here(void) {
 word choose(word options) {
     if (options < 2)
         return 0;
-    word choice = planned_choice;
+    word choice = plan->steering == STEER_RANDOMLY ? random_below(options) : planned_choice;
     if (plan->steering == STEER_SEGMENTS)
         choice = cursor < choices_end ? plan->prefix[cursor++].choice : 0;
     if (choice >= options) {

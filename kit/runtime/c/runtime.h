@@ -159,6 +159,16 @@ void skip_planned_move(void);
 void resume_after_child(void);
 NORETURN void misfit(enum misfit why);
 
+/* priorities.c */
+struct thread *pick_by_priority(void);
+word random_below(word limit);
+
+/* timeouts.c */
+bool can_time_out(const struct thread *thread);
+bool polls_again(const struct thread *thread);
+void offer_timeouts(void);
+bool open_timeout_move(void);
+
 /* moves.c */
 void open_move(void);
 void close_move(void);
@@ -167,6 +177,7 @@ void touch_gate(struct gate *gate, bool writes);
 void flag_move(word flags);
 void record_choice(word choice, word options);
 void record_unrun_move(const struct thread *thread);
+void record_rival_timeout(const struct thread *thread);
 word cell_mask(word cell, word address, word size);
 
 /* endings.c */
@@ -234,6 +245,7 @@ void park_if_spinning(void);
 void journal_spin(void);
 void reach_loop_head(word state);
 bool spin_is_stale(const struct thread *thread);
+bool spin_watches(const struct thread *thread, const struct gate *gate);
 
 /* time_variables.c */
 void note_time_variable(const void *variable, word size);

@@ -12,9 +12,9 @@ bool gate_lets_through(const struct want *want) {
 bool can_run(const struct thread *thread) {
     /* The exact search leaves a spinner parked: another execution has it read the new value. */
     if (thread->state == THREAD_SPINNING)
-        return plan->steering != STEER_EXACTLY && spin_is_stale(thread);
+        return polls_again(thread) || (plan->steering != STEER_EXACTLY && spin_is_stale(thread));
     return thread->state == THREAD_LIVE &&
-           (thread->want.is_timed || gate_lets_through(&thread->want) || is_stranded(thread));
+           (can_time_out(thread) || gate_lets_through(&thread->want) || is_stranded(thread));
 }
 
 /* It can run without letting time pass. */
@@ -34,7 +34,8 @@ static void begin_turn(void) {
     if (self->shown_blocked)
         journal_for(self, EVENT_UNBLOCK, 0, 0);
     self->shown_blocked = false;
-    open_move();
+    if (!open_timeout_move())
+        open_move();
 }
 
 static void journal_standstill(void) {
@@ -56,6 +57,7 @@ static void hand_over(void) {
     close_move();
     if (plan->keeps_journal)
         journal_standstill();
+    offer_timeouts();
     struct thread *next = pick_next();
     if (!next)
         conclude();

@@ -160,6 +160,14 @@ bool spin_is_stale(const struct thread *thread) {
     return false;
 }
 
+bool spin_watches(const struct thread *thread, const struct gate *gate) {
+    const struct history *past = histories[thread->id];
+    for (word i = past->first_watch; i < past->watch_count; i++)
+        if (past->watches[i].gate == gate)
+            return true;
+    return false;
+}
+
 void note_lock_taken(struct gate *gate) {
     struct history *past = history();
     if (past->held_count == MAX_HELD)

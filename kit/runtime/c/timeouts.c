@@ -1,0 +1,94 @@
+/* With FEATURE_LATE_TIMEOUTS, a timed wait is an ordinary wait until nothing else can run. Then the
+ * one with the earliest deadline times out, in a move that follows all others so far.
+ *
+ * A loop that does nothing but time out would always come first, and ends up parked as a spinner.
+ * Once a thread is known to do that, later deadlines are tried ahead of its own as well. */
+#include "runtime.h"
+
+static bool is_due[MAX_THREADS];
+static const struct thread *stale_poller;
+
+static word poller_feature(const struct thread *thread) {
+    return (word)1 << (32 + thread->id % 32);
+}
+
+/* A spinner that watches this has a timeout in its loop. */
+static struct gate *idleness(void) {
+    return gate_at(KEY_CLOCK);
+}
+
+static bool is_late(const struct thread *thread) {
+    return plan->features & FEATURE_LATE_TIMEOUTS && thread->want.is_timed &&
+           thread->want.kind != WAIT_SLEEP;
+}
+
+bool can_time_out(const struct thread *thread) {
+    return is_late(thread) ? is_due[thread->id] : thread->want.is_timed;
+}
+
+/* What it polls changed while it waited, so its next pass is not an idle one. */
+bool polls_again(const struct thread *thread) {
+    return thread == stale_poller;
+}
+
+/* A thread that has failed or exited only seems to have stopped, and so does a stale spinner. */
+static bool is_idle(void) {
+    bool is_awaited = false;
+    FOR_EACH_THREAD(thread) {
+        if (can_run(thread) || thread->state == THREAD_HALTED ||
+            (thread->state == THREAD_SPINNING && spin_is_stale(thread)))
+            return false;
+        is_awaited |= (outlives_main || !thread->is_daemon) && thread->state != THREAD_ENDED;
+    }
+    return is_awaited;
+}
+
+void offer_timeouts(void) {
+    if (!(plan->features & FEATURE_LATE_TIMEOUTS))
+        return;
+    if (stale_poller == self)
+        stale_poller = NULL;
+    if (self->state == THREAD_SPINNING && spin_watches(self, idleness())) {
+        if (spin_is_stale(self))
+            stale_poller = self;
+        else if (!(plan->features & poller_feature(self)))
+            end_execution(ENDING_NEEDS_FEATURE, poller_feature(self));
+    }
+    if (!is_idle())
+        return;
+    int64_t latest = INT64_MAX;
+    word waiting = 0;
+    FOR_EACH_THREAD(thread) {
+        if (thread->state != THREAD_LIVE || !is_late(thread))
+            continue;
+        waiting++;
+        if (!(plan->features & poller_feature(thread)) && thread->want.deadline < latest)
+            latest = thread->want.deadline;
+    }
+    if (waiting > 1)
+        need_feature(FEATURE_CLOCK);
+    FOR_EACH_THREAD(thread) {
+        if (thread->state != THREAD_LIVE)
+            continue;
+        if (waiting)
+            record_unrun_move(thread);
+        is_due[thread->id] = is_late(thread) && thread->want.deadline <= latest;
+    }
+}
+
+/* No search can move a parked spinner's read past this move, so the spinners start again. */
+bool open_timeout_move(void) {
+    if (!is_due[self->id])
+        return false;
+    FOR_EACH_THREAD(thread) {
+        if (thread != self && is_due[thread->id])
+            record_rival_timeout(thread);
+        if (thread->state == THREAD_SPINNING && !spin_watches(thread, idleness()))
+            thread->state = THREAD_LIVE;
+    }
+    open_move();
+    flag_move(MOVE_TOUCHES_ALL | MOVE_IS_BARRIER);
+    memset(is_due, 0, sizeof is_due);
+    watch_gate(idleness());
+    return true;
+}

@@ -100,10 +100,17 @@ def _lost_wakeup(run: Run, wait: Wait) -> Shape | None:
     reads = run.all(Action.READ, by=wait.thread, after=awake_since)
     latest = {read.effect.target: read for read in reads if read.stack}
     for target, read in latest.items():
-        is_its_check = run.calls.is_conditional(read.stack[0]) and read.index < unheard[-1]
-        if is_its_check and any(
-            write.thread != wait.thread and write.effect.value != read.effect.value
-            for write in run.all(Action.WRITE, on=target, after=read.index)
+        # The check may be in a helper, or in a predicate that the wait itself calls.
+        is_its_check = sleep.stack[0] in read.stack or any(
+            map(run.calls.is_conditional, read.stack)
+        )
+        if (
+            is_its_check
+            and read.index < unheard[-1]
+            and any(
+                write.thread != wait.thread and write.effect.value != read.effect.value
+                for write in run.all(Action.WRITE, on=target, after=read.index)
+            )
         ):
             return Shape(
                 "lost-wakeup",
@@ -116,6 +123,10 @@ def _lost_wakeup(run: Run, wait: Wait) -> Shape | None:
 
 
 def _stuck_destructor(run: Run, wait: Wait) -> Shape | None:
+    # A worker that sleeps although it was signalled would hang any join, wherever that is.
+    sleeps = (w for w in run.waits if w.thread == wait.holder and w.kind is WaitKind.CONDITION)
+    if any(run.last(Action.SIGNAL, by=wait.thread, on=sleep.target) for sleep in sleeps):
+        return None
     if len(run.trace.threads) > 1 and run.is_waiting_in_destructor(wait):
         return Shape(
             "waiting-in-a-destructor",

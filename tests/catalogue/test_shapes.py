@@ -19,6 +19,13 @@ pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
 pthread_cond_t c = PTHREAD_COND_INITIALIZER;
 pthread_t t;
 """
+CXX = """#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+std::mutex m;
+"""
 PYTHON = "import threading\nlock = threading.Lock()\n"
 INNER = "void inner(void) { pthread_mutex_lock(&m); }"
 
@@ -187,6 +194,79 @@ CASES = {
             if (!fork()) assert(a == b);
         }""",
     ),
+    "a destructor under a lock guard.cpp": (
+        "callout-under-lock",
+        """
+        struct Entry { ~Entry() { std::lock_guard<std::mutex> hold(m); } };
+        int main() {
+            auto entry = std::make_unique<Entry>();
+            std::lock_guard<std::mutex> hold(m);
+            entry.reset();
+        }""",
+    ),
+    "a constructor that locks again.cpp": (
+        None,
+        """
+        struct Entry { Entry() { std::lock_guard<std::mutex> hold(m); } };
+        int main() {
+            std::lock_guard<std::mutex> hold(m);
+            auto entry = std::make_unique<Entry>();
+        }""",
+    ),
+    "a join in a class's destructor.cpp": (
+        "waiting-in-a-destructor",
+        """
+        struct Pool {
+            std::thread worker{[] { std::lock_guard<std::mutex> hold(m); }};
+            ~Pool() { std::lock_guard<std::mutex> hold(m); worker.join(); }
+        };
+        int main() { Pool pool; }""",
+    ),
+    "a predicate that a destructor changes unlocked.cpp": (
+        "lost-wakeup",
+        """
+        #include <atomic>
+        struct Stream {
+            std::atomic<bool> stop{false};
+            std::condition_variable changed;
+            std::thread worker{[this] {
+                std::unique_lock<std::mutex> hold(m);
+                changed.wait(hold, [this] { return stop.load(); });
+            }};
+            ~Stream() { stop = true; changed.notify_one(); worker.join(); }
+        };
+        int main() { Stream stream; }""",
+    ),
+    "a local static against a mutex.cpp": (
+        "hidden-locks",
+        """
+        int load(bool locks) { if (locks) { m.lock(); m.unlock(); } return 1; }
+        int get(bool locks) { static int value = load(locks); return value; }
+        int main() {
+            std::thread other(get, true);
+            { std::lock_guard<std::mutex> hold(m); get(false); }
+            other.join();
+        }""",
+    ),
+    "a latch on the waiter's stack.cpp": (
+        "destroy-while-notifying",
+        """
+        struct Latch { std::condition_variable changed; bool done = false; };
+        void finish(Latch *latch) {
+            { std::lock_guard<std::mutex> hold(m); latch->done = true; }
+            latch->changed.notify_all();
+        }
+        int main() {
+            std::thread worker;
+            {
+                Latch latch;
+                worker = std::thread(finish, &latch);
+                std::unique_lock<std::mutex> hold(m);
+                latch.changed.wait(hold, [&] { return latch.done; });
+            }
+            worker.join();
+        }""",
+    ),
     "a child that locks twice.c": (
         None,
         """
@@ -200,11 +280,15 @@ CASES = {
 }
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * name.endswith(".cpp")) for name in CASES]
+)
 def test_a_pattern_is_named_only_where_it_fits(name, tmp_path, capsys):
     expected, source = CASES[name]
     path = tmp_path / name.replace(" ", "_")
-    path.write_text((C if path.suffix == ".c" else PYTHON) + textwrap.dedent(source) + "\n")
+    path.write_text(
+        {".c": C, ".cpp": CXX, ".py": PYTHON}[path.suffix] + textwrap.dedent(source) + "\n"
+    )
     status = main(["check", str(path), "--json", "--seconds", "600"])
     assert (status, json.loads(capsys.readouterr().out)["pattern"]) == (1, expected)
 

@@ -30,6 +30,7 @@ class Page:
     summary: str = ""  # Markdown in the reference, and plain text for a lesson
     number: str = ""  # a lesson's
     byline: str = ""
+    is_digest: bool = False  # its sections repeat other pages, which a search should find instead
 
 
 def content_beside(source: Path) -> Content:

@@ -12,7 +12,7 @@ from kit.site.content import Content
 from kit.site.page import Group, Page, content_beside
 from kit.snippet.files import read_text
 
-_MANUAL = ("install", "check", "reading-a-result", "model")
+_MANUAL = ("install", "check", "reading-a-result", "model", "authoring")
 _CHECKLIST = (
     "Every pattern's questions on one page. Skip the patterns that your change cannot have."
 )
@@ -30,7 +30,7 @@ def reference_pages() -> Iterator[Page]:
 
 
 def manual_pages() -> Iterator[Page]:
-    """Those that a reader needs to check code of their own."""
+    """Those that a reader needs to check code or add an incident of their own."""
     for path in (DOCS / f"{name}.md" for name in _MANUAL):
         if path.is_file():
             content = _rendered(read_text(path), path)
@@ -63,7 +63,9 @@ def _checklist(patterns: Iterable[catalogue.Pattern]) -> Page:
         content.add(prose.markdown(f"## {pattern.title}\n\n{pattern.summary}"))
         content.add(prose.markdown("\n".join(f"- {each}" for each in pattern.questions)), "ask")
         content.add(prose.markdown(links), "aside")
-    return Page("checklist.html", title, content, source, Group.REVIEW, summary=_CHECKLIST)
+    return Page(
+        "checklist.html", title, content, source, Group.REVIEW, summary=_CHECKLIST, is_digest=True
+    )
 
 
 def _program(path: Path, pattern: Page) -> Page:

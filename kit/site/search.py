@@ -21,6 +21,6 @@ def search_index(pages: Sequence[Page]) -> str:
         for page in pages
         if page.group
         for section in page.content.sections
-        if section.anchor or section.text.strip()
+        if (section.anchor or section.text.strip()) and not (page.is_digest and section.level > 1)
     ]
     return f"window.SEARCH_INDEX = {json.dumps({'format': FORMAT, 'entries': entries})};\n"

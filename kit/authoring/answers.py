@@ -1,5 +1,6 @@
 """Tries an exercise with answers whose grades are known."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -104,6 +105,6 @@ def _as_answer(variant: Snippet, base: Snippet) -> Source:
         return _written("".join(each.text for each in file.pieces if each.source in added), base)
     before = [tokens(chunk) for chunk in definitions(base)]
     rows = (row for source in variant.sources[1:] for row in source.text.splitlines(keepends=True))
-    includes = [row for row in rows if row.startswith("#include <")]
+    includes = [row for row in rows if re.match(r"#include <|using [^=]*;", row)]
     changed = [each.piece.text for each in definitions(variant) if tokens(each) not in before]
     return _written("\n".join([*includes, *changed]), base)

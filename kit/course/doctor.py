@@ -117,13 +117,14 @@ def _packages() -> str:
     return f"all {len(PACKAGES)} can be imported"
 
 
-def _compiler() -> str:
+def _compiler(*, is_cxx: bool = False) -> str:
     from kit.snippet.compiler import find_compiler
 
-    compiler = find_compiler()
+    compiler = find_compiler(is_cxx=is_cxx)
     succeeded, output = compiler.run("--version")
     if not succeeded:
-        raise KitError(f"{compiler.command[0]} does not run. Set CC to gcc or clang, or unset it.")
+        choice = "CXX to g++ or clang++" if is_cxx else "CC to gcc or clang"
+        raise KitError(f"{compiler.command[0]} does not run. Set {choice}, or unset it.")
     return output.partition("\n")[0]
 
 
@@ -209,8 +210,9 @@ def _course() -> str:
 _CHECKS = (
     _Check("System", _system),
     _Check("Packages", _packages),
-    _Check("C compiler", _compiler),
-    _Check("Headers", _headers),
+    _Check("C compiler", _compiler, ("System",)),
+    _Check("C++", lambda: _compiler(is_cxx=True), ("System",)),
+    _Check("Headers", _headers, ("System",)),
     _Check("Compiling", _compiling, ("System", "C compiler", "Headers")),
     _Check("Searching", _searching, ("Packages", "Compiling")),
     _Check("Stacks", _stacks, ("Packages", "Compiling"), is_optional=True),

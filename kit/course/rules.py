@@ -7,11 +7,12 @@ that is not in the text is not used.
 import ctypes
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from kit.course import python_rules
 from kit.snippet.chunk import Chunk, Role, names_of
 from kit.snippet.parse import parse_file
-from kit.snippet.program import code_only, is_python
+from kit.snippet.program import code_only, is_cxx, is_python
 from kit.snippet.python_splice import meaning
 from kit.snippet.snippet import Snippet
 from kit.snippet.variant import variant_chunks
@@ -20,7 +21,7 @@ from kit.trace.source import Source
 type Objection = tuple[int, str]  # a line of the answer, and what is wrong with it
 
 _WORD = re.compile(r"(?<![\w$])[^\W\d][\w$]*")
-_SYSTEM_INCLUDE = re.compile(r"#\s*include\s*<\w[\w/-]*\.h>")
+_SYSTEM_INCLUDE = re.compile(r"#\s*include\s*<(\w[\w/-]*\.h|[a-z_]+)>")
 _LEAVES = re.compile(
     r"_?[eE]xit|quick_exit|(pthread|thrd)_exit|PyThread_exit_thread"
     r"|Py_Exit\w*|Py_Finalize\w*|PyExc_SystemExit|PyErr_Print\w*"
@@ -35,9 +36,15 @@ _HARMLESS_ATTRIBUTE = re.compile(
     r"__attribute__\s*\(\(\s*"
     r"(constructor|destructor|cleanup|unused|noinline|aligned|packed|fallthrough)"
     r"\s*(\(\s*\w+\s*\))?\s*\)\)"
+    r"|\[\[\s*(maybe_unused|nodiscard|fallthrough|likely|unlikely)\s*\]\]"
 )
 # Either could make the compiler see code where these rules see a comment or a string.
 _DISGUISE = re.compile(r'\\[ \t\f\v]*$|\b(u8|[uUL])?R"', re.MULTILINE)
+
+_HEX_SEPARATOR = re.compile(
+    r"\b\d[\w']*[a-fA-F]'[\da-fA-F]"
+)  # would be read as a character's start
+_LIBRARYS_OWN = re.compile(r"\bnamespace\s+std\b(?!\s*(::\s*\w+\s*)*;)|\btemplate\s*<\s*>")
 
 _NO_MACROS = (
     "a macro could switch the checks off, so an answer's only preprocessor lines are "
@@ -54,6 +61,8 @@ def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> lis
     """Each names a line of the answer. Text that cannot be read as C raises KitError."""
     if base._is_python:
         return python_rules.objections(answer, base, replaceable)
+    if base._program.has_cxx and not is_cxx(answer.name):  # the name decides how it is parsed
+        answer = replace(answer, name=f"{answer.name.removesuffix('.c')}.cpp")
     own = definitions(base)
     found = [
         *_preprocessing(answer, base, replaceable),
@@ -96,6 +105,8 @@ def _preprocessing(
             yield number, _NO_MACROS
     for found in _DISGUISE.finditer(answer.text):
         yield _line(answer.text, found.start()), "an answer has no continued lines or raw strings."
+    for found in _HEX_SEPARATOR.finditer(answer.text):
+        yield _line(answer.text, found.start()), "write this number with no separators."
 
 
 def _forbidden_words(
@@ -111,6 +122,8 @@ def _forbidden_words(
     for found in _ATTRIBUTE.finditer(code):
         if not _HARMLESS_ATTRIBUTE.match(code, found.start()):
             yield _line(code, found.start()), "this attribute could hide code from the search."
+    for found in _LIBRARYS_OWN.finditer(code):
+        yield _line(code, found.start()), "an answer may not add to std, or specialise a template."
 
 
 def _functions_that_leave(own: list[Chunk]) -> set[str]:
@@ -144,7 +157,10 @@ def _replacements(
             continue
         line = chunk.piece.line + _line(chunk.code, len(chunk.code) - len(chunk.code.lstrip())) - 1
         for name in chunk.names:
-            if name in protected:
+            # In C++, a member goes with its class, and an operator would apply in the checks too.
+            parts = set() if name in allowed else {name, *name.split("::")}
+            is_operator = any(re.match(r"operator(\W|new|delete)", part) for part in parts)
+            if parts & protected or (is_operator and "::" not in name):
                 yield (
                     line,
                     (

@@ -203,9 +203,11 @@ def test_doctor_finds_this_environment_ready(run_kit):
 
 def test_doctor_says_how_to_get_a_compiler(run_kit, monkeypatch):
     monkeypatch.setenv("CC", "no-such-compiler")
+    monkeypatch.setenv("CXX", "no-such-compiler")
     report = run_kit("doctor", status=1)
     assert (statuses(report)["C compiler"], statuses(report)["Searching"]) == ("missing", "skipped")
-    assert "conda install" in report
+    assert statuses(report)["C++"] == "missing"
+    assert report.count("conda install") == report.count("apt install build-essential") == 2
 
 
 def test_doctor_says_how_to_get_pythons_headers(run_kit, monkeypatch, tmp_path):

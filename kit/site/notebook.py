@@ -31,10 +31,10 @@ def read_cells(path: Path) -> list[Cell]:
         # Editors add keys of their own, which do no harm here.
         problems = iter_validate(notebook, relax_add_props=True)  # type: ignore[no-untyped-call]
         problem = next(problems, None)
-    except (ValueError, TypeError, AttributeError, KeyError, nbformat.ValidationError) as error:
+    except Exception as error:  # nbformat raises all sorts, even ImportError for an odd version
         problem = error
     if problem and "'id' is a required" not in str(problem):
-        raise KitError(f"{path} is not a valid notebook: {str(problem).splitlines()[0][:200]}")
+        raise KitError(f"{path} is not a valid notebook: {str(problem).partition('\n')[0][:200]}")
     return [cell for cell in notebook.cells if cell.source.strip()]
 
 

@@ -39,8 +39,13 @@ pre {{ overflow-wrap: anywhere; }}
 """
 
 
-def result_page(outcome: Outcome, replay_call: str | None, subject: str) -> str:
-    """`subject` says what was checked. A result with no run to draw still gets its report."""
+def result_page(
+    outcome: Outcome, replay_call: str | None, subject: str, diagnosis: str = ""
+) -> str:
+    """`subject` says what was checked. `diagnosis` goes under the verdict.
+
+    A result with no run to draw still gets its report.
+    """
     from plotly.offline import get_plotlyjs
 
     animation, scripts = "", []
@@ -55,7 +60,7 @@ def result_page(outcome: Outcome, replay_call: str | None, subject: str) -> str:
         font=markup.SANS,
         style=player.STYLE.read_text(encoding="utf-8"),
         heading=markup.escape(subject),
-        headline=headline,
+        headline=headline + (diagnosis and markup.element("p", markup.escape(diagnosis))),
         animation=animation,
         report=report,
         scripts="".join(f"<script>{script}</script>" for script in scripts),

@@ -81,7 +81,15 @@ def test_the_outputs_of_any_notebook_are_shown():
 
 
 @pytest.mark.parametrize(
-    "text", ["", "[]", "<<<<<<< HEAD", '{"nbformat": 9}', '{"nbformat": 4, "cells": [{}]}']
+    "text",
+    [
+        "",
+        "[]",
+        '{"nbformat": 4.0, "nbformat_minor": 5.0, "cells": [], "metadata": {}}',
+        "<<<<<<< HEAD",
+        '{"nbformat": 9}',
+        '{"nbformat": 4, "cells": [{}]}',
+    ],
 )
 def test_a_damaged_notebook_is_named(tmp_path, text):
     (tmp_path / "a.ipynb").write_text(text)

@@ -190,7 +190,8 @@ def test_long_stacks_take_the_place_of_the_variables_in_the_last_frame():
 def test_markup_reaches_neither_plotly_nor_the_page():
     stored = json.dumps(figure("markup"))
     assert not re.search(r"<script|%\{x|\$", stored)
-    page = result_page(outcome("markup"), MARKUP, MARKUP)
+    page = result_page(outcome("markup"), MARKUP, MARKUP, f"Likely {MARKUP}")
+    assert "<p>Likely &lt;script&gt;" in page
     assert "<script><b>" not in page
     assert not re.search(r"<(script|link|img)[^>]* (src|href)=\"http", page.split("<script>")[0])
 

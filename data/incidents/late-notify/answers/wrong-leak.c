@@ -1,0 +1,1 @@
+void leave_scope(MultiWait *mwait) {}

@@ -1,0 +1,19 @@
+MultiWait *enter_scope(int count) {
+    return construct(count);
+}
+
+void leave_scope(MultiWait *mwait) {
+    destroy(mwait);
+}
+
+MultiWait *Completer(MultiWait *mwait) {
+    return mwait;
+}
+
+static void Done(MultiWait *mwait) {
+    pthread_mutex_lock(&mwait->mutex_);
+    mwait->completed_count_++;
+    bool notify = mwait->completed_count_ >= mwait->count_;
+    if (notify) pthread_cond_broadcast(&mwait->cv_);
+    pthread_mutex_unlock(&mwait->mutex_);
+}

@@ -1,0 +1,9 @@
+static void mark_variable_ready(Reducer *r, int param) {
+    r->buckets_[r->bucket_of[param]].pending--;
+}
+
+// Called when the backward pass is over.
+void finalize_backward(Reducer *r) {
+    launch_ready_buckets(r);
+    collect_buckets(r);
+}

@@ -18,8 +18,8 @@ from kit.runtime.build import Built
 from kit.runtime.exchange import Exchange
 from kit.runtime.python import calls, exits, install, library, notes, sources
 from kit.runtime.python.failures import fail_with
+from kit.runtime.python.imports import load_ahead
 from kit.runtime.python.shipping import unpack
-from kit.runtime.python.snippet_module import import_standard_modules
 from kit.runtime.scheduler import attach, not_modelled, scheduler
 from kit.runtime.subject import Script, Subject
 from kit.snippet.ctype import Kind
@@ -133,7 +133,7 @@ def _prepare_script(script: Script, name: str) -> Callable[[], ModuleType]:
     sys.path.insert(0, str(Path(script.path).parent))
     sys.argv = [script.path]
     code = sources.compile_visibly(script.path, script.text)
-    import_standard_modules(script.text)
+    load_ahead(script.text)
 
     def run() -> ModuleType:
         module = sys.modules[name] = ModuleType(name)

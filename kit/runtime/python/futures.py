@@ -7,12 +7,12 @@ from itertools import islice
 from types import GenericAlias
 from typing import Any
 
-from kit.runtime.python import calls, hooks, sharing
+from kit.runtime.python import calls, hooks, notes, sharing
 from kit.runtime.python.channels import FILLED, LATCHES_PER_ITEM, Channel
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.primitives import Primitive, begin_step, choose, subject, timeout_code
 from kit.runtime.python.sharing import Site
-from kit.runtime.scheduler import DO_NOT_WAIT
+from kit.runtime.scheduler import DO_NOT_WAIT, scheduler
 
 _CLAIM, _LISTENERS = range(2)  # cells
 # Latches. A cancelled future is done at once, but settled only when a worker has come to it.
@@ -43,7 +43,8 @@ class Future(Primitive):
             self._is_claimed = self._is_cancelled = True
             self._show_result("cancel", True)
             self._complete()
-        return self._is_cancelled
+            return True
+        return self._show_result("cancel", self._is_cancelled)
 
     def cancelled(self) -> bool:
         self._begin_step()
@@ -97,7 +98,7 @@ class Future(Primitive):
         self._finish(None, exception)
 
     def _usual_name(self) -> str:
-        return f"the future of {self._task_name}" if self._task_name else "future"
+        return f"{self._task_name}'s future" if self._task_name else "future"
 
     def _start(self) -> bool:
         self._write_cell(_CLAIM)
@@ -116,7 +117,10 @@ class Future(Primitive):
         if not self._is_claimed:
             self._write_cell(_CLAIM)
         self._is_claimed, self._result, self._exception = True, result, exception
-        if exception:
+        if self._task_name and scheduler.keeps_journal:
+            raised = "the exception " * (exception is not None)
+            notes.note("return", self._task_name, raised + notes.describe(exception or result))
+        elif exception:
             self._show_call("set_exception", exception)
         else:
             self._show_call("set_result", result)

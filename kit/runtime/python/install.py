@@ -5,23 +5,18 @@ import atexit
 import builtins
 import ctypes
 import gc
-import importlib.machinery
-import importlib.util
 import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from types import CodeType, ModuleType
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from kit.runtime import process
-from kit.runtime.python import calls, clock, exits, hooks, locks, sharing, sources, threads
+from kit.runtime.python import calls, clock, exits, hooks, imports, locks, sharing, threads
 from kit.runtime.python.barriers import Barrier
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.libraries import copy_of
 from kit.runtime.python.rewrite import HOOKS
-from kit.runtime.python.shipping import restore_settings
 from kit.runtime.scheduler import not_modelled, scheduler
 
 _NAMESAKES = (
@@ -37,13 +32,6 @@ _THREADING: dict[str, object] = {each.__name__: each for each in _NAMESAKES} | {
     "currentThread": threads.current_thread,
     "__excepthook__": threads.excepthook,
 }
-# Each is imported afresh if the program asks for it, and then changed by one of our modules.
-_ADAPTERS = {
-    "queue": "queues",
-    "logging": "logs",
-    "random": "chance",
-    "concurrent.futures": "pools",
-}
 _CALLED_OFTEN = """
     enter point current_thread moves_made loop_head begin_access
     begin_step use_cell is_latch_open open_latch await_latch take_lock release_lock
@@ -52,12 +40,9 @@ _CALLED_OFTEN = """
 """
 _FRAMES_PER_CALL = 5  # hooks can put this many between two of the user's
 
-_settings: dict[str, dict[str, bytes]] = {}
-
 
 def install(user_modules: dict[str, str | None], settings: dict[str, dict[str, bytes]]) -> None:
     """The arguments are those of a `Parcel`."""
-    _settings.update(settings)
     _call_scheduler_directly()
     sharing.attach()
     sys.setrecursionlimit(_FRAMES_PER_CALL * sys.getrecursionlimit())
@@ -67,10 +52,7 @@ def install(user_modules: dict[str, str | None], settings: dict[str, dict[str, b
     threads.current_thread()
     os.register_at_fork(after_in_child=threads.forget_others)
     os.register_at_fork(after_in_child=process.become_child)
-    for name in list(sys.modules):
-        if name in user_modules or name.partition(".")[0] in (*_ADAPTERS, "concurrent"):
-            del sys.modules[name]
-    sys.meta_path.insert(0, _Finder(user_modules))
+    imports.take_over(user_modules, settings)
     sys.stdout = sys.stderr = _Output()
     sys.unraisablehook = lambda raised: fail_with(raised.exc_value or raised.exc_type())
     calls.need_no_wrapper.update(map(id, _NAMESAKES))
@@ -131,39 +113,3 @@ class _Output(sharing.Model):
 
     def isatty(self) -> bool:
         return False
-
-
-class _Loader(importlib.machinery.SourceFileLoader):
-    def get_code(self, fullname: str) -> CodeType | None:
-        if fullname in _ADAPTERS and fullname != "queue" and not sources.is_users(self.path):
-            return super().get_code(fullname)
-        sharing.look_again()  # the module may have finalizers
-        return sources.compile_visibly(self.path, self.get_source(fullname) or "")
-
-    def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        restore_settings(module, _settings.get(module.__name__, {}))
-        if module.__name__ in _ADAPTERS and not sources.is_users(self.path):
-            importlib.import_module(f"{__package__}.{_ADAPTERS[module.__name__]}").adapt(module)
-
-
-class _Finder:
-    """Has the user's modules rewritten, and some of the library's adapted, on import."""
-
-    def __init__(self, user_modules: dict[str, str | None]) -> None:
-        self._user_modules = user_modules
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None = None, target: Any = None
-    ) -> importlib.machinery.ModuleSpec | None:
-        spec = importlib.machinery.PathFinder.find_spec(name, path)
-        if filename := self._user_modules.get(name):
-            spec = importlib.util.spec_from_file_location(name, filename)
-        elif not spec and name in self._user_modules:
-            return importlib.machinery.ModuleSpec(name, None, is_package=True)
-        if not spec or not spec.origin or not spec.origin.endswith(".py"):
-            return None
-        if name not in _ADAPTERS and not sources.is_users(spec.origin):
-            return None
-        spec.loader = _Loader(name, spec.origin)
-        return spec

@@ -89,6 +89,9 @@ def note_name(model: object, key: int, fallback: str) -> str:
     level: list[tuple[str, object]] = []
     for frame in _user_frames(sys._getframe(1)):
         level += [*frame.f_locals.items(), *frame.f_globals.items()]
+    script = vars(sys.modules["__main__"])
+    if script.get("__file__") in sources.shown:  # a stand-in's method may be a thread's target
+        level += script.items()
     for _ in range(4 if model is not None else 0):
         level = [(name, value) for name, value in level if not name.startswith("__")]
         found = next((name for name, value in level if value is model), None)

@@ -332,7 +332,8 @@ class _Rewriter(ast.NodeTransformer):
     def _as_written(self, node: ast.AST) -> ast.AST:
         return node
 
-    visit_arg = visit_TypeAlias = visit_TypeVar = _as_written  # noqa: N815
+    visit_arg = visit_TypeAlias = _as_written  # noqa: N815
+    visit_TypeVar = visit_TypeVarTuple = visit_ParamSpec = _as_written  # noqa: N815
 
     def _visit_binding(self, node: _Binding) -> list[ast.stmt]:
         names = self._names.at(node, is_stored=True)

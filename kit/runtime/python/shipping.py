@@ -56,11 +56,15 @@ def pack(scenario: Callable[..., object]) -> Parcel:
 
 
 def unpack(parcel: Parcel) -> Callable[..., object]:
+    from kit.runtime.python.imports import load_ahead
+
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, marshalled: bytes) -> CodeType:
             code = marshal.loads(marshalled)
             return _rewritten(code, parcel.texts[code.co_filename])
 
+    for text in parcel.texts.values():
+        load_ahead(text)
     scenario: Callable[..., object] = Unpacker(io.BytesIO(parcel.pickled)).load()
     return scenario
 

@@ -1,15 +1,14 @@
 """Runs a Python snippet as a fresh module, each of whose lines keeps its own source and number."""
 
 import ast
-import importlib
 import linecache
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from types import CodeType, ModuleType
 from typing import Any
 
 from kit.runtime.python import sources
+from kit.runtime.python.imports import load_ahead
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
 
@@ -34,7 +33,7 @@ def prepare_module(snippet: Snippet, *, is_scheduled: bool) -> Callable[[], Modu
         filename = sources.SNIPPETS + piece.source
         lines = range(piece.line, piece.line + len(list(piece.rows())))
         codes.append(compile_lines(filename, texts[filename], lines))
-        import_standard_modules(piece.text)
+        load_ahead(piece.text)
 
     def load() -> ModuleType:
         module = sys.modules[_MODULE] = ModuleType(_MODULE)
@@ -44,18 +43,6 @@ def prepare_module(snippet: Snippet, *, is_scheduled: bool) -> Callable[[], Modu
         return module
 
     return load
-
-
-def import_standard_modules(text: str) -> None:
-    """And the kit's. Importing them in every execution would be slow."""
-    for node in ast.walk(ast.parse(text)):
-        names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        if isinstance(node, ast.ImportFrom) and not node.level:
-            names.append(node.module or "")
-        for imported in names:
-            if imported.partition(".")[0] in (*sys.stdlib_module_names, "kit"):
-                with suppress(ImportError):
-                    importlib.import_module(imported)
 
 
 def _compile_natively(filename: str, text: str, lines: range) -> CodeType:

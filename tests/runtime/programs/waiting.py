@@ -23,7 +23,7 @@ with recursive, recursive:
     assert raises(ValueError, recursive.acquire, False, 1)
 assert raises(RuntimeError, recursive.release)
 
-for inner in (None, lock, threading.Semaphore()):
+for inner in (None, lock, recursive):
     condition = threading.Condition(inner)
     assert raises(RuntimeError, condition.wait)
     assert raises(RuntimeError, condition.notify)

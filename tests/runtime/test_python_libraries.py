@@ -1,0 +1,225 @@
+"""Bugs in the use of pools, queues, barriers, logging and random, each beside its fix."""
+
+import textwrap
+
+import pytest
+
+PRELUDE = """\
+import logging, queue, random, threading, time
+from concurrent.futures import *
+def together(*functions):
+    threads = [threading.Thread(target=function) for function in functions]
+    for thread in threads: thread.start()
+    for thread in threads: thread.join()
+"""
+
+# Each is a program, the verdict with the first text in its gap, and a second text that passes.
+TWINS = {
+    "a pool waits for its own future": (
+        """
+        with ThreadPoolExecutor(GAP) as pool:
+            outer = [pool.submit(lambda: pool.submit(int).result()) for _ in range(2)]
+            wait(outer)
+        """,
+        ("deadlock", "2", "3"),
+    ),
+    "tasks lose an update": (
+        """
+        count, lock = [0], threading.Lock()
+        def add(n):
+            with GAP: count[0] += n
+        with ThreadPoolExecutor(2) as pool: list(pool.map(add, [1, 2, 3]))
+        assert count == [6]
+        """,
+        ("assertion", "threading.Lock()", "lock"),
+    ),
+    "a callback runs after the result is out": (
+        """
+        pool, heard = ThreadPoolExecutor(), []
+        future = pool.submit(int)
+        future.add_done_callback(heard.append)
+        GAP
+        assert heard
+        """,
+        ("assertion", "future.result()", "pool.shutdown()"),
+    ),
+    "a cancel comes too late": (
+        """
+        ran = []
+        with ThreadPoolExecutor(1) as pool: in_time = pool.submit(ran.append, 1).cancel()
+        assert GAP
+        """,
+        ("assertion", "not ran", "in_time != bool(ran)"),
+    ),
+    "futures complete in any order": (
+        """
+        with ThreadPoolExecutor(1) as pool:
+            futures = [pool.submit(int, n) for n in range(2)]
+            assert [each.result() for each in GAP] == [0, 1]
+        """,
+        ("assertion", "as_completed(futures)", "futures"),
+    ),
+    "only the first has completed": (
+        """
+        with ThreadPoolExecutor() as pool:
+            assert not wait([pool.submit(int), pool.submit(int)], return_when=GAP).not_done
+        """,
+        ("assertion", "FIRST_COMPLETED", "FIRST_EXCEPTION"),
+    ),
+    "a worker is used again": (
+        """
+        own = threading.local()
+        def serve():
+            assert not hasattr(own, "user")
+            own.user = 1
+            GAP
+        with ThreadPoolExecutor(2) as pool: pool.submit(serve), pool.submit(serve)
+        """,
+        ("assertion", "pass", "del own.user"),
+    ),
+    "the exit joins a pool that nobody shut down": (
+        """
+        go = threading.Event()
+        ThreadPoolExecutor().submit(go.wait)
+        GAP
+        """,
+        ("deadlock", "pass", "go.set()"),
+    ),
+    "one consumer gets no sentinel": (
+        """
+        jobs = queue.Queue(1)
+        def produce():
+            for job in GAP: jobs.put(job)
+        together(produce, *[lambda: list(iter(jobs.get, None))] * 2)
+        """,
+        ("deadlock", "(1, None)", "(1, None, None)"),
+    ),
+    "a task is done before its work": (
+        """
+        jobs, done = queue.Queue(), []
+        def work():
+            while True:
+                job = jobs.get()
+                GAP
+        for job in range(2): threading.Thread(target=work, daemon=True).start(); jobs.put(job)
+        jobs.join()
+        assert len(done) == 2
+        """,
+        ("assertion", "jobs.task_done(); done.append(job)", "done.append(job); jobs.task_done()"),
+    ),
+    "a poller leaves an item behind": (
+        """
+        jobs, stop = queue.Queue(), threading.Event()
+        def poll():
+            while GAP:
+                try: jobs.get(timeout=0.1)
+                except queue.Empty: pass
+        together(poll, lambda: (jobs.put(1), stop.set()))
+        assert jobs.empty()
+        """,
+        ("assertion", "not stop.is_set()", "not (stop.is_set() and jobs.empty())"),
+    ),
+    "a queue fills between the check and the put": (
+        """
+        jobs = queue.Queue(GAP)
+        together(*[lambda: jobs.full() or jobs.put_nowait(1)] * 2)
+        """,
+        ("assertion", "1", "2"),
+    ),
+    "a queue's own mutex is held": (
+        """
+        jobs = queue.Queue()
+        with jobs.mutex: GAP
+        """,
+        ("deadlock", "jobs.qsize()", "jobs.queue.clear()"),
+    ),
+    "a round lacks its second barrier": (
+        """
+        barrier, cells = threading.Barrier(2), [0, 0]
+        def step(me):
+            for turn in (1, 2):
+                cells[me] = turn
+                barrier.wait()
+                assert cells[1 - me] == turn
+                GAP
+        together(lambda: step(0), lambda: step(1))
+        """,
+        ("assertion", "pass", "barrier.wait()"),
+    ),
+    "a thread may have ended": (
+        """
+        threading.Thread(target=int).start()
+        GAP
+        assert threading.active_count() == 1
+        """,
+        ("assertion", "pass", "while len(threading.enumerate()) > 1: time.sleep(0.1)"),
+    ),
+    "a record is formatted under the handler's lock": (
+        """
+        lock = threading.Lock()
+        class Account:
+            def __repr__(self):
+                with lock: return "account"
+        def deposit():
+            with lock: logging.warning("deposit")
+        together(deposit, lambda: logging.warning("%s", GAP))
+        """,
+        ("deadlock", "Account()", "repr(Account())"),
+    ),
+    "a handler is added twice": (
+        """
+        log, lock = logging.getLogger("app"), threading.Lock()
+        def set_up():
+            with GAP:
+                if not log.handlers: log.addHandler(logging.NullHandler())
+        together(set_up, set_up)
+        assert len(log.handlers) == 1
+        """,
+        ("assertion", "threading.Lock()", "lock"),
+    ),
+    "a draw is unlucky": (
+        """
+        draw = random.uniform(1, 2)
+        assert not (draw > 1.998 and draw < GAP and random.choice("abc") == "c")
+        """,
+        ("assertion", "1.999", "1.5"),
+    ),
+    "threads share a seeded generator": (
+        """
+        random.seed(1)
+        drawn = []
+        together(GAP, lambda: drawn.append(random.random()))
+        assert drawn == [random.Random(1).random()]
+        """,
+        ("assertion", "random.random", "random.Random(1).random"),
+    ),
+}
+
+
+def program(text):
+    return PRELUDE + textwrap.dedent(text)
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_the_bug_is_found_and_its_fix_passes(outcome_of, name):
+    text, (verdict, bug, fix) = TWINS[name]
+    failing = outcome_of(program(text.replace("GAP", bug)))
+    assert failing.verdict == verdict, failing.summary
+    assert [source.name for source in failing.counterexamples[0].trace.sources] == ["program.py"]
+    passing = outcome_of(program(text.replace("GAP", fix)))
+    assert passing.verdict == "passed", passing.summary
+
+
+def test_what_does_not_conflict_adds_no_executions(outcome_of):
+    source = """
+    logging.basicConfig(level=logging.INFO)
+    squares = [0] * 4
+    def square(n):
+        time.sleep(random.randint(1, 100) / 1000)
+        logging.info("squaring %d", n)
+        squares[n] = n * n
+    with ThreadPoolExecutor(4) as pool: list(pool.map(square, range(4)))
+    assert squares == [0, 1, 4, 9]
+    """
+    outcome = outcome_of(program(source))
+    assert (outcome.verdict, outcome.executions) == ("passed", 1)

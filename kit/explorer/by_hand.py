@@ -92,9 +92,8 @@ class Board:
             if execution.ending not in (Ending.FINISHED, Ending.REDUNDANT):
                 return False
             is_exact &= model_needed(execution) == self._model
-            unrun = {length - len(root): moves for length, moves in execution.unrun.items()}
             try:
-                search.record(execution.moves[len(root) :], unrun)
+                search.record(execution.record, len(root))
             except DivergedError:
                 return False
         return False
@@ -119,7 +118,9 @@ class Board:
         execution, narration = self._look((*path, Choice(thread)))
         moves = execution.moves
         goes_on = any(each.thread == thread and each.address for each in narration.standings)
-        if goes_on and _only_starts(moves[len(path)]) and not narration.last_move:
+        # With no other thread yet, there is nothing to choose before the first real move.
+        is_alone = len(path) == len(narration.standings) == 1
+        if goes_on and not narration.last_move and (is_alone or _only_starts(moves[len(path)])):
             return self._options((*path, Choice(thread)), thread, name)
         options = []
         for choice in range(moves[len(path)].options if len(moves) > len(path) else 1):
@@ -141,7 +142,7 @@ def _fate(trace: Trace, thread: str) -> str:
 
 def _only_starts(move: Move) -> bool:
     """No other thread can tell whether such a move has been made, so it needs no click."""
-    return move.gate in START_GATES and len(move.touches) == 1
+    return move.gate in START_GATES and move.touch_count == 1
 
 
 def _label(effects: list[Effect]) -> str:

@@ -1,14 +1,12 @@
 """What one execution reported."""
 
-from collections import defaultdict
+import ctypes
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
-from kit.runtime.exchange import Ending, Exchange, Fault, Feature, MoveFlag, Sighting
-from kit.search.moves import Choice, Move, Touch
-
-_HEADER_WORDS = 7
+from kit.runtime.exchange import Ending, Exchange, Fault, Feature, Sighting
+from kit.search.moves import Choice, Move, moves_made
 
 
 class Race(NamedTuple):
@@ -37,12 +35,16 @@ class Execution:
     preemptions: int
     thread_count: int
     library_base: int
-    moves: list[Move]
-    unrun: dict[int, list[Move]]
+    move_count: int
+    record: bytes  # of its moves, for the search
     races: list[Race]
     journal: bytes
     output: str
     reason: str  # why it gave up, as the rest of a sentence that starts "the program"
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        return list(moves_made(self.record))
 
     @property
     def choices(self) -> tuple[Choice, ...]:
@@ -53,15 +55,6 @@ class Execution:
 
 def read_execution(exchange: Exchange, model: Model, reason: str) -> Execution:
     report = exchange.report
-    moves: list[Move] = []
-    unrun: defaultdict[int, list[Move]] = defaultdict(list)
-    words = tuple(exchange.moves[: report.move_words])
-    start = 0
-    while start < len(words):
-        end = start + _HEADER_WORDS + 2 * words[start + 6]
-        is_unrun = words[start + 5] & MoveFlag.NEVER_RAN
-        (unrun[len(moves)] if is_unrun else moves).append(_move(words[start:end]))
-        start = end
     races = exchange.races[: 3 * report.race_count]
     return Execution(
         model,
@@ -75,27 +68,10 @@ def read_execution(exchange: Exchange, model: Model, reason: str) -> Execution:
         report.preemptions,
         report.thread_count,
         report.library_base,
-        moves,
-        unrun,
+        report.move_count,
+        ctypes.string_at(exchange.moves, 8 * report.move_words),
         [Race(races[i], races[i + 1], bool(races[i + 2])) for i in range(0, len(races), 3)],
-        bytes(memoryview(exchange.journal).cast("B")[: report.journal_bytes]),
-        bytes(exchange.output[: report.output_bytes]).decode(errors="replace"),
+        ctypes.string_at(exchange.journal, report.journal_bytes),
+        ctypes.string_at(exchange.output, report.output_bytes).decode(errors="replace"),
         reason,
-    )
-
-
-@lru_cache(maxsize=4096)
-def _move(words: tuple[int, ...]) -> Move:
-    thread, gate, needs, choice, options, flags, _ = words[:_HEADER_WORDS]
-    pairs = list(zip(words[_HEADER_WORDS::2], words[_HEADER_WORDS + 1 :: 2], strict=True))
-    return Move(
-        thread,
-        tuple(Touch(cell, details & 0xFF, bool(details & 0x100)) for cell, details in pairs),
-        gate,
-        needs,
-        tuple((cell, details >> 16) for cell, details in pairs if details & 0x200),
-        choice,
-        options,
-        bool(flags & MoveFlag.TOUCHES_ALL),
-        bool(flags & MoveFlag.IS_BARRIER),
     )

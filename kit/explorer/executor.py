@@ -8,8 +8,10 @@ import signal
 import sys
 import tempfile
 import traceback
+from array import array
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from kit.explorer.execution import Execution, Model, read_execution
@@ -20,7 +22,8 @@ from kit.runtime.exchange import Ending, Exchange, Feature, Steering, name_hash,
 from kit.runtime.program import Pipes, serve
 from kit.runtime.subject import Subject
 from kit.sandbox.watchdog import POLL_SECONDS, Stall, Watchdog
-from kit.search.moves import Choice, Plan
+from kit.search.dpor import Plan
+from kit.search.moves import Choice
 from kit.search.pct import Sample
 from kit.trace.errors import KitError
 from kit.trace.schedule import Turn
@@ -96,24 +99,20 @@ class Executor:
         self, plan: Plan, *, keeps_going: bool, root: Sequence[Choice] = ()
     ) -> Execution:
         """The plan goes on from the end of `root`."""
-        sleepers: list[int] = []
-        for thread, footprint in plan.sleepers.items():
-            sleepers += (thread, 0, 0, 0) if footprint.touches_all else (thread, 1, 0, 0)
-            for touch in footprint.touches:
-                sleepers += (thread, *touch)
-        self._set(Steering.EXACTLY, (*root, *plan.prefix), sleepers, keeps_going=keeps_going)
+        prefix = _packed(root) + plan.prefix
+        self._set(Steering.EXACTLY, prefix, plan.sleepers, keeps_going=keeps_going)
         self._plan.root_length = len(root)
         return self._run(self.model.features)
 
     def run_loosely(
         self, prefix: Sequence[Choice], *, keeps_journal: bool = False, is_by_hand: bool = False
     ) -> Execution:
-        self._set(Steering.LOOSELY, prefix, keeps_journal=keeps_journal)
+        self._set(Steering.LOOSELY, _packed(prefix), keeps_journal=keeps_journal)
         self._plan.root_length = len(prefix) if is_by_hand else 0
         return self._run(self.model.features)
 
     def run_sample(self, sample: Sample) -> Execution:
-        self._set(Steering.RANDOMLY, ())
+        self._set(Steering.RANDOMLY, b"")
         self._plan.seed, self._plan.depth, self._plan.expected_moves = sample
         return self._run(self.model.features)
 
@@ -126,7 +125,7 @@ class Executor:
             visits = stop.visit if stop else 0
             words += (name_hash(turn.thread), turn.ordinal, where, visits, len(turn.choices))
         choices = [Choice(0, choice) for turn in turns for choice in turn.choices]
-        self._set(Steering.SEGMENTS, choices, keeps_journal=True)
+        self._set(Steering.SEGMENTS, _packed(choices), keeps_journal=True)
         self._plan.segment_count = _fill(self._plan.segments, words, 5)
         features = Feature(0)
         while (execution := self._run(features)).ending is Ending.NEEDS_FEATURE:
@@ -146,8 +145,8 @@ class Executor:
     def _set(
         self,
         steering: Steering,
-        prefix: Sequence[Choice],
-        sleepers: Sequence[int] = (),
+        prefix: bytes,
+        sleepers: bytes = b"",
         *,
         keeps_going: bool = False,
         keeps_journal: bool = False,
@@ -155,8 +154,8 @@ class Executor:
         plan = self._plan
         plan.root_length = 0
         plan.steering, plan.keeps_going, plan.keeps_journal = steering, keeps_going, keeps_journal
-        plan.prefix_length = _fill(plan.prefix, [word for pair in prefix for word in pair], 2)
-        plan.sleeper_count = _fill(plan.sleepers, sleepers, 4)
+        plan.prefix_length = _copy(plan.prefix, prefix, 2)
+        plan.sleeper_count = _copy(plan.sleepers, sleepers, 4)
         plan.promoted_count = 0 if steering is Steering.SEGMENTS else len(self.model.promoted)
 
     def _run(self, features: Feature) -> Execution:
@@ -212,8 +211,17 @@ class Executor:
         return text
 
 
-def _fill(array: Any, words: Sequence[int], width: int) -> int:
-    if len(words) > len(array):
+def _packed(choices: Sequence[Choice]) -> bytes:
+    return array("Q", chain.from_iterable(choices)).tobytes()
+
+
+def _fill(table: Any, words: Sequence[int], width: int) -> int:
+    return _copy(table, array("Q", words).tobytes(), width)
+
+
+def _copy(table: Any, words: bytes, width: int) -> int:
+    """Returns the number of entries, each of `width` words."""
+    if len(words) > ctypes.sizeof(table):
         raise KitError("The program is too large for the scheduler's tables.")
-    array[: len(words)] = words
-    return len(words) // width
+    ctypes.memmove(table, words, len(words))
+    return len(words) // (8 * width)

@@ -99,13 +99,13 @@ class _Sweep:
                 return
             if execution.reason:
                 self._give_up(f"the program {execution.reason}")
-                if len(execution.moves) >= MAX_MOVES:
+                if execution.move_count >= MAX_MOVES:
                     self._sample_for_a_while()
                 return
             try:
                 if execution.ending is Ending.MISFIT:
-                    raise DivergedError(len(execution.moves))
-                search.record(execution.moves, execution.unrun)
+                    raise DivergedError
+                search.record(execution.record)
             except DivergedError:
                 self._give_up(_DIFFERS)
                 return
@@ -120,7 +120,7 @@ class _Sweep:
         spurious = self._executor.allow_spurious_wake(self._pct.drawn % 5 == 4)
         execution = self._executor.run_sample(self._pct.next_sample())
         self._executor.allow_spurious_wake(spurious)
-        self._pct.record(len(execution.moves))
+        self._pct.record(execution.move_count)
         self._findings.samples += 1
         return self._take(execution)
 

@@ -1,99 +1,65 @@
-"""Source-set dynamic partial-order reduction with sleep sets.
+"""The complete search. It is written in C, as it runs between every two executions: see c/."""
 
-After Abdulla, Aronis, Jonsson and Sagonas, "Optimal dynamic partial order reduction" (POPL 2014).
-Schedules that differ only in the order of independent moves end alike, so one of them is enough.
-"""
+import ctypes
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from kit.runtime.exchange import MAX_MOVES
+from kit.snippet.build import build
+from kit.snippet.snippet import Snippet
 
-from kit.search.moves import Choice, Footprint, Move, Plan
-from kit.search.order import Order
+_FLAGS = ("-O2", "-Wall", "-Wextra", "-Werror", "-fvisibility=hidden", "-fno-strict-aliasing")
+_CHOICE_BYTES, _SLEEPER_BYTES = 16, 32
+
+
+class Plan(NamedTuple):
+    """Follow `prefix`. From its last move on, run no sleeper until a move conflicts with it."""
+
+    prefix: bytes  # each a `struct prefix_entry`
+    sleepers: bytes  # each a `struct sleeper_touch`
 
 
 class DivergedError(Exception):
     """The same prefix gave different moves, so no search of this program can be complete."""
 
-    def __init__(self, index: int) -> None:
-        self.index = index
-
-
-@dataclass(slots=True)
-class _State:
-    """The moment before one move of the current path."""
-
-    asleep: dict[int, Footprint]  # threads whose next move is covered by another branch
-    to_try: list[int] = field(default_factory=list)
-    tried: int = 0
-    current: Footprint = field(default_factory=Footprint)  # over all choices of the path's thread
-
 
 class Dpor:
-    """Call `next_plan`, run it, `record` the run, and repeat until there is no plan."""
+    """Call `next_plan`, run it, `record` the run, and repeat until there is no plan.
+
+    Making one ends the search before it.
+    """
 
     def __init__(self) -> None:
-        self._order = Order()
-        self._states = [_State({})]
-        self._started = False
+        self._c = _library()
+        self._c.start_search()
+        self._prefix = (ctypes.c_char * (_CHOICE_BYTES * (MAX_MOVES + 1)))()
+        self._sleepers = ctypes.c_void_p()
 
     def next_plan(self) -> Plan | None:
-        if not self._started:
-            self._started = True
-            return Plan((), {})
-        moves = self._order.moves
-        while moves:
-            move = moves[-1]
-            self._order.truncate(len(moves) - 1)
-            del self._states[len(moves) + 1 :]
-            if branch := self._next_branch(self._states[-1], move):
-                prefix = (*(Choice(m.thread, m.choice) for m in moves), branch)
-                return Plan(prefix, self._states[-1].asleep)
-        return None
+        length = self._c.plan_next_run(self._prefix)
+        if length < 0:
+            return None
+        count = self._c.find_sleepers(ctypes.byref(self._sleepers))
+        return Plan(
+            ctypes.string_at(self._prefix, length * _CHOICE_BYTES),
+            ctypes.string_at(self._sleepers, count * _SLEEPER_BYTES),
+        )
 
-    def record(self, moves: Sequence[Move], unrun: Mapping[int, Sequence[Move]]) -> None:
-        """Take a run of the last plan.
-
-        `unrun[n]` holds moves that threads were still waiting to make after n moves, and never did.
-        A barrier among them could have been made in the place of the next move.
-        """
-        known = self._order.moves
-        for index, expected in enumerate(known):
-            if index >= len(moves) or moves[index] != expected:
-                raise DivergedError(index)
-        for move in moves[len(known) :]:
-            self._add_reversals(move)
-            self._order.append(move)
-            state = self._states[-1]
-            state.current = state.current.including(move)
-            asleep = {t: f for t, f in state.asleep.items() if not f.conflicts_with(move)}
-            self._states.append(_State(asleep))
-            for waiting in unrun.get(len(known), ()):
-                if waiting.is_barrier:
-                    self._states[-1].to_try.append(waiting.thread)
-                else:
-                    self._add_reversals(waiting)
+    def record(self, moves: bytes, skipped: int = 0) -> None:
+        """Take a run of the last plan, which began after `skipped` of these moves."""
+        if not self._c.record_run(moves, len(moves), skipped):
+            raise DivergedError
 
     def share_searched(self) -> float:
-        """A rough guess, which takes all the known branches of a state to be of one size."""
-        share, weight = 0.0, 1.0
-        for state in self._states:
-            weight /= state.tried + 1 + len(state.to_try)
-            share += weight * state.tried
-        return share + weight
+        return float(self._c.share_searched())
 
-    @staticmethod
-    def _next_branch(state: _State, explored: Move) -> Choice | None:
-        if explored.choice + 1 < explored.options:
-            return Choice(explored.thread, explored.choice + 1)
-        if not state.to_try:
-            return None
-        state.asleep[explored.thread] = state.current
-        state.current = Footprint()
-        state.tried += 1
-        return Choice(state.to_try.pop(0))
 
-    def _add_reversals(self, move: Move) -> None:
-        for index, threads in self._order.reversals(move):
-            state = self._states[index]
-            if not any(thread in state.asleep or thread in state.to_try for thread in threads):
-                state.to_try.append(threads[0])
+@cache
+def _library() -> ctypes.CDLL:
+    files = sorted(Path(__file__).with_name("c").glob("*.c"))
+    library = ctypes.PyDLL(str(build(Snippet.from_files(*files), compile_flags=_FLAGS)))
+    library.record_run.argtypes = (ctypes.c_char_p, ctypes.c_uint64, ctypes.c_uint64)
+    library.record_run.restype = ctypes.c_bool
+    library.share_searched.restype = ctypes.c_double
+    return library

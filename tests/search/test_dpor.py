@@ -1,14 +1,16 @@
 """The search against a brute-force walk, on a machine that needs no threads."""
 
 import random
-from collections import defaultdict
+from array import array
+from itertools import batched
 from math import factorial
 from typing import NamedTuple
 
 import pytest
 
+from kit.runtime.exchange import MoveFlag
 from kit.search.dpor import DivergedError, Dpor
-from kit.search.moves import Choice, Move, Touch
+from kit.search.moves import Choice
 
 LOCKS, SEMAPHORE, VARIABLES = (1, 2), 3, (4, 5, 6)
 
@@ -17,6 +19,27 @@ class State(NamedTuple):
     positions: tuple
     seen: tuple  # all that each thread has observed, so that every ordering that matters shows
     cells: tuple
+
+
+class Move(NamedTuple):
+    thread: int
+    touches: dict  # whether it writes, by cell. The search keeps cells 0 and 1 for itself
+    gate: int
+    is_open: bool
+    choice: int
+    options: int
+    touches_all: bool
+
+    def words(self, flags=0):
+        flags |= MoveFlag.TOUCHES_ALL * self.touches_all
+        yield from (self.thread, self.gate, 1, self.choice, self.options, flags, len(self.touches))
+        for cell, writes in self.touches.items():
+            yield from (cell, 1 | writes << 8 | self.is_open << 16)
+
+    def wakes(self, cell, _, writes):
+        return (
+            self.touches_all or not cell or (cell in self.touches and writes | self.touches[cell])
+        )
 
 
 def start(program):
@@ -29,24 +52,17 @@ def next_move(program, state, thread, choice=0):
     name, cell = program[thread][state.positions[thread]]
     is_open = state.cells[cell] > 0
     writes = name in ("take", "give", "write", "copy") or (name == "try" and is_open)
-    touches = [Touch(cell, 1, writes)] if cell else []
+    touches = {cell + 1: writes} if cell else {}
     if name == "copy":
-        touches.append(Touch(VARIABLES[cell == VARIABLES[0]], 1, False))
-    return Move(
-        thread,
-        tuple(touches),
-        gate=cell if name in ("take", "pass") else 0,
-        needs=1,
-        gates_before=((cell, is_open),) if cell <= SEMAPHORE else (),
-        choice=choice,
-        options=2 if name == "choose" else 1,
-        touches_all=name == "kill",
-    )
+        touches[VARIABLES[cell == VARIABLES[0]] + 1] = False
+    gate = cell + 1 if name in ("take", "pass") else 0
+    options = 2 if name == "choose" else 1
+    return Move(thread, touches, gate, is_open, choice, options, touches_all=name == "kill")
 
 
 def can_run(program, state, thread):
     move = next_move(program, state, thread)
-    return move is not None and (not move.gate or state.cells[move.gate] > 0)
+    return move is not None and (not move.gate or move.is_open)
 
 
 def apply(program, state, thread, choice):
@@ -83,34 +99,41 @@ def brute_force(program):
     return ends
 
 
+def entries(words, width):
+    return list(batched(memoryview(words).cast("Q"), width))
+
+
 def run(program, plan):
-    state, moves, unrun, asleep = start(program), [], defaultdict(list), dict(plan.sleepers)
-    threads = range(len(program))
+    state, record, made = start(program), array("Q"), 0
+    prefix, sleepers = entries(plan.prefix, 2), entries(plan.sleepers, 4)
+    threads, asleep = range(len(program)), {thread for thread, *_ in sleepers}
     while True:
         ready = [t for t in threads if can_run(program, state, t)]
         waiting = [move for t in threads if (move := next_move(program, state, t))]
-        if len(moves) < len(plan.prefix):
-            thread, choice = plan.prefix[len(moves)]
+        if made < len(prefix):
+            thread, choice = prefix[made]
             assert thread in ready, "the search asked for a thread that cannot run"
         elif awake := [t for t in ready if t not in asleep]:
             thread, choice = Choice(awake[0])
         else:
-            unrun[len(moves)] += [move for move in waiting if move.thread not in ready]
-            return None if ready else state, moves, unrun
-        moves.append(move := next_move(program, state, thread, choice))
-        if move.touches_all:
-            unrun[len(moves)] += [other for other in waiting if other.thread != thread]
-        if len(moves) >= len(plan.prefix):
-            asleep = {t: f for t, f in asleep.items() if not f.conflicts_with(move)}
+            for move in waiting:
+                record.extend(() if move.thread in ready else move.words(MoveFlag.NEVER_RAN))
+            return None if ready else state, record.tobytes()
+        move, made = next_move(program, state, thread, choice), made + 1
+        record.extend(move.words())
+        for other in waiting if move.touches_all else ():
+            record.extend(() if other.thread == thread else other.words(MoveFlag.NEVER_RAN))
+        if made >= len(prefix):
+            asleep -= {t for t, *touch in sleepers if move.wakes(*touch)}
         state = apply(program, state, thread, choice)
 
 
 def search(program):
     dpor, ends = Dpor(), []
     while plan := dpor.next_plan():
-        end, moves, unrun = run(program, plan)
+        end, record = run(program, plan)
         ends.append(end)
-        dpor.record(moves, unrun)
+        dpor.record(record)
     return ends
 
 
@@ -159,7 +182,7 @@ def test_runs_each_distinct_order_once(program, executions):
 def test_notices_a_program_that_changes_between_runs():
     dpor = Dpor()
     program = [[("read", 5), ("read", 5), ("write", 4)], [("write", 4)]]
-    dpor.record(*run(program, dpor.next_plan())[1:])
+    dpor.record(run(program, dpor.next_plan())[1])
     program[0][0] = ("read", 6)
     with pytest.raises(DivergedError):
-        dpor.record(*run(program, dpor.next_plan())[1:])
+        dpor.record(run(program, dpor.next_plan())[1])

@@ -1,0 +1,164 @@
+/* Source-set dynamic partial-order reduction with sleep sets.
+ *
+ * After Abdulla, Aronis, Jonsson and Sagonas, "Optimal dynamic partial order reduction" (POPL
+ * 2014). Schedules that differ only in the order of independent moves end alike, so one of them is
+ * enough.
+ */
+#include "search.h"
+
+/* What some threads' next moves touch. Each has at least one entry. */
+struct footprints {
+    word count, capacity;
+    struct sleeper_touch *each;
+};
+
+/* The moment before one move of the current path. */
+static struct state {
+    struct footprints asleep;  /* threads whose next move is covered by another branch */
+    struct footprints current; /* over all the choices of the path's thread */
+    word tried;
+    struct threads to_try;
+} states[MAX_MOVES + 2];
+
+static bool has_started;
+
+static void add(struct footprints *list, struct sleeper_touch entry) {
+    if (list->count == list->capacity) {
+        list->capacity = 2 * list->capacity + 4;
+        if (!(list->each = realloc(list->each, list->capacity * sizeof entry)))
+            abort();
+    }
+    list->each[list->count++] = entry;
+}
+
+static void clear(struct state *state) {
+    state->asleep.count = state->current.count = state->tried = state->to_try.count = 0;
+}
+
+EXPORT void start_search(void) {
+    while (path_length)
+        drop_last_move();
+    clear(states);
+    has_started = false;
+}
+
+static bool is_covered(const struct state *state, word thread) {
+    for (word i = 0; i < state->asleep.count; i++)
+        if (state->asleep.each[i].thread == thread)
+            return true;
+    return memchr(state->to_try.each, thread, state->to_try.count);
+}
+
+void add_reversal(word index, const struct threads *first_movers) {
+    struct state *state = &states[index];
+    for (word i = 0; i < first_movers->count; i++)
+        if (is_covered(state, first_movers->each[i]))
+            return;
+    state->to_try.each[state->to_try.count++] = first_movers->each[0];
+}
+
+static bool conflicts(const struct sleeper_touch *sleeper, const struct move *move) {
+    FOR_EACH_TOUCH(touch, move) {
+        if (touch->cell == sleeper->cell && touch->mask & sleeper->mask &&
+            (touch->writes || sleeper->writes))
+            return true;
+    }
+    return !sleeper->cell || move->header.flags & MOVE_TOUCHES_ALL;
+}
+
+static void take(const struct move *move) {
+    struct state *state = &states[path_length], *next = state + 1;
+    word thread = move->header.thread;
+    find_reversals(move);
+    append_move(move);
+    word cell = !(move->header.flags & MOVE_TOUCHES_ALL);
+    add(&state->current, (struct sleeper_touch){thread, cell, 0, 0});
+    FOR_EACH_TOUCH(touch, move) {
+        add(&state->current,
+            (struct sleeper_touch){thread, touch->cell, touch->mask, touch->writes});
+    }
+
+    bool wakes[MAX_THREADS] = {0};
+    const struct footprints *asleep = &state->asleep;
+    for (word i = 0; i < asleep->count; i++)
+        wakes[asleep->each[i].thread] |= conflicts(&asleep->each[i], move);
+    clear(next);
+    for (word i = 0; i < asleep->count; i++)
+        if (!wakes[asleep->each[i].thread])
+            add(&next->asleep, asleep->each[i]);
+}
+
+/* Takes a run of the last plan, less its first `skipped` moves. Returns false if the prefix did not
+ * give the moves that it gave before. */
+EXPORT bool record_run(const char *moves, word bytes, word skipped) {
+    word known = skipped + path_length, seen = 0;
+    for (const char *end = moves + bytes; moves < end;) {
+        const struct move *move = (const struct move *)moves;
+        moves += size_of(move);
+        if (move->header.flags & MOVE_NEVER_RAN) {
+            /* A barrier could have been made in the place of the next move. */
+            if (seen > known && move->header.flags & MOVE_IS_BARRIER)
+                add_reversal(path_length, &(struct threads){1, {move->header.thread}});
+            else if (seen > known)
+                find_reversals(move);
+        } else if (++seen > known) {
+            take(move);
+        } else if (seen > skipped) {
+            const struct move *expected = move_at(seen - 1 - skipped);
+            if (size_of(move) != size_of(expected) || memcmp(move, expected, size_of(move)) != 0)
+                return false;
+        }
+    }
+    return seen >= known;
+}
+
+static bool find_branch(struct state *state, struct move_header done, struct prefix_entry *branch) {
+    if (done.choice + 1 < done.options) {
+        *branch = (struct prefix_entry){done.thread, done.choice + 1};
+        return true;
+    }
+    if (!state->to_try.count)
+        return false;
+    for (word i = 0; i < state->current.count; i++)
+        add(&state->asleep, state->current.each[i]);
+    state->current.count = 0;
+    state->tried++;
+    *branch = (struct prefix_entry){state->to_try.each[0], 0};
+    memmove(state->to_try.each, state->to_try.each + 1, --state->to_try.count);
+    return true;
+}
+
+/* Returns the length of the next prefix, or -1 when the search is complete. */
+EXPORT long plan_next_run(struct prefix_entry *prefix) {
+    if (!has_started) {
+        has_started = true;
+        return 0;
+    }
+    while (path_length) {
+        struct move_header done = move_at(path_length - 1)->header;
+        drop_last_move();
+        if (find_branch(&states[path_length], done, &prefix[path_length])) {
+            for (word i = 0; i < path_length; i++)
+                prefix[i] =
+                    (struct prefix_entry){move_at(i)->header.thread, move_at(i)->header.choice};
+            return path_length + 1;
+        }
+    }
+    return -1;
+}
+
+/* Those of the plan that was just made. */
+EXPORT word find_sleepers(struct sleeper_touch **sleepers) {
+    *sleepers = states[path_length].asleep.each;
+    return states[path_length].asleep.count;
+}
+
+/* A rough guess, which takes all the known branches of a state to be of one size. */
+EXPORT double share_searched(void) {
+    double share = 0, weight = 1;
+    for (const struct state *state = states; state <= states + path_length; state++) {
+        weight /= state->tried + 1 + state->to_try.count;
+        share += weight * state->tried;
+    }
+    return share + weight;
+}

@@ -25,6 +25,7 @@ class Entry:
     stack: Stack
     note: tuple[Any, ...] = ()  # what Python said, if the event is PYTHON
     is_users: bool = True  # or else the code of a library did it, on behalf of `stack`
+    site: int = 0  # the code address behind `stack`'s innermost C frame
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Journal:
 def read_journal(raw: bytes, debug_info: DebugInfo | None) -> Journal:
     journal = Journal([], [])
     python_stacks: dict[int, list[_PythonFrame]] = {}
+    callers: dict[tuple[int, int], tuple[int, ...]] = {}  # by thread and depth, of entered C
     end = 0
     while (offset := end) < len(raw):
         event, thread, address, value, in_python, depth, frame_count, size = _HEADER.unpack_from(
@@ -50,13 +52,33 @@ def read_journal(raw: bytes, debug_info: DebugInfo | None) -> Journal:
         elif note[0] == "source":
             journal.python_sources.append(Source(note[1], "python", note[2]))
         else:
-            # Python frames that C called have returned by the time that C acts again.
-            python = [f for f in python_stacks.get(thread, ()) if in_python or f[3] < depth]
+            if event == Event.ENTER:
+                callers[thread, depth - 1] = sites[1:]
+            python = [
+                frame
+                for frame in python_stacks.get(thread, ())
+                if in_python or _is_calling_c(frame, sites, depth, callers.get((thread, frame[3])))
+            ]
             stack = _merge(python, sites, depth, debug_info)
             is_users = bool(sites and debug_info and debug_info.location(sites[0]))
-            entry = Entry(offset, Event(event), thread, address, value, data, stack, note, is_users)
+            site = sites[not is_users] if len(sites) > (not is_users) else 0
+            entry = Entry(
+                offset, Event(event), thread, address, value, data, stack, note, is_users, site
+            )
             journal.entries.append(entry)
     return journal
+
+
+def _is_calling_c(
+    frame: _PythonFrame, sites: tuple[int, ...], depth: int, callers: tuple[int, ...] | None
+) -> bool:
+    """A frame that C called has returned once that C is no longer at the call."""
+    beneath = frame[3]
+    if beneath >= depth:
+        return False
+    if not beneath or len(sites) < depth:  # a stack that was cut short cannot tell
+        return True
+    return callers is not None and sites[-beneath:] == callers[-beneath:]
 
 
 def _merge(

@@ -216,7 +216,9 @@ class Narrator:
             woken = " and ".join(threads[thread] for thread in entry.data)
             effect = Effect(Action.SIGNAL, self._target(address), woken or None)
         elif event is Event.SLEEP:
-            effect = Effect(Action.SLEEP, "", sentences.duration(entry.value))
+            effect = Effect(
+                Action.SLEEP, "", entry.data.decode() or sentences.duration(entry.value)
+            )
         elif event in (Event.ALLOCATE, Event.FREE) and not self.names.is_plumbing(entry):
             effect = Effect(Action[event.name], self.names.block(address))
         elif event is Event.FORK:

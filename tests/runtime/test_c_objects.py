@@ -1,5 +1,7 @@
 """Reader-writer locks, semaphores, barriers, spin locks, once and keys."""
 
+import platform
+
 import pytest
 
 import kit
@@ -100,6 +102,13 @@ def test_barriers(c_threads, bodies, verdict):
     assert c_threads(BARRIER, *bodies, before=before).verdict == verdict
 
 
+def test_a_barrier_whose_result_is_ignored_costs_no_executions(c_threads):
+    body = "for (int i = 0; i < 9; i++) meet();"
+    result = c_threads(BARRIER, *[body] * 4, before="pthread_barrier_init(&bar, 0, 4);")
+    assert result.verdict == "passed"
+    assert result.executions == 1 or platform.machine() != "x86_64"
+
+
 @pytest.mark.parametrize(
     ("unlock", "verdict"), [("pthread_spin_unlock(&s);", "passed"), ("", "deadlock")]
 )
@@ -127,7 +136,7 @@ def test_once(c_threads, initialiser, verdict):
     ("destructor", "verdict"), [("lock(); n++; unlock();", "passed"), ("n++;", "assertion")]
 )
 def test_key_destructors_run_under_the_scheduler(c_threads, destructor, verdict):
-    body = "pthread_setspecific(key, &arg); void *p = pthread_getspecific(key); assert(p);"
+    body = "pthread_setspecific(key, &arg); assert(pthread_getspecific(key) == &arg);"
     result = c_threads(
         f"pthread_key_t key; int n; void drop(void *p) {{ {destructor} }}",
         body,

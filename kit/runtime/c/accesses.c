@@ -167,9 +167,15 @@ static void make_room_for_frames(void) {
         self->depth ? memcpy(frames, self->frames, self->depth * sizeof *frames) : frames;
 }
 
+/* Frames are kept only for these, and not for what a header or the compiler supplies. */
+static bool is_users_function(void *function) {
+    return line_at((word)function - library.base)->place;
+}
+
 EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
-    (void)function;
     static word serial;
+    if (!is_users_function(function))
+        return;
     if (!self)
         ENTER();
     if (!self->frames)
@@ -203,7 +209,9 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
     }
 }
 
-EXPORT void __wrap___cyg_profile_func_exit(void) {
+EXPORT void __wrap___cyg_profile_func_exit(void *function) {
+    if (!is_users_function(function))
+        return;
     ENTER();
     if (self->device_depth == self->depth)
         self->device_depth = 0;

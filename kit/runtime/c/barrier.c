@@ -2,7 +2,8 @@
  *
  * The order of arrival makes no difference while no more threads use a barrier than it waits for.
  * So arrivals do not conflict: each writes a made-up byte of its own, and each departure reads them
- * all. Any one thread may be the serial one. Here it is the first to leave, so each gets its turn.
+ * all. Any one thread may be the serial one. Here it is the first to leave, so each gets its turn,
+ * unless none of them looks at the result.
  */
 #include "objects.h"
 
@@ -11,6 +12,9 @@
 /* Made-up memory for each round: a byte for each thread, and one for being the serial thread. */
 #define ROUND_SPACE ((word)1 << 54)
 enum { SERIAL_BYTE = MAX_THREADS, ROUND_BYTES = 2 * MAX_THREADS };
+
+/* The count of a round's gate. */
+enum { SERIAL_MATTERS = 1, SERIAL_IS_TAKEN };
 
 struct history {
     word rounds, user_count;
@@ -59,11 +63,16 @@ EXPORT int __wrap_pthread_barrier_wait(pthread_barrier_t *barrier) {
     ENTER();
     point();
     struct gate *round = arrive(barrier);
+    if (!ignores_result(__builtin_return_address(0)))
+        round->count = SERIAL_MATTERS;
     await((struct want){round, GATE_OPEN, .kind = WAIT_EVENT, .target = (word)barrier});
     touch_memory(round->key, MAX_THREADS, false);
     acquire(round->released);
     JOURNAL(EVENT_PASS, barrier, 0);
-    bool is_serial = !round->count++;
+    if (!round->count)
+        return 0;
+    bool is_serial = round->count == SERIAL_MATTERS;
+    round->count = SERIAL_IS_TAKEN;
     touch_memory(round->key + SERIAL_BYTE, 1, is_serial);
     return is_serial ? PTHREAD_BARRIER_SERIAL_THREAD : 0;
 }
@@ -74,7 +83,7 @@ EXPORT int __wrap_pthread_barrier_init(pthread_barrier_t *barrier, const void *o
     (void)options;
     if (!count || count >= INT32_MAX)
         return EINVAL;
-    renew(barrier, sizeof *barrier, "initialises {} while a thread waits on it");
+    renew(barrier, MARK(barrier), "initialises {} while a thread waits on it");
     *history_of(barrier) = (struct history){.rounds = history_of(barrier)->rounds + 1};
     *MARK(barrier) = count;
     return 0;

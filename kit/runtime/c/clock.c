@@ -40,7 +40,8 @@ int64_t deadline_after(int64_t nanoseconds) {
 }
 
 int64_t read_clock(void) {
-    need_feature(FEATURE_CLOCK);
+    if (report->thread_count > 1) /* before that, as in srand(time(NULL)), it shows no order */
+        need_feature(FEATURE_CLOCK);
     point();
     touch_clock(false);
     return now;
@@ -108,7 +109,7 @@ static int64_t tell_time(void *into, word size) {
     read_clock();
     if (clock_should_leap()) {
         report->sightings |= SAW_LEAP;
-        JOURNAL(EVENT_SLEEP, 0, LEAP);
+        remark(EVENT_SLEEP, NULL, "a week, in case its loop depends on the time");
         advance_clock(now < FAR_FUTURE ? now + LEAP : now);
     }
     int64_t time = now;

@@ -6,7 +6,7 @@
 static struct map mutex_of_waiters;
 
 void init_condition(pthread_cond_t *condition) {
-    renew(condition, sizeof *condition, "initialises {} while a thread waits on it");
+    renew(condition, MARK(condition), "initialises {} while a thread waits on it");
 }
 
 void destroy_condition(pthread_cond_t *condition) {

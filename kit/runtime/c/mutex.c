@@ -11,7 +11,8 @@ static bool is_kind(const pthread_mutex_t *mutex, int kind) {
 }
 
 void init_mutex(pthread_mutex_t *mutex, int kind) {
-    renew(mutex, sizeof *mutex, "initialises {} while it is locked");
+    renew(mutex, &KIND(mutex), "initialises {} while it is locked");
+    LOOKS_LOCKED(mutex) = 0;
     KIND(mutex) = kind;
 }
 

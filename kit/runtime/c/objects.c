@@ -1,7 +1,8 @@
 /* The life of a mutex, a condition or the like: initialised, used, destroyed.
  *
  * Destroying leaves a mark in the object itself, so that a new one at the same address starts
- * clean, and one that is all zeros needs no initialising. */
+ * clean, and one that is all zeros needs no initialising. Little else of it is touched, since a
+ * file that was preprocessed for another machine may declare it smaller than it is here. */
 #include "objects.h"
 
 #include <stdarg.h>
@@ -29,7 +30,7 @@ void check_before_waiting(const void *object) {
 
 /* `misuse` is the complaint if it is in use. Making a lock anew is no misuse in a forked child,
  * where that is the usual repair for one that was copied while it was locked. */
-void renew(void *object, size_t size, const char *misuse) {
+void renew(void *object, int *mark, const char *misuse) {
     point();
     check_object(object);
     struct gate *gate = gate_at((word)object);
@@ -41,7 +42,7 @@ void renew(void *object, size_t size, const char *misuse) {
     }
     if (misuse && (gate->owner || gate->count))
         fail(FAULT_MISUSE, (word)object, misuse);
-    memset(object, 0, size);
+    *mark = 0;
     set_gate(gate, 0, NULL);
     note_progress();
 }

@@ -8,7 +8,7 @@
 enum { DESTROYED = -1 };
 struct gate *usable(const void *object, const int *mark);
 void check_before_waiting(const void *object);
-void renew(void *object, size_t size, const char *misuse);
+void renew(void *object, int *mark, const char *misuse);
 void destroy(void *object, int *mark, const char *misuse);
 int with_errno(int error);
 int failure_to_take(int64_t deadline);
@@ -53,3 +53,6 @@ void detach_pthread(pthread_t handle);
 
 /* thread_exit.c */
 NORETURN void exit_pthread(void *result);
+
+/* unused_results.c */
+bool ignores_result(const void *return_address);

@@ -21,7 +21,11 @@ enum {
 }; /* the gate's bits; its count is that of read locks */
 
 #define MARK(lock) ((int *)(lock))
-#define KIND(lock) ((lock)->__data.__flags)
+
+/* pthread_rwlock_init leaves the kind plus 1 in the mark. A static initialiser leaves 0 there. */
+static int kind_of(const pthread_rwlock_t *lock) {
+    return *MARK(lock) ? *MARK(lock) - 1 : (int)lock->__data.__flags;
+}
 
 struct readers {
     uint16_t holds[MAX_THREADS];
@@ -76,7 +80,7 @@ static int lock_to_read(pthread_rwlock_t *lock, int64_t deadline) {
 
 static bool outwait_readers(pthread_rwlock_t *lock, int64_t deadline) {
     struct gate *gate = gate_at((word)lock);
-    bool claims = KIND(lock) == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+    bool claims = kind_of(lock) == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
     if (claims) {
         JOURNAL(EVENT_CLAIM, lock, true);
         set_gate(gate, GATE_ALL_BITS, NULL);
@@ -111,6 +115,8 @@ static void unlock_as_reader(pthread_rwlock_t *lock, struct gate *gate) {
     struct readers *readers = readers_of(lock);
     if (!readers->holds[self->id])
         fail(FAULT_MISUSE, (word)lock, "unlocks {}, which it does not hold");
+    /* A claim shows, so the search has to know exactly when its writer could have got in. */
+    touch_gate(gate, gate->closed & NO_WRITER);
     JOURNAL(EVENT_UNSHARE, lock, --readers->holds[self->id]);
     note_lock_dropped(self, gate);
     release(&readers->released);
@@ -138,9 +144,9 @@ EXPORT int __wrap_pthread_rwlock_init(pthread_rwlock_t *lock, const pthread_rwlo
         plain_access(options, sizeof *options, ACCESS_READ);
         pthread_rwlockattr_getkind_np(options, &kind);
     }
-    renew(lock, sizeof *lock, "initialises {} while it is locked");
+    renew(lock, MARK(lock), "initialises {} while it is locked");
     *readers_of(lock) = (struct readers){0};
-    KIND(lock) = kind;
+    *MARK(lock) = kind + 1;
     return 0;
 }
 

@@ -57,7 +57,7 @@ EXPORT int __wrap_sem_init(sem_t *semaphore, int is_shared, unsigned value) {
     (void)is_shared;
     if (value > SEM_VALUE_MAX)
         return with_errno(EINVAL);
-    renew(semaphore, sizeof *semaphore, NULL);
+    renew(semaphore, MARK(semaphore), NULL);
     set_value(gate_of(semaphore), value);
     return 0;
 }

@@ -12,7 +12,7 @@ static struct gate *usable_lock(pthread_spinlock_t *lock) {
 
 EXPORT int __wrap_pthread_spin_init(pthread_spinlock_t *lock) {
     ENTER();
-    renew((int *)lock, sizeof *lock, "initialises {} while it is locked");
+    renew((int *)lock, (int *)lock, "initialises {} while it is locked");
     *lock = INITIALISED;
     return 0;
 }

@@ -106,6 +106,7 @@ MODEL(char *, strncat, (char *to, string from, size_t limit),
       copy_string(to + READS_STRING(to), from, limit, is_touch), to)
 MODEL(char *, strdup, (string text), , duplicate(text, NO_LIMIT, is_touch))
 MODEL(char *, strndup, (string text, size_t limit), , duplicate(text, limit, is_touch))
+ALIAS(__strdup, strdup)
 PAD(strncpy)
 PAD(stpncpy)
 

@@ -145,7 +145,7 @@ def test_a_vanished_thread_is_gone_in_the_child_and_back_in_the_parent():
 def test_a_stack_has_a_row_for_each_frame_and_one_where_the_lock_was_taken():
     scene = storyboard(outcome("way back").trace, None).scenes[-1]
     (frames,) = scene.shapes[Font("frames", 11)]
-    assert [line[0].text for line in frames.lines] == [*["descend"] * 3, "enter", "grab", "main"]
+    assert [line[0].text for line in frames.lines] == [*["descend"] * 3, "enter", "↳ grab", "main"]
 
 
 def test_a_struct_write_gives_each_listed_field_its_value():

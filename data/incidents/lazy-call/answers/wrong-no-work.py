@@ -1,0 +1,2 @@
+def _lazy_call(call):
+    pass

@@ -1,0 +1,3 @@
+def _lazy_call(call):
+    _lazy_init()
+    call()

@@ -1,0 +1,6 @@
+def _lazy_call(call):
+    with _initialization_lock:
+        if _initialized:
+            call()
+        else:
+            _queued_calls.append(call)

@@ -1,0 +1,1 @@
+_initialization_lock = threading.RLock()

@@ -1,0 +1,13 @@
+import contextlib
+import os
+
+
+def _after_fork_in_child():
+    for handler in _handlerList:
+        handler.lock = contextlib.nullcontext()
+    _lock.release()
+
+
+os.register_at_fork(
+    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_after_fork_in_child
+)

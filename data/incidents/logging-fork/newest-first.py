@@ -1,0 +1,4 @@
+def _before_fork():
+    _lock.acquire()
+    for handler in reversed(_handlerList):
+        handler.lock.acquire()

@@ -101,8 +101,10 @@ def _write_page(result: Result, command: str, path: Path, inputs: Sequence[Path]
 
     if path.exists() and any(path.samefile(each) for each in inputs):
         raise KitError(f"--html would overwrite the input {path}. Choose another name.")
+    match = _match(result)
+    diagnosis = f"Likely pattern: {match.pattern.title}. Why: {match.evidence}." if match else ""
     try:
-        page = result_page(result.outcome, result._how_to_replay(), command)
+        page = result_page(result.outcome, result._how_to_replay(), command, diagnosis)
         path.write_text(page, encoding="utf-8", errors="replace")
     except OSError as error:
         raise KitError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,5 +1,6 @@
 import datetime
 import pickle
+import warnings
 from pathlib import Path
 
 import pytest
@@ -160,7 +161,12 @@ def test_unknown_names_list_the_known_ones(load):
 @pytest.mark.parametrize("slug", sorted(path.name for path in INCIDENTS.iterdir()))
 def test_every_shipped_variant_compiles_without_warnings(slug):
     variants = incident(slug).variants.values()
-    libraries = {build(variant, compile_flags=["-Werror"]) for variant in variants}
+    if incident(slug).original._is_python:
+        texts = {"".join(f"{row.text}\n" for row in each.show().rows) for each in variants}
+        with warnings.catch_warnings(action="error"):
+            libraries = {compile(text, slug, "exec") for text in texts}
+    else:
+        libraries = {build(variant, compile_flags=["-Werror"]) for variant in variants}
     assert len(libraries) == len(variants)
 
 

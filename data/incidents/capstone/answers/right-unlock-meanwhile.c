@@ -1,0 +1,14 @@
+static void markCompleted(IValue value) {
+    pthread_mutex_lock(&mutex_);
+    assert(!completed_);
+    pthread_mutex_unlock(&mutex_);
+    int device = extractDataPtrs(value);
+    pthread_mutex_lock(&mutex_);
+    assert(!completed_);
+    device_ = device;
+    value_ = value;
+    completed_ = true;
+    pthread_mutex_unlock(&mutex_);
+    pthread_cond_broadcast(&finished_cv_);
+    runCallbacks();
+}

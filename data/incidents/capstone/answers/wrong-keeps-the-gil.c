@@ -1,0 +1,3 @@
+void set_result(PyObject *object) {
+    markCompleted((IValue){no_device, Py_NewRef(object), extractTensors});
+}

@@ -1,0 +1,3 @@
+static int extractDataPtrs(IValue value) {
+    return value.device;
+}

@@ -19,8 +19,11 @@ _FLAGS = (
     "-D_GLIBCXX_ASSERTIONS",
     "-ffunction-sections",
 )
-# The runtime keeps track of the user's frames alone.
-_GCC_FLAGS = ("-finstrument-functions-exclude-file-list=/include/",)
+_GCC_FLAGS = (
+    "-finstrument-functions-exclude-file-list=/include/",  # the runtime would only ignore them
+    # gcc puts no hook on a struct that a call copies, so have a constructor copy it.
+    "-fno-elide-constructors",
+)
 
 _COVERED = re.compile(
     r"""

@@ -112,7 +112,7 @@ def _compile(
             (tree / name).write_text(text, encoding="utf-8", errors="replace")
         for file, product in zip(units, objects, strict=True):
             compiler, flags = find_compiler(is_cxx=is_cxx(file.path)), flags_for(file)
-            checks_copies = "-fsanitize=thread" in flags and not compiler.is_clang()
+            checks_copies = "-fsanitize=thread" in flags and not (is_cxx(file.path) or compiler.is_clang())
             succeeded, output = compiler.run(
                 *flags,
                 *([f"{struct_copies.DUMP_FLAG}../{product.name}.ssa"] if checks_copies else []),
@@ -124,7 +124,7 @@ def _compile(
                 cache.raise_if_full(output)
                 raise compile_error(output.replace(f"{tree}/", ""), program.sources)
         dump = "".join(path.read_text(errors="replace") for path in sorted(folder.glob("*.ssa")))
-        if not dump or program.has_cxx:
+        if not dump:
             return []
         return list(struct_copies.unseen_copies(dump, struct_copies.variables_in(objects)))
 

@@ -82,7 +82,8 @@ class _Reader:
             code = _code_range(entry)
             if code and code.start not in self._starts and self.lines.has_users_line(code):
                 self._starts.add(code.start)  # each file that uses an inline function describes it
-                self._add_function(entry, code)
+                if not _is_implicit_copy(entry):
+                    self._add_function(entry, code)
         elif entry.tag in _SCOPES and name_of(entry) not in ("std", "__gnu_cxx"):
             for child in () if self.lines.is_in_standard_library(entry) else entry.iter_children():
                 self._visit(child)
@@ -198,6 +199,15 @@ def _declaration(entry: Entry) -> Entry:
     while earlier := referred(entry, "specification") or referred(entry, "abstract_origin"):
         entry = earlier
     return entry
+
+
+def _is_implicit_copy(function: Entry) -> bool:
+    """A copy that the compiler wrote belongs to the line that asks for it, not to the class's."""
+    declaration = _declaration(function)
+    is_implicit = attribute(declaration, "artificial") or attribute(declaration, "defaulted")
+    if not is_implicit or name_of(declaration).startswith(("operator()", "_", "~")):
+        return False
+    return sum(child.tag == "DW_TAG_formal_parameter" for child in function.iter_children()) == 2
 
 
 def _code_range(entry: Entry) -> range | None:

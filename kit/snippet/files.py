@@ -13,6 +13,7 @@ from kit.trace.source import Source
 
 # Any directive can name a header: #include, but also __has_include and a macro that is included.
 _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_WINDOWS_1252 = {n: bytes([n]).decode("cp1252", "ignore") or chr(n) for n in range(0x80, 0xA0)}
 _HEADER_NAME = re.compile(r'"([^"\n]+)"|<([^<>\n]+)>')
 
 
@@ -33,7 +34,7 @@ def read_text(path: Path) -> str:
     try:
         text = raw.decode("utf-16" if wide else "utf-8")
     except UnicodeDecodeError:
-        text = raw.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+        text = raw.removeprefix(codecs.BOM_UTF8).decode("latin-1").translate(_WINDOWS_1252)
     if "\0" in text:
         raise KitError(f"{path} is not a text file.")
     return normalise(text)

@@ -4,8 +4,10 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -40,19 +42,38 @@ class Compiler:
 
     def run(self, *arguments: str, folder: Path | None = None) -> tuple[bool, str]:
         """Whether it succeeded, and all that it printed."""
+        environment = {**os.environ, "LC_ALL": "C"}  # the messages get parsed
+        if folder:
+            environment["TMPDIR"] = str(folder)  # so that an interrupted build leaves nothing
         try:
-            done = subprocess.run(
+            process = subprocess.Popen(
                 [*self.command, *arguments],
                 cwd=folder,
-                env={**os.environ, "LC_ALL": "C"},  # the messages get parsed
+                env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
-                check=False,
             )
         except OSError as error:
             raise KitError(f"Cannot run {self.command[0]}: {error.strerror}. {_INSTALL}") from None
-        return done.returncode == 0, done.stdout.decode(errors="replace")
+        with process:
+            try:
+                output, _ = process.communicate()
+            except BaseException:
+                if process.poll() is None:
+                    _kill_with_children(process.pid)
+                raise
+        return process.returncode == 0, output.decode(errors="replace")
+
+
+def _kill_with_children(process: int) -> None:
+    """A compiler is several programs. They stay in our group, to end when a worker is killed."""
+    with suppress(OSError):
+        os.kill(process, signal.SIGSTOP)
+        for child in Path(f"/proc/{process}/task/{process}/children").read_text().split():
+            _kill_with_children(int(child))
+    with suppress(OSError):
+        os.kill(process, signal.SIGKILL)
 
 
 def find_compiler(*, is_cxx: bool = False) -> Compiler:

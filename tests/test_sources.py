@@ -100,11 +100,15 @@ def test_legacy_c_runs(check):
     assert check({"old.c": LEGACY}, "-DEXPECTED=5").startswith("Assertion")
 
 
-@pytest.mark.parametrize(("name", "least", "start"), [("a.i", 1, "Passed"), ("a.c", 2, "Assertion")])
+@pytest.mark.parametrize(
+    ("name", "least", "start"), [("a.i", 1, "Passed"), ("a.c", 2, "Assertion")]
+)
 def test_a_preprocessed_file_runs_and_its_loops_are_spins(check, name, least, start):
     headers = "".join(f"#include <{h}.h>\n" for h in ("stdio", "stdlib", "string", "unistd"))
     command = [*find_compiler().command, "-std=gnu11", "-E", f"-DLEAST={least}", "-xc", "-"]
-    text = subprocess.run(command, input=(headers + COUNTING).encode(), capture_output=True, check=True)
+    text = subprocess.run(
+        command, input=(headers + COUNTING).encode(), capture_output=True, check=True
+    )
     assert check({name: text.stdout}).startswith(start)
 
 
@@ -122,7 +126,9 @@ def test_the_whole_allocation_family_is_followed(check):
 
 def test_files_share_common_symbols_and_their_own_library_names(check):
     first = "int n;\nint random(void);\nint main(void) { n = 1; return random() - 1; }"
-    assert check({"a.c": first, "b.c": "int n;\nint random(void) { return n; }"}).startswith("Passed")
+    assert check({"a.c": first, "b.c": "int n;\nint random(void) { return n; }"}).startswith(
+        "Passed"
+    )
 
 
 @pytest.mark.parametrize("name", ["big.c", "big.py"])

@@ -1,5 +1,6 @@
 """Names from the code for the threads, locks and memory of one execution."""
 
+import re
 import sys
 from bisect import bisect_right
 from collections import Counter, defaultdict
@@ -10,12 +11,13 @@ from kit.explorer.plumbing import Plumbing
 from kit.runtime.exchange import KEY_GIL, KEY_LIBRARY, KEY_LOADER, Event
 from kit.runtime.python.sharing import object_address
 from kit.runtime.scheduler import MAIN_THREAD
-from kit.snippet.ctype import CType, Kind
+from kit.snippet.ctype import CLOSURE, CType, Kind
 from kit.snippet.debug_info import DebugInfo, Variable
 from kit.snippet.program import is_cxx
 
 _RED_ZONE = 64
 _CONTENTS = CType(Kind.OTHER, "contents", 0, is_library=True)
+_BORROWS = re.compile(r"^std::.*(iterator|view|wrapper|lock|guard|thread|mutex)")
 _LOOKS_LIKE_AN_ADDRESS = range(1 << 44, 1 << 48)
 
 
@@ -30,6 +32,15 @@ class Block:
     origin: int = 0  # where `pointer` points: make_shared puts its counts first
     is_referred_to: bool = False  # `pointer` is a reference
     is_container: bool = False  # `pointer` is a container, whose data this is
+
+    @property
+    def is_closure(self) -> bool:
+        return bool(self.element and self.element.name == CLOSURE and not self.is_container)
+
+    @property
+    def is_hidden(self) -> bool:
+        """The user's code neither asked for it nor has a name for it."""
+        return self.is_librarys and (self.is_closure or not self.pointer)
 
 
 class Names:
@@ -54,7 +65,7 @@ class Names:
             if entry.event is Event.SPAWN:
                 function = debug_info and debug_info.function_at(entry.value)
                 if debug_info and entry.stack and not function:
-                    function = debug_info.thread_started_at(entry.stack[0])
+                    function = debug_info.thread_started_at(entry.site)
                 spawned.append((entry.address, entry.data.decode() or function or "thread"))
             elif entry.event is Event.ALLOCATE:
                 self._blocks.append(
@@ -108,6 +119,8 @@ class Names:
         block = self.block_at(entry.address)
         if not block:
             return self.is_known(entry.address)
+        if block.is_hidden:
+            return False
         if entry.event in (Event.ALLOCATE, Event.FREE):
             return bool(block.pointer) and not block.is_container
         return bool(block.pointer) and entry.address >= block.start + block.origin
@@ -144,6 +157,7 @@ class Names:
             return self.memory(address)[0]
         # A block shares its name with the pointer to it, so the two are numbered apart.
         name = f"the storage of {block.pointer}" if block.is_container else block.pointer
+        name = "a lambda" if block.is_closure else name
         return self._unique(f" {name or 'a heap block'}", block.start).lstrip()
 
     def hardware_call(self, entry: Entry) -> str:
@@ -170,6 +184,8 @@ class Names:
                 shared.append(f"{hardware_calls[address]}()")
             elif address in python:
                 shared.append(self.python_state(python[address]))
+            elif (block := self.block_at(address)) and block.is_hidden:
+                continue
             elif address in self._fixed or self.is_known(address):
                 (local if self.is_local(address) else shared).append(self.memory(address)[0])
         return " or ".join(list(dict.fromkeys(shared or local))[:3]) or "its condition"
@@ -235,6 +251,8 @@ class Names:
             return name + "[0]" * (0 <= offset < element.size) + path, part
         if 0 <= offset < element.size and block.size - block.origin >= 2 * element.size:
             path = f"[0]{path}"
+        if block.is_closure:
+            return path.removeprefix(".") or "a lambda", part
         if block.is_referred_to:
             return name + path, part
         if not path:
@@ -280,13 +298,21 @@ class Names:
             path, kind = holder.element.path(access.address - holder.start - holder.origin, 0)
             if holder.is_container and not path.startswith("["):
                 path = f"[0]{path}"
-            is_arrow = path.startswith(".") and not holder.is_referred_to
-            self._offer(target, holder.pointer + (f"->{path[1:]}" if is_arrow else path), kind, 1)
+            name = holder.pointer + path
+            if holder.is_closure:
+                name = path.removeprefix(".")
+            elif not holder.is_referred_to and not path.startswith("["):
+                name = f"{holder.pointer}->{path[1:]}" if path else f"(*{holder.pointer})"
+            self._offer(target, name, kind, 1)
 
     def _offer(self, target: int, pointer: str, kind: CType, rank: int) -> None:
         block = self.block_at(target)
-        if not block or kind.is_opaque or pointer.startswith("__"):
+        if kind.is_opaque and not kind.is_library:
             return
+        if not block or pointer.startswith("__") or _BORROWS.search(kind.name):
+            return
+        if kind.name == "std::condition_variable_any":
+            pointer = f"the mutex inside {pointer}"
         origin = target - block.start
         is_container = kind.is_library and not kind.name.endswith("_ptr")
         element = (kind.holds or kind).pointee

@@ -112,7 +112,9 @@ def _compile(
             (tree / name).write_text(text, encoding="utf-8", errors="replace")
         for file, product in zip(units, objects, strict=True):
             compiler, flags = find_compiler(is_cxx=is_cxx(file.path)), flags_for(file)
-            checks_copies = "-fsanitize=thread" in flags and not (is_cxx(file.path) or compiler.is_clang())
+            checks_copies = "-fsanitize=thread" in flags and not (
+                is_cxx(file.path) or compiler.is_clang()
+            )
             succeeded, output = compiler.run(
                 *flags,
                 *([f"{struct_copies.DUMP_FLAG}../{product.name}.ssa"] if checks_copies else []),

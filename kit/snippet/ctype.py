@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
+CLOSURE = "lambda"  # the name of the type that holds what a C++ lambda captures
 _MOST_ITEMS = 6
 _MOST_CHARACTERS = 24
 _UNSHOWN = "…"

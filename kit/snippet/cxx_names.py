@@ -1,7 +1,7 @@
 """Names for what C++ leaves nameless: lambdas, and the threads that run them."""
 
 import re
-from collections.abc import Iterator
+from typing import NamedTuple
 
 from kit.snippet.program import code_only
 
@@ -11,7 +11,7 @@ _START = re.compile(
           | (?:(?P<assigned>\w+)\s*(?:\[[^\]]*\]\s*)?(?:=|\.\w+\(|\()\s*)? (?:new\s+)? (?:std::)?
             \b(?:j?thread|async|make_\w+<\s*(?:std::)?j?thread\s*>)
           | (?P<container>\w+)(?:\.|->)emplace(?:_back)?
-          | [:,]\s*(?P<member>\w+)(?=\s*[({]\s*(?:\[|&\w+::))
+          | (?<!:)[:,]\s*(?!std\b|j?thread\b)(?P<member>\w+)
         )\s*(?P<opening>[({])
         (?:\s*std::launch::\w+\s*,)?
         (?:\s*(?:std::(?:bind|ref|move)\(\s*)?&?(?:\w+(?:<[^<>]*>)?::)*
@@ -20,17 +20,36 @@ _START = re.compile(
 )
 
 
-def thread_names(text: str) -> dict[int, str]:
-    """By line, what to call a thread that starts there: its function, or else its variable."""
-    code = code_only(text)
-    names = {}
-    for found in _START.finditer(code):
-        groups = ("callable", "declared", "assigned", "container", "member")
-        name = next(filter(None, map(found.group, groups)), "thread")
-        # A call that spans lines may be put at any of them. One inside it comes later, and wins.
-        for line in _lines_spanned(code, found.start(), found.start("opening")):
-            names[line] = name
-    return names
+class _Start(NamedTuple):
+    first: tuple[int, int]  # line and column
+    last: tuple[int, int]
+    name: str
+
+
+class ThreadNames:
+    """What to call a thread that a call starts: after its function, or else its variable."""
+
+    def __init__(self, text: str) -> None:
+        code = code_only(text)
+        self._by_line: dict[int, list[_Start]] = {}
+        found = _START.search(code)
+        while found:
+            end = _closing(code, found.start("opening"))
+            # After a comma it is a constructor's member, or one more in a declaration of threads.
+            is_argument = found["member"] and code[end + 1 : end + 40].lstrip()[:1] == ")"
+            if not is_argument:
+                groups = ("callable", "declared", "assigned", "container", "member")
+                name = next(filter(None, map(found.group, groups)), "thread")
+                start = _Start(_position(code, found.start()), _position(code, end + 1), name)
+                for line in range(start.first[0], start.last[0] + 1):
+                    self._by_line.setdefault(line, []).append(start)
+            found = _START.search(code, found.end("opening"))
+
+    def at(self, line: int, column: int) -> str:
+        """Compilers put a call at different places within it. The innermost one comes last."""
+        starts = self._by_line.get(line, [])
+        around = [start for start in starts if start.first <= (line, column) < start.last]
+        return (around or starts)[-1].name if starts else "thread"
 
 
 def lambda_name(text: str, line: int) -> str:
@@ -43,12 +62,14 @@ def lambda_name(text: str, line: int) -> str:
     return "lambda"
 
 
-def _lines_spanned(code: str, start: int, opening: int) -> Iterator[int]:
-    depth, end = 0, opening
+def _closing(code: str, opening: int) -> int:
+    depth = 0
     for bracket in re.compile(r"[(){}]").finditer(code, opening):
         depth += 1 if bracket[0] in "({" else -1
-        end = bracket.start()
         if not depth:
-            break
-    first = code.count("\n", 0, start) + 1
-    yield from range(first, first + code.count("\n", start, end) + 1)
+            return bracket.start()
+    return opening
+
+
+def _position(code: str, offset: int) -> tuple[int, int]:
+    return code.count("\n", 0, offset) + 1, offset - code.rfind("\n", 0, offset)

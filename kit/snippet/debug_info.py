@@ -13,8 +13,8 @@ from kit.snippet import cache
 from kit.snippet.ctype import CType
 from kit.trace.source import Location, Source
 
-_STORED = "debug-info-3.pickle"  # the number is the format's version
-THREAD_NAMES = 1 << 32  # `lines` goes on from here, with each function the name of a thread
+_STORED = "debug-info-5.pickle"  # the number is the format's version
+THREAD_NAMES = 1 << 56  # `lines` goes on from here, with each function the name of a thread
 
 
 @dataclass(frozen=True)
@@ -77,10 +77,10 @@ class DebugInfo:
         index = bisect_right(self.lines, pc, key=itemgetter(0))
         return self.lines[index - 1][1] if index else None
 
-    def thread_started_at(self, line: Location) -> str | None:
-        """The name of a std::thread that this line starts."""
-        named = (at for start, at in self.lines if at and start >= THREAD_NAMES)
-        return next((n.function for n in named if (n.file, n.line) == (line.file, line.line)), None)
+    def thread_started_at(self, pc: int) -> str | None:
+        """The name of a std::thread that the call at this address starts."""
+        named = self.location(THREAD_NAMES + pc)
+        return named.function if named else None
 
     def function_at(self, address: int) -> str | None:
         function = self._function(address)

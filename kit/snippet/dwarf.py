@@ -1,5 +1,6 @@
 """Reads a library's DWARF and symbols into plain data."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from elftools.dwarf.dwarf_expr import DWARFExprParser
 from elftools.elf.elffile import ELFFile
 
 from kit.snippet import symbols
-from kit.snippet.ctype import CType, Kind
+from kit.snippet.ctype import VOID, CType, Kind
 from kit.snippet.cxx_names import lambda_name
 from kit.snippet.debug_info import DebugInfo, Function, Local, Variable
 from kit.snippet.dwarf_lines import LineTable
@@ -73,6 +74,7 @@ class _Reader:
         self._starts: set[int] = set()
         for entry in entries:
             self._visit(entry)
+        self._add_undescribed([symbol for symbol in data if symbol.kind == symbols.FUNCTION])
         self._name_guards(data)
 
     def _visit(self, entry: Entry) -> None:
@@ -84,9 +86,30 @@ class _Reader:
                 self._starts.add(code.start)  # each file that uses an inline function describes it
                 if not _is_implicit_copy(entry):
                     self._add_function(entry, code)
+            elif not code and "DW_AT_inline" in entry.attributes:
+                self._visit_abstract(entry)
         elif entry.tag in _SCOPES and name_of(entry) not in ("std", "__gnu_cxx"):
             for child in () if self.lines.is_in_standard_library(entry) else entry.iter_children():
                 self._visit(child)
+
+    def _visit_abstract(self, function: Entry) -> None:
+        """A constructor is compiled more than once, and its lambdas and statics are kept here."""
+        if not self.lines.is_in_standard_library(_declaration(function)):
+            for child, _ in self._scoped_variables(function, range(0)):
+                self._add_if_global(child)
+
+    def _add_undescribed(self, functions: list[symbols.Symbol]) -> None:
+        """Wherever a compiler has put a function's description, its lines must not be lost."""
+        for symbol in functions:
+            code = range(symbol.address, symbol.address + symbol.size)
+            if code.start not in self._starts and self.lines.has_users_line(code):
+                self._starts.add(code.start)
+                spelt = symbols.demangled(symbol.name)
+                words = re.findall(r"\w+", spelt.partition("(")[0])
+                name = "lambda" if "lambda" in spelt or not words else words[-1]
+                self.functions.append(
+                    Function(name, code.start, code.stop, VOID, (), True, True, ())
+                )
 
     def _name_guards(self, data: list[symbols.Symbol]) -> None:
         """The guard of a C++ static has that variable's symbol, with two more letters."""

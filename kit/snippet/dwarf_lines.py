@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from kit.snippet.cxx_names import thread_names
+from kit.snippet.cxx_names import ThreadNames
 from kit.snippet.debug_info import THREAD_NAMES, Function
 from kit.snippet.dwarf_types import Entry, attribute, is_cxx_unit
 from kit.trace.source import Location, Source
@@ -19,6 +19,7 @@ class LineTable:
         self._sources = sources
         self._names = {posixpath.normpath(source.name): source.name for source in sources}
         self._rows: dict[int, _Line | None] = {}
+        self._columns: dict[int, int] = {}
         self._inlined: list[tuple[range, _Line]] = []
         self.units: dict[Any, dict[int, str]] = {}  # the user's, with each file's path by number
         for unit in dwarf.iter_CUs():
@@ -43,6 +44,7 @@ class LineTable:
                 self._rows[state.address] = None
             elif state.line:  # line 0 is glue, which belongs with the line before it
                 self._rows[state.address] = file, state.line
+                self._columns[state.address] = state.column
 
     def has_users_line(self, code: range) -> bool:
         return bisect_left(self._users, code.start) < bisect_left(self._users, code.stop)
@@ -81,20 +83,19 @@ class LineTable:
             if not rows or rows[-1][1] != at:
                 rows.append((address, at))
         if any(is_cxx_unit(unit.get_top_DIE()) for unit in self.units):
-            rows += list(self._thread_names(rows))
+            rows += self._thread_names(addresses)
         return tuple(rows)
 
-    def _thread_names(
-        self, rows: list[tuple[int, Location | None]]
-    ) -> Iterator[tuple[int, Location | None]]:
+    def _thread_names(self, addresses: list[int]) -> Iterator[tuple[int, Location | None]]:
         texts = {source.name: source.text for source in self._sources}
-        names = cache(lambda file: thread_names(texts[file]))
+        names = cache(lambda file: ThreadNames(texts[file]))
         last = None
-        for address, at in rows:
-            named = at and Location(at.file, at.line, names(at.file).get(at.line, "thread"))
-            if named != last:
-                yield THREAD_NAMES + address, named
-            last = named
+        for address in addresses:
+            row = self._rows[address]
+            name = row and names(row[0]).at(row[1], self._columns.get(address, 0))
+            if name != last:
+                yield THREAD_NAMES + address, Location("", 0, name) if name else None
+            last = name
 
 
 def _file_paths(program: Any) -> Iterator[tuple[int, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from kit.snippet.ctype import VOID, CType, Kind, Member
+from kit.snippet.ctype import CLOSURE, VOID, CType, Kind, Member
 
 type Entry = Any  # pyelftools' debugging information entry
 
@@ -184,7 +184,7 @@ def _spelling(entry: Entry | None) -> str:
         case "base_type" | "typedef":
             return name_of(entry)
         case "structure_type" | "class_type" if is_cxx_unit(entry):
-            return name_of(entry).partition("<")[0]
+            return name_of(entry).partition("<")[0] or CLOSURE
         case "structure_type":
             return f"struct {name_of(entry)}".strip()
         case "union_type":

@@ -1,3 +1,4 @@
+import re
 import threading
 import time
 from pathlib import Path
@@ -17,7 +18,7 @@ TWINS = kit.Snippet.from_files(Path(__file__).parents[1] / "programs/cxx/twins.c
         ("map_iterator_race", "data-race", " table at twins.cpp:56"),
         ("list_race", "data-race", " items at twins.cpp:61"),
         ("hash_table_race", "data-race", " counts at twins.cpp:66"),
-        ("stream_race", "data-race", " log at twins.cpp:71"),
+        ("stream_race", "crash", "at twins.cpp:71"),
         ("vector_grows", "use-after-free", "reads items[0] after"),
         ("struct_argument", "data-race", "corner"),
         ("struct_result", "data-race", "corner"),
@@ -34,16 +35,24 @@ TWINS = kit.Snippet.from_files(Path(__file__).parents[1] / "programs/cxx/twins.c
         ("thread_local_destructor", "assertion", "departures == 1"),
         ("forgotten_join", "assertion", "joinable std::thread"),
         ("exit_with_a_lock", "deadlock", "waits for mutex"),
-        ("unkept_promise", "deadlock", "main waits on answer"),
+        ("unkept_promise", "deadlock", "main waits on promise"),
+        ("polling", "livelock", "main spins on stop"),
         ("async_race", "data-race", " total at"),
     ],
 )
 def test_finds_the_bug_and_passes_its_fix(name, verdict, words):
     bug = kit.explore(lambda lib: lib[name](False), TWINS)
     assert (bug.verdict, words in bug.summary) == (verdict, True), bug.summary
-    assert "_M_" not in repr(bug)
+    assert not re.search("_M_|no name|heap block", repr(bug)), repr(bug)
     fix = kit.explore(lambda lib: lib[name](True), TWINS)
     assert fix.verdict == "passed", fix.summary
+
+
+def test_threads_are_named_after_their_function_or_else_their_variable():
+    trace = kit.explore(lambda lib: lib.named_threads(), TWINS).trace
+    names = "main produce consume#1 audit logger pool consume#2 serve timer"
+    assert " ".join(trace.threads) == names
+    assert next(step for step in trace.steps if step.thread == "timer").stack[0].line == 274
 
 
 def test_keeps_what_streams_print():

@@ -21,7 +21,9 @@ def compiler_script(tmp_path, monkeypatch):
 
     def install(lines):
         script = tmp_path / "cc"
-        script.write_text(f'#!/bin/sh\ncase "$*" in *" -c "*) {lines} ;; esac\nexec "{real}" "$@"\n')
+        script.write_text(
+            f'#!/bin/sh\ncase "$*" in *" -c "*) {lines} ;; esac\nexec "{real}" "$@"\n'
+        )
         script.chmod(0o755)
         monkeypatch.setenv("CC", str(script))
 
@@ -53,7 +55,9 @@ def test_a_read_only_cache_serves_what_it_has_and_says_why_it_cannot_build(load,
         cache.chmod(0o700)
 
 
-def test_an_interrupted_build_leaves_no_process_and_no_entry(compiler_script, cache, tmp_path, load):
+def test_an_interrupted_build_leaves_no_process_and_no_entry(
+    compiler_script, cache, tmp_path, load
+):
     note = tmp_path / "pid"
     compiler_script(f'[ -e "{note}" ] || {{ sleep 60 & echo $! >"{note}"; wait; }}')
 

@@ -1,11 +1,18 @@
 /* What cxx_support/waiting.cc calls in the place of the kernel and the C library. */
 #include "objects.h"
 
+/* libstdc++ sets itself up before any of the user's code runs, which needs no place in a trace. */
+static bool is_library_starting(void) {
+    return !self->frames && report->thread_count == 1;
+}
+
 /* The first byte of a local static's guard says that it is ready. The compiler tests that itself,
  * with an atomic load, and calls here only if it was not set. The guard is then a lock. Threads
  * that find it ready only read the gate, so their order is not searched. */
 EXPORT int __kit_guard_acquire(const char *guard) {
     ENTER();
+    if (is_library_starting())
+        return !*guard;
     struct gate *gate = gate_at((word)guard);
     await((struct want){.gate = gate, .needs = GATE_OPEN, .kind = WAIT_LOCK, .target = gate->key});
     check_object(guard);
@@ -16,6 +23,8 @@ EXPORT int __kit_guard_acquire(const char *guard) {
 /* The caller has set that byte, unless the initialiser threw. */
 EXPORT void __kit_guard_release(const char *guard) {
     ENTER();
+    if (!gate_at((word)guard)->owner)
+        return;
     point();
     drop_lock((word)guard);
 }

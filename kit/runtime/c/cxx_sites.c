@@ -3,7 +3,7 @@
 #include "runtime.h"
 
 /* With this added, a site leads to the name of a thread started there. See debug_info.py. */
-#define THREAD_NAMES ((word)1 << 32)
+#define THREAD_NAMES ((word)1 << 56)
 
 enum { MAX_FOLLOWED_CALLS = 128 };
 
@@ -31,7 +31,7 @@ static struct calls {
     } stack[MAX_FOLLOWED_CALLS];
 } *calls_of[MAX_THREADS];
 
-static __attribute__((noinline)) bool jumps_back(const word *frame, word block) {
+static __attribute__((used)) bool jumps_back(const word *frame, word block) {
     if (!self)
         return false;
     if (!calls_of[self->id])
@@ -49,11 +49,33 @@ static __attribute__((noinline)) bool jumps_back(const word *frame, word block) 
     return is_repeat;
 }
 
+/* The macros of loops.h do not fit C++'s loops, so there the compiler calls this in every basic
+ * block. The loops that it writes itself, as over an array's destructors, count in a register. So
+ * those that outlast a call go on the stack, where spins.c looks for a loop's state. */
+#ifdef __x86_64__
+#define PUSH(name) "push %" name "\n.cfi_adjust_cfa_offset 8\n"
+__asm__(".text\n"
+        ".globl __sanitizer_cov_trace_pc\n"
+        ".type __sanitizer_cov_trace_pc, @function\n"
+        "__sanitizer_cov_trace_pc:\n"
+        ".cfi_startproc\n"
+        "    mov %rbp, %rdi\n"
+        "    mov (%rsp), %rsi\n" PUSH("rbx") PUSH("r12") PUSH("r13") PUSH("r14")
+            PUSH("r15") "    call jumps_back\n"
+                        "    test %al, %al\n"
+                        "    jz 1f\n"
+                        "    call __kit_loop_head@PLT\n"
+                        "1:  add $40, %rsp\n"
+                        ".cfi_adjust_cfa_offset -40\n"
+                        "    ret\n"
+                        ".cfi_endproc\n");
+#else
 void __kit_loop_head(void);
 
-/* The macros of loops.h do not fit C++'s loops, so there the compiler calls this in every basic
- * block. It must end in a tail call, so that spins.c sees the snippet's frames and no other. */
 EXPORT void __sanitizer_cov_trace_pc(void) {
+    __builtin_unwind_init();
     if (jumps_back(*(word **)__builtin_frame_address(0), (word)__builtin_return_address(0)))
         __kit_loop_head();
+    __asm__ volatile(""); /* a tail call would take the registers off the stack first */
 }
+#endif

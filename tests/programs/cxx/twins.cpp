@@ -174,7 +174,7 @@ struct Session {
 };
 
 TWIN(last_owner) {
-    auto session = std::make_shared<Session>();
+    std::shared_ptr<Session> session(new Session);
     std::weak_ptr<Session> weak = session;
     Session *raw = session.get();
     together([&] { session.reset(); },
@@ -254,4 +254,40 @@ TWIN(async_race) {
     if (fixed)
         done.get();
     total++;
+}
+
+TWIN(polling) {
+    std::mutex mutex;
+    std::condition_variable changed;
+    bool stop = false;
+    together([&] {
+                 std::unique_lock lock(mutex);
+                 while (!stop)
+                     changed.wait_for(lock, 100ms);
+             },
+             [&] { std::lock_guard lock(mutex); stop = fixed; });
+}
+
+static void produce() {}
+static void consume(int) {}
+struct Server {
+    Server() : acceptor(&Server::serve, this), timer([] { departures++; }) {}
+    void serve() {}
+    std::thread acceptor, timer;
+};
+
+extern "C" void named_threads() {
+    auto audit = [] {};
+    std::thread one(produce), two(consume, 1), three(audit);
+    std::thread logger([] {
+        produce();
+    });
+    std::vector<std::thread> pool;
+    pool.emplace_back([] {});
+    pool.push_back(std::thread(consume, 2));
+    Server server;
+    for (auto *each : {&one, &two, &three, &logger, &pool[0], &pool[1]})
+        each->join();
+    server.acceptor.join();
+    server.timer.join();
 }

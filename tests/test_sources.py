@@ -29,6 +29,7 @@ int main(int argc, char **argv, char **envp) {
 }
 """
 LEGACY = """\
+#include <assert.h>
 #include <pthread.h>
 typedef int bool;
 typedef enum { false, true } truth;
@@ -129,6 +130,25 @@ def test_files_share_common_symbols_and_their_own_library_names(check):
     assert check({"a.c": first, "b.c": "int n;\nint random(void) { return n; }"}).startswith(
         "Passed"
     )
+
+
+@pytest.mark.parametrize(("use", "start"), [("LOOK()", "Data race"), ("look(mine)", "Passed")])
+def test_a_struct_that_is_copied_inside_a_macro_is_read(check, use, start):
+    source = f"""
+        #include <assert.h>
+        #include <pthread.h>
+        struct pair {{ long a, b, c; }} shared, mine;
+        long look(struct pair pair) {{ return pair.a; }}
+        #define LOOK() look(shared)
+        void *change(void *unused) {{ shared.b = 1; return 0; }}
+        int main(void) {{
+            pthread_t t;
+            pthread_create(&t, 0, change, 0);
+            assert({use} == 0);
+            return pthread_join(t, 0);
+        }}
+    """
+    assert check({"a.c": source}).startswith(start)
 
 
 @pytest.mark.parametrize("name", ["big.c", "big.py"])

@@ -179,6 +179,7 @@ class Names:
         python = {object_address(*key): key for key in self._python_labels}
         shared: list[str] = []
         local: list[str] = []
+        locks: list[str] = []
         for address in memoryview(watched).cast("Q"):
             if address in hardware_calls:
                 shared.append(f"{hardware_calls[address]}()")
@@ -187,8 +188,12 @@ class Names:
             elif (block := self.block_at(address)) and block.is_hidden:
                 continue
             elif address in self._fixed or self.is_known(address):
-                (local if self.is_local(address) else shared).append(self.memory(address)[0])
-        return " or ".join(list(dict.fromkeys(shared or local))[:3]) or "its condition"
+                name, kind = self.memory(address)
+                if kind and kind.is_library and kind.is_opaque:
+                    locks.append(name)
+                else:
+                    (local if self.is_local(address) else shared).append(name)
+        return " or ".join(list(dict.fromkeys(shared or local or locks))[:3]) or "its condition"
 
     def value(self, raw: bytes, kind: CType | None) -> str | None:
         if kind and not kind.is_pointer:

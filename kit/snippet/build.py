@@ -4,13 +4,13 @@ import os
 import sys
 import sysconfig
 import zlib
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 
-from kit.snippet import cache, struct_copies
+from kit.snippet import cache
 from kit.snippet.compiler import find_compiler, lenient_flags
-from kit.snippet.diagnostics import compile_error, link_error
+from kit.snippet.diagnostics import link_error
+from kit.snippet.objects import compile_objects
 from kit.snippet.program import File, Program, is_cxx
 from kit.snippet.snippet import Snippet
 from kit.snippet.symbols import demangled, symbols_in
@@ -60,7 +60,18 @@ def build(
         return (*_C, *lenient, *compiling, *c_flags, *locking)
 
     def make(library: Path) -> dict[str, object]:
-        calls = _link(program, _compile(program, flags_for, library.parent), linking, library)
+        objects = compile_objects(program, flags_for, library.parent)
+        try:
+            calls = _link(program, objects, linking, library)
+        except KitError as error:
+            # Before C99, a function that was only `inline` was also an ordinary one.
+            if program.has_cxx or not any("inline" in source.text for source in program.sources):
+                raise
+            compile_objects(program, lambda f: (*flags_for(f), "-fgnu89-inline"), library.parent)
+            try:
+                calls = _link(program, objects, linking, library)
+            except KitError:
+                raise error from None
         return {"sources": {each.name: each.text for each in program.sources}, "calls": calls}
 
     languages = sorted({is_cxx(file.path) for file in program.files if file.is_unit})
@@ -96,47 +107,3 @@ def _link(program: Program, objects: list[Path], flags: Sequence[str], library: 
     if error := link_error(succeeded, output.replace(f"{library.parent}/", ""), program.sources):
         raise error
     return sorted(map(demangled, {symbol.name for symbol in symbols} - defined))
-
-
-def _compile(
-    program: Program, flags_for: Callable[[File], Sequence[str]], folder: Path
-) -> list[Path]:
-    texts = {file.path: file.for_compiler() for file in program.files}
-    units = [file for file in program.files if file.is_unit]
-    objects = [folder / f"{number}.o" for number in range(len(units))]
-    tree = folder / "source"
-
-    def compile_all() -> list[struct_copies.Copy]:
-        for name, text in texts.items():
-            (tree / name).parent.mkdir(parents=True, exist_ok=True)
-            (tree / name).write_text(text, encoding="utf-8", errors="replace")
-        for file, product in zip(units, objects, strict=True):
-            compiler, flags = find_compiler(is_cxx=is_cxx(file.path)), flags_for(file)
-            checks_copies = "-fsanitize=thread" in flags and not (
-                is_cxx(file.path) or compiler.is_clang()
-            )
-            succeeded, output = compiler.run(
-                *flags,
-                *([f"{struct_copies.DUMP_FLAG}../{product.name}.ssa"] if checks_copies else []),
-                f"-fdebug-prefix-map={tree}=.",
-                *(f"./{file.path}", "-o", f"../{product.name}"),
-                folder=tree,
-            )
-            if not succeeded:
-                cache.raise_if_full(output)
-                raise compile_error(output.replace(f"{tree}/", ""), program.sources)
-        dump = "".join(path.read_text(errors="replace") for path in sorted(folder.glob("*.ssa")))
-        if not dump:
-            return []
-        return list(struct_copies.unseen_copies(dump, struct_copies.variables_in(objects)))
-
-    if copies := compile_all():
-        texts = {name: struct_copies.expose(text, copies) for name, text in texts.items()}
-        with suppress(KitError):
-            copies = compile_all()
-    if copies:
-        raise KitError(
-            f"{copies[0].source}:{copies[0].line}: this call copies a struct in a way that the "
-            "scheduler cannot see. Pass or receive it through a local variable."
-        )
-    return objects

@@ -12,7 +12,8 @@ from kit.trace.errors import KitError
 from kit.trace.source import Source
 
 # Any directive can name a header: #include, but also __has_include and a macro that is included.
-_DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+# The line markers of a preprocessed file name headers that it no longer needs.
+_DIRECTIVE = re.compile(r"^[ \t]*#(?![ \t]*(?:\d|line\b)).*", re.MULTILINE)
 _WINDOWS_1252 = {n: bytes([n]).decode("cp1252", "ignore") or chr(n) for n in range(0x80, 0xA0)}
 _HEADER_NAME = re.compile(r'"([^"\n]+)"|<([^<>\n]+)>')
 

@@ -19,7 +19,7 @@ _RESULT = -1
 _STATEMENT = re.compile(r"^  \[(.*?):(\d+):(\d+)[^\]]*\] (.*)$", re.MULTILINE)
 _NOISE = re.compile(r'\[[^\[\]]*:\d+:\d+[^\[\]]*\] |"(?:\\.|[^"\\])*"')
 _CALL = re.compile(r"(?:(.*?) =(?:\{v\})? )?(?!__builtin|__cyg)\w[\w.]*(?:\(D\))? \((.*)\);")
-_MARKER = re.compile(r'#line (\d+) "(.*)"')
+_MARKER = re.compile(r'#(?:line)? (\d+) "(.*)"[ \d]*')
 
 
 class Copy(NamedTuple):
@@ -67,7 +67,11 @@ def _arguments(code: str, start: int) -> Iterator[tuple[int, int]]:
             return
 
 
-def expose(text: str, copies: Iterable[Copy]) -> str:
+def expose_all(texts: dict[str, str], copies: list[Copy]) -> dict[str, str]:
+    return {name: _expose(text, copies) for name, text in texts.items()}
+
+
+def _expose(text: str, copies: Iterable[Copy]) -> str:
     """Keeps every line where it is. `text` has a #line marker ahead of each of its pieces."""
     code, rows = code_only(text), dict(_rows(text))
     insertions: list[tuple[int, str]] = []

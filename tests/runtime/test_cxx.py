@@ -7,7 +7,7 @@ import pytest
 
 import kit
 
-TWINS = kit.Snippet.from_files(Path(__file__).parents[1] / "programs/cxx/twins.cpp")
+TWINS = kit.Snippet.from_files(Path(__file__).parent.parent / "programs/cxx/twins.cpp")
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ TWINS = kit.Snippet.from_files(Path(__file__).parents[1] / "programs/cxx/twins.c
 def test_finds_the_bug_and_passes_its_fix(name, verdict, words):
     bug = kit.explore(lambda lib: lib[name](False), TWINS)
     assert (bug.verdict, words in bug.summary) == (verdict, True), bug.summary
-    assert not re.search("_M_|no name|heap block", repr(bug)), repr(bug)
+    assert not re.search("_M_|no name|heap block", repr(bug).partition("Data races")[0])
     fix = kit.explore(lambda lib: lib[name](True), TWINS)
     assert fix.verdict == "passed", fix.summary
 

@@ -26,7 +26,8 @@ _HOOK_FLAGS = (
     # Unlike the sanitizer's own entry hook, this one is in every function, even an empty one.
     "-finstrument-functions",
     # Spin detection compares frames, so all of a function's state has to be in its frame.
-    "-Dregister=",
+    # The attribute keeps an old `register i;` a declaration.
+    "-Dregister=__attribute__((__unused__))",
 )
 _C_FLAGS = (
     # Inlined code belongs to its header, so a call such as Py_DECREF would lose the user's line.

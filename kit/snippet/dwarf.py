@@ -230,7 +230,7 @@ def _is_implicit_copy(function: Entry) -> bool:
     is_implicit = attribute(declaration, "artificial") or attribute(declaration, "defaulted")
     if not is_implicit or name_of(declaration).startswith(("operator()", "_", "~")):
         return False
-    return sum(child.tag == "DW_TAG_formal_parameter" for child in function.iter_children()) == 2
+    return [child.tag for child in function.iter_children()].count("DW_TAG_formal_parameter") == 2
 
 
 def _code_range(entry: Entry) -> range | None:

@@ -147,6 +147,17 @@ def test_key_destructors_run_under_the_scheduler(c_threads, destructor, verdict)
     assert result.verdict == verdict
 
 
+def test_deleting_a_key_races_with_its_destructor(c_threads):
+    result = c_threads(
+        "pthread_key_t key; sem_t s; int n; void drop(void *p) { n = 1; }",
+        "pthread_setspecific(key, &n); sem_post(&s);",
+        "sem_wait(&s); pthread_key_delete(key);",
+        before="pthread_key_create(&key, drop);",
+        after="assert(n);",
+    )
+    assert (result.verdict, result.failing) == ("assertion", "some")
+
+
 @pytest.mark.parametrize(("expected", "verdict"), [(1, "passed"), (0, "assertion")])
 def test_exit_handlers_run_after_the_last_thread_when_main_exits(c_code, expected, verdict):
     source = f"""int n; pthread_t first;

@@ -3,8 +3,6 @@
 #include "libc.h"
 #include "objects.h"
 
-#include <stdio.h>
-
 #define OPTIONS(kind)                                                                              \
     MODEL(int, pthread_##kind##_init, (pthread_##kind##_t * options),                              \
           WRITES(options, sizeof *options), pthread_##kind##_init(options))                        \
@@ -51,6 +49,8 @@ CONSTANT(pthread_setschedprio, 0)
 CONSTANT(pthread_setconcurrency, 0)
 CONSTANT(pthread_yield, 0)
 CONSTANT(pthread_testcancel, 0) /* pthread_cancel has no model, so none is ever pending */
+CONSTANT(pthread_sigmask, 0)    /* nor has any call that sends a signal */
+ALIAS(sigprocmask, pthread_sigmask)
 
 enum { NAME_BYTES = 16 };
 static char names[MAX_THREADS][NAME_BYTES];

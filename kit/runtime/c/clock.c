@@ -99,6 +99,28 @@ EXPORT int __wrap_clock_nanosleep(clockid_t clock, int flags, const struct times
     return sleep_by(time, flags & TIMER_ABSTIME);
 }
 
+/* With no descriptors, these two are ways to sleep. */
+EXPORT int __wrap_select(int count, void *reads, void *writes, void *errors, struct timeval *time) {
+    ENTER();
+    if ((count && (reads || writes || errors)) || !time)
+        give_up("used select other than to sleep, which the model does not cover");
+    plain_access(time, sizeof *time, ACCESS_WRITE);
+    int64_t length = in_nanoseconds(&(struct timespec){time->tv_sec, time->tv_usec * 1000});
+    *time = (struct timeval){0}; /* Linux leaves the time that is left there */
+    finish_write();
+    sleep_for(length);
+    return 0;
+}
+
+EXPORT int __wrap_poll(void *descriptors, unsigned long count, int milliseconds) {
+    ENTER();
+    (void)descriptors;
+    if (count || milliseconds < 0)
+        give_up("used poll other than to sleep, which the model does not cover");
+    sleep_for(milliseconds * (SECOND / 1000));
+    return 0;
+}
+
 /* Another thread can already run wherever that could make a difference. */
 EXPORT int __wrap_sched_yield(void) {
     ENTER();

@@ -106,6 +106,11 @@ MODEL(char *, strncat, (char *to, string from, size_t limit),
       copy_string(to + READS_STRING(to), from, limit, is_touch), to)
 MODEL(char *, strdup, (string text), , duplicate(text, NO_LIMIT, is_touch))
 MODEL(char *, strndup, (string text, size_t limit), , duplicate(text, limit, is_touch))
+/* The GNU form may return a constant string, and the POSIX form has to copy it. */
+MODEL(char *, strerror_r, (int error), (void)is_touch, strerror(error))
+MODEL(int, __xpg_strerror_r, (int error, char *to, size_t size),
+      if (size) copy_string(to, strerror(error), size - 1, is_touch),
+      strlen(strerror(error)) < size ? 0 : ERANGE)
 ALIAS(__strdup, strdup)
 PAD(strncpy)
 PAD(stpncpy)

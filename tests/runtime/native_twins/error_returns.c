@@ -110,6 +110,7 @@ static void others(void) {
     SHOW(nanosleep(&negative, NULL));
     SHOW(clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &past, NULL));
     SHOW(clock_nanosleep(CLOCK_MONOTONIC, 0, &invalid, NULL));
+    SHOW(select(0, NULL, NULL, NULL, &(struct timeval){0, 10}));
     SHOW(clock_gettime(99, &now));
 }
 

@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 PRELUDE = """\
-import logging, queue, random, threading, time
+import collections, functools, logging, queue, random, threading, time
 from concurrent.futures import *
 def together(*functions):
     threads = [threading.Thread(target=function) for function in functions]
@@ -176,6 +176,37 @@ TWINS = {
         assert len(log.handlers) == 1
         """,
         ("assertion", "threading.Lock()", "lock"),
+    ),
+    "a cache calls its function twice": (
+        """
+        lock, got = threading.Lock(), []
+        connect = functools.cache(lambda: object())
+        def use():
+            with GAP: got.append(connect())
+        together(use, use)
+        assert got[0] is got[1]
+        """,
+        ("assertion", "threading.Lock()", "lock"),
+    ),
+    "a default is made twice": (
+        """
+        lists = collections.defaultdict(GAP)
+        together(*[lambda: lists["key"].append(1)] * 2)
+        assert lists["key"] == [1, 1]
+        """,
+        ("assertion", "lambda: []", "list"),
+    ),
+    "a cached property is computed twice": (
+        """
+        class Client:
+            @functools.cached_property
+            def sent(self): return []
+        client = Client()
+        GAP
+        together(*[lambda: client.sent.append(1)] * 2)
+        assert client.sent == [1, 1]
+        """,
+        ("assertion", "pass", "client.sent"),
     ),
     "a draw is unlucky": (
         """

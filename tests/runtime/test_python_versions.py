@@ -17,7 +17,7 @@ ENGINE_TESTS = ("python_versions", "python_conformance", "python_threading", "gi
 SINCE = {
     "3.13": """
         import copy, dataclasses, queue, threading
-        class Box[T = int, *Rest = *tuple[int], **P = [str]]:
+        class Box[T = int, **P = [str], *Rest = *tuple[int]]:
             def __init__(self): self.n = 0
         assert Box.__type_params__[0].__default__ is int
         @dataclasses.dataclass
@@ -53,7 +53,7 @@ SINCE = {
         assert hints == {"node": "Later", "return": "Missing"}
         node = Node()
         (part,) = t"{node.parent!r:>{limit}}".interpolations
-        assert (part.value, part.expression, part.format_spec) == (None, "node.parent", "1")
+        assert (part.value, part.expression, part.format_spec) == (None, "node.parent", ">1")
         try: int("z")
         except KeyError, ValueError: pass
         assert functools.partial(pow, functools.Placeholder, 2)(3) == 9

@@ -211,7 +211,8 @@ def _hasattr(site: int, holder: object, name: str) -> bool:
 
 def _vars(site: int, *holder: object) -> object:
     if not holder:
-        return sys._getframe(1).f_locals
+        variables = sys._getframe(1).f_locals  # in a function this is a proxy, from Python 3.13 on
+        return variables if isinstance(variables, dict) else dict(variables)
     sharing.expose_attributes(holder[0])
     return vars(*holder)
 

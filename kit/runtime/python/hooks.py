@@ -57,6 +57,8 @@ def enter() -> None:
         notes.note_entry(sys._getframe(1), scheduler.c_depth())
         notes.note_position()
     scheduler.enter()
+    if not sharing.is_plain:
+        sharing.interrupt_library()
 
 
 namespace = globals  # the program may have another use for that name

@@ -10,8 +10,8 @@ from kit.runtime.python import sources
 
 # These neither block nor keep state of their own that threads could share.
 _READ_ARGUMENTS = """
-    builtins abc _abc base64 binascii cmath copy enum fractions json _json keyword logging math
-    hashlib _hashlib numbers pprint re _sre statistics string textwrap traceback typing _typing
+    builtins abc _abc annotationlib base64 binascii cmath copy enum fractions json _json keyword logging
+    math hashlib _hashlib numbers pprint re _sre statistics string textwrap traceback typing _typing
     unicodedata warnings _warnings
 """
 _MAY_WRITE_ARGUMENTS = """
@@ -33,7 +33,8 @@ _HARMLESS = """
     concurrent.futures._base.Executor concurrent.futures._base.DoneAndNotDoneFutures
     _thread._local _thread._ExceptHookArgs _thread.exit _thread.stack_size datetime.timedelta
     _io.StringIO _io.BytesIO _io._TextIOBase _io._BufferedIOBase _io._IOBase
-    os.cpu_count os.getenv os.waitstatus_to_exitcode os.WIFEXITED os.WEXITSTATUS os.WIFSIGNALED
+    os._Environ os.cpu_count os.getenv os.waitstatus_to_exitcode
+    os.WIFEXITED os.WEXITSTATUS os.WIFSIGNALED
     posixpath.join posixpath.basename posixpath.dirname genericpath._splitext posixpath.splitext
     sys.getrecursionlimit sys.getsizeof sys.getswitchinterval sys.setswitchinterval sys.intern
     sys._is_gil_enabled gc.isenabled

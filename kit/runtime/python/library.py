@@ -8,6 +8,10 @@ from kit.runtime.python.sharing import ATOMS, C_DATA, Site
 from kit.runtime.scheduler import scheduler
 
 _BY_VALUE = (ctypes._SimpleCData, ctypes.Structure, ctypes.Union)
+_NUMBERS = (
+    *(ctypes.c_int8, ctypes.c_int16, ctypes.c_int32, ctypes.c_int64),
+    *(ctypes.c_float, ctypes.c_double),
+)
 _REFERENCE = type(ctypes.byref(ctypes.c_int()))
 
 
@@ -53,6 +57,10 @@ def _call(function: Any, *args: object) -> object:
 
 def _describe(value: object) -> int | str:
     """An int is left for the trace to write out, since it may be an address that has a name."""
+    if isinstance(value, _REFERENCE):
+        return f"&{type(value._obj).__name__}"
+    if isinstance(value, ctypes.Array) and issubclass(value._type_, _NUMBERS) and len(value) <= 8:
+        return notes.describe(list(value))
     return value if type(value) is int and abs(value) < 1 << 64 else notes.describe(value)
 
 

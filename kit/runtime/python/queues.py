@@ -5,6 +5,7 @@ though, so a plain `Queue` is a channel unless the program could tell the differ
 """
 
 from collections import defaultdict
+from itertools import takewhile
 from types import GenericAlias, ModuleType
 from typing import Any
 
@@ -103,7 +104,7 @@ def adapt(module: ModuleType) -> None:
                 if self._finish(own.pop()):
                     return
             self._read_cell(TAIL)
-            if not any(map(self._finish, range(self._tail))):
+            if not any(map(self._finish, takewhile(self._has_come_in, range(self._tail)))):
                 raise ValueError("task_done() called too many times")
 
         def join(self) -> None:
@@ -113,12 +114,18 @@ def adapt(module: ModuleType) -> None:
             finished = 0
             while finished < (known := self._tail):
                 for number in range(finished, known):
+                    if not self._has_come_in(number):
+                        return
                     self._await_latch(number * LATCHES_PER_ITEM + DONE, about=_EVERY_TASK)
                 finished = known
                 self._read_cell(TAIL)
 
         def _note_taken(self, number: int) -> None:
             self._in_hand[scheduler.current_thread()].append(number)
+
+        def _has_come_in(self, number: int) -> bool:
+            """An item whose put is waiting for room is no task yet."""
+            return self._await_room(number, DO_NOT_WAIT)
 
         def _finish(self, number: int) -> bool:
             if is_unfinished := not self._is_open(number * LATCHES_PER_ITEM + DONE):

@@ -145,7 +145,7 @@ def surface(value: object, writes: bool = False) -> list[Use]:
         return [whole(value, writes), *(dropping(value) if writes else ())]
     if _is_users_own(kind):
         return []  # its methods are rewritten
-    if name := libraries.unknown_base(kind):
+    if scheduler.is_executing and (name := libraries.unknown_base(kind)):
         not_modelled(name)
     return reachable([value], writes or not _only_looks(kind))
 
@@ -222,7 +222,7 @@ def _passed_function(function: BuiltinFunctionType | FunctionType) -> list[Use]:
         return surface(receiver, True)
     module = function.__module__ or ""
     is_known = libraries.is_known(module, function.__name__)
-    if not is_known or function in libraries.UNMODELLED_FUNCTIONS:
+    if scheduler.is_executing and (not is_known or function in libraries.UNMODELLED_FUNCTIONS):
         not_modelled(f"{module}.{function.__name__} as an argument of a library function")
     return []
 
@@ -268,6 +268,19 @@ def prepare() -> None:
             _report(site, survey(), is_touch)
     has_work = sources.finalizers_matter or scheduler.keeps_journal or _in_progress
     is_plain = scheduler.is_executing and not has_work
+
+
+def interrupt_library() -> None:
+    """Starts a function of the user's. If a library called it, that call is not atomic.
+
+    A cache, for one, looks for a value before it calls the function and stores it afterwards.
+    """
+    calls = _in_progress.get(scheduler.current_thread())
+    caller = sys._getframe(2).f_back  # past this function, the hook and the user's function
+    if calls and caller and caller.f_code.co_filename not in sources.rewritten:
+        site, survey, _ = calls[-1]
+        if any(use[3] for use in survey()):
+            access_surveyed(site, survey)
 
 
 def look_again() -> None:

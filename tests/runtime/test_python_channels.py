@@ -9,6 +9,7 @@ from kit.experiments.files import subject_from_files
 from kit.explorer.executor import Executor
 from kit.explorer.options import Options
 from kit.explorer.sweep import sweep
+from kit.runtime.build import build_runtime
 from kit.runtime.exchange import Ending
 
 CALLS = {
@@ -76,6 +77,7 @@ def searched_end_states(threads, capacity, path):
                 ends.add(frozenset(map(ast.literal_eval, execution.output.splitlines())))
             return execution
 
+    build_runtime()
     executor = Recorder(subject_from_files([path], [], hold_gil=False), None)
     assert sweep(executor, Options(keep_going=True, seconds=None)).is_complete
     return ends

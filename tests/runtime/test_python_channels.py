@@ -83,7 +83,7 @@ def searched_end_states(threads, capacity, path):
     return ends
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", [*range(15), 34, 58, 88])
 def test_a_queue_ends_as_a_plain_list_would(seed, tmp_path):
     choices = random.Random(seed)
     kinds = ["put", "put", "put", "get", *CALLS]

@@ -136,6 +136,7 @@ struct report {
 /* In `moves`, each header is followed by two words per touch: the cell, then
  * mask | writes << 8 | is_gate << 9 | the gate's open bits before the move << 16. */
 enum { MOVE_TOUCHES_ALL = 1, MOVE_IS_BARRIER = 2, MOVE_NEVER_RAN = 4 };
+enum { MOVE_VARIES = 8 }; /* what it touches depends on what it reads */
 
 struct move_header {
     word thread, gate, needs, choice, options, flags, touch_count;

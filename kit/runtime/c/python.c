@@ -100,9 +100,15 @@ EXPORT bool kit_has_ended(word thread) {
     return threads[thread]->state == THREAD_ENDED;
 }
 
+EXPORT void kit_vary(void) {
+    if (executing)
+        flag_move(MOVE_VARIES);
+}
+
 /* Begins a move that conflicts with the start of any further thread. */
 EXPORT void kit_count_threads(void) {
     kit_point();
+    kit_vary();
     for (word thread = 0; thread <= report->thread_count; thread++)
         look_at(KEY_END + thread);
 }
@@ -125,6 +131,7 @@ EXPORT void kit_begin_step(word key) {
 }
 
 EXPORT void kit_use_cell(word address, bool writes) {
+    kit_vary();
     observe_in_order(address, 1, writes);
     if (writes)
         note_change(address, 1);

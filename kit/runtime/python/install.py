@@ -36,7 +36,7 @@ _CALLED_OFTEN = """
     enter point current_thread moves_made loop_head begin_access
     begin_step use_cell is_latch_open open_latch await_latch take_lock release_lock
     is_locked drop_lock await_free join join_queue await_signal signal is_set await_event
-    take_permit create_counter sleep
+    take_permit create_counter sleep vary
 """
 _FRAMES_PER_CALL = 5  # hooks can put this many between two of the user's
 

@@ -10,9 +10,9 @@ from kit.runtime.python import sources
 
 # These neither block nor keep state of their own that threads could share.
 _READ_ARGUMENTS = """
-    builtins abc _abc annotationlib base64 binascii cmath copy enum fractions json _json keyword logging
-    math hashlib _hashlib numbers pprint re _sre statistics string textwrap traceback typing _typing
-    unicodedata warnings _warnings
+    builtins abc _abc annotationlib base64 binascii cmath copy enum fractions hashlib _hashlib json
+    _json keyword logging math numbers pprint re _sre statistics string textwrap traceback typing
+    _typing unicodedata warnings _warnings
 """
 _MAY_WRITE_ARGUMENTS = """
     array bisect _bisect collections _collections contextlib ctypes _ctypes dataclasses decimal

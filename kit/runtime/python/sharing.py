@@ -341,6 +341,8 @@ def access_surveyed(site: int, survey: Survey) -> bool:
     if not is_plain:
         prepare()
     is_touch: bool = scheduler.begin_access(site)
+    if is_touch:
+        scheduler.vary()
     _report(site, survey(), is_touch)
     return is_touch
 

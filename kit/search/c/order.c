@@ -217,7 +217,8 @@ static void reverse(int index, const struct move *move, const struct past *neede
     for (int later = index + 1; later < (int)path_length; later++) {
         if (holds(&path[later].past, index))
             continue;
-        can_go_at_once &= !holds(needed, later);
+        /* Made earlier, a move that varies may touch anything. */
+        can_go_at_once &= !holds(needed, later) && !(move->header.flags & MOVE_VARIES);
         if (path[later].latest_cause < index)
             first.each[first.count++] = path[later].move->header.thread;
     }

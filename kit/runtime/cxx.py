@@ -69,4 +69,14 @@ def cxx_link_flags(compiler_flags: Sequence[str]) -> tuple[str, ...]:
 
 
 def without_covered(names: Set[str]) -> set[str]:
-    return {name for name in names if not _COVERED.match(name)}
+    """The rest, with those of C++ cut down to what a person would write."""
+    return {_shortened(name) for name in names if not _COVERED.match(name)}
+
+
+def _shortened(name: str) -> str:
+    if "::" not in name:
+        return name
+    while (shorter := re.sub(r"(?<=\w)<[^<>]*>", "", name)) != name:
+        name = shorter
+    name = name.partition("(")[0]
+    return re.sub(r"(\w+)::~?\1$", r"\1", name).replace("basic_", "")

@@ -22,6 +22,7 @@ def compile_error(output: str, sources: Sequence[Source]) -> KitError:
     errors = 0
     after_error = False
     includer: tuple[Source, int] | None = None
+    blamed: list[tuple[Source, int] | None] = []
     for row in output.split("\n"):
         if (found := _INCLUDER.match(row)) and found[1] in by_name:
             includer = by_name[found[1]], int(found[2])
@@ -43,7 +44,9 @@ def compile_error(output: str, sources: Sequence[Source]) -> KitError:
             )
         elif severity == "error":
             message = f"error: {message} (in {name.rpartition('/')[2]}:{line})"
-            reports.append(_at(*includer, message) if includer else message)
+            if includer is None or includer not in blamed:  # a template fails many times over
+                reports.append(_at(*includer, message) if includer else message)
+            blamed.append(includer)
     if errors > _MOST_ERRORS:
         reports.append(f"... and {errors - _MOST_ERRORS} more.")
     return KitError(

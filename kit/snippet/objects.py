@@ -1,5 +1,6 @@
 """Compiles each of a program's units to an object file."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -8,15 +9,26 @@ from kit.snippet import cache, struct_copies
 from kit.snippet.compiler import find_compiler
 from kit.snippet.diagnostics import compile_error
 from kit.snippet.program import File, Program, is_cxx
+from kit.snippet.symbols import symbols_in
 from kit.trace.errors import KitError
 
 type FlagsFor = Callable[[File], Sequence[str]]
+
+_UNDECLARED = re.compile(r"(?:implicit declaration of|call to undeclared) function '(\w+)'")
+# With these, the compiler's guess that a function takes and returns `int` would do harm.
+_NEEDS_ITS_TYPE = re.compile(
+    r"(m|c|re|aligned_)alloc|alloca|(mem|str)(?!n?cmp)\w+|labs|sqrt|pow|exp|log|sin|cos|fabs|floor|ceil"
+)
 
 
 def compile_objects(program: Program, flags_for: FlagsFor, folder: Path) -> list[Path]:
     units = _Units(program, flags_for, folder)
     texts = {file.path: file.for_compiler() for file in program.files}
-    if copies := units.compile(texts):
+    copies = units.compile(texts)
+    if declarations := units.missing_declarations():
+        texts |= {path: lines + texts[path] for path, lines in declarations.items()}
+        copies = units.compile(texts)
+    if copies:
         with suppress(KitError):
             copies = units.compile(struct_copies.expose_all(texts, copies))
     if copies:  # inside a macro, where a call can be found only once that has been expanded
@@ -37,6 +49,7 @@ class _Units:
         self._sources, self._flags_for, self._tree = program.sources, flags_for, folder / "source"
         files = (file for file in program.files if file.is_unit)
         self.objects = {file: folder / f"{number}.o" for number, file in enumerate(files)}
+        self._undeclared: dict[File, set[str]] = {}
         self._with_unseen_copies = [
             file
             for file in self.objects
@@ -59,6 +72,21 @@ class _Units:
             return []
         variables = struct_copies.variables_in(self.objects.values())
         return list(struct_copies.unseen_copies(dump, variables))
+
+    def missing_declarations(self) -> dict[str, str]:
+        """By file, what a compiler knows of an undeclared `malloc` unless built-ins are off."""
+        result: dict[str, str] = {}
+        for file, names in self._undeclared.items():
+            own = {
+                s.name for s in symbols_in(self.objects.values() if names else ()) if s.is_defined
+            }
+            for name in sorted(names - own):
+                line = f"__typeof__(__builtin_{name}) {name};"
+                if name == "alloca" or find_compiler().is_clang():
+                    line = f"#define {name} __builtin_{name}"
+                guarded = f"#if __has_builtin(__builtin_{name})\n{line}\n#endif\n"
+                result[file.path] = result.get(file.path, "") + guarded
+        return result
 
     def expanded(self, texts: dict[str, str]) -> dict[str, str]:
         self._write(texts)
@@ -85,3 +113,4 @@ class _Units:
         if not succeeded:
             cache.raise_if_full(output)
             raise compile_error(output.replace(f"{self._tree}/", ""), self._sources)
+        self._undeclared[file] = set(filter(_NEEDS_ITS_TYPE.fullmatch, _UNDECLARED.findall(output)))

@@ -8,6 +8,8 @@
 enum { MAX_FOLLOWED_CALLS = 128 };
 
 word users_site(void) {
+    if (!self->depth)
+        return 0; /* as when main has returned, and destructors are due */
     if (line_at(self->site)->place)
         return self->site;
     word sites[MAX_FRAMES], count = capture_frames(sites);

@@ -142,7 +142,7 @@ bool has_destructors(void) {
 
 /* Each runs once, the last registered first. */
 void run_destructors(void) {
-    while (true) {
+    for (word site = self->site;; self->site = site) {
         if (has_destructors())
             point();
         touch_gate(gate_at(KEY_EXIT_HANDLERS), has_destructors());

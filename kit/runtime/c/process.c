@@ -15,6 +15,7 @@ void exit_program(int status, bool runs_destructors) {
     word site = self->site;
     if (runs_destructors) {
         run_thread_exit_handlers();
+        self->site = site;
         run_destructors();
     }
     if (status & 0xff) {

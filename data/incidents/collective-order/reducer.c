@@ -23,9 +23,9 @@ static int start(int rank, Kind kind, const int *values, int count) {
     int n = call_count[rank]++;
     assert(n < MAX_CALLS && 0 < count && count <= MAX_COUNT);
     Call *call = &calls[rank][n];
-    call->kind = kind;
     call->count = count;
     for (int i = 0; i < count; i++) call->values[i] = values[i];
+    call->kind = kind;
     transmit(call);
     return n;
 }
@@ -33,7 +33,7 @@ static int start(int rank, Kind kind, const int *values, int count) {
 // Waits until the other rank's call of that number has sent as many values as ours did.
 static const int *finish(int rank, int n) {
     Call *ours = &calls[rank][n], *theirs = &calls[!rank][n];
-    for (int received = 0; received < ours->count; received += theirs->count)
+    for (int got = 0; got < ours->count; got += theirs->count)
         sem_wait(&theirs->sent);
     return theirs->values;
 }

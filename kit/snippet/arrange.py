@@ -132,7 +132,7 @@ class _Arrangement:
                 may_be_incomplete = chunk.role is Role.ALIAS or (
                     chunk.role is Role.TYPE and is_pointed_to
                 )
-                if may_be_incomplete and " " in name:
+                if (may_be_incomplete and " " in name) or name in user.variables:
                     continue
                 yield name, users[user]
                 provider = self._provider(name)

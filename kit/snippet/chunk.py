@@ -66,6 +66,7 @@ class Chunk:
     body: tuple[int, int] | None = None  # of that type, or of the function
     whole_names: frozenset[str] = frozenset()  # names that cannot be cut out one by one
     fields: frozenset[str] = frozenset()  # words that here name only members
+    variables: frozenset[str] = frozenset()  # a function's own, which hide any outer name
     within: tuple[Block, ...] = ()
 
     @cached_property

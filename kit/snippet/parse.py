@@ -160,7 +160,8 @@ def _definition(piece: Piece, nodes: list[Node], origin: int) -> Chunk:
         else:
             return chunk
         span = start, len(piece.text)
-        return Chunk(piece, Role.FUNCTION, body=span, whole_names=frozenset([name]))
+        own = frozenset(item(each).name for each in _own_variables(declarator, body))
+        return Chunk(piece, Role.FUNCTION, body=span, whole_names=frozenset([name]), variables=own)
 
     specifier = node if node.type in _TYPE_KEYWORDS else node.child_by_field_name("type")
     if specifier and (body := specifier.child_by_field_name("body")):
@@ -189,6 +190,20 @@ def _definition(piece: Piece, nodes: list[Node], origin: int) -> Chunk:
     else:
         role = Role.VARIABLE
     return replace(chunk, role=role, declarators=items)
+
+
+def _own_variables(declarator: Node | None, body: Node | None) -> Iterator[Node]:
+    """The declarators of a function's parameters, and of the variables in its outermost block."""
+    lists = (
+        (n.child_by_field_name("parameters") for n in _descent(declarator)) if declarator else ()
+    )
+    for parent in filter(None, (*lists, body)):
+        for child in parent.named_children:
+            is_own = not re.search(rb"\bextern\b", child.text or b"")
+            if child.type in ("parameter_declaration", "declaration") and is_own:
+                yield from (
+                    d for d in child.children_by_field_name("declarator") if not _is_function(d)
+                )
 
 
 def _leaves(node: Node) -> Iterator[Node]:

@@ -206,3 +206,9 @@ def test_a_mistake_is_reported_at_the_variants_own_line(change, message):
     with pytest.raises(KitError, match=message) as caught:
         build(base.variant(change, "fix.c"), compile_flags=())
     assert "snippet.c" not in str(caught.value)
+
+
+def test_a_local_that_is_named_like_a_later_function_brings_no_prototype():
+    base = Snippet("int f(int value) { return value; }\nint value(void) { return 1; }\n")
+    changed = base.variant("int f(int n) { int value = n + 1; return value; }")
+    assert "value(void)" not in repr(changed.diff())

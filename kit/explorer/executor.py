@@ -37,6 +37,7 @@ _REWINDS_THAT_PAY = 10
 _STALLS = {
     Stall.BUSY: "seems to be in an endless loop",
     Stall.BLOCKED: "blocked in a call that the model does not cover",
+    Stall.GREEDY: "used more than the limit of 1 GB of memory",
 }
 
 

@@ -1,4 +1,4 @@
-"""Notices a process that has stopped getting anywhere.
+"""Notices a process that has stopped getting anywhere, or is taking all the memory.
 
 It goes by the process's own CPU time and state, never by the clock on the wall, so that a busy
 machine does not look like a stall.
@@ -11,11 +11,13 @@ from pathlib import Path
 
 POLL_SECONDS = 0.2
 _IDLE_POLLS = 8
+_MOST_PAGES = (1 << 30) // os.sysconf("SC_PAGE_SIZE")
 
 
 class Stall(Enum):
     BUSY = "busy"  # it uses the CPU
     BLOCKED = "blocked"  # all of its threads wait for something outside
+    GREEDY = "greedy"  # it has more than 1 GB of memory
 
 
 class Watchdog:
@@ -33,6 +35,8 @@ class Watchdog:
                 self._seen, self._cpu_at_progress, self._idle_polls = (process, progress), cpu, 0
             states = {_status(task)[0] for task in Path(f"/proc/{process}/task").iterdir()}
             self._idle_polls = self._idle_polls + 1 if states == {"S"} else 0
+            if int(fields[21]) > _MOST_PAGES:
+                return Stall.GREEDY
             if cpu - self._cpu_at_progress > self._cpu_limit:
                 return Stall.BUSY
             if self._idle_polls >= _IDLE_POLLS:

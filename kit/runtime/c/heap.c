@@ -23,7 +23,8 @@ static word heap;
 
 void reserve_heap(void) {
     heap = (word)reserve((word)MAX_THREADS * ARENA_BYTES);
-    struct block *blocks = reserve((word)MAX_THREADS * MAX_BLOCKS * sizeof *blocks);
+    word table_bytes = (word)MAX_THREADS * MAX_BLOCKS * sizeof(struct block);
+    struct block *blocks = guard(reserve(table_bytes), table_bytes);
     for (word id = 0; id < MAX_THREADS; id++)
         arenas[id].blocks = blocks + id * MAX_BLOCKS;
 }

@@ -32,7 +32,7 @@ void exit_program(int status, bool runs_destructors) {
 
 /* Leaves a gap above main's frame, so that its variables are intact for threads that run on. */
 static __attribute__((noinline)) int call_main(int (*entry)(int, char **, char **)) {
-    static char name[] = "program", *arguments[] = {name, NULL}, *environment[] = {NULL};
+    char name[] = "program", *arguments[] = {name, NULL}, *environment[] = {NULL};
     volatile char *gap = __builtin_alloca(ROOM_FOR_EXIT);
     gap[0] = 0;
     return entry(1, arguments, environment) + gap[0];

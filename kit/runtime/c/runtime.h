@@ -131,6 +131,9 @@ struct map {
 };
 void *reserve(size_t bytes); /* addresses only, and only before the first execution */
 void open_memory(void *start, word *opened, word needed);
+void reserve_pools(void);
+void *guard(void *memory, size_t bytes);
+bool is_guarded(word address, word size);
 void *allocate(size_t bytes);
 void *map_entry(struct map *map, word key, size_t bytes); /* zeroed when it is new */
 void *map_find(struct map *map, word key);

@@ -16,6 +16,8 @@ EXPORT word kit_attach(struct exchange *shared, word main_name) {
     exchange = shared;
     plan = &shared->plan;
     report = &shared->report;
+    guard(shared, sizeof *shared);
+    reserve_pools();
     reserve_heap();
     reserve_stacks();
     running = new_thread(main_name);

@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 
 enum { POOL_BYTES = 1 << 30, OPENED_AT_ONCE = 1 << 20, SPARE_MALLOC_BYTES = 8 << 20 };
+enum { MAX_GUARDED = 8 };
 
 struct map_slot {
     word key;
@@ -24,8 +25,26 @@ void *reserve(size_t bytes) {
     return map_memory(bytes, PROT_NONE, MAP_PRIVATE);
 }
 
+/* A wild write here could make a failing run look like any other, so the hooks stop it. */
+static struct guarded {
+    word start, end;
+} guarded[MAX_GUARDED];
+static word guarded_count;
+
+void *guard(void *memory, size_t bytes) {
+    guarded[guarded_count++] = (struct guarded){(word)memory, (word)memory + bytes};
+    return memory;
+}
+
+bool is_guarded(word address, word size) {
+    for (word i = 0; i < guarded_count; i++)
+        if (address < guarded[i].end && address + size > guarded[i].start)
+            return true;
+    return false;
+}
+
 void *reserve_shared(size_t bytes) {
-    return map_memory(bytes, PROT_READ | PROT_WRITE, MAP_SHARED);
+    return guard(map_memory(bytes, PROT_READ | PROT_WRITE, MAP_SHARED), bytes);
 }
 
 /* Rewinding looks through all memory that is open, so no more is opened than is used. */
@@ -37,17 +56,30 @@ void open_memory(void *start, word *opened, word needed) {
         give_up("could not get memory from the system");
 }
 
-void *allocate(size_t bytes) {
-    static char *pool;
-    static word used, opened;
-    if (!pool)
-        pool = reserve(POOL_BYTES);
+static struct pool {
+    char *start;
+    word used, opened;
+} own_pool, python_pool;
+
+static void *take_from(struct pool *pool, size_t bytes) {
     bytes = (bytes + 15) & ~(size_t)15;
-    if (used + bytes > POOL_BYTES)
-        give_up("used more than the limit of 1 GB for Python's objects and the race detector");
-    used += bytes;
-    open_memory(pool, &opened, used);
-    return pool + used - bytes;
+    if (pool->used + bytes > POOL_BYTES)
+        give_up("used more than the limit of 1 GB of memory");
+    pool->used += bytes;
+    open_memory(pool->start, &pool->opened, pool->used);
+    return pool->start + pool->used - bytes;
+}
+
+void reserve_pools(void) {
+    extern char __ehdr_start[] __attribute__((visibility("hidden")));
+    extern char _end[] __attribute__((visibility("hidden")));
+    guard(__ehdr_start, _end - __ehdr_start);
+    own_pool.start = guard(reserve(POOL_BYTES), POOL_BYTES);
+    python_pool.start = reserve(POOL_BYTES);
+}
+
+void *allocate(size_t bytes) {
+    return take_from(&own_pool, bytes);
 }
 
 /* Python's arenas and stack chunks. They come in a few sizes. */
@@ -64,7 +96,7 @@ static void *allocate_for_python(void *context, size_t bytes) {
             return spare;
         }
     }
-    return allocate(bytes);
+    return take_from(&python_pool, bytes);
 }
 
 static void free_for_python(void *context, void *memory, size_t bytes) {

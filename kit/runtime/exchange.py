@@ -81,7 +81,7 @@ class Plan(Structure):
 class Report(Structure):
     _fields_ = (
         *_words("ending detail sightings segment cursor choices_end fault fault_site fault_move"),
-        *_words("preemptions process heartbeat thread_count library_base"),
+        *_words("preemptions process heartbeat thread_count fork_count library_base"),
         *_words("move_count move_words race_count journal_bytes output_bytes frame_count"),
         ("frames", c_uint64 * 48),
         ("thread_names", c_uint64 * MAX_THREADS),

@@ -126,7 +126,7 @@ struct report {
     word ending, detail, sightings;
     word segment, cursor, choices_end; /* how far the plan has been followed */
     word fault, fault_site, fault_move;
-    word preemptions, process, heartbeat, thread_count, library_base;
+    word preemptions, process, heartbeat, thread_count, fork_count, library_base;
     word move_count, move_words, race_count, journal_bytes, output_bytes;
     word frame_count, frames[MAX_FRAMES]; /* where it gave up */
     word thread_names[MAX_THREADS];       /* hashes */

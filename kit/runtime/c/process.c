@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-enum { ROOM_FOR_EXIT = 1 << 18 };
+enum { ROOM_FOR_EXIT = 1 << 18, MAX_FORKS = 32 };
 
 bool program_exited, in_forked_child, outlives_main;
 
@@ -122,6 +122,8 @@ static void before_fork(void) {
         python_point(true);
     else
         point();
+    if (++report->fork_count > MAX_FORKS)
+        give_up("forked more often than the limit of 32 times");
     JOURNAL(EVENT_FORK, 0, 0);
     overtake_other_threads();
 }

@@ -35,33 +35,34 @@ def test_start_copies_every_lesson_without_its_outputs(run_kit, tmp_path):
     assert f"lessons to {folder}" in run_kit("start", folder, "--no-lab")
     for source in places.NOTEBOOKS.glob("[0-9]*.ipynb"):
         copy, original = read(folder / source.name).cells, read(source).cells
-        expected = [cell.source.replace("](../data/patterns/", "](patterns/") for cell in original]
+        expected = [re.sub(r"\.\./data/(\S+)\.md", r"\1.ipynb", cell.source) for cell in original]
         assert [cell.source for cell in copy] == expected
         assert not any(cell.get("outputs") or cell.get("execution_count") for cell in copy)
 
 
 def test_every_link_in_a_working_copy_leads_somewhere(run_kit, folder):
     run_kit("start", "--no-lab")
-    pages = {path: path.read_text() for path in folder.glob("patterns/*.md")}
-    for path in folder.glob("*.ipynb"):
+    pages = {}
+    for path in folder.rglob("*.ipynb"):
         pages[path] = " ".join(c.source for c in read(path).cells if c.cell_type == "markdown")
     links = [
         (path.parent / target).resolve()
         for path, text in pages.items()
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", re.sub(r"(?s)```.*?```", "", text))
     ]
-    assert folder / "patterns/lock-order.md" in links
+    assert folder / "patterns/lock-order.ipynb" in links
     assert [link for link in links if not (link.is_file() and link.is_relative_to(folder))] == []
 
 
 def test_start_renews_a_pattern_page_unless_it_was_edited(run_kit, course, folder, monkeypatch):
     run_kit("start", "--no-lab")
-    (folder / "patterns/lock-order.md").write_text("my notes")
+    mine = edit(folder / "patterns/lock-order.ipynb", "my notes")
+    edit(folder / "patterns/symptoms.ipynb", "")  # only saved again
     files = [(path, f"{text}revised") for path, text in reference._files()]
     monkeypatch.setattr(reference, "_files", lambda: files)
     run_kit("start", "--no-lab")
-    assert (folder / "patterns/lock-order.md").read_text() == "my notes"
-    assert (folder / "patterns/symptoms.md").read_text().endswith("revised")
+    assert (folder / "patterns/lock-order.ipynb").read_bytes() == mine
+    assert read(folder / "patterns/symptoms.ipynb").cells[0].source.endswith("revised")
 
 
 def test_git_ignores_the_copy_but_not_files_that_were_there(run_kit, course, tmp_path):

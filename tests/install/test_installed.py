@@ -118,7 +118,7 @@ def test_a_learner_takes_a_whole_lesson(installed, tmp_path):
     installed.run("kit start --no-lab", tmp_path)
     copies = {path.name for path in tmp_path.glob("my-course/*.ipynb")}
     assert copies == {path.name for path in HOME.glob("notebooks/*.ipynb")}
-    assert (tmp_path / "my-course/patterns/lock-order.md").is_file()
+    assert (tmp_path / "my-course/patterns/lock-order.ipynb").is_file()
     (tmp_path / "take.py").write_text(RUN_A_COPY)
     shutil.copy(HOME / "data/incidents/wal-lock-order/merged.c", tmp_path)
     installed.run(f"python take.py my-course/{PRIMER}.ipynb merged.c", tmp_path)

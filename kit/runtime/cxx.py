@@ -19,6 +19,7 @@ _FLAGS = (
     "-D_GLIBCXX_ASSERTIONS",
     "-ffunction-sections",
 )
+_CLANG_FLAGS = ("-fsanitize-coverage=bb,no-prune",)
 _GCC_FLAGS = (
     "-finstrument-functions-exclude-file-list=/include/",  # the runtime would only ignore them
     # gcc puts no hook on a struct that a call copies, so have a constructor copy it.
@@ -27,7 +28,7 @@ _GCC_FLAGS = (
 
 _COVERED = re.compile(
     r"""
-    operator\ (new|delete) | (typeinfo|vtable|VTT)\ for | __cxa_ | __gxx_personality
+    operator\ (new|delete) | (typeinfo|vtable|VTT)\ for | __cxa_ | __g.._personality
     | __dynamic_cast | _Unwind_Resume | __libc_single_threaded
     | (\S+\ )? std::(
         __throw_ | __glibcxx_assert_fail | terminate | nothrow | allocator< | \w+_category
@@ -47,7 +48,7 @@ _COVERED = re.compile(
 
 
 def cxx_flags() -> tuple[str, ...]:
-    return (*_FLAGS, *(() if find_compiler(is_cxx=True).is_clang() else _GCC_FLAGS))
+    return (*_FLAGS, *(_CLANG_FLAGS if find_compiler(is_cxx=True).is_clang() else _GCC_FLAGS))
 
 
 def cxx_link_flags(compiler_flags: Sequence[str]) -> tuple[str, ...]:

@@ -37,6 +37,7 @@ TWINS = kit.Snippet.from_files(Path(__file__).parent.parent / "programs/cxx/twin
         ("exit_with_a_lock", "deadlock", "waits for mutex"),
         ("unkept_promise", "deadlock", "main waits on promise"),
         ("polling", "livelock", "main spins on stop"),
+        ("joined_by_the_base_class", "crash", "run calls a pure virtual function"),
         ("async_race", "data-race", " total at"),
     ],
 )

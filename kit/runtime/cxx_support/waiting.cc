@@ -39,6 +39,10 @@ extern "C" void __cxa_guard_release(__guard *guard) noexcept {
 extern "C" void __cxa_guard_abort(__guard *guard) noexcept {
     __kit_guard_release(guard);
 }
+
+extern "C" void __cxa_pure_virtual() {
+    __kit_fail(true, "calls a pure virtual function of an object that is being built or destroyed");
+}
 } // namespace __cxxabiv1
 
 /* std::call_once comes here. If its function throws, the next caller tries again. */

@@ -12,7 +12,7 @@ _NUMBERS = (
     *(ctypes.c_int8, ctypes.c_int16, ctypes.c_int32, ctypes.c_int64),
     *(ctypes.c_float, ctypes.c_double),
 )
-_REFERENCE = type(ctypes.byref(ctypes.c_int()))
+_REFERENCE: Any = type(ctypes.byref(ctypes.c_int()))
 
 
 class _TextAddress(ctypes.c_void_p):

@@ -291,3 +291,21 @@ extern "C" void named_threads() {
     server.acceptor.join();
     server.timer.join();
 }
+
+struct Service {
+    virtual ~Service() {
+        if (runner.joinable())
+            runner.join();
+    }
+    virtual void run() = 0;
+    std::thread runner;
+};
+
+TWIN(joined_by_the_base_class) {
+    struct Printer : Service {
+        void run() override {}
+    } printer;
+    printer.runner = std::thread(&Service::run, &printer);
+    if (fixed)
+        printer.runner.join();
+}

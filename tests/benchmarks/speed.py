@@ -64,14 +64,13 @@ def against_peer(folder, python):
     program = folder / "one_lock.py"
     program.write_text((COUNTS / "one_lock.py").read_text().replace("N = 5", "N = 6"))
     if not python:
-        return (
-            f"one_lock.py, N = 6: {seconds(KIT, 'check', program):.2f} s (see --peer)"
-        )
+        return f"one_lock.py, N = 6: {seconds(KIT, 'check', program):.2f} s (see --peer)"
     subprocess.run([python, "-m", "venv", folder / "peer"], check=True)
     subprocess.run([folder / "peer/bin/pip", "install", "--quiet", "frontrun==0.7.*"], check=True)
     (folder / "peer.py").write_text(PEER)
     ours = seconds(KIT, "check", program)
-    theirs = seconds(folder / "peer/bin/python", folder / "peer.py", runs=2)
+    launcher = (folder / "peer/bin/frontrun", folder / "peer/bin/python")
+    theirs = seconds(*launcher, folder / "peer.py", runs=2)
     return (
         f"one_lock.py, N = 6: {ours:.2f} s, frontrun {theirs:.2f} s: "
         f"{theirs / ours:.1f}× faster (at least 5×)"

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import kit
+from kit.runtime.build import build_runtime
 
 HEADERS = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\n"
 RUNAWAYS = {
@@ -66,7 +67,8 @@ def engine_memory():
     """Runs in the fork server, when the scenario is unpickled."""
     lines = [line.split() for line in Path("/proc/self/maps").read_text().splitlines()]
     shared = [line for line in lines if line[1] == "rw-s"]
-    data = [line for line in lines if line[1] == "rw-p" and line[-1].endswith("snippet.so")]
+    runtime = str(build_runtime().path)
+    data = [line for line in lines if line[1] == "rw-p" and line[-1] == runtime]
     return [int(line[0].partition("-")[0], 16) + 8 for line in (*shared, *data)]
 
 
@@ -76,7 +78,7 @@ class EngineMemory:
 
 
 @pytest.mark.parametrize("way", ["store", "memset", "ctypes"])
-@pytest.mark.parametrize("which", [0, 2, -1])
+@pytest.mark.parametrize("which", [0, -1], ids=["the reports", "the scheduler"])
 def test_a_wild_write_into_the_engine(way, which):
     targets = EngineMemory()
     snippet = kit.Snippet(

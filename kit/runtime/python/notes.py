@@ -15,6 +15,7 @@ from kit.runtime.scheduler import scheduler
 
 _LONGEST_VALUE = 60
 _SEARCHED_ITEMS = 64
+_FRAMES_SHOWN = 48
 _FUNCTIONS = (FunctionType, BuiltinFunctionType, MethodDescriptorType)
 
 _c_depths: dict[int, int] = {}  # by the id of a frame: how many C frames lie beneath it
@@ -43,7 +44,8 @@ def note_entry(frame: FrameType, c_depth: int) -> None:
 def note_position() -> None:
     """Say where the running thread is, ahead of whatever it asks of the scheduler."""
     if scheduler.keeps_journal:
-        _note_stack([(frame, frame.f_lineno) for frame in _user_frames(sys._getframe(1))])
+        frames = islice(_user_frames(sys._getframe(1)), _FRAMES_SHOWN)
+        _note_stack([(frame, frame.f_lineno) for frame in frames])
 
 
 def traceback_frames(traceback: TracebackType | None) -> list[tuple[FrameType, int]]:
@@ -65,7 +67,7 @@ def note_raise(traceback: TracebackType | None) -> None:
 def _note_stack(frames: list[tuple[FrameType, int]]) -> None:
     stack: list[tuple[str, int, str, int]] = []
     depth = 0
-    for frame, line in reversed(frames[:48]):
+    for frame, line in reversed(frames[:_FRAMES_SHOWN]):
         code = frame.f_code
         source = sources.shown[code.co_filename]
         if source.name not in _noted_files:

@@ -90,8 +90,8 @@ class Failure:
 
     `message` is one sentence that names the thread and the place. `thread` is None for a deadlock
     or a livelock, which the last step's `waits` explain. `target` is the memory or lock at fault,
-    if there is one. `cause` indexes the earlier step that set the failure up: the free, the other
-    half of a race, or another thread's write to the value that the failing thread last read.
+    if there is one. `cause` indexes the earlier step to look at first: the free, the other half of
+    a race, or a write that the failing thread read, which may be blameless.
     """
 
     verdict: Verdict

@@ -77,9 +77,15 @@ def _card(trace: Trace, index: int, mark: Landmark | None, room: float) -> list[
     heading = [
         Span(f"{index + 1}  ", Tone.MUTED),
         Span(f"✕ {mark}" if failed else mark, Tone.ALARM if failed else Tone.PLAIN, True),
-        Span("  " + fit(wording.place(stack), room - 115, _SIZE), Tone.MUTED),
     ]
-    lines = [heading, *([Span(line)] for line in wrap(did, room, _SIZE, 3))]
+    lines = [heading]
+    place = wording.place(stack)
+    left = room - max(115, 40 + text_width(mark, _SIZE))
+    if left < min(text_width(place, _SIZE), room / 2):
+        lines.append([Span(fit(place, room, _SIZE), Tone.MUTED)])
+    else:
+        heading.append(Span("  " + fit(place, left, _SIZE), Tone.MUTED))
+    lines += ([Span(line)] for line in wrap(did, room, _SIZE, 3))
     return [*lines, [Span(_within(stack, room, "in "), Tone.MUTED)]] if stack else lines
 
 

@@ -2,19 +2,37 @@
 
 from enum import StrEnum
 
-from kit.trace.steps import Parting, Trace
+from kit.trace.steps import Action, Parting, Trace
+from kit.trace.verdict import Verdict
 
 
 class Landmark(StrEnum):
     FAILURE = "the failure"
     CAUSE = "the cause"
+    RACER = "the racing access"
+    SEEN = "read by the failing thread"
     PARTING = "a passing run parts here"
 
 
+def lead(trace: Trace) -> tuple[Landmark, int] | None:
+    """The earlier step that the failure points back to, under a name that claims no more than is
+    known. Only the end of memory that is then used is sure to be a cause."""
+    failure = trace.failure
+    if not failure or failure.cause is None or not 0 <= failure.cause < len(trace.steps):
+        return None
+    if failure.verdict is Verdict.DATA_RACE:
+        return Landmark.RACER, failure.cause
+    if failure.verdict is Verdict.USE_AFTER_FREE:
+        return Landmark.CAUSE, failure.cause
+    is_write = any(each.action is Action.WRITE for each in trace.steps[failure.cause].effects)
+    return (Landmark.SEEN, failure.cause) if is_write else None
+
+
 def landmarks(trace: Trace, parting: Parting | None) -> dict[Landmark, int]:
+    earlier = lead(trace)
     steps = {
         Landmark.FAILURE: len(trace.steps) - 1 if trace.failure else None,
-        Landmark.CAUSE: trace.failure.cause if trace.failure else None,
+        **dict([earlier] if earlier else []),
         Landmark.PARTING: parting.step if parting else None,
     }
     return {

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from kit.trace.steps import Action, Parting, Trace, WaitKind
 from kit.view import markup, wording
-from kit.view.landmarks import Landmark, landmarks
+from kit.view.landmarks import Landmark, landmarks, lead
 from kit.view.milestones import milestone
 from kit.view.moments import Moment
 from kit.view.scene import WIDTH, Box, Fill, Font, Mark, Scene, Span, Stroke, Tone, fit, text_width
@@ -57,6 +57,7 @@ class LanesPanel:
     ) -> None:
         self._moments, self._locks, self._top = moments, locks, top
         self._marks = landmarks(trace, parting)
+        self._lead = lead(trace)
         self._is_hang = trace.failure is not None and trace.failure.thread is None
         self._pitch = (RIGHT - LEFT) / max(len(moments) - 1, 1)
         self._lanes: dict[str | None, _Lane] = {}  # None gathers the threads with no lane
@@ -78,7 +79,7 @@ class LanesPanel:
     @property
     def _key(self) -> str:
         key = "● step    ◆ write    ▨ waiting    ▬ lock held"
-        key += "    ◯ the cause" * (Landmark.CAUSE in self._marks)
+        key += f"    ◯ {self._lead[0]}" if self._lead else ""
         return key + "    ⁄⁄ folded" * (self._moments[-1].index >= len(self._moments))
 
     def draw_whole_run(self, scene: Scene) -> None:
@@ -200,7 +201,7 @@ class LanesPanel:
                 scene.draw(Mark("diamond", markup.BLUE, size), point)
             else:
                 scene.draw(Mark("circle", _GREY, size), point)
-            if moment.index == self._marks.get(Landmark.CAUSE):
+            if self._lead and moment.index == self._lead[1]:
                 scene.draw(Mark("circle-open", markup.AMBER, 15), point)
             if frame and moment.index > self._moments[frame - 1].index + 1:
                 font = Font("folds", 12, "middle")

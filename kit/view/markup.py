@@ -15,7 +15,13 @@ GREY_TINT = "rgba(128,134,145,0.11)"
 ALARM_TINT = "rgba(213,94,0,0.2)"
 AMBER_TINT = "rgba(230,159,0,0.22)"
 BLUE_TINT = "rgba(60,150,220,0.22)"
-TINTS = {Landmark.FAILURE: ALARM_TINT, Landmark.CAUSE: AMBER_TINT, Landmark.PARTING: BLUE_TINT}
+TINTS = {
+    Landmark.FAILURE: ALARM_TINT,
+    Landmark.CAUSE: AMBER_TINT,
+    Landmark.RACER: AMBER_TINT,
+    Landmark.SEEN: AMBER_TINT,
+    Landmark.PARTING: BLUE_TINT,
+}
 
 # From the Okabe-Ito palette.
 ALARM = "#D55E00"

@@ -6,7 +6,7 @@ from functools import cached_property
 from kit.trace.source import Source, Stack
 from kit.trace.steps import Trace, WaitKind
 from kit.view import markup, wording
-from kit.view.landmarks import Landmark, landmarks
+from kit.view.landmarks import Landmark, lead
 from kit.view.moments import Moment
 from kit.view.scene import LEADING, Box, Fill, Font, Line, Scene, Span, Tone, fit, text_width, wrap
 from kit.view.waiting import cycles
@@ -62,8 +62,8 @@ class SourcePanel:
     def _assign(self, moment: Moment) -> None:
         wanted = [moment.step.thread]
         if moment.failed:
-            if self._cause is not None:
-                wanted.append(self._trace.steps[self._cause].thread)
+            if self._lead:
+                wanted.append(self._trace.steps[self._lead[1]].thread)
             wanted += [wait.thread for cycle in cycles(moment.step.waits) for wait in cycle]
             wanted += [wait.thread for wait in moment.step.waits]
             wanted += moment.vanished
@@ -77,8 +77,8 @@ class SourcePanel:
     def _share_room(self, moment: Moment) -> None:
         """At the failure, a thread that ended in peace keeps only its heading."""
         idle = moment.ended - {*moment.vanished, moment.step.thread} if moment.failed else set()
-        if self._cause is not None:
-            idle = idle - {self._trace.steps[self._cause].thread}
+        if self._lead:
+            idle = idle - {self._trace.steps[self._lead[1]].thread}
         closed = [window.thread in idle for window in self._windows]
         room = self._box.height + _GAP - sum(closed) * (_CLOSED + _GAP)
         top = self._box.top
@@ -90,8 +90,8 @@ class SourcePanel:
             top += height + _GAP
 
     @cached_property
-    def _cause(self) -> int | None:
-        return landmarks(self._trace, None).get(Landmark.CAUSE)
+    def _lead(self) -> tuple[Landmark, int] | None:
+        return lead(self._trace)
 
     def _state(self, moment: Moment, thread: str) -> tuple[Span, Stack, str | None]:
         """What to say of the thread, where to show it, and the tint of its line."""
@@ -99,12 +99,15 @@ class SourcePanel:
         failure = self._trace.failure
         if moment.failed and failure and failure.thread == thread:
             return Span("✕ fails here", Tone.ALARM, True), stack, markup.ALARM_TINT
-        if moment.failed and self._cause is not None:
-            cause = self._trace.steps[self._cause]
+        if moment.failed and self._lead:
+            mark, index = self._lead
+            cause = self._trace.steps[index]
             if cause.thread == thread and not cause.stack and thread in moment.ended:
-                return Span(f"ended at step {self._cause + 1}, the cause", bold=True), stack, None
+                return Span(f"ended at step {index + 1}, {mark}", bold=True), stack, None
             if cause.thread == thread:
-                said = Span(f"was here at step {self._cause + 1}, the cause", bold=True)
+                # The longest name would not fit, and the other panels give it.
+                name = "" if mark is Landmark.SEEN else f", {mark}"
+                said = Span(f"was here at step {index + 1}{name}", bold=True)
                 return said, cause.stack, markup.AMBER_TINT
         if wait := moment.wait_of(thread):
             phrase = moment.wait_phrase(wait)

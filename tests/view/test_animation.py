@@ -91,7 +91,10 @@ def test_a_frame_looks_the_same_from_wherever_the_slider_came():
         ("self-deadlock", ["which it holds itself", "held by"]),
         ("ended holder", ["has ended"]),
         ("no signal", ["no signal yet"]),
-        ("lost update", ["WHAT HAPPENED TO  total", "the cause", "total = seen + 1;", "reads 0"]),
+        (
+            "lost update",
+            ["WHAT HAPPENED TO  total", "read by the failing", "total = seen + 1;", "reads 0"],
+        ),
         ("long", ["the cause", "free(cell);", "return *cell;", "folded"]),
         ("crowd", ["10 other threads"]),
         ("markup", [MARKUP]),

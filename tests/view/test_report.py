@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from kit.trace.outcome import Counterexample
+from kit.trace.verdict import Verdict
 from kit.view.folding import fold
 from kit.view.report import report_html, report_text
 from tests.view.runs import MARKUP, NAMES, outcome, parting
@@ -40,7 +41,7 @@ def test_a_failure_reads_as_sentence_columns_waits_and_replay(report):
         ("way back", "Its stack: descend"),
         ("spinner", "Its stack: await_ready"),
         ("stuck child", "keeper was not copied by the fork, in step"),
-        ("lost update", "writes total = 1  <== the cause"),
+        ("lost update", "writes total = 1  <== read by the failing thread"),
     ],
 )
 def test_the_report_explains(name, phrase):
@@ -73,7 +74,7 @@ def test_thousands_of_switches_make_a_short_report():
     trace = replace(found.trace, steps=found.trace.steps * 1000)
     text = report_text(replace(found, counterexamples=(Counterexample(trace),)), None)
     assert text.count("\n") < 500
-    assert all(phrase in text for phrase in ("turns of", "<== the cause", "<== the failure"))
+    assert all(phrase in text for phrase in ("turns of", "<== read by the", "<== the failure"))
 
 
 def test_a_long_loop_makes_a_short_report():
@@ -108,3 +109,18 @@ def test_markup_and_control_characters_stay_text():
     assert MARKUP in visible(page)
     assert "\x1b" in outcome("markup").trace.output
     assert "\x1b" not in report_text(outcome("markup"), None)
+
+
+@pytest.mark.parametrize(
+    ("name", "verdict", "mark"),
+    [
+        ("long", Verdict.USE_AFTER_FREE, "the cause"),
+        ("lost update", Verdict.ASSERTION, "read by the failing thread"),
+        ("lost update", Verdict.DATA_RACE, "the racing access"),
+    ],
+)
+def test_only_the_end_of_used_memory_is_called_the_cause(name, verdict, mark):
+    found = outcome(name)
+    trace = replace(found.trace, failure=replace(found.trace.failure, verdict=verdict))
+    text = report_text(replace(found, counterexamples=(Counterexample(trace),)), None)
+    assert set(re.findall(r"<== ([\w ]*\w)", text)) == {mark, "the failure"}

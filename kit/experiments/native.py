@@ -40,6 +40,7 @@ class NativeResult:
     timeout: float
     _all_frames: str = ""
     _obstacle: str = ""
+    _met_limit: bool = False
 
     @property
     def failed(self) -> int:
@@ -61,7 +62,8 @@ class NativeResult:
         if others := sum(count for _, count in self.failures[_MAX_MESSAGES:]):
             lines.append(f"{others:,} × other messages")
         if self.runs < self.requested:
-            lines.append(f"Stopped after {self.hung} hangs, short of {self.requested:,} runs.")
+            when = "at that limit" if self._met_limit else f"after {self.hung} hangs"
+            lines.append(f"Stopped {when}, short of {self.requested:,} runs.")
         if self.hung:
             lines.append(f"Still running after {self.timeout:g} s. Innermost call first:")
             lines.append(self.stacks)
@@ -100,6 +102,7 @@ def run_native(
 
     With no snippet it runs `scenario()`, and with no scenario the snippet's `main()`. A run that
     lasts over `timeout` seconds counts as hung, and the third hang ends the experiment.
+    So does the first run that goes over a limit on memory, output, forks or threads.
     With `hold_gil`, `lib` is a `PyDLL`: its functions keep the GIL.
     """
     if snippet is not None and not isinstance(snippet, Snippet):
@@ -125,6 +128,7 @@ def run_native(
         timeout=timeout,
         _all_frames=describe(hang, library, folded=False) if hang else "",
         _obstacle=hang.obstacle if hang else "",
+        _met_limit=endings[-1].is_over_limit,
     )
 
 
@@ -146,6 +150,8 @@ def _run_many(
     while len(endings) < runs and hangs < _MAX_HANGS:
         endings.append(run_once(program, timeout, read_stacks=not hangs))
         hangs += endings[-1].kind == "hung"
+        if endings[-1].is_over_limit:
+            break
     return endings
 
 

@@ -2,15 +2,27 @@
 
 import ctypes
 import os
+import re
 import signal
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 _PR_SET_CHILD_SUBREAPER = 36
 _PR_SET_PTRACER = 0x59616D61
 _prctl = ctypes.PyDLL(None).prctl
 _prctl.argtypes = (ctypes.c_int, *[ctypes.c_ulong] * 4)
+_LISTS_CHILDREN = Path("/proc/thread-self/children").exists()  # an option of Linux's build
+_STATE, _PARENT, _TIMES, _THREADS, _PAGES = 0, 1, slice(11, 15), 17, 21  # in `stat`, after the name
+
+
+@dataclass(frozen=True)
+class Usage:
+    can_run: bool  # some thread is running, or waits only for a processor or the disk
+    cpu_seconds: float
+    threads: int
+    resident_bytes: int
 
 
 def adopt_orphans() -> None:
@@ -43,12 +55,10 @@ def wait(pid: int, timeout: float) -> int | None:
 
 
 def children(parent: int) -> list[int]:
-    found = []
-    for stat in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):  # it may just have ended
-            if int(stat.read_bytes().rpartition(b")")[2].split()[1]) == parent:
-                found.append(int(stat.parent.name))
-    return sorted(found)
+    if not _LISTS_CHILDREN:
+        stats = ((int(path.name), _stat(path)) for path in Path("/proc").glob("[0-9]*"))
+        return sorted(pid for pid, stat in stats if stat and int(stat[_PARENT]) == parent)
+    return sorted(int(pid) for task in _tasks(parent) for pid in _read(task / "children").split())
 
 
 def descendants(parent: int) -> list[int]:
@@ -57,11 +67,23 @@ def descendants(parent: int) -> list[int]:
 
 
 def has_ended(pid: int) -> bool:
-    try:
-        stats = [task.read_bytes() for task in Path(f"/proc/{pid}/task").glob("*/stat")]
-    except OSError:
-        return False
-    return all(stat.rpartition(b")")[2].split()[0] == b"Z" for stat in stats)
+    return _states(pid) <= {b"Z"}
+
+
+def usage(processes: list[int]) -> Usage:
+    stats = [stat for pid in processes if (stat := _stat(Path(f"/proc/{pid}")))]
+    return Usage(
+        can_run=any(_states(pid) & {b"R", b"D"} for pid in processes),
+        cpu_seconds=sum(int(n) for stat in stats for n in stat[_TIMES]) / os.sysconf("SC_CLK_TCK"),
+        threads=sum(int(stat[_THREADS]) for stat in stats),
+        resident_bytes=sum(int(stat[_PAGES]) for stat in stats) * os.sysconf("SC_PAGE_SIZE"),
+    )
+
+
+def share_of_memory(pid: int) -> int:
+    """PSS, in bytes: each resident page is divided among the processes that have it."""
+    found = re.search(rb"^Pss: +(\d+)", _read(Path(f"/proc/{pid}/smaps_rollup")), re.MULTILINE)
+    return int(found[1]) << 10 if found else 0
 
 
 def end_all() -> None:
@@ -72,3 +94,23 @@ def end_all() -> None:
             for child in children(os.getpid()):
                 os.kill(child, signal.SIGKILL)
                 os.waitpid(child, 0)
+
+
+def _states(pid: int) -> set[bytes]:
+    return {stat[_STATE] for stat in map(_stat, _tasks(pid)) if stat}
+
+
+def _tasks(pid: int) -> list[Path]:
+    with suppress(OSError):  # it may just have ended
+        return list(Path(f"/proc/{pid}/task").iterdir())
+    return []
+
+
+def _stat(folder: Path) -> list[bytes]:
+    return _read(folder / "stat").rpartition(b")")[2].split()
+
+
+def _read(path: Path) -> bytes:
+    with suppress(OSError):  # its process may just have ended
+        return path.read_bytes()
+    return b""

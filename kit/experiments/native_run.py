@@ -18,6 +18,7 @@ from typing import IO, Literal, NoReturn
 from kit.experiments import native_processes
 from kit.experiments.native_listing import is_machinery
 from kit.experiments.native_stacks import Hang, StackReader
+from kit.experiments.native_watch import OverLimit, Watch
 from kit.runtime import process
 from kit.trace.errors import KitError
 
@@ -32,6 +33,7 @@ class Ending:
     message: str = ""
     hang: Hang | None = None
     value: object = None  # what a clean run returned
+    is_over_limit: bool = False
 
 
 def run_once(program: Callable[[], object], timeout: float, *, read_stacks: bool = False) -> Ending:
@@ -43,26 +45,29 @@ def run_once(program: Callable[[], object], timeout: float, *, read_stacks: bool
     with (
         mmap.mmap(-1, _PAGE_BYTES) as success,
         mmap.mmap(-1, _PAGE_BYTES) as failure,
+        tempfile.TemporaryFile() as output,
         tempfile.TemporaryFile() as errors,
         tempfile.TemporaryFile("a+b") as names,
         tempfile.TemporaryFile() as dump,
     ):
-        stacks = StackReader(names, dump)
+        stacks, watch = StackReader(names, dump), Watch((output, errors))
         native_processes.adopt_orphans()
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
         try:
             pid = os.fork()
             if pid == 0:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-                _be_the_run(program, success, failure, errors, stacks)
-            status = native_processes.wait(-1, timeout)
+                _be_the_run(program, success, failure, output, errors, stacks, watch)
+            status = watch.wait(timeout)
             if status is None and not failure[0]:
                 return Ending("hung", hang=stacks.read(pid) if read_stacks else None)
+        except OverLimit as excess:
+            return Ending("failed", str(excess), is_over_limit=True)
         finally:
             native_processes.end_all()
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         if status and not failure[0]:
-            return Ending("failed", _explain_status(status, errors))
+            return Ending("failed", _explain_status(status, errors, watch))
         report = failure if failure[0] else success
         ending: Ending = pickle.load(report) if report[0] else Ending("clean")
         if ending.kind == "refused":
@@ -74,8 +79,10 @@ def _be_the_run(
     program: Callable[[], object],
     success: mmap.mmap,
     failure: mmap.mmap,
+    output: IO[bytes],
     errors: IO[bytes],
     stacks: StackReader,
+    watch: Watch,
 ) -> NoReturn:
     def tell(report: mmap.mmap, ending: Ending) -> None:
         message = pickle.dumps(ending)
@@ -103,7 +110,8 @@ def _be_the_run(
     try:
         first = os.getpid()
         process.is_disposable = True
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        watch.prepare_process()
+        os.dup2(output.fileno(), 1)
         os.dup2(errors.fileno(), 2)
         threading.excepthook = thread_died
         sys.excepthook = lambda _kind, error, _traceback: fail(error)
@@ -138,7 +146,7 @@ def _explain_error(error: BaseException) -> str:
     return f"Thread {threading.current_thread().name}{place} raised {text}"
 
 
-def _explain_status(status: int, errors: IO[bytes]) -> str:
+def _explain_status(status: int, errors: IO[bytes], watch: Watch) -> str:
     if status > 0:
         return f"The program exited with status {status}"
     errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4000))
@@ -146,4 +154,8 @@ def _explain_status(status: int, errors: IO[bytes]) -> str:
     if broken and -status == signal.SIGABRT:
         file, line, function, condition = broken.groups()
         return f"assert({condition}) failed in {function} at {file}:{line}"
-    return f"The program was killed by signal {-status} ({signal.strsignal(-status)})"
+    killed = f"The program was killed by signal {-status} ({signal.strsignal(-status)})"
+    if -status == signal.SIGSEGV and not watch.fault_had_stack:
+        # Or the program itself has blocked the signal, or changed its handler.
+        return f"{killed}, probably because a thread overflowed its stack"
+    return killed

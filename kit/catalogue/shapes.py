@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from kit.catalogue.shapes_calls import is_destructor
 from kit.catalogue.shapes_run import LOADER, Run
-from kit.explorer.sentences import wait_cycle
+from kit.trace.cycles import first_cycle
 from kit.trace.source import Stack
 from kit.trace.steps import Action, Failure, Hold, Trace, Wait, WaitKind
 from kit.trace.verdict import Verdict
@@ -30,7 +30,7 @@ def shape_of(trace: Trace) -> Shape | None:
     if trace.failure.verdict not in (Verdict.DEADLOCK, Verdict.LIVELOCK):
         failure = trace.failure
         return _late_notify(run, failure) or _outlived(run, failure) or _torn_by_fork(run, failure)
-    if cycle := wait_cycle(run.waits):  # whoever else is stuck is a bystander
+    if cycle := first_cycle(run.waits):  # whoever else is stuck is a bystander
         return _self_wait(run, cycle[0]) if len(cycle) == 1 else _cycle(run, cycle)
     rules = (_left_behind, _lost_wakeup, _stuck_destructor, _asleep_on_hidden_lock, _nested_poll)
     threads = {wait.thread for wait in run.waits} | run.lost_in_fork()

@@ -1,12 +1,11 @@
 """An exercise's scenarios, read afresh from its file."""
 
 import inspect
-import linecache
 from pathlib import Path
 
 from kit.experiments.explore import Scenario
+from kit.runtime.python.sources import remember_text
 from kit.snippet.files import read_text
-from kit.snippet.program import normalise
 from kit.trace.errors import KitError
 
 # No module has this name, so the functions travel to the worker whole, and nothing that a
@@ -17,8 +16,8 @@ _MODULE = "<exercise>"
 def load_scenarios(path: Path) -> dict[str, Scenario]:
     """The file's public functions, in the file's order."""
     label = f"{path.parent.name}/{path.name}"
-    text, filename = normalise(read_text(path)), str(path)
-    linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+    text, filename = read_text(path), str(path)
+    remember_text(filename, text)
     namespace: dict[str, object] = {"__name__": _MODULE}
     try:
         exec(compile(text, filename, "exec", dont_inherit=True, optimize=0), namespace)

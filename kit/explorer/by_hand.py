@@ -6,8 +6,8 @@ from functools import lru_cache
 from kit.explorer import sentences
 from kit.explorer.execution import Execution, Model
 from kit.explorer.executor import Executor
-from kit.explorer.narrate import Narration, narrate
-from kit.explorer.replaying import confirm_run
+from kit.explorer.narrate import Narration
+from kit.explorer.replaying import confirm_run, narrate_run
 from kit.explorer.shrink import Prefix
 from kit.explorer.sweep import data_races, model_needed
 from kit.runtime.exchange import START_GATES, Ending, ThreadState
@@ -101,11 +101,7 @@ class Board:
     def _run_to(self, path: Prefix) -> tuple[Execution, Narration]:
         """It runs on past the path, since only the whole run shows which names matter."""
         execution = self._executor.run_loosely(path, keeps_journal=True, is_by_hand=True)
-        built = self._executor.built
-        narration = narrate(
-            execution, built.debug_info if built else None, allow_races=self._allow_races
-        )
-        return execution, narration
+        return execution, narrate_run(self._executor, execution, allow_races=self._allow_races)
 
     def _settled(self, path: Prefix) -> Prefix:
         """With the moves that follow by themselves, such as a fork's first in the child."""

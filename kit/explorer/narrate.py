@@ -8,6 +8,7 @@ from kit.explorer.execution import Execution
 from kit.explorer.journal import Entry, read_journal
 from kit.explorer.names import Names
 from kit.explorer.narrator import Narrator
+from kit.explorer.turns import turns_in
 from kit.runtime.exchange import Event
 from kit.snippet.debug_info import DebugInfo
 from kit.trace.schedule import Turn, format_schedule
@@ -30,7 +31,9 @@ def narrate(execution: Execution, debug_info: DebugInfo | None, *, allow_races: 
     journal = read_journal(execution.journal, debug_info)
     narrator = Narrator(journal.entries, Names(journal.entries, debug_info, execution.library_base))
     standings = [entry for entry in journal.entries if entry.event is Event.STANDING]
-    for entry in takewhile(lambda entry: entry.event is not Event.STANDING, journal.entries):
+    past = list(takewhile(lambda entry: entry.event is not Event.STANDING, journal.entries))
+    turns = turns_in(past, narrator.names.thread_ordinals)
+    for entry in past:
         narrator.take(entry)
     if standings:
         failure = narrator.pause(standings, allow_races=allow_races)
@@ -45,11 +48,11 @@ def narrate(execution: Execution, debug_info: DebugInfo | None, *, allow_races: 
         tuple(threads.values()),
         tuple(narrator.steps),
         tuple(source for source in sources if source.name in used),
-        format_schedule(narrator.turns),
+        format_schedule(turns),
         failure,
         execution.output,
     )
     races = [race.message for _, race in narrator.races.values()]
     return Narration(
-        trace, narrator.turns, races, narrator.landmarks, standings, narrator.last_move, threads
+        trace, turns, races, narrator.landmarks, standings, narrator.last_move, threads
     )

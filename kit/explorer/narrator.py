@@ -1,48 +1,33 @@
-"""Folds journal entries, one at a time, into steps and the turns of a schedule."""
+"""Folds journal entries, one at a time, into the steps of a trace."""
 
 from collections.abc import Hashable
 from dataclasses import replace
 
 from kit.explorer import sentences
+from kit.explorer.effects import effect_of
 from kit.explorer.hardware import HardwareCalls, at_caller
 from kit.explorer.journal import Entry
 from kit.explorer.names import Names
 from kit.explorer.relevance import Causes, Relevance, is_write
 from kit.explorer.waiting import WaitGraph
 from kit.runtime.exchange import KEY_LOADER, Event, Fault, GateKind, ThreadState
-from kit.trace.schedule import Stop, Turn
+from kit.trace.cycles import first_cycle
 from kit.trace.source import Stack
 from kit.trace.steps import Action, Effect, Failure, Hold, Step, Wait, WaitKind
 from kit.trace.verdict import Verdict
 
 _MOST_EFFECTS = 10
-_VANISHING = {1: "killed by the exit", 2: "not copied by the fork"}
-_ON_AN_OBJECT = {
-    Event.LOCK: Action.LOCK,
-    Event.UNLOCK: Action.UNLOCK,
-    Event.SHARE: Action.LOCK,
-    Event.UNSHARE: Action.UNLOCK,
-    Event.POST: Action.POST,
-    Event.FIND_BUSY: Action.FIND_BUSY,
-    Event.WAIT: Action.WAIT,
-    Event.SET: Action.SET,
-    Event.CLEAR: Action.CLEAR,
-    Event.PASS: Action.PASS,
-    Event.UNLOAD: Action.UNLOAD,
-}
 
 
 class Narrator:
     def __init__(self, entries: list[Entry], names: Names) -> None:
         self.names = names
         self.steps: list[Step] = []
-        self.turns: list[Turn] = []
         self.races: dict[Hashable, tuple[int, Failure]] = {}  # with the number of steps up to each
         self.last_move: list[tuple[Effect, Stack]] = []
         self.started = {0}
         self.landmarks: list[tuple[Hashable, str, int]] = []
         self._relevance = Relevance(entries)
-        self._choices: list[int] = []
         self._starts_step = True
         self._graph = self._before_fork = WaitGraph()
         self._at_gate: dict[int, Entry] = {}
@@ -61,7 +46,6 @@ class Narrator:
 
     def take(self, entry: Entry) -> None:
         self.names.follow(entry)
-        self._follow_turns(entry)
         effects_before = len(self.last_move)
         self._take_event(entry)
         if entry.event < Event.TURN or entry.note[0] in ("access", "call", "look"):
@@ -87,6 +71,10 @@ class Narrator:
                 self._take_race(entry)
             case Event.FAIL:
                 self._fail(entry)
+            case Event.TURN:
+                self._starts_step = True
+            case Event.FORK:
+                self._fork(entry)
             case Event.MOVE:
                 self.last_move = []
             case Event.ENTER:
@@ -105,7 +93,7 @@ class Narrator:
     def finish(self, fault: Fault, *, allow_races: bool) -> Failure | None:
         if fault in (Fault.DEADLOCK, Fault.LIVELOCK):
             # The scheduler does not follow a cycle through a lock that has several holders.
-            has_cycle = sentences.wait_cycle(self.steps[-1].waits)
+            has_cycle = first_cycle(self.steps[-1].waits)
             verdict = Verdict.DEADLOCK if has_cycle else Verdict[fault.name]
             self._stop_where_cycle_closes()
             return Failure(verdict, sentences.standstill(verdict, self.steps[-1], self._vanished))
@@ -128,9 +116,7 @@ class Narrator:
     def _stop_where_cycle_closes(self) -> None:
         """What bystanders do until they too can only spin adds nothing to a deadlock."""
         waits = self.steps[-1].waits
-        if (cycle := set(sentences.wait_cycle(waits))) and any(
-            w.kind is WaitKind.SPIN for w in waits
-        ):
+        if (cycle := set(first_cycle(waits))) and any(w.kind is WaitKind.SPIN for w in waits):
             while len(self.steps) > 1 and cycle.issubset(self.steps[-2].waits):
                 self.steps.pop()
 
@@ -138,20 +124,6 @@ class Narrator:
         if self._exit:
             self._add(self._exit, Effect(Action.EXIT))
         self._exit = None
-
-    def _follow_turns(self, entry: Entry) -> None:
-        if entry.event is Event.TURN:
-            self.turns.append(Turn(*self.names.thread_ordinals[entry.thread]))
-            self._choices = []
-            self._starts_step = True
-        elif entry.event is Event.PREEMPT:
-            at = entry.stack[0] if entry.address else None
-            stop = Stop(at.function if at else "", at.line if at else 0, entry.value)
-            self.turns[-1] = replace(self.turns[-1], stop=stop)
-        elif entry.event is Event.CHOICE:
-            self._choices.append(entry.value)
-            if entry.value:
-                self.turns[-1] = replace(self.turns[-1], choices=tuple(self._choices))
 
     def _add(self, entry: Entry, effect: Effect) -> None:
         thread = self.names.threads[entry.thread]
@@ -170,15 +142,10 @@ class Narrator:
         if self.steps and (self.steps[-1].held, self.steps[-1].waits) != (held, waits):
             self.steps[-1] = replace(self.steps[-1], held=held, waits=waits)
 
-    def _target(self, address: int, kind: GateKind | None = None) -> str:
-        if kind is GateKind.JOIN:
-            return self.names.threads[address]
-        return self.names.memory(address)[0]
-
     def _follow_locks(self, entry: Entry) -> None:
         event, address, thread = entry.event, entry.address, self.names.threads[entry.thread]
         if event in (Event.LOCK, Event.SHARE):
-            self._graph.take(address, Hold(self._target(address), thread))
+            self._graph.take(address, Hold(self.names.target(address), thread))
         elif event in (Event.UNLOCK, Event.UNSHARE) and not entry.value:
             self._graph.drop(address, thread if event is Event.UNSHARE else None)
         elif event is Event.CLAIM:
@@ -187,46 +154,18 @@ class Narrator:
             self._graph.unblock(thread)
 
     def _take_action(self, entry: Entry) -> None:
-        event, address, threads = entry.event, entry.address, self.names.threads
         self._follow_locks(entry)
-        if event is Event.SPAWN:
-            self.started.add(address)
-        effect = None
-        if action := _ON_AN_OBJECT.get(event):
-            depth = sentences.nesting(entry.value, is_locking=action is Action.LOCK)
-            remark = "for reading" if event is Event.SHARE else entry.data.decode()
-            remarks = ", ".join(filter(None, (remark, depth)))
-            effect = Effect(action, self._target(address), remarks or None)
-        elif event in (Event.SPAWN, Event.JOIN):
-            effect = Effect(Action[event.name], threads[address])
-        elif event is Event.END:
-            effect = (
-                Effect(Action.VANISH, "", _VANISHING[entry.value])
-                if entry.value
-                else Effect(Action.END)
-            )
+        effect = effect_of(entry, self.names)
+        if entry.event is Event.SPAWN:
+            self.started.add(entry.address)
+        elif entry.event is Event.END:
             self._end_steps[entry.thread] = len(self.steps)
-            if entry.value:
-                self._vanished[threads[entry.thread]] = _VANISHING[entry.value]
-        elif event is Event.WAKE:
-            effect = Effect(Action.WAKE, self._target(address), "spuriously" * entry.value or None)
-        elif event is Event.TIME_OUT:
-            effect = Effect(Action.TIME_OUT, self._target(address, GateKind(entry.value)))
-        elif event is Event.SIGNAL:
-            woken = " and ".join(threads[thread] for thread in entry.data)
-            effect = Effect(Action.SIGNAL, self._target(address), woken or None)
-        elif event is Event.SLEEP:
-            effect = Effect(
-                Action.SLEEP, "", entry.data.decode() or sentences.duration(entry.value)
-            )
-        elif event in (Event.ALLOCATE, Event.FREE) and not self.names.is_plumbing(entry):
-            effect = Effect(Action[event.name], self.names.block(address))
-        elif event is Event.FORK:
-            self._fork(entry)
+            if effect and effect.value:
+                self._vanished[self.names.threads[entry.thread]] = effect.value
         if effect:
             self._add(entry, effect)
-        if event in (Event.FREE, Event.UNLOAD):
-            self._freed[address] = len(self.steps) - 1
+        if entry.event in (Event.FREE, Event.UNLOAD):
+            self._freed[entry.address] = len(self.steps) - 1
 
     def _enter(self, entry: Entry) -> None:
         """Shown on the line that led to it, unless that line says so itself."""
@@ -252,7 +191,7 @@ class Narrator:
         if kind is GateKind.SPIN:
             target = self.names.spun_on(gate.data, self._hardware.readers[gate.thread])
         else:
-            target = self._target(gate.address, kind)
+            target = self.names.target(gate.address, kind)
         holder = target if kind is GateKind.JOIN else None
         thread = self.names.threads[gate.thread]
         wait = Wait(thread, WaitKind[kind.name], target, holder, gate.stack)
@@ -278,7 +217,9 @@ class Narrator:
             self._accesses[entry.offset] = entry, len(self.steps) - 1
             return
         is_shared = self._relevance.is_shared(entry)
-        is_lasting = self.names.is_known(entry.address) and not self.names.is_local(entry.address)
+        is_lasting = self.names.is_known(entry.address) and not self.names.variables.is_local(
+            entry.address
+        )
         is_news = is_write(entry) or self._relevance.changes(entry)
         if is_news and (is_shared or is_lasting):
             name, kind = self.names.memory(entry.address, entry.value)
@@ -305,7 +246,7 @@ class Narrator:
                 if self._relevance.is_shared(entry) and self._relevance.changes(entry):
                     self._add_access(entry, self.names.python_state((holder, field)), value)
             case ("look", key, value):
-                self._add(entry, Effect(Action.READ, self._target(key), value))
+                self._add(entry, Effect(Action.READ, self.names.target(key), value))
             case ("call", function, *arguments):
                 call = f"{function}({', '.join(map(written, arguments))})"
                 self._add(entry, Effect(Action.CALL, call))
@@ -334,10 +275,12 @@ class Narrator:
         target, cause = self._causes.behind(entry.thread, phrase)
         if entry.address:
             is_free = phrase.startswith("frees")
-            target = self.names.block(entry.address) if is_free else self._target(entry.address)
-            block = self.names.block_at(entry.address)
+            target = (
+                self.names.block(entry.address) if is_free else self.names.target(entry.address)
+            )
+            block = self.names.heap.at(entry.address)
             cause = self._freed.get(block.start if block else entry.address)
-            if (owner := self.names.storage_owner(entry.address)) is not None:
+            if (owner := self.names.variables.storage_owner(entry.address)) is not None:
                 cause = self._end_steps.get(owner)
             phrase = phrase.replace("{}", target)
         self._add(entry, Effect(Action.FAIL, "", phrase if entry.address else None))

@@ -21,7 +21,7 @@ def replay(
     executor.allow_spurious_wake(True)
     execution = executor.run_turns(turns)
     if execution.ending is Ending.MISFIT:
-        steps = _narrate(
+        steps = narrate_run(
             executor, replace(execution, fault=Fault.NONE), allow_races=True
         ).trace.steps
         turn = turns[execution.segment]
@@ -30,7 +30,7 @@ def replay(
             f"{execution.segment + 1} ('{turn}'): {_misfit(Misfit(execution.detail), turn)}. "
             "Search again to get a new one."
         )
-    return execution, _narrate(executor, execution, allow_races=allow_races)
+    return execution, narrate_run(executor, execution, allow_races=allow_races)
 
 
 def confirm(
@@ -46,7 +46,7 @@ def confirm(
 def confirm_run(executor: Executor, execution: Execution, *, allow_races: bool) -> Narration | None:
     if execution.ending not in (Ending.FINISHED, Ending.FAILED):
         return None
-    turns = _narrate(executor, execution, allow_races=allow_races).turns
+    turns = narrate_run(executor, execution, allow_races=allow_races).turns
     try:
         replayed, narration = replay(executor, turns, allow_races=allow_races)
     except MisfitError:
@@ -58,7 +58,7 @@ def confirm_run(executor: Executor, execution: Execution, *, allow_races: bool) 
     )
 
 
-def _narrate(executor: Executor, execution: Execution, *, allow_races: bool) -> Narration:
+def narrate_run(executor: Executor, execution: Execution, *, allow_races: bool) -> Narration:
     debug_info = executor.built.debug_info if executor.built else None
     return narrate(execution, debug_info, allow_races=allow_races)
 

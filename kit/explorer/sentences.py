@@ -1,6 +1,7 @@
 """The sentences in which an outcome states what was found, and what was not looked at."""
 
 from kit.runtime.exchange import Feature, Sighting
+from kit.trace.cycles import first_cycle
 from kit.trace.source import Stack
 from kit.trace.steps import Action, Step, Trace, Wait, WaitKind
 from kit.trace.verdict import Verdict
@@ -71,21 +72,12 @@ def race(target: str, *accesses: tuple[str, bool, Stack]) -> str:
     return f"Data race: {first} and {second}, with nothing to order the two."
 
 
-def wait_cycle(waits: tuple[Wait, ...]) -> list[Wait]:
-    by_thread = {wait.thread: wait for wait in waits}
-    for start in waits:
-        chain = [start]
-        while (following := by_thread.get(chain[-1].holder or "")) and following not in chain:
-            chain.append(following)
-        if following is start:
-            return chain
-    return []
-
-
 def standstill(verdict: Verdict, end: Step, vanished: dict[str, str]) -> str:
     """Names the wait cycle if there is one, and otherwise leaves out those who only join."""
     waits = end.waits
-    culprits = wait_cycle(waits) or [w for w in waits if w.kind is not WaitKind.JOIN] or list(waits)
+    culprits = (
+        first_cycle(waits) or [w for w in waits if w.kind is not WaitKind.JOIN] or list(waits)
+    )
     clauses = [_waiting(wait, end) for wait in culprits[:_MOST_WAITS]]
     if len(culprits) > _MOST_WAITS:
         clauses.append(f"{len(culprits) - _MOST_WAITS} more are stuck too")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from typing import Literal, NoReturn
 
-from kit.runtime.python import calls, notes, sharing
+from kit.runtime.python import calls, notes, sharing, usage
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.sharing import Site
 from kit.runtime.scheduler import scheduler
@@ -84,7 +84,7 @@ def fork_here() -> int:
     """Stands in for `os.fork`."""
     global _last_id
     _enter_scheduler("fork")
-    sharing.access(Site.FORK, sharing.state(_unwaited, False))  # which handlers there are
+    sharing.access(Site.FORK, usage.state(_unwaited, False))  # which handlers there are
     is_parent = os.fork()
     scheduler.return_from_c()
     _last_id += 1
@@ -107,7 +107,7 @@ def own_id() -> int:
 
 def wait(child: int = -1, options: int = 0) -> tuple[int, int]:
     """Stands in for `os.wait` and `os.waitpid`. A child has already run to its end."""
-    sharing.access(Site.FORK, sharing.whole(_unwaited, True))
+    sharing.access(Site.FORK, usage.whole(_unwaited, True))
     child = _unwaited[0] if child <= 0 and _unwaited else child
     if child not in _unwaited:
         raise ChildProcessError(errno.ECHILD, os.strerror(errno.ECHILD))
@@ -125,7 +125,7 @@ def register_at_fork(**handlers: Callable[[], object]) -> None:
 
         return run if callable(handler) else handler
 
-    sharing.access(Site.FORK, sharing.state(_unwaited, True))
+    sharing.access(Site.FORK, usage.state(_unwaited, True))
     os.register_at_fork(**{when: scheduled(handler) for when, handler in handlers.items()})
 
 

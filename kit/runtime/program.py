@@ -19,6 +19,7 @@ from kit.runtime.exchange import Exchange
 from kit.runtime.python import calls, exits, install, library, notes, sources
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.imports import load_ahead
+from kit.runtime.python.sharing import Site
 from kit.runtime.python.shipping import unpack
 from kit.runtime.scheduler import attach, not_modelled, scheduler
 from kit.runtime.subject import Script, Subject
@@ -26,7 +27,6 @@ from kit.snippet.ctype import Kind
 from kit.snippet.prototypes import open_library, prepare
 from kit.trace.errors import KitError
 
-_SCENARIO_SITE = 4
 _untrapped: list[str] = []  # functions with no model, whose calls could not be caught
 
 
@@ -89,7 +89,7 @@ def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
         if built:
             _run_constructors()
             arguments.append(open_library(built.path, built.debug_info, base=base))
-        result = calls.callee(_SCENARIO_SITE, scenario)(*arguments)
+        result = calls.callee(Site.SCENARIO, scenario)(*arguments)
         if inspect.isgenerator(result) or inspect.iscoroutine(result):
             raise KitError("The scenario must be a plain function: its body never ran.")
         return result

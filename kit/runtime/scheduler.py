@@ -18,7 +18,6 @@ _WITHOUT_GIL = ("kit_serve", "kit_run_constructors", "kit_run_main", "kit_unload
 class _Scheduler:
     """`scheduler.sleep` is the C function `kit_sleep`, once `attach` has run."""
 
-    is_attached = False
     is_executing = False  # false while the fork server imports the user's modules
     keeps_journal = False
 
@@ -41,7 +40,6 @@ def attach(exchange: Exchange) -> None:
     size = scheduler.attach(ctypes.addressof(exchange), name_hash(MAIN_THREAD))
     if size != ctypes.sizeof(exchange):
         raise RuntimeError("exchange.py does not match c/exchange.h")
-    scheduler.is_attached = True
 
 
 def not_modelled(what: str) -> NoReturn:

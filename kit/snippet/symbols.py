@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _ENTRY = struct.Struct("=IBBHQQ")
-_WEAK = 2
 OBJECT, FUNCTION, COMMON, THREAD_LOCAL = 1, 2, 5, 6
 
 
@@ -17,7 +16,6 @@ class Symbol(NamedTuple):
     kind: int
     is_defined: bool
     is_global: bool
-    is_weak: bool
     address: int
     size: int
 
@@ -31,7 +29,6 @@ def read_symbols(elf: Any, table: str = ".symtab") -> list[Symbol]:
             info & 15,
             bool(home),
             bool(info >> 4),
-            info >> 4 == _WEAK,
             address,
             size,
         )

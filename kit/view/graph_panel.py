@@ -7,11 +7,11 @@ goes round the edge of its rows as a ring. Other waits have the thread on the le
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from kit.trace.cycles import first_cycle
 from kit.trace.steps import Wait, WaitKind
 from kit.view import markup, wording
 from kit.view.moments import Moment
 from kit.view.scene import Box, Fill, Font, Point, Scene, Span, Stroke, Tone, fit, text_width, wrap
-from kit.view.waiting import cycles
 
 MOST_ROWS = 5
 ROW = 52
@@ -76,7 +76,7 @@ def _awaited(wait: Wait) -> _Key:
 def lay_out(moment: Moment) -> Graph:
     graph = Graph()
     waits = moment.step.waits
-    ring = next(iter(cycles(waits)), [])
+    ring = first_cycle(waits)
     outside = [wait for wait in waits if wait not in ring]
     # Only the ring's first thread can be reached from above.
     awaited = {wait.holder for wait in outside}

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from kit.trace.cycles import cycles
 from kit.trace.steps import Action, Parting, Trace, WaitKind
 from kit.view import markup, wording
 from kit.view.landmarks import Landmark, landmarks, lead
 from kit.view.milestones import milestone
 from kit.view.moments import Moment
 from kit.view.scene import WIDTH, Box, Fill, Font, Mark, Scene, Span, Stroke, Tone, fit, text_width
-from kit.view.waiting import cycles
 
 LEFT = 146
 RIGHT = WIDTH - 64  # what is still held or awaited at the end runs on past the last step

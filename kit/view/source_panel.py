@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from kit.trace.cycles import cycles
 from kit.trace.source import Source, Stack
 from kit.trace.steps import Trace, WaitKind
 from kit.view import markup, wording
 from kit.view.landmarks import Landmark, lead
 from kit.view.moments import Moment
 from kit.view.scene import LEADING, Box, Fill, Font, Line, Scene, Span, Tone, fit, text_width, wrap
-from kit.view.waiting import cycles
 
 _MOST_WINDOWS = 3
 _HEADER = 36

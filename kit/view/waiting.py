@@ -1,7 +1,6 @@
 """Questions about the wait-for graph at one step."""
 
-from collections.abc import Sequence
-
+from kit.trace.cycles import cycles
 from kit.trace.steps import Action, Hold, Trace, Wait, WaitKind
 from kit.view import wording
 from kit.view.moments import moments
@@ -58,18 +57,3 @@ def _history(trace: Trace, wait: Wait) -> str:
     if wait.kind is WaitKind.SPIN and held:
         history += f" It holds {wording.listing(held)}."
     return history
-
-
-def cycles(waits: Sequence[Wait]) -> list[list[Wait]]:
-    """Each cycle in waiting order, from its member that comes first in `waits`."""
-    found = []
-    unclaimed = {wait.thread: wait for wait in waits}
-    for first in waits:
-        chain: dict[str, Wait] = {}
-        thread: str | None = first.thread
-        while thread in unclaimed and thread not in chain:
-            chain[thread] = unclaimed[thread]
-            thread = chain[thread].holder
-        if chain and thread == first.thread:
-            found.append([unclaimed.pop(member) for member in chain])
-    return found

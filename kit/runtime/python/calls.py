@@ -9,9 +9,9 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
 from typing import Any
 
-from kit.runtime.python import libraries, sharing, sources
+from kit.runtime.python import libraries, sharing, sources, usage
 from kit.runtime.python.places import Attribute
-from kit.runtime.python.sharing import ATOMS, CONTAINERS, Use
+from kit.runtime.python.usage import ATOMS, CONTAINERS, Use
 from kit.runtime.scheduler import not_modelled, scheduler
 
 type Function = Callable[..., Any]
@@ -134,14 +134,14 @@ def _origin(function: Any) -> tuple[object, str]:
 
 def _call_library(site: int, function: Any, /, *args: Any, **kwargs: object) -> object:
     if function is len and sharing.is_plain and len(args) == 1 and type(args[0]) in CONTAINERS:
-        sharing.access(site, sharing.whole(args[0], False))
+        sharing.access(site, usage.whole(args[0], False))
         return function(*args, **kwargs)
     receiver, module = _origin(function)
     name = getattr(function, "__name__", "")
     if receiver is None and not libraries.is_known(module, name):
         not_modelled(libraries.qualified(module, name))
     arguments = (*args, *kwargs.values())
-    if function is print and not isinstance(sys.stdout, sharing.Model):
+    if function is print and not isinstance(sys.stdout, usage.Model):
         arguments += (sys.stdout,)
     make_survey = libraries.surveys.get(module)
     is_stateless = not make_survey and (receiver is None or type(receiver) in ATOMS)
@@ -155,15 +155,15 @@ def _call_library(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
 
     def survey() -> list[Use]:
         if id(function) in _USE_SURFACE:
-            return [use for argument in args for use in sharing.surface(argument)]
+            return [use for argument in args for use in usage.surface(argument)]
         if not is_container:
-            own = own_survey() if own_survey else sharing.reachable([receiver], True)
-            return own + sharing.reachable(arguments, not only_reads)
-        own = sharing.surface(receiver, writes_receiver)
+            own = own_survey() if own_survey else usage.reachable([receiver], True)
+            return own + usage.reachable(arguments, not only_reads)
+        own = usage.surface(receiver, writes_receiver)
         if name in _METHODS_THAT_ONLY_KEEP_ARGUMENTS:
             return own
         compared = () if isinstance(receiver, dict) or name.startswith("pop") else (receiver,)
-        return own + sharing.reachable((*compared, *arguments), False)
+        return own + usage.reachable((*compared, *arguments), False)
 
     has_written = False
     try:
@@ -179,7 +179,7 @@ def _call_library(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
 def _move_one_item(site: int, method: Any, /, *args: object, **kwargs: object) -> object:
     if not sharing.is_plain or kwargs or (args and method.__name__ == "pop"):
         return _call_library(site, method, *args, **kwargs)
-    sharing.access(site, sharing.whole(method.__self__, True))
+    sharing.access(site, usage.whole(method.__self__, True))
     return method(*args)
 
 
@@ -213,7 +213,7 @@ def _vars(site: int, *holder: object) -> object:
     if not holder:
         variables = sys._getframe(1).f_locals  # in a function this is a proxy, from Python 3.13 on
         return variables if isinstance(variables, dict) else dict(variables)
-    sharing.expose_attributes(holder[0])
+    usage.expose_attributes(holder[0])
     return vars(*holder)
 
 

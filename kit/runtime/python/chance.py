@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NoReturn
 
-from kit.runtime.python import sharing, sources
+from kit.runtime.python import sharing, sources, usage
 from kit.runtime.python.primitives import Vague, begin_step, choose
 from kit.runtime.python.sharing import Site
 from kit.runtime.scheduler import not_modelled, scheduler
@@ -86,7 +86,7 @@ class _Uniform(Vague):
     def _decide[T](self, question: Callable[[float], T]) -> T:
         """`question` is monotonic too, so each answer belongs to one range of draws."""
         begin_step()
-        sharing.touch(sharing.state(self._draw, True))
+        sharing.touch(usage.state(self._draw, True))
         draw, ranges = self._draw, []
         low = draw.low
         while low <= draw.high:
@@ -139,11 +139,11 @@ class _Uniform(Vague):
     __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __rtruediv__ = _refuse
 
 
-class Random(random.Random, sharing.Model):
+class Random(random.Random, usage.Model):
     _is_seeded = False
 
     def seed(self, a: Any = None, version: int = 2) -> None:
-        sharing.access(Site.CHANCE, sharing.state(self, True))
+        sharing.access(Site.CHANCE, usage.state(self, True))
         self._is_seeded = a is not None
         super().seed(a if self._is_seeded else 0, version)
 
@@ -168,7 +168,7 @@ class Random(random.Random, sharing.Model):
         return _below(n)
 
     def _advance(self) -> bool:
-        sharing.access_surveyed(Site.CHANCE, lambda: [sharing.state(self, self._is_seeded)])
+        sharing.access_surveyed(Site.CHANCE, lambda: [usage.state(self, self._is_seeded)])
         return self._is_seeded
 
 

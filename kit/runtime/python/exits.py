@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from kit.runtime.python import calls, sharing, threads, vocabulary
+from kit.runtime.python import calls, sharing, threads, usage, vocabulary
 from kit.runtime.python.sharing import Site
 
 before_joining: list[Callable[[], object]] = []
@@ -20,13 +20,13 @@ def register[F: Callable[..., object]](function: F, /, *args: object, **kwargs: 
     """Stands in for `atexit.register`."""
     if not callable(function):
         raise TypeError("the first argument must be callable")
-    sharing.access(Site.EXIT, sharing.whole(_handlers, True))
+    sharing.access(Site.EXIT, usage.whole(_handlers, True))
     _handlers.append((function, args, kwargs))
     return function
 
 
 def unregister(function: object, /) -> None:
-    sharing.access(Site.EXIT, sharing.whole(_handlers, True))
+    sharing.access(Site.EXIT, usage.whole(_handlers, True))
     _handlers[:] = [handler for handler in _handlers if handler[0] != function]
 
 
@@ -50,7 +50,7 @@ def _join_others() -> None:
 
 
 def _run_handlers() -> None:
-    sharing.access(Site.EXIT, sharing.whole(_handlers, False))
+    sharing.access(Site.EXIT, usage.whole(_handlers, False))
     for function, args, kwargs in _handlers[::-1]:
         calls.callee(Site.EXIT, function)(*args, **kwargs)
     finalize: Any = sys.modules["weakref"].finalize

@@ -21,3 +21,7 @@ WRITES, CHANGES, IS_TOUCH, BEGINS_ACCESS, ALSO_IN_CLASSES = 1, 2, 4, 8, 16
 def offset_of(key: str | int) -> int:
     number = zlib.crc32(key.encode(errors="replace")) if isinstance(key, str) else hash(key)
     return 2 + number % (OBJECT_BYTES - 2)
+
+
+def object_address(identity: int, name: str | None = None) -> int:
+    return OBJECT_SPACE + identity * OBJECT_BYTES + (0 if name is None else offset_of(name))

@@ -7,7 +7,7 @@ from itertools import islice
 from types import GenericAlias
 from typing import Any
 
-from kit.runtime.python import calls, hooks, notes, sharing
+from kit.runtime.python import calls, hooks, notes, sharing, usage
 from kit.runtime.python.channels import FILLED, LATCHES_PER_ITEM, Channel
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.primitives import Primitive, begin_step, choose, subject, timeout_code
@@ -208,10 +208,10 @@ def as_completed(fs: Iterable[Future], timeout: float | None = None) -> Iterator
     total, pending = len(futures), len(futures) - len(watcher.settled)
     del fs, futures
     while watcher.settled:  # the real one takes these from a set, in the order of their addresses
-        sharing.access(Site.FUTURES, sharing.state(watcher, True))  # threads may share an iterator
+        sharing.access(Site.FUTURES, usage.state(watcher, True))  # threads may share an iterator
         yield watcher.settled.pop(choose(len(watcher.settled)))
     for number in range(pending):
-        sharing.access(Site.FUTURES, sharing.state(watcher, True))
+        sharing.access(Site.FUTURES, usage.state(watcher, True))
         if code == DO_NOT_WAIT or not (future := watcher.await_news(number, code)):
             raise TimeoutError(f"{pending - number} (of {total}) futures unfinished")
         yield future
@@ -223,7 +223,7 @@ def results_of(
     """What `map` returns. Dropping it cancels the tasks that have not begun."""
     try:
         while futures:
-            sharing.access(Site.FUTURES, sharing.whole(futures, True))  # threads may share it
+            sharing.access(Site.FUTURES, usage.whole(futures, True))  # threads may share it
             futures.extend(islice(later, 1))
             futures[0].exception(timeout)
             yield futures.popleft().result()

@@ -7,11 +7,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from types import FunctionType, GeneratorType
 from typing import Any
 
-from kit.runtime.python import libraries, notes, sharing
+from kit.runtime.python import libraries, notes, pins, sharing, usage
 from kit.runtime.python.calls import callee
 from kit.runtime.python.fields import BEGINS_ACCESS, LIST_BYTES
 from kit.runtime.python.places import Attribute, Item, Place, Variable, load_attribute
-from kit.runtime.python.sharing import ATOMS, CONTAINERS
+from kit.runtime.python.usage import ATOMS, CONTAINERS
 from kit.runtime.scheduler import not_modelled, scheduler
 
 __all__ = ["Attribute", "Item", "callee", "load_attribute"]
@@ -93,7 +93,7 @@ def before_store[T](value: T, *variables: Variable) -> T:
 
 def before_import(site: int, module: str) -> None:
     if module in sys.modules:
-        sharing.access(site, sharing.whole(vars(sys.modules[module]), False))
+        sharing.access(site, usage.whole(vars(sys.modules[module]), False))
 
 
 def load_for_update(place: Place) -> tuple[Place, object]:
@@ -114,7 +114,7 @@ def _apply(site: int, operation: Callable[[Any, Any], object], left: object, rig
     if type(left) in ATOMS and type(right) in ATOMS:
         return operation(left, right)
     return sharing.perform(
-        site, lambda: sharing.reachable((left, right), False), lambda: operation(left, right)
+        site, lambda: usage.reachable((left, right), False), lambda: operation(left, right)
     )
 
 
@@ -133,7 +133,7 @@ def operate_in_place(site: int, node: str, left: object, right: object) -> objec
         return _apply(site, _IN_PLACE[node], left, right)
     result = sharing.perform(
         site,
-        lambda: sharing.surface(left, True) + sharing.reachable([right], False),
+        lambda: usage.surface(left, True) + usage.reachable([right], False),
         lambda: _IN_PLACE[node](left, right),
     )
     _show(site, left, writes=True)
@@ -167,7 +167,7 @@ class Operand:
 def test[T](site: int, value: T) -> T:
     """Comes just before Python looks at the value's truth, or copies its items."""
     if type(value) not in ATOMS:
-        sharing.access_surveyed(site, lambda: sharing.surface(value))
+        sharing.access_surveyed(site, lambda: usage.surface(value))
         _show(site, value)
     return value
 
@@ -175,7 +175,7 @@ def test[T](site: int, value: T) -> T:
 def inspect[T](site: int, value: T) -> T:
     """Comes just before Python formats, unpacks or matches the value."""
     if type(value) not in ATOMS:
-        sharing.access_surveyed(site, lambda: sharing.reachable([value], False))
+        sharing.access_surveyed(site, lambda: usage.reachable([value], False))
         _show(site, value)
     return value
 
@@ -183,14 +183,14 @@ def inspect[T](site: int, value: T) -> T:
 def manage[T](site: int, manager: T) -> T:
     """Comes just before `with` enters it. A real lock or a file would block unseen."""
     kind: type = type(manager)
-    if isinstance(manager, sharing.Model) or not scheduler.is_executing:
+    if isinstance(manager, usage.Model) or not scheduler.is_executing:
         return manager
     if name := libraries.unknown_base(kind):
         not_modelled(name)
     return manager
 
 
-class Private(sharing.Model):
+class Private(usage.Model):
     """A generator expression that only the built-in which consumes it can reach."""
 
     def __init__(self, generator: Iterator[object]) -> None:
@@ -209,7 +209,7 @@ def iterate(site: int, iterable: Iterable[object], unpacks: bool = False) -> Ite
     if type(iterable) is list and sharing.is_plain and not unpacks:
         sharing.read(site, iterable, 0, LIST_BYTES)
         return _list_items(site, iterable)
-    iterator = sharing.perform(site, lambda: sharing.surface(iterable), lambda: iter(iterable))
+    iterator = sharing.perform(site, lambda: usage.surface(iterable), lambda: iter(iterable))
     # A container's iterator is new and nobody else's. Any other may be shared, or lead anywhere.
     source = iterable if type(iterable) in CONTAINERS else iterator
     return _items(site, source, iterator, unpacks)
@@ -227,7 +227,7 @@ def _items(
 ) -> Generator[Any, None, object]:
     while True:
         try:
-            item = sharing.perform(site, lambda: sharing.surface(source), iterator.__next__)
+            item = sharing.perform(site, lambda: usage.surface(source), iterator.__next__)
         except StopIteration as end:
             return end.value
         finally:
@@ -264,5 +264,5 @@ def _identity(value: object) -> object:
         return hex(value)
     if type(value) in ATOMS:
         return (value,)
-    sharing.pin(value)
+    pins.pin(value)
     return id(value)

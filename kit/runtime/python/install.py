@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from kit.runtime import process
-from kit.runtime.python import calls, clock, exits, hooks, imports, locks, sharing, threads
+from kit.runtime.python import calls, clock, exits, hooks, imports, locks, sharing, threads, usage
 from kit.runtime.python.barriers import Barrier
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.libraries import copy_of
@@ -92,7 +92,7 @@ def _substitutes() -> dict[object, Callable[..., object]]:
     }
 
 
-class _Output(sharing.Model):
+class _Output(usage.Model):
     HIDDEN = frozenset({"buffer", "reconfigure", "close"})
     encoding, closed = "utf-8", False
 

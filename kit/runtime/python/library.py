@@ -3,8 +3,9 @@
 import ctypes
 from typing import Any
 
-from kit.runtime.python import calls, notes, sharing
-from kit.runtime.python.sharing import ATOMS, C_DATA, Site
+from kit.runtime.python import calls, notes, pins, sharing, usage
+from kit.runtime.python.sharing import Site
+from kit.runtime.python.usage import ATOMS, C_DATA
 from kit.runtime.scheduler import scheduler
 
 _BY_VALUE = (ctypes._SimpleCData, ctypes.Structure, ctypes.Union)
@@ -33,8 +34,8 @@ def _call(function: Any, *args: object) -> object:
 
     for argument in args:
         if isinstance(argument, C_DATA | _REFERENCE):
-            sharing.pin(argument)  # C may keep the address, and must not write over the interpreter
-    if copied := [sharing.memory(a, False) for a in args if isinstance(a, _BY_VALUE)]:
+            pins.pin(argument)  # C may keep the address, and must not write over the interpreter
+    if copied := [usage.memory(a, False) for a in args if isinstance(a, _BY_VALUE)]:
         sharing.access(Site.ARGUMENT, *copied)
 
     def call() -> object:
@@ -45,7 +46,7 @@ def _call(function: Any, *args: object) -> object:
             scheduler.return_from_c()
 
     if objects:
-        result = sharing.perform(Site.ARGUMENT, lambda: sharing.reachable(objects, True), call)
+        result = sharing.perform(Site.ARGUMENT, lambda: usage.reachable(objects, True), call)
     else:
         result = call()
     if returns_text:
@@ -70,7 +71,7 @@ def _scheduled(base: Any) -> type[ctypes.CDLL]:
         _restype_ = ctypes.c_int
         __call__ = _call
 
-    class Library(base, sharing.Model):  # type: ignore[misc]
+    class Library(base, usage.Model):  # type: ignore[misc]
         def __getitem__(self, name: str) -> Any:
             function = Function((name, self))
             function.__name__ = name

@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 
 from kit.runtime import process
-from kit.runtime.python import libraries, notes, sharing, vocabulary
+from kit.runtime.python import libraries, notes, sharing, usage, vocabulary
 from kit.runtime.python.locks import RLock
-from kit.runtime.python.sharing import Use
+from kit.runtime.python.usage import Use
 from kit.runtime.scheduler import NO_DEADLINE, not_modelled, scheduler
 
 _ONLY_READ_SETTINGS = frozenset(
@@ -72,20 +72,20 @@ def _survey(function: Any, receiver: Any) -> Any:
     sets_up = receiver is None and not logging.root.handlers and not name.startswith("get")
     if name in _ONLY_READ_SETTINGS and isinstance(logger, logging.Logger) and not sets_up:
         return lambda: list(_uses_of_a_record(logging, logger))
-    return partial(sharing.reachable, [logger], True)
+    return partial(usage.reachable, [logger], True)
 
 
 def _uses_of_a_record(logging: Any, logger: Any) -> Iterator[Use]:
-    yield sharing.whole(logging.root.manager, False)
+    yield usage.whole(logging.root.manager, False)
     while logger:
-        yield from (sharing.whole(x, False) for x in (logger, logger.handlers, logger.filters))
+        yield from (usage.whole(x, False) for x in (logger, logger.handlers, logger.filters))
         for handler in logger.handlers:
             stream = getattr(handler, "stream", None)
-            if isinstance(stream, sharing.Model) or type(handler) is logging.NullHandler:
+            if isinstance(stream, usage.Model) or type(handler) is logging.NullHandler:
                 parts = (handler, handler.filters, handler.formatter or handler)
-                yield from (sharing.whole(part, False) for part in parts)
+                yield from (usage.whole(part, False) for part in parts)
             else:
-                yield from sharing.reachable([handler], _keeps_records(handler))
+                yield from usage.reachable([handler], _keeps_records(handler))
         logger = logger.parent
 
 

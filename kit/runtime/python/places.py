@@ -7,7 +7,7 @@ from threading import local
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
-from kit.runtime.python import sharing, sources
+from kit.runtime.python import sharing, sources, usage
 from kit.runtime.python.fields import (
     ALSO_IN_CLASSES,
     BEGINS_ACCESS,
@@ -16,7 +16,7 @@ from kit.runtime.python.fields import (
     WRITES,
     offset_of,
 )
-from kit.runtime.python.sharing import ATOMS, C_DATA, CONTAINERS, Use
+from kit.runtime.python.usage import ATOMS, C_DATA, CONTAINERS, Use
 from kit.runtime.scheduler import not_modelled, scheduler
 
 _ABSENT = object()
@@ -104,7 +104,7 @@ class Variable(Place):
             old = self.peek()
         except NameError:
             old = _ABSENT
-        return [self.use(True, old is not value), *sharing.dropping(old)]
+        return [self.use(True, old is not value), *usage.dropping(old)]
 
     def store(self, value: object) -> None:
         if sharing.is_plain and type(self.holder) is dict:
@@ -134,15 +134,15 @@ class Attribute(Place):
     def _uses(self, writes: bool, changes: bool = True) -> list[Use]:
         holder, name = self.holder, self.name
         if isinstance(holder, C_DATA) and not callable(holder):
-            return [sharing.memory(holder, writes)]
+            return [usage.memory(holder, writes)]
         if isinstance(holder, type):
-            return [sharing.field(sharing.CLASSES, name, writes, changes)]
+            return [usage.field(usage.CLASSES, name, writes, changes)]
         if writes and name in ("__dict__", "__class__"):
             not_modelled(f"an assignment to {name}")
         if name == "__dict__":
-            sharing.expose_attributes(holder)
-        own = sharing.field(_attribute_holder(holder), name, writes, changes)
-        return [sharing.field(sharing.CLASSES, name, False), own]
+            usage.expose_attributes(holder)
+        own = usage.field(_attribute_holder(holder), name, writes, changes)
+        return [usage.field(usage.CLASSES, name, False), own]
 
     def _show(self, writes: bool, value: object) -> None:
         if scheduler.keeps_journal and not isinstance(self.holder, C_DATA):
@@ -159,7 +159,7 @@ class Attribute(Place):
         if type(descriptor) is property and type(descriptor.fget) is not FunctionType:
             return sharing.perform(
                 self.site,
-                lambda: sharing.reachable([self.holder], False),
+                lambda: usage.reachable([self.holder], False),
                 lambda: getattr(self.holder, self.name),
             )
         if type(descriptor) is cached_property:
@@ -189,15 +189,15 @@ class Attribute(Place):
     def _store_with_care(self, value: object) -> None:
         def survey() -> list[Use]:
             attributes = (
-                None if isinstance(self.holder, C_DATA) else sharing.attributes_of(self.holder)
+                None if isinstance(self.holder, C_DATA) else usage.attributes_of(self.holder)
             )
             old = (attributes or {}).get(self.name, _ABSENT)
-            return self._uses(True, old is not value) + sharing.dropping(old)
+            return self._uses(True, old is not value) + usage.dropping(old)
 
         if isinstance(self.holder, local):
             values: Any = _attribute_holder(self.holder)
             _thread_locals[scheduler.current_thread()][id(values)] = values
-            sharing.access(self.site, sharing.field(values, self.name, True))
+            sharing.access(self.site, usage.field(values, self.name, True))
         else:
             sharing.access_surveyed(self.site, survey)
             self._show(True, value)
@@ -221,7 +221,7 @@ def load_attribute(site: int, holder: Any, name: str, offset: int) -> Any:
             scheduler.use(site, holder, offset, 1, _LOADS_ATTRIBUTE)
         return getattr(holder, name)
     except AttributeError:
-        if issubclass(kind, sharing.Model) and name in kind.HIDDEN:
+        if issubclass(kind, usage.Model) and name in kind.HIDDEN:
             not_modelled(f"the attribute {name} of a {kind.__name__}")
         raise
 
@@ -238,9 +238,7 @@ class Item(Place):
             size = ctypes.sizeof(self.holder._type_)
             start = ctypes.cast(self.holder, ctypes.c_void_p).value or 0
             return [(None, start + self.name * size, size, writes, True)] if start else []
-        return sharing.surface(self.holder, writes) + sharing.reachable(
-            (self.name, *also_read), False
-        )
+        return usage.surface(self.holder, writes) + usage.reachable((self.name, *also_read), False)
 
     def _is_simple(self) -> bool:
         """Whether it can run none of the user's code, and needs no note."""
@@ -248,7 +246,7 @@ class Item(Place):
         return is_built_in and sharing.is_plain
 
     def _narrow_uses(self, writes: bool, *also_read: object) -> list[Use]:
-        return sharing.item(self.holder, self.name, writes) or self._uses(writes, *also_read)
+        return usage.item(self.holder, self.name, writes) or self._uses(writes, *also_read)
 
     def _show(self, writes: bool) -> None:
         if scheduler.keeps_journal and isinstance(self.holder, CONTAINERS):

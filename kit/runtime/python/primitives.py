@@ -8,7 +8,7 @@ reordered. It waits at *latches*, which start closed and open once, for good.
 from itertools import count
 from typing import Any, NoReturn, Self
 
-from kit.runtime.python import notes, sharing
+from kit.runtime.python import notes, sharing, usage
 from kit.runtime.scheduler import DO_NOT_WAIT, NO_DEADLINE, nanoseconds, scheduler
 
 TIMEOUT_MAX = 9223372036.0
@@ -19,7 +19,7 @@ _FIRST_CELL, _FIRST_LATCH = 8, 64
 _SUBJECTS: list[str] = []
 
 
-class Vague(sharing.Model):
+class Vague(usage.Model):
     """A number that is known only roughly, which is enough for a duration."""
 
     def as_duration(self) -> float:
@@ -73,7 +73,7 @@ def choose(options: int) -> int:
     return 0
 
 
-class Primitive(sharing.Model):
+class Primitive(usage.Model):
     _model_key: int
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:

@@ -22,9 +22,7 @@ class Parcel:
     pickled: bytes
     texts: dict[str, str]  # the source of the functions that travel by value, by file name
     user_modules: dict[str, str | None]  # the file of each one, or None for a bare package
-    settings: dict[
-        str, dict[str, bytes]
-    ]  # the plain data in each one, which a cell may have changed
+    settings: dict[str, dict[str, bytes]]  # each one's plain data, which a cell may have changed
 
 
 def pack(scenario: Callable[..., object]) -> Parcel:

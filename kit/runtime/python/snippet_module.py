@@ -1,7 +1,6 @@
 """Runs a Python snippet as a fresh module, each of whose lines keeps its own source and number."""
 
 import ast
-import linecache
 import sys
 from collections.abc import Callable
 from types import CodeType, ModuleType
@@ -9,18 +8,18 @@ from typing import Any
 
 from kit.runtime.python import sources
 from kit.runtime.python.imports import load_ahead
+from kit.runtime.python.sharing import Site
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
 
 _MODULE = "<snippet>"  # a file's name could be that of a real module
-_SCENARIO_SITE = 4
 
 
 def register_sources(snippet: Snippet) -> dict[str, str]:
     """Lets tracebacks and listings of stacks find its lines. Returns each text by its file name."""
     texts = {sources.SNIPPETS + source.name: source.text for source in snippet.sources}
     for filename, text in texts.items():
-        linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+        sources.remember_text(filename, text)
     return texts
 
 
@@ -72,4 +71,4 @@ class WithModule:
     def __call__(self) -> object:
         from kit.runtime.python import calls
 
-        return calls.callee(_SCENARIO_SITE, self._scenario)(self._load())
+        return calls.callee(Site.SCENARIO, self._scenario)(self._load())

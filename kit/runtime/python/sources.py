@@ -64,6 +64,11 @@ def display_name(filename: str, text: str) -> str:
     return f"{defined[1]} cell" if defined else "cell"
 
 
+def remember_text(filename: str, text: str) -> None:
+    """So that tracebacks and `inspect` find these lines, whatever the file holds."""
+    linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+
+
 @cache
 def compile_visibly(filename: str, text: str, lines: range | None = None) -> CodeType:
     """The file's code, calling the scheduler at each access to state that threads could share."""
@@ -79,7 +84,7 @@ def compile_visibly(filename: str, text: str, lines: range | None = None) -> Cod
         name = next(candidate for candidate in candidates if candidate not in taken)
         vocabulary.learn(ast.parse(text))
         shown[filename] = Source(name, "python", text)
-        linecache.cache[filename] = (len(text), None, text.splitlines(keepends=True), filename)
+        remember_text(filename, text)
     rewritten.add(filename)
     plain = compile_plainly(filename, text)
     tree = rewrite(ast.parse(text), name, plain, is_shown=filename in shown)

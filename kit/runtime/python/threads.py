@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from kit.runtime.exchange import name_hash
-from kit.runtime.python import calls, places, sharing
+from kit.runtime.python import calls, places, sharing, usage
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.fields import CHANGES, IS_TOUCH, STATE, WRITES
 from kit.runtime.python.locks import Event
@@ -111,7 +111,7 @@ class Thread(Primitive):
                 if type(self._args) is not tuple or self._kwargs:
                     sharing.access_surveyed(
                         Site.TARGET,
-                        lambda: sharing.surface(self._args) + sharing.surface(self._kwargs),
+                        lambda: usage.surface(self._args) + usage.surface(self._kwargs),
                     )
                 target(*self._args, **self._kwargs)
         finally:
@@ -133,7 +133,7 @@ class Thread(Primitive):
 
     def is_alive(self) -> bool:
         begin_step()
-        sharing.touch(sharing.state(self, False))
+        sharing.touch(usage.state(self, False))
         if self.__number is None or self._is_left_behind:
             return False
         if self.__number:

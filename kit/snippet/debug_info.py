@@ -13,7 +13,7 @@ from kit.snippet import cache
 from kit.snippet.ctype import CType
 from kit.trace.source import Location, Source
 
-_STORED = "debug-info-5.pickle"  # the number is the format's version
+_STORED = "debug-info-6.pickle"  # the number is the format's version
 THREAD_NAMES = 1 << 56  # `lines` goes on from here, with each function the name of a thread
 
 

@@ -68,6 +68,7 @@ class _Reader:
         self._frame_pointers = {} if self._is_x86 else dict(self._frame_pointer_offsets())
         data = [s for s in symbols.read_symbols(elf) if s.size and s.kind != symbols.THREAD_LOCAL]
         self._symbol_sizes = {symbol.address: symbol.size for symbol in data}
+        self._symbol_ranges = {s.name: range(s.address, s.address + s.size) for s in data}
         self._parsers = {unit: _ExpressionParser(unit.structs) for unit in self.lines.units}
         entries = [entry for unit in self._parsers for entry in unit.get_top_DIE().iter_children()]
         self._types = TypeReader(entries, self.lines.is_in_standard_library)
@@ -81,7 +82,7 @@ class _Reader:
         if entry.tag == "DW_TAG_variable":
             self._add_if_global(entry)
         elif entry.tag == "DW_TAG_subprogram":
-            code = _code_range(entry)
+            code = _code_range(entry) or self._hot_part(entry)
             if code and code.start not in self._starts and self.lines.has_users_line(code):
                 self._starts.add(code.start)  # each file that uses an inline function describes it
                 if not _is_implicit_copy(entry):
@@ -91,6 +92,15 @@ class _Reader:
         elif entry.tag in _SCOPES and name_of(entry) not in ("std", "__gnu_cxx"):
             for child in () if self.lines.is_in_standard_library(entry) else entry.iter_children():
                 self._visit(child)
+
+    def _hot_part(self, function: Entry) -> range | None:
+        """An optimiser may move a function's unlikely paths away. Its symbol covers the rest."""
+        declaration = _declaration(function)
+        if "DW_AT_ranges" not in function.attributes or not attribute(declaration, "external"):
+            return None
+        if attribute(declaration, "linkage_name"):
+            return None  # Python cannot call it
+        return self._symbol_ranges.get(name_of(declaration))
 
     def _visit_abstract(self, function: Entry) -> None:
         """A constructor is compiled more than once, and its lambdas and statics are kept here."""

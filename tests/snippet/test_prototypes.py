@@ -99,3 +99,12 @@ def test_a_missing_function_lists_the_exports(load, name, problem):
     lib = load(Snippet("int n;\nstatic void inner(void) {}\nvoid b(void) {}\nvoid a(void) {}"))
     with pytest.raises(AttributeError, match=f"{problem}.* exports: a, b"):
         getattr(lib, name)
+
+
+def test_a_function_that_the_optimiser_splits_keeps_its_signature():
+    snippet = Snippet("""
+        #include <stdlib.h>
+        long next(long n) { if (n < 0) abort(); return n + 1; }
+        """)
+    path = build(snippet, compile_flags=["-O2"])
+    assert open_library(path, DebugInfo.load(path)).next(2**40) == 2**40 + 1

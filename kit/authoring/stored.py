@@ -13,18 +13,16 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
-from kit.course.folder import write_atomically
+from kit.course.reference import KERNEL
 from kit.snippet.files import read_text
+from kit.storage import write_atomically
 from kit.trace.errors import KitError
+from kit.widgets.saving import WIDGET_VIEW
 
 IGNORE_OUTPUT = "nbval-ignore-output"
 _UNSCHEDULED = re.compile(r"\bkit\.(measure|run_native)\(")
 _CELL_SECONDS = 600
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
-METADATA = {
-    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
-    "language_info": {"name": "python"},
-}
+METADATA = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
 
 
 def read(path: Path) -> NotebookNode:

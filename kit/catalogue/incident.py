@@ -8,7 +8,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kit.catalogue.places import INCIDENT_FILE, incident_folders
+from kit.catalogue.places import incident_folders
 from kit.catalogue.teaching import Choice, Exercise, Question
 from kit.snippet.declared import DeclaredSnippet
 from kit.snippet.files import read_text
@@ -86,10 +86,16 @@ def incident(slug: str) -> Incident:
     return load_incident(known[slug])
 
 
+def require_incident(value: object) -> Incident:
+    if not isinstance(value, Incident):
+        raise KitError(f"Give what kit.incident(slug) returns, not a {type(value).__name__}.")
+    return value
+
+
 def load_incident(folder: Path) -> Incident:
     from kit.catalogue.schema import read_incident_file  # pydantic is slow to import
 
-    facts = read_incident_file(folder / INCIDENT_FILE, f"{folder.name}/{INCIDENT_FILE}")
+    facts = read_incident_file(folder)
     hardware = folder / facts.hardware if facts.hardware else None
     variants = Variants()
     for entry in facts.variants:

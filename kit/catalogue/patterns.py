@@ -7,6 +7,7 @@ from pathlib import Path
 
 from kit.catalogue.places import PATTERNS
 from kit.snippet.files import read_text
+from kit.storage import refuse_newer
 from kit.trace.errors import KitError
 
 FORMAT = 1
@@ -90,6 +91,7 @@ def _read(path: Path) -> tuple[Page, dict[str, object]]:
         metadata = tomllib.loads(found["metadata"])
     except tomllib.TOMLDecodeError as error:
         raise KitError(f"{path.name}: the metadata is not valid TOML: {error}.") from None
+    refuse_newer(path.name, metadata, FORMAT)
     if metadata.get("format") != FORMAT:
         raise KitError(f"{path.name}: format should be {FORMAT}, but is {metadata.get('format')}.")
     markdown = _LESSON_LINK.sub(

@@ -9,6 +9,7 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
+from kit.storage import refuse_newer, write_atomically
 from kit.trace.errors import KitError
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -26,6 +27,7 @@ START_PAGE = "start-here.ipynb"
 STATE = ".kit-course"  # marks a working folder, and holds the kit's own files in it
 TEAMS_FILE = f"{STATE}/teams.json"  # the team folders that a working folder has lessons from
 TEAMS_VARIABLE = "KIT_TEAM"
+_TEAMS_FORMAT = 1
 _FIRST_OF_PART_TWO = 6
 
 
@@ -97,15 +99,20 @@ def team_folders(near: Path | None = None) -> list[Path]:
     """
     near = near or Path.cwd()
     found = _named_teams()
-    for folder in (near, *near.parents):
-        if folder == HOME:
-            break
-        if os.path.isdir(folder / STATE):  # noqa: PTH112 (never raises)
-            found += filter(_is_team_folder, remembered_teams(folder))
-            break
+    if working := enclosing_working_folder(near):
+        found += filter(_is_team_folder, remembered_teams(working))
     if enclosing := enclosing_root(near):
         found.append(enclosing)
     return [folder for folder in dict.fromkeys(found) if folder != HOME]
+
+
+def enclosing_working_folder(near: Path) -> Path | None:
+    for folder in (near, *near.parents):
+        if folder == HOME:  # so that tests and nbval find none, wherever the checkout is
+            break
+        if os.path.isdir(folder / STATE):  # noqa: PTH112 (never raises)
+            return folder
+    return None
 
 
 def enclosing_root(near: Path) -> Path | None:
@@ -121,10 +128,16 @@ def remembered_teams(working_folder: Path) -> list[Path]:
         content = json.loads((working_folder / TEAMS_FILE).read_bytes())
     except (OSError, ValueError):
         return []  # the next `kit start` in the team's folder writes it again
+    refuse_newer(working_folder / TEAMS_FILE, content, _TEAMS_FORMAT)
     match content:
         case {"format": 1, "folders": list(folders)}:
             return [Path(folder) for folder in folders if isinstance(folder, str)]
     return []
+
+
+def remember_teams(working_folder: Path, teams: list[Path]) -> None:
+    content = {"format": _TEAMS_FORMAT, "folders": list(map(str, teams))}
+    write_atomically(working_folder / TEAMS_FILE, json.dumps(content, indent=1) + "\n")
 
 
 def _named_teams() -> list[Path]:

@@ -10,9 +10,11 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from kit.catalogue.places import INCIDENT_FILE
 from kit.catalogue.toml_errors import field_problems, syntax_problem
 from kit.snippet.declared import Origin
 from kit.snippet.files import read_text
+from kit.storage import refuse_newer
 from kit.trace.errors import KitError
 from kit.trace.verdict import Verdict
 
@@ -111,22 +113,20 @@ class IncidentFile(_Table):
     exercise: ExerciseEntry | None = None
 
 
-def read_incident_file(path: Path, label: str) -> IncidentFile:
-    """`label` names the file in errors."""
-    text = read_text(path)
+def read_incident_file(folder: Path) -> IncidentFile:
+    label, text = f"{folder.name}/{INCIDENT_FILE}", read_text(folder / INCIDENT_FILE)
     try:
         content = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise KitError(f"{label} is not valid TOML: {syntax_problem(error, text)}") from None
-    if isinstance(version := content.get("format"), int) and version > FORMAT:
-        raise KitError(f"{label}: format is {version}, but this kit reads {FORMAT}. Update it.")
+    refuse_newer(label, content, FORMAT)
     try:
         incident = IncidentFile.model_validate(content)
         problems = _variant_problems(incident.variants)
         problems += _question_problems(incident.questions)
         problems += _exercise_problems(incident)
-        problems += _file_problems(incident, path.parent)
-        if path.parent.name in incident.prerequisites:
+        problems += _file_problems(incident, folder)
+        if folder.name in incident.prerequisites:
             problems.append("prerequisites should name other incidents, but names this one")
     except ValidationError as error:
         problems = field_problems(error, IncidentFile)

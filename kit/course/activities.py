@@ -1,6 +1,6 @@
 """The panels that a lesson shows, connected to the learner's progress."""
 
-from kit.catalogue.incident import Incident
+from kit.catalogue.incident import Incident, require_incident
 from kit.course import progress
 from kit.experiments.explore import Scenario
 from kit.experiments.game import Game
@@ -36,7 +36,7 @@ def play(
 
 def predict(incident: Incident, question: str) -> Prediction:
     """Ask the incident's question that has this id."""
-    questions = _checked(incident).questions
+    questions = require_incident(incident).questions
     if not isinstance(question, str) or question not in questions:
         known = ", ".join(questions) or "none"
         raise KitError(f"{incident.slug} has no question {question!r}. It has: {known}.")
@@ -49,12 +49,6 @@ def predict(incident: Incident, question: str) -> Prediction:
 
 def hints(incident: Incident) -> Hints:
     """The hints for the incident's exercise and a solution, each folded until it is asked for."""
-    if (exercise := _checked(incident).exercise) is None:
+    if (exercise := require_incident(incident).exercise) is None:
         raise KitError(f"{incident.slug} has no exercise, and so no hints.")
     return Hints(exercise)
-
-
-def _checked(incident: object) -> Incident:
-    if not isinstance(incident, Incident):
-        raise KitError(f"Give what kit.incident(slug) returns, not a {type(incident).__name__}.")
-    return incident

@@ -3,12 +3,13 @@
 import textwrap
 from dataclasses import dataclass
 
-from kit.catalogue.incident import Incident
+from kit.catalogue.incident import Incident, require_incident
 from kit.catalogue.incident import incident as stored_incident
 from kit.course import progress
 from kit.course.grade import Status, headline, show
 from kit.experiments.explore import Scenario, explore
 from kit.experiments.result import Result
+from kit.explorer.options import DEFAULT_EXECUTIONS
 from kit.snippet.declared import DeclaredSnippet
 from kit.trace.errors import KitError
 from kit.trace.verdict import Verdict
@@ -43,13 +44,14 @@ class Challenge:
         show(self._repr_html_(), repr(self), self.result if self.passed else None)
 
 
-def challenge(scenario: Scenario, incident: Incident, *, max_executions: int = 20_000) -> Challenge:
+def challenge(
+    scenario: Scenario, incident: Incident, *, max_executions: int = DEFAULT_EXECUTIONS
+) -> Challenge:
     """Passes if `scenario(lib)` fails on the exercise's base as declared, but not on its fix.
 
     A scenario that falls short raises nothing. What is shown does not give the fix away.
     """
-    if not isinstance(incident, Incident):
-        raise KitError(f"Give what kit.incident(slug) returns, not a {type(incident).__name__}.")
+    require_incident(incident)
     if not callable(scenario):
         raise KitError(f"The scenario must be a function, not a {type(scenario).__name__}.")
     stored = stored_incident(incident.slug)

@@ -199,7 +199,7 @@ def _jupyter() -> str:
 
 def _course() -> str:
     from kit.course.overview import overview
-    from kit.view.wording import count
+    from kit.trace.plural import count
 
     course = overview(None)
     if course.problems or not course.lessons:

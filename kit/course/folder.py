@@ -1,8 +1,7 @@
-"""Where a learner's copy of the course is, and how its files are written safely."""
+"""Where a learner's copy of the course is, and who may write in it."""
 
 import fcntl
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -20,13 +19,7 @@ def default_folder() -> Path:
 
 def current_folder() -> Path | None:
     """The working folder that this process runs in. A kernel runs beside its notebook."""
-    here = Path.cwd()
-    for folder in (here, *here.parents):
-        if folder == places.HOME:  # so that tests and nbval find none, wherever the checkout is
-            break
-        if (folder / STATE).is_dir():
-            return folder
-    return None
+    return places.enclosing_working_folder(Path.cwd())
 
 
 @contextmanager
@@ -35,16 +28,6 @@ def locked(folder: Path) -> Iterator[None]:
     with (folder / STATE / "lock").open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
-
-
-def write_atomically(path: Path, text: str) -> None:
-    with tempfile.TemporaryDirectory(prefix=".writing-", dir=path.parent) as scratch:
-        staged = Path(scratch, path.name)
-        with staged.open("w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        staged.replace(path)
 
 
 def unused_path(folder: Path, stem: str, suffix: str) -> Path:

@@ -10,10 +10,11 @@ from kit.course.rules import definitions, tokens
 from kit.experiments.explore import Scenario, animate
 from kit.experiments.result import Result
 from kit.snippet.snippet import Snippet
+from kit.trace.plural import count
 from kit.trace.verdict import Verdict
 from kit.view import markup
 from kit.view.markup import element, escape
-from kit.view.wording import count, printable
+from kit.view.wording import printable
 
 type Status = Literal["passed", "failed", "inconclusive", "refused"]
 
@@ -117,7 +118,7 @@ class Grade:
                 (inspect.getdoc(self.scenarios[name]) or "").split("\n\n")[0].split()
             )
             if result.verdict is Verdict.PASSED:
-                yield "✓", name, purpose, result.outcome.coverage
+                yield "✓", name, purpose, result.coverage
             else:
                 yield "✕" if result.verdict.is_failure else "?", name, purpose, result.summary
 
@@ -140,11 +141,7 @@ class Grade:
 
 def headline(status: Status, summary: str) -> str:
     sign, colour = _LOOKS[status]
-    return element(
-        "div",
-        element("b", f"{sign} {escape(summary)}"),
-        f"padding:6px 10px;border-left:5px solid {colour};background-color:{markup.GREY_TINT}",
-    )
+    return markup.banner(element("b", f"{sign} {escape(summary)}"), colour)
 
 
 def show(html: str, text: str, failure: Result | None) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kit.catalogue.incident import Incident
+from kit.catalogue.incident import Incident, require_incident
 from kit.catalogue.incident import incident as stored_incident
 from kit.course import progress
 from kit.course.grade import Grade
@@ -10,6 +10,7 @@ from kit.course.rules import objections
 from kit.course.scenarios import load_scenarios
 from kit.experiments.explore import explore
 from kit.experiments.result import Result
+from kit.explorer.options import DEFAULT_EXECUTIONS
 from kit.snippet.build import build
 from kit.snippet.declared import DeclaredSnippet
 from kit.snippet.snippet import Snippet
@@ -17,16 +18,15 @@ from kit.trace.errors import KitError
 from kit.trace.source import Source
 
 
-def grade(answer: Snippet, incident: Incident, *, max_executions: int = 20_000) -> Grade:
+def grade(
+    answer: Snippet, incident: Incident, *, max_executions: int = DEFAULT_EXECUTIONS
+) -> Grade:
     """Search the answer under each scenario of the exercise. A wrong one raises nothing.
 
     Only the answer's own text and the incident's slug are taken from the caller. The rest is read
     from data/. `max_executions` is for each scenario.
     """
-    if not isinstance(incident, Incident):
-        raise KitError(
-            f"grade needs an incident, as from kit.incident(SLUG), not a {type(incident).__name__}."
-        )
+    require_incident(incident)
     if not isinstance(answer, Snippet):
         magic = "%%py" if incident.original._is_python else "%%c"
         raise KitError(
@@ -53,7 +53,7 @@ def _compile(snippet: Snippet) -> None:
         build(snippet, compile_flags=())
 
 
-def judge(answer: Source, incident: Incident, max_executions: int = 20_000) -> Grade:
+def judge(answer: Source, incident: Incident, max_executions: int = DEFAULT_EXECUTIONS) -> Grade:
     if (exercise := incident.exercise) is None:
         raise KitError(f"The incident {incident.slug!r} has no exercise.")
     base = incident.variants[exercise.base]

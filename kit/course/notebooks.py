@@ -9,6 +9,7 @@ from typing import Any
 
 from kit.course.reference import relink_lesson
 from kit.snippet.files import read_text
+from kit.storage import refuse_newer
 from kit.trace.errors import KitError
 
 _STAMP = "postmortem_kit"  # in a copy's metadata: which version of the lesson it was made from
@@ -45,7 +46,9 @@ def as_text(notebook: Notebook) -> str:
 def standing(copy: Path, source: Path) -> Standing:
     if not os.path.lexists(copy):
         return Standing.MISSING
-    if (origin := _origin(_read(copy))) is None:
+    notebook = _read(copy)
+    refuse_newer(copy, notebook and notebook["metadata"].get(_STAMP), _FORMAT)
+    if (origin := _origin(notebook)) is None:
         return Standing.FOREIGN
     return Standing.CURRENT if origin == _origin(fresh_copy(source)) else Standing.OUTDATED
 

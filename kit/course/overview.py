@@ -14,6 +14,7 @@ from kit.trace.errors import KitError
 from kit.view import markup
 from kit.view.markup import element, escape
 from kit.view.wording import printable
+from kit.widgets.markup import prose
 
 _HEADINGS = ("Lesson", "Time", "After", "Predicted", "Broke it", "Fixed it")
 _CELL = f"padding:6px 12px;text-align:left;border-bottom:1px solid {markup.RULE}"
@@ -80,7 +81,7 @@ class Overview:
             rows += (lesson.cells() for lesson in members)
         body = "".join(element("tr", row, "background-color:transparent") for row in rows)
         table = element("table", body, "font-size:14px;margin:0 0 8px;table-layout:auto")
-        remarks = [element("div", _coded(each)) for each in self._remarks()]
+        remarks = [element("div", prose(each)) for each in self._remarks()]
         remarks += (element("pre", escape(each), "white-space:pre-wrap") for each in self.problems)
         return element("div", table + "".join(remarks))
 
@@ -140,8 +141,3 @@ def newer_notice(name: str, command_ending: str = "") -> str:
         f"The course has a newer {stem}. `kit reset {stem}{command_ending}` fetches it, "
         "and keeps a backup of yours."
     )
-
-
-def _coded(text: str) -> str:
-    parts = map(escape, text.split("`"))
-    return "".join(element("code", part) if n % 2 else part for n, part in enumerate(parts))

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from kit.catalogue.places import STATE
-from kit.course.folder import current_folder, locked, unused_path, write_atomically
+from kit.course.folder import current_folder, locked, unused_path
+from kit.storage import refuse_newer, write_atomically
 from kit.trace.errors import KitError
 
 FORMAT = 1
@@ -67,9 +68,8 @@ def _read(path: Path) -> Record | None:
         return {}
     except (ValueError, RecursionError):
         return None
+    refuse_newer(path, content, FORMAT)
     match content:
-        case {"format": int(version)} if version > FORMAT:
-            raise KitError(f"{path} has format {version}, but this kit reads {FORMAT}. Update it.")
         case {"format": 1, "lessons": dict(lessons)} if all(map(_is_lesson, lessons.values())):
             return lessons
     return None

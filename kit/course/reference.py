@@ -12,13 +12,14 @@ from pathlib import Path
 
 from kit.catalogue import places
 from kit.catalogue.patterns import guides, patterns
-from kit.course.folder import write_atomically
 from kit.snippet.files import read_text
+from kit.storage import refuse_newer, write_atomically
 
+_FORMAT = 1
 _FOLDER = "patterns"
 _RECORD = f"{places.STATE}/reference.json"  # a digest of each file, as the kit wrote it
 # Without one, JupyterLab would ask the reader to choose a kernel.
-_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
 def relink_lesson(markdown: str) -> str:
@@ -40,7 +41,8 @@ def bring_reference(folder: Path) -> None:
         write_atomically(path, _as_notebook(text) if path.suffix == ".ipynb" else text)
         written[name] = _digest(text)
     if written != before:
-        write_atomically(folder / _RECORD, json.dumps({"format": 1, "files": written}, indent=1))
+        record = {"format": _FORMAT, "files": written}
+        write_atomically(folder / _RECORD, json.dumps(record, indent=1))
 
 
 def _files() -> Iterator[tuple[str, str]]:
@@ -57,7 +59,7 @@ def _files() -> Iterator[tuple[str, str]]:
 
 def _as_notebook(markdown: str) -> str:
     cell = {"cell_type": "markdown", "id": "page", "metadata": {}, "source": markdown}
-    notebook = {"cells": [cell], "metadata": {"kernelspec": _KERNEL}}
+    notebook = {"cells": [cell], "metadata": {"kernelspec": KERNEL}}
     return json.dumps({**notebook, "nbformat": 4, "nbformat_minor": 5}, indent=1) + "\n"
 
 
@@ -77,6 +79,7 @@ def _read_record(path: Path) -> dict[str, str]:
         content = json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):
         return {}
+    refuse_newer(path, content, _FORMAT)
     match content:
         case {"format": 1, "files": dict(files)}:
             return files

@@ -1,6 +1,5 @@
 """Makes a learner's copy of the course, and restores a lesson in it."""
 
-import json
 import os
 import shlex
 import shutil
@@ -11,12 +10,13 @@ from pathlib import Path
 from kit.catalogue import places
 from kit.catalogue.places import START_PAGE, STATE
 from kit.course import notebooks
-from kit.course.folder import current_folder, default_folder, locked, unused_path, write_atomically
+from kit.course.folder import current_folder, default_folder, locked, unused_path
 from kit.course.notebooks import Notebook, Standing
 from kit.course.overview import newer_notice, overview
 from kit.course.reference import bring_reference
+from kit.storage import write_atomically
 from kit.trace.errors import KitError
-from kit.view.wording import count
+from kit.trace.plural import count
 
 _TABLE_CALL = "kit.lessons()"
 
@@ -115,8 +115,7 @@ def _remember_teams(folder: Path) -> list[str]:
     outside = (team for team in places.team_folders() if not folder.is_relative_to(team))
     teams = list(dict.fromkeys([*before, *outside]))
     if teams != before:
-        content = {"format": 1, "folders": list(map(str, teams))}
-        write_atomically(folder / places.TEAMS_FILE, json.dumps(content, indent=1) + "\n")
+        places.remember_teams(folder, teams)
     present = places.team_folders(folder)
     return [
         f"The team's folder {team} has no incidents now. If it has moved, run `kit start "

@@ -7,6 +7,7 @@ from kit.experiments.compare_table import Table
 from kit.experiments.explore import explore
 from kit.experiments.progress import Progress
 from kit.experiments.result import Result
+from kit.explorer.options import DEFAULT_EXECUTIONS
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
 
@@ -15,7 +16,7 @@ def compare(
     scenarios: Mapping[str, Callable[..., object]],
     variants: Mapping[str, Snippet],
     *,
-    max_executions: int = 20_000,
+    max_executions: int = DEFAULT_EXECUTIONS,
     hold_gil: bool = False,
     late_timeouts: bool = False,
 ) -> Table:

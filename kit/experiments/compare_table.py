@@ -11,10 +11,11 @@ from kit.snippet.declared import DeclaredSnippet
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
 from kit.trace.outcome import Outcome
+from kit.trace.plural import count
 from kit.trace.steps import Failure
 from kit.trace.verdict import Verdict
 from kit.view.markup import ALARM_TINT, AMBER_TINT, BLUE_TINT, MONO, RULE, element, escape
-from kit.view.wording import count, printable, shorten
+from kit.view.wording import printable, shorten
 
 _CELL = f"text-align:left;vertical-align:top;padding:6px 10px;border:1px solid {RULE}"
 _SMALL = "font-size:12px;font-weight:normal"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from kit.experiments.progress import Progress
 from kit.experiments.result import Result
 from kit.explorer import tasks
-from kit.explorer.options import Options
+from kit.explorer.options import DEFAULT_EXECUTIONS, Options
 from kit.runtime.python.shipping import pack
 from kit.runtime.python.snippet_module import WithModule, register_sources, require_scenario
 from kit.runtime.subject import Subject
@@ -31,7 +31,7 @@ def explore(
     snippet: Snippet | None = None,
     *,
     keep_going: bool = False,
-    max_executions: int = 20_000,
+    max_executions: int = DEFAULT_EXECUTIONS,
     allow_races: bool = False,
     hold_gil: bool = False,
     late_timeouts: bool = False,

@@ -36,6 +36,15 @@ class Result:
         return self.outcome.assumptions
 
     @property
+    def coverage(self) -> str:
+        """What was searched, as a sentence. Empty for a replay."""
+        return self.outcome.coverage
+
+    @property
+    def races(self) -> tuple[str, ...]:
+        return self.outcome.races
+
+    @property
     def failing(self) -> Literal["some", "every"] | None:
         """How many schedules fail. None if none does, or if the search stopped too early to say."""
         return self.outcome.failing

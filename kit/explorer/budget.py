@@ -3,8 +3,8 @@
 import time
 
 from kit.explorer.options import Options
-from kit.explorer.sentences import count
 from kit.sandbox.child import report_progress
+from kit.trace.plural import count
 
 _PROGRESS_SECONDS = 0.25
 

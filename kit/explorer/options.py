@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+DEFAULT_EXECUTIONS = 20_000
+
 
 @dataclass(frozen=True)
 class Options:

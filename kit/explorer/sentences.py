@@ -2,15 +2,12 @@
 
 from kit.runtime.exchange import Feature, Sighting
 from kit.trace.cycles import first_cycle
+from kit.trace.plural import count
 from kit.trace.source import Stack
 from kit.trace.steps import Action, Step, Trace, Wait, WaitKind
 from kit.trace.verdict import Verdict
 
 _MOST_WAITS = 4
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def duration(nanoseconds: int) -> str:

@@ -7,7 +7,7 @@ from kit.site.build import build_site
 from kit.site.folder import write_site
 from kit.site.lessons import lesson_page
 from kit.site.reference import manual_pages, reference_pages
-from kit.view.wording import count
+from kit.trace.plural import count
 
 
 def export(folder: Path) -> tuple[str, list[str]]:

@@ -11,6 +11,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
+from kit.storage import refuse_newer, write_atomically
 from kit.trace.errors import KitError
 
 MANIFEST = ".kit-site.json"
@@ -71,9 +72,9 @@ def _read_manifest(folder: Path) -> Digests:
     if not os.path.lexists(path):
         return {}
     with contextlib.suppress(ValueError):
-        match json.loads(path.read_bytes()):
-            case {"format": int(version)} if version > FORMAT:
-                raise KitError(f"{folder} was exported by a newer kit. Update this one.")
+        content = json.loads(path.read_bytes())
+        refuse_newer(path, content, FORMAT)
+        match content:
             case {"format": 1, "files": dict(files)} if all(
                 isinstance(digests, list) and _is_inside(name) for name, digests in files.items()
             ):
@@ -95,12 +96,7 @@ def _write(path: Path, data: bytes) -> None:
     if path.is_file() and path.read_bytes() == data:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
-    staged = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        staged.write_bytes(data)
-        staged.replace(path)
-    finally:
-        staged.unlink(missing_ok=True)
+    write_atomically(path, data)
 
 
 def _listed(names: list[str]) -> str:

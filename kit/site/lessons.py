@@ -15,9 +15,7 @@ _RECORDED = (
 
 
 def lesson_page(lesson: places.LessonFiles, warn: Callable[[str], object]) -> Page:
-    facts = read_incident_file(
-        lesson.folder / places.INCIDENT_FILE, f"{lesson.slug}/{places.INCIDENT_FILE}"
-    )
+    facts = read_incident_file(lesson.folder)
     cells = notebook.read_cells(lesson.notebook)
     if not notebook.is_run(cells):
         warn(f"{lesson.notebook} has cells that were never run, so its page lacks their outputs.")

@@ -91,13 +91,6 @@ def raise_if_full(output: str) -> None:
             raise OSError(number, os.strerror(number))
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        staged = Path(folder, path.name)
-        staged.write_bytes(content)
-        staged.replace(path)
-
-
 def _check_private(root: Path) -> None:
     """The kit runs what it finds here, so nobody else may be able to change or swap it."""
     try:

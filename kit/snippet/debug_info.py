@@ -11,6 +11,7 @@ from pathlib import Path
 
 from kit.snippet import cache
 from kit.snippet.ctype import CType
+from kit.storage import write_atomically
 from kit.trace.source import Location, Source
 
 _STORED = "debug-info-6.pickle"  # the number is the format's version
@@ -70,7 +71,7 @@ class DebugInfo:
             exported = (replace(f, locals=()) for f in info.functions if f.name in info.exports)
             info = replace(info, sources=(), lines=(), globals=(), functions=tuple(exported))
         with suppress(OSError):
-            cache.write_atomically(stored, pickle.dumps(info))
+            write_atomically(stored, pickle.dumps(info))
         return info
 
     def location(self, pc: int) -> Location | None:

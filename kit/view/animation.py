@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
+from kit.trace.plural import count
 from kit.trace.steps import Parting, Trace
 from kit.view import markup, wording
 from kit.view.landmarks import landmarks_at
@@ -57,7 +58,7 @@ class Animation:
     def _title(self) -> str:
         if self.trace.failure:
             return self.trace.failure.message
-        return f"A run of {wording.count(len(self.trace.steps), 'step')} in which nothing failed."
+        return f"A run of {count(len(self.trace.steps), 'step')} in which nothing failed."
 
     def _still(self) -> str:
         return svg_picture(self._board.scenes[-1], self._board.height, self._title)
@@ -71,7 +72,7 @@ class Animation:
             yield NO_STEPS
         for index in self._board.steps:
             if index > previous + 1:
-                yield f"({wording.count(index - previous - 1, 'step')} folded)"
+                yield f"({count(index - previous - 1, 'step')} folded)"
             step, previous = trace.steps[index], index
             notes = filter(None, [wording.place(step.stack), *landmarks_at(trace, None, index)])
             where = ", ".join(notes)

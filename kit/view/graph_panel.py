@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from kit.trace.cycles import first_cycle
+from kit.trace.plural import count
 from kit.trace.steps import Wait, WaitKind
-from kit.view import markup, wording
+from kit.view import markup
 from kit.view.moments import Moment
 from kit.view.scene import Box, Fill, Font, Point, Scene, Span, Stroke, Tone, fit, text_width, wrap
 
@@ -133,7 +134,7 @@ def _abridge(ring: list[Wait]) -> list[Wait]:
     if len(ring) <= MOST_ROWS:
         return ring
     *kept, last = ring[: MOST_ROWS - 1]
-    rest = wording.count(len(ring) - MOST_ROWS + 1, "more thread")
+    rest = count(len(ring) - MOST_ROWS + 1, "more thread")
     return [
         *kept,
         Wait(last.thread, last.kind, last.target, rest, ()),
@@ -144,7 +145,7 @@ def _abridge(ring: list[Wait]) -> list[Wait]:
 def draw_graph(scene: Scene, moment: Moment, box: Box, locks: Mapping[str, Fill]) -> None:
     graph = lay_out(moment)
     title = "WHO WAITS FOR WHOM" if moment.step.waits else "NOBODY WAITS"
-    more = f"  ({wording.count(graph.left_out, 'more wait')} not drawn)" if graph.left_out else ""
+    more = f"  ({count(graph.left_out, 'more wait')} not drawn)" if graph.left_out else ""
     heading = [Span(title, Tone.MUTED, True), Span(more, Tone.MUTED)]
     scene.text(Font("situation", 10), box.left + 8, box.top + 15, heading)
     # Threads have short names, so the left column gives its spare room to what they await.
@@ -183,7 +184,7 @@ def _name_lines(name: str, room: float) -> list[str]:
     """A long name takes the subtitle's line too. Of alternatives, the first stands for all."""
     first, *others = name.split(" or ")
     if others and text_width(name, 11) > room:
-        return [fit(first, room, 11), f"or {wording.count(len(others), 'other')}"]
+        return [fit(first, room, 11), f"or {count(len(others), 'other')}"]
     return wrap(name, room, 11, 2) or [""]
 
 

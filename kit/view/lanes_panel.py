@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from kit.trace.cycles import cycles
+from kit.trace.plural import count
 from kit.trace.steps import Action, Parting, Trace, WaitKind
 from kit.view import markup, wording
 from kit.view.landmarks import Landmark, landmarks, lead
@@ -68,7 +69,7 @@ class LanesPanel:
             bars = _pack(self._holds(thread), len(moments))
             height = max(_TRACK + len(bars) * (_BAR + 1) + 6, 30)
             box = Box(0, self.bottom, WIDTH, self.bottom + height)
-            name = wording.count(others, "other thread") if thread is None else thread
+            name = count(others, "other thread") if thread is None else thread
             self._lanes[thread] = _Lane(name, box, bars)
             self.bottom = box.bottom
         self._floor = self.bottom
@@ -268,5 +269,5 @@ def _pack(stretches: list[_Stretch], frames: int) -> list[list[_Stretch]]:
         return rows
     rest = [stretch for row in rows[_MOST_BARS:] for stretch in row]
     counts = [sum(frame in stretch.frames for stretch in rest) for frame in range(frames)]
-    label = f"up to {wording.count(max(counts), 'more lock')}"
+    label = f"up to {count(max(counts), 'more lock')}"
     return [*rows[:_MOST_BARS], list(_stretches([label if held else None for held in counts]))]

@@ -40,5 +40,11 @@ def element(tag: str, content: str, style: str = "") -> str:
     return f'<{tag} style="{style}">{content}</{tag}>' if style else f"<{tag}>{content}</{tag}>"
 
 
+def banner(content: str, colour: str) -> str:
+    """Sets a finding off from the page. `content` is HTML already."""
+    style = f"padding:6px 10px;border-left:5px solid {colour};background-color:{GREY_TINT}"
+    return element("div", content, style)
+
+
 def details(summary: str, content: str) -> str:
     return element("details", element("summary", escape(summary), "cursor:pointer") + content)

@@ -62,11 +62,7 @@ def report_parts_html(outcome: Outcome, replay_call: str | None) -> tuple[str, s
         colour, sign = markup.GREEN, "✓"
     else:
         colour, sign = markup.AMBER, "?"
-    headline = element(
-        "div",
-        element("b", f"{sign} {escape(outcome.summary)}"),
-        f"padding:6px 10px;border-left:5px solid {colour};background-color:{markup.GREY_TINT}",
-    )
+    headline = markup.banner(element("b", f"{sign} {escape(outcome.summary)}"), colour)
     sections = (
         element("div", _as_html(section), "margin-top:8px")
         for section in _sections(outcome, replay_call)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kit.trace.plural import count
 from kit.trace.source import Stack
 from kit.trace.steps import Trace, Wait, WaitKind
 from kit.view import markup, wording
@@ -125,7 +126,7 @@ def _abridge(rows: list[_Row], most: int) -> list[_Row]:
     shown, previous = [], -1
     for row in [*sorted(kept), len(rows)]:
         if row > previous + 1:
-            shown.append(_Row("", f"… {wording.count(row - previous - 1, 'more frame')}"))
+            shown.append(_Row("", f"… {count(row - previous - 1, 'more frame')}"))
         shown += rows[row : row + 1]
         previous = row
     return shown

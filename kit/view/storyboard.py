@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from kit.trace.plural import count
 from kit.trace.steps import Parting, Trace, WaitKind
 from kit.view import fault_panel, graph_panel, markup, wording
 from kit.view.folding import choose_frames
@@ -111,7 +112,7 @@ def _wrap_caption(caption: str) -> list[str]:
 def _draw_heading(
     scene: Scene, trace: Trace, parting: Parting | None, moment: Moment, folded: int
 ) -> None:
-    notes = [f"after {wording.count(folded, 'folded step')}"] if folded else []
+    notes = [f"after {count(folded, 'folded step')}"] if folded else []
     for mark in landmarks_at(trace, parting, moment.index):
         if mark is Landmark.PARTING and parting:
             other = wording.shorten(parting.thread, 30)

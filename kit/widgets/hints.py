@@ -4,8 +4,8 @@ from kit.catalogue.teaching import Exercise
 from kit.snippet.highlight import Row, highlighted
 from kit.snippet.listing import Listing
 from kit.trace.errors import KitError
+from kit.trace.plural import count
 from kit.view.markup import details, element
-from kit.view.wording import count
 from kit.widgets.markup import card, prose
 
 

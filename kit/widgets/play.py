@@ -113,8 +113,7 @@ class Play(Panel):
             self._on_win(failure)
 
     def _undo(self) -> None:
-        if self._game.can_undo:
-            self._game.undo()
+        self._game.undo()
         self._show(len(self._game.position.trace.steps))
 
     def _reset(self) -> None:

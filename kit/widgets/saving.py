@@ -2,7 +2,7 @@
 
 from typing import Any
 
-_LIVE = "application/vnd.jupyter.widget-view+json"
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
 def drop_live_panels(model: dict[str, Any], **_: object) -> None:
@@ -16,4 +16,4 @@ def drop_live_panels(model: dict[str, Any], **_: object) -> None:
     for cell in (model.get("content") or {}).get("cells", ()):
         for output in cell.get("outputs", ()):
             if "text/html" in output.get("data", {}):
-                output["data"].pop(_LIVE, None)
+                output["data"].pop(WIDGET_VIEW, None)

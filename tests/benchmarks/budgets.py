@@ -14,8 +14,9 @@ from pathlib import Path
 
 import nbformat
 
+from kit.authoring.stored import execute, read
 from kit.snippet.cache import cache_folder
-from tests.lessons.refresh import LESSONS, execute, read
+from tests.lessons.course import LESSONS
 
 # Runs in the lesson's kernel first, so that the calls timed are the very ones the lesson makes.
 STOPWATCH = """
@@ -52,7 +53,7 @@ def lesson_figures(path):
     first, last = map(nbformat.v4.new_code_cell, (STOPWATCH, READ_STOPWATCH))
     lesson.cells = [first, *lesson.cells, last]
     start = time.perf_counter()
-    execute(lesson)
+    execute(lesson, path)
     total = time.perf_counter() - start
     if set(cache_folder().glob("*")) - built:  # the cache was not warm, but now it is
         yield from lesson_figures(path)

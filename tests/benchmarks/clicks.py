@@ -14,8 +14,9 @@ from pathlib import Path
 
 import nbformat
 
+from kit.authoring.stored import read
 from tests.browser.lab import open_lab
-from tests.lessons.refresh import LESSONS, read
+from tests.lessons.course import LESSONS
 
 BUDGET_MS = 150
 CLICKS = 40

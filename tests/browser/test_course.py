@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 import kit
+from kit.authoring.stored import read
 from kit.catalogue.places import INCIDENTS
 from tests.browser.lab import PATIENCE_SECONDS
-from tests.lessons.refresh import read
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)

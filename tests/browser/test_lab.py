@@ -6,9 +6,10 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from kit.authoring.stored import METADATA, read
 from kit.view.animation import PLOTLY_TYPE
 from tests.browser.lab import PATIENCE_SECONDS
-from tests.lessons.refresh import LESSONS, METADATA, read
+from tests.lessons.course import LESSONS
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)

@@ -5,13 +5,15 @@ import pytest
 from playwright.sync_api import expect
 
 import kit
+from kit.authoring.stored import METADATA, execute, normalise
+from kit.catalogue.places import HOME
 from tests.browser.lab import PATIENCE_SECONDS
-from tests.lessons.refresh import METADATA, ROOT, execute, normalise
+from tests.lessons.course import LESSONS
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
-PROGRAM = ROOT / "tests/programs/verdicts/lock_order_bug.c"
+PROGRAM = HOME / "tests/programs/verdicts/lock_order_bug.c"
 PLAY = f"import kit\nkit.play(None, kit.Snippet.from_files({str(PROGRAM)!r}))"
 FIRST, SECOND = "print_then_scan", "scan_then_print"
 PREDICT = """from dataclasses import replace
@@ -147,7 +149,7 @@ def test_a_question_is_answered_live_and_when_only_read(lab):
     expect(panel).to_contain_text("Right. See a < b.")
 
     stored = notebook_of(PREDICT, "kit.hints(incident)", PLAY)
-    execute(stored)
+    execute(stored, LESSONS[0])
     normalise(stored)
     nbformat.write(stored, lab.folder / "stored.ipynb")
     lab.open("stored.ipynb")

@@ -1,7 +1,6 @@
 import datetime
 import pickle
 import warnings
-from pathlib import Path
 
 import pytest
 
@@ -84,17 +83,6 @@ def test_a_date_that_can_mean_only_one_day_is_read(load, date):
     assert load(TOML.replace("2020-02-03", date)).date == datetime.date(2020, 2, 3)
 
 
-def test_the_sample_of_format_1_opens():
-    sample = load_incident(Path(__file__).parent / "format-1")
-    assert (sample.title, sample.date, sample.number) == ("Café", datetime.date(2020, 2, 3), 50)
-    assert sample.sources == (("The fix", "https://example.org/2"),)
-    assert sample.variants["fixed"].expectations == (("main", "passed"),)
-    assert sample.variants["fixed"]._hardware_sources == ("device.c",)
-    assert [each.correct for each in sample.questions["first"].options] == [True, False]
-    exercise = sample.exercise
-    assert (exercise.merged, exercise.hold_gil, exercise.hints) == ("fixed", True, ("Count.",))
-
-
 def test_an_incident_needs_no_link(load):
     card = load(TOML.replace('link = "https://example.org/1"', ""))
     assert "href" not in card._repr_html_()
@@ -113,7 +101,6 @@ def test_the_card_escapes_text_and_spoils_nothing(load):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format = 1", "format = 2", "format is 2, but this kit reads 1"),
         ("minutes = 20", "minutes = ", "not valid TOML.*line 7"),
         ("minutes = 20", 'minutes = "20"', "minutes should be a valid integer, but is '20'"),
         ("minutes = 20", "", "minutes is missing. It should be a whole number"),

@@ -139,7 +139,7 @@ def test_a_lesson_that_is_not_installed_is_named_but_not_linked(saved):
     ("old", "new", "message"),
     [
         ("<!--", "", "should start with"),
-        ("format = 1", "format = 2", "format should be 1, but is 2"),
+        ("format = 1", "format = 0", "format should be 1, but is 0"),
         ("format = 1", "format = ", "not valid TOML"),
         ("lessons =", "lesson =", "lessons should be a list"),
         ("## Safe designs", "## Designs", "no section '## Safe designs'"),

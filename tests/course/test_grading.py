@@ -223,5 +223,5 @@ def test_a_broken_exercise_passes_nobody(grade, data, text, message):
 def test_wrong_arguments_are_named(incident):
     with pytest.raises(kit.KitError, match="must be a snippet, not a str"):
         kit.grade(STARTER, incident)
-    with pytest.raises(kit.KitError, match="needs an incident"):
+    with pytest.raises(kit.KitError, match=r"what kit.incident\(slug\) returns"):
         kit.grade(incident.original, "counter")

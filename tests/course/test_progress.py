@@ -2,13 +2,11 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from kit.catalogue import places
 from kit.course import progress
-from kit.course.overview import overview
 from kit.trace.errors import KitError
 
 
@@ -110,14 +108,3 @@ def test_a_failed_write_raises_nothing_and_keeps_the_old_file(folder, monkeypatc
     assert "No space left" in capsys.readouterr().err
     assert progress.read(folder) == {"demo": {"broke": [""]}}
     assert {path.name for path in (folder / places.STATE).iterdir()} == {"lock", "progress.json"}
-
-
-def test_the_sample_of_format_1_opens(folder):
-    sample = Path(__file__).with_name("progress-format-1.json")
-    progress.progress_file(folder).write_bytes(sample.read_bytes())
-    done = [
-        (lesson.number, lesson.predicted, lesson.is_fixed)
-        for lesson in overview(folder).lessons
-        if lesson.is_broken
-    ]
-    assert done == [("00", 2, True), ("03", 0, False)]

@@ -11,9 +11,11 @@ from xml.etree import ElementTree
 import pytest
 
 from kit.authoring.form import form_problems
+from kit.authoring.stored import read
 from kit.catalogue import places
 from kit.catalogue.incident import load_incident
-from tests.lessons.refresh import LESSONS, ROOT, read
+from kit.catalogue.places import HOME
+from tests.lessons.course import LESSONS
 
 every_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 
@@ -39,14 +41,14 @@ def test_it_has_the_form_that_keeps_it_tested(path):
 
 @every_lesson
 def test_nothing_of_the_authors_machine_is_stored(path):
-    assert not re.search(f"{re.escape(str(ROOT))}|/(home|root|tmp|Users)/", path.read_text())
+    assert not re.search(f"{re.escape(str(HOME))}|/(home|root|tmp|Users)/", path.read_text())
 
 
 @pytest.mark.slow
 @every_lesson
 def test_it_goes_red_when_the_merged_fix_is_undone(path, tmp_path):
     for folder in ("kit", "data"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+        shutil.copytree(HOME / folder, tmp_path / folder)
     shutil.copy(path, tmp_path)
     incident = tmp_path / "data/incidents" / slug(path)
     variants = tomllib.loads((incident / "incident.toml").read_text())["variants"]

@@ -5,12 +5,12 @@ import json
 import nbformat
 from nbformat import v4
 
+from kit.authoring.stored import METADATA
 from kit.catalogue.incident import load_incident
 from kit.view.animation import Animation
 from kit.view.report import report_html
 from kit.widgets.hints import Hints
 from kit.widgets.predict import Prediction
-from tests.lessons.refresh import METADATA
 from tests.view import runs
 
 FIELD = "</title></script><script>window.ran=1</script><img src=x onerror=ran=1><b>%{x}</b> $x$"

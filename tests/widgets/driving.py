@@ -5,7 +5,7 @@ import re
 
 import ipywidgets
 
-from tests.lessons.refresh import WIDGET_VIEW
+from kit.widgets.saving import WIDGET_VIEW
 
 
 def widgets(panel):

@@ -7,19 +7,20 @@ import ipywidgets
 import pytest
 
 import kit
+from kit.catalogue.places import HOME
 from kit.experiments.game import Game
 from kit.snippet.declared import DeclaredSnippet
 from kit.trace.verdict import Verdict
 from kit.view.animation import PLOTLY_TYPE
 from kit.widgets.commentary import default_goal
-from tests.lessons.refresh import ROOT, WIDGET_VIEW
+from kit.widgets.saving import WIDGET_VIEW
 from tests.widgets.driving import button, buttons, click, markup, run_until_blocked, text, widgets
 
 FIRST, SECOND = "print_then_scan", "scan_then_print"
 
 
 def program(name):
-    return kit.Snippet.from_files(ROOT / "tests/programs/verdicts" / name)
+    return kit.Snippet.from_files(HOME / "tests/programs/verdicts" / name)
 
 
 @pytest.fixture(scope="module")

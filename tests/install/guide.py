@@ -1,19 +1,13 @@
 """Follows a page of the manual as a reader would."""
 
-import re
 import subprocess
 
 from kit.catalogue.places import DOCS
-
-_BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+from tests.docs.blocks import blocks
 
 
 def steps(page):
-    """Each block's language and text, and the file that the sentence before it ends with."""
-    text = (DOCS / page).read_text()
-    for block in _BLOCK.finditer(text):
-        file = re.search(r"`([^`]+)`:\s*$", text[: block.start()])
-        yield block[1], block[2], file and file[1]
+    return blocks(DOCS / page)
 
 
 def shell(script, folder, environment, status=0):
@@ -29,13 +23,14 @@ def shell(script, folder, environment, status=0):
     return ran.stdout
 
 
+def run_block(block, folder, environment):
+    """Runs a command, and adds any other block to its file. Returns what was printed."""
+    if block.language == "sh":
+        return shell(block.text, folder, environment, status=int("# fails" in block.text))
+    with (folder / block.file).open("a") as target:
+        target.write(block.text)
+    return ""
+
+
 def follow(page, folder, environment):
-    """Runs each command, and adds every other block to its file. Returns what was printed."""
-    printed = []
-    for language, text, file in steps(page):
-        if language == "sh":
-            printed.append(shell(text, folder, environment, status=int("# fails" in text)))
-        else:
-            with (folder / file).open("a") as target:
-                target.write(text)
-    return "".join(printed)
+    return "".join(run_block(block, folder, environment) for block in steps(page))

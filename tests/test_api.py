@@ -1,4 +1,4 @@
-"""The public API, in full. A change here has to be meant, and the manual or a lesson must use it."""
+"""The public API, in full. The manual or a lesson must use whatever is added to it."""
 
 import inspect
 import json

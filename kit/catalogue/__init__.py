@@ -1,1 +1,1 @@
-"""Incidents: loaded from data/, validated, and shown."""
+"""Incidents and patterns: loaded from data/, validated, and shown."""

@@ -35,6 +35,10 @@ def waits_for_itself(wait: Wait) -> bool:
     return wait.kind is WaitKind.LOCK and wait.holder == wait.thread
 
 
+def held_at_the_end(trace: Trace, thread: str) -> list[str]:
+    return [hold.lock for hold in trace.steps[-1].held if hold.thread == thread]
+
+
 def taken_at(trace: Trace, lock: str, thread: str) -> int:
     """The step since which `thread` has held a lock that it holds at the end."""
     hold, since = Hold(lock, thread), len(trace.steps) - 1
@@ -53,7 +57,7 @@ def _history(trace: Trace, wait: Wait) -> str:
         since = taken_at(trace, wait.target, wait.thread)
         if stack := trace.steps[since].stack:
             history += f" It took the lock in step {since + 1}, at {stack[0]}."
-    held = [hold.lock for hold in trace.steps[-1].held if hold.thread == wait.thread]
+    held = held_at_the_end(trace, wait.thread)
     if wait.kind is WaitKind.SPIN and held:
         history += f" It holds {wording.listing(held)}."
     return history

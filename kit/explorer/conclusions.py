@@ -15,7 +15,7 @@ from kit.explorer.sweep import Findings, data_races, signature, sweep
 from kit.runtime.build import build_instrumented, build_runtime
 from kit.runtime.exchange import Ending, Feature, Sighting
 from kit.runtime.subject import Subject
-from kit.runtime.unmodelled import assembly_in
+from kit.runtime.unmodelled import unseen_code_in
 from kit.trace.outcome import ONE_CLEAN_RUN, Counterexample, Outcome
 from kit.trace.schedule import Turn
 from kit.trace.steps import Parting
@@ -112,8 +112,8 @@ def replay_outcome(subject: Subject, turns: list[Turn], options: Options) -> Out
 def start(subject: Subject) -> Executor | Outcome:
     build_runtime()
     built = build_instrumented(subject.snippet) if subject.snippet else None
-    if built and (line := assembly_in(built.debug_info.sources)):
-        summary = f"Inconclusive: the model does not cover the inline assembly at {line}."
+    if built and (code := unseen_code_in(built.debug_info.sources)):
+        summary = f"Inconclusive: the model does not cover {code}."
         return Outcome(Verdict.INCONCLUSIVE, summary, executions=0, complete=False)
     return Executor(subject, built)
 

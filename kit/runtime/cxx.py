@@ -35,7 +35,7 @@ _COVERED = re.compile(
         | (bad_\w+|exception|\w+_error|out_of_range|invalid_argument|nested_exception)::
         | (current|rethrow|uncaught)_exception | __exception_ptr:: | type_info:: | error_code::
         | thread:: | condition_variable:: | chrono:: | __once_ | _Sp_ | __atomic_futex_
-        | __future_base::(?!.*_Make_ready::_M_set)
+        | __future_base::
         | basic_string<char, | _Rb_tree_ | __detail::_(List_node_base|Prime_rehash) | _Hash_bytes
         | c(out|err|log)$ | ostream:: | ios_base::(?!sync_with_stdio) | ios_base_library_init
         | basic_(ios|ostream|ostringstream|stringstream|stringbuf|streambuf)<char,
@@ -80,4 +80,4 @@ def _shortened(name: str) -> str:
     while (shorter := re.sub(r"(?<=\w)<[^<>]*>", "", name)) != name:
         name = shorter
     name = name.partition("(")[0]
-    return re.sub(r"(\w+)::~?\1$", r"\1", name).replace("basic_", "")
+    return re.sub(r"(\w+)::(~?\1|_M_\w+)$", r"\1", name).replace("basic_", "")

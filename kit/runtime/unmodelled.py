@@ -31,6 +31,7 @@ _PYTHON_THREADING = ("PyThread_", "PyMutex_", "PyEval_Acquire", "PyEval_Release"
 _ASSEMBLY = re.compile(
     r"\b(?:asm|__asm|__asm__)\b[\w\s]*\((?P<template>(?:[\s\\]|\"[^\"]*\")*)(?P<end>[:)]?)"
 )
+_OPENMP = re.compile(r"#[ \t]*pragma[ \t]+omp\b(?![ \t]+simd)")  # the compiler would ignore it
 _DECLARED = re.compile(r"\bextern\b[^;{}#]*$")
 _IDLE = re.compile(r"|nop|pause|yield|rep|rep\s+nop|[lms]fence|isb|d[ms]b\s+\w+", re.IGNORECASE)
 
@@ -44,10 +45,12 @@ def unmodelled_among(names: Set[str]) -> list[str]:
     )
 
 
-def assembly_in(sources: Iterable[Source]) -> str | None:
-    """The line of the first inline assembly that may do something, which no hook would see."""
+def unseen_code_in(sources: Iterable[Source]) -> str | None:
+    """The first code that may do something which no hook would see, and its line."""
     for source in sources:
         code = code_only(source.text)
+        if found := _OPENMP.search(code):
+            return f"the OpenMP directive at {_line_of(found, source)}"
         for found in _ASSEMBLY.finditer(code):
             literals = re.findall(r'"([^"]*)"', source.text[slice(*found.span("template"))])
             parts = re.split(r"\\[nt]|;", "".join(literals))
@@ -55,5 +58,9 @@ def assembly_in(sources: Iterable[Source]) -> str | None:
             # A declaration may give the linker another name for a function in this way.
             is_label = found["end"] == ")" and _DECLARED.search(code[: found.start()][-200:])
             if not is_idle and not is_label:
-                return f"{source.name}:{code[: found.start()].count('\n') + 1}"
+                return f"the inline assembly at {_line_of(found, source)}"
     return None
+
+
+def _line_of(found: re.Match[str], source: Source) -> str:
+    return f"{source.name}:{found.string[: found.start()].count('\n') + 1}"

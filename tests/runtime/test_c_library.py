@@ -38,6 +38,19 @@ def test_what_a_call_writes_can_race_with_what_another_reads(c_threads, call):
     assert c_threads(shared, call, "int n = atoi(text);").verdict == "data-race"
 
 
+@pytest.mark.parametrize(
+    ("shared", "own"),
+    [
+        ("localtime(&t)->tm_year == 70", "localtime_r(&t, &date)->tm_year == 70"),
+        ('strstr(ctime(&t), "1970")', 'strstr(ctime_r(&t, text), "1970")'),
+    ],
+)
+def test_threads_share_the_buffers_for_dates(c_threads, shared, own):
+    body = "time_t t = 0; struct tm date; char text[26]; assert({});".format
+    assert c_threads("", body(shared), body(shared)).verdict == "data-race"
+    assert c_threads("", body(shared), body(own)).verdict == "passed"
+
+
 def test_threads_share_the_state_of_rand(c_threads):
     before = "srand(1); first = rand(); srand(1);"
     result = c_threads("int first;", "assert(rand() == first);", "rand();", before=before)
@@ -51,6 +64,7 @@ def test_threads_share_the_state_of_rand(c_threads):
         ("pointer(pthread_self());", "pthread_cancel"),
         ('write(7, "", 1);', "a file or a socket"),
         ('int n; __asm__ volatile("lock; incl %0" : "+m"(n));', "inline assembly at snippet.c"),
+        ("\n#pragma omp parallel\n{}", "OpenMP directive at snippet.c"),
     ],
 )
 def test_what_has_no_model_is_named(c_threads, call, cause):

@@ -38,6 +38,7 @@ TWINS = kit.Snippet.from_files(Path(__file__).parent.parent / "programs/cxx/twin
         ("unkept_promise", "deadlock", "main waits on promise"),
         ("polling", "livelock", "main spins on stop"),
         ("joined_by_the_base_class", "crash", "run calls a pure virtual function"),
+        ("task_that_is_dropped", "assertion", "Broken promise"),
         ("async_race", "data-race", " total at"),
     ],
 )
@@ -54,6 +55,11 @@ def test_threads_are_named_after_their_function_or_else_their_variable():
     names = "main produce consume#1 audit logger pool consume#2 serve timer"
     assert " ".join(trace.threads) == names
     assert next(step for step in trace.steps if step.thread == "timer").stack[0].line == 274
+
+
+def test_a_future_that_is_made_ready_at_thread_exit_has_no_model():
+    result = kit.explore(lambda lib: lib.ready_at_thread_exit(), TWINS)
+    assert (result.verdict, "at thread exit" in result.summary) == ("inconclusive", True)
 
 
 def test_keeps_what_streams_print():

@@ -208,6 +208,48 @@ TWINS = {
         """,
         ("assertion", "pass", "client.sent"),
     ),
+    "a finalizer takes the lock that its thread holds": (
+        """
+        lock = threading.GAP()
+        class Entry:
+            def __del__(self):
+                with lock: pass
+        entries = [Entry()]
+        with lock: entries.clear()
+        """,
+        ("deadlock", "Lock", "RLock"),
+    ),
+    "a test case loses an update": (
+        """
+        import unittest
+        class Counting(unittest.TestCase):
+            def setUp(self): self.count, self.lock = 0, threading.Lock()
+            def add(self):
+                with GAP: self.count += 1
+            @unittest.skip("not now")
+            def test_nothing(self): self.fail()
+            def test_two(self):
+                together(self.add, self.add)
+                with self.assertRaises(RuntimeError): self.lock.release()
+                with self.subTest(): self.assertEqual(self.count, 2)
+        unittest.main()
+        """,
+        ("assertion", "threading.Lock()", "self.lock"),
+    ),
+    "a date is past": (
+        """
+        import argparse, os
+        from datetime import datetime, timedelta
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--pause", type=int, default=os.environ.get("PAUSE_UNSET", "GAP"))
+        expiry = datetime.now() + timedelta(seconds=60)
+        class Pacer: pause = time.sleep
+        Pacer().pause(parser.parse_args().pause)
+        print(time.strftime("%X"), time.ctime(), expiry.isoformat(), f"{expiry:%X}")
+        assert datetime.now() < expiry
+        """,
+        ("assertion", "61", "1"),
+    ),
     "a draw is unlucky": (
         """
         draw = random.uniform(1, 2)
@@ -238,6 +280,40 @@ def test_the_bug_is_found_and_its_fix_passes(outcome_of, name):
     assert failing.verdict == verdict, failing.summary
     assert [source.name for source in failing.counterexamples[0].trace.sources] == ["program.py"]
     passing = outcome_of(program(text.replace("GAP", fix)))
+    assert passing.verdict == "passed", passing.summary
+
+
+@pytest.mark.parametrize(
+    ("shared", "one", "other"),
+    [
+        ("dict(a=[1])", "copy.deepcopy(shared)", "shared.update(b=2)"),
+        ("Record(dict(a=1))", "copy.deepcopy(shared)", "shared.items.update(b=2)"),
+        ("Record(dict(a=1))", "dataclasses.asdict(shared)", "shared.items.update(b=2)"),
+        ("dict(a=1)", "json.dump(shared, io.StringIO())", "shared.update(b=2)"),
+        ("collections.deque([1, 2])", "statistics.mean(shared)", "shared.append(3)"),
+        ("[1, 2]", "random.choice(shared)", "shared.pop()"),
+        ("collections.Counter(a=1)", "shared.update(a=1); once(shared['a'])", None),
+        ("collections.UserDict()", "agree(shared.setdefault(0, Record(1)))", None),
+        ("weakref.WeakValueDictionary()", "agree(shared.setdefault(0, Record(1)))", None),
+    ],
+)  # fmt: skip
+def test_a_library_function_written_in_python_can_be_interrupted(outcome_of, shared, one, other):
+    source = f"""
+    import copy, dataclasses, io, json, statistics, weakref
+    @dataclasses.dataclass
+    class Record: items: object
+    shared, lock, got = {shared}, threading.Lock(), []
+    def once(value): got.append(value); assert len(got) < 2 or shared['a'] == 3
+    def agree(value): got.append(value); assert got[0] is value
+    def one():
+        with GAP: {one}
+    def other():
+        with GAP: {other or one}
+    together(one, other)
+    """
+    failing = outcome_of(program(source.replace("GAP", "threading.Lock()")))
+    assert failing.verdict == "assertion", failing.summary
+    passing = outcome_of(program(source.replace("GAP", "lock")))
     assert passing.verdict == "passed", passing.summary
 
 

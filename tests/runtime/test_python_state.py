@@ -201,7 +201,7 @@ assert order[-1] == "dead"
         ("import random\nrandom.SystemRandom()", "SystemRandom"),
         ("import os\nos.getcwd()", "os.getcwd"),
         ("import os\nos.urandom(1)", "os.urandom"),
-        ("import datetime\ndatetime.datetime.now()", "datetime"),
+        ("import collections, datetime as d\ncollections.defaultdict(d.datetime.now)", "now"),
         ("import socket\nsocket.socket()", "socket"),
         ("import signal\nsignal.alarm(1)", "signal"),
         ("import subprocess\nsubprocess.run('true')", "subprocess"),

@@ -55,6 +55,12 @@ EXPORT void __kit_fail(bool is_crash, const char *phrase) {
     fail(is_crash ? FAULT_CRASH : FAULT_ASSERTION, 0, phrase);
 }
 
+EXPORT void __kit_give_up(const char *reason) {
+    ENTER();
+    self->site = users_site();
+    give_up(reason);
+}
+
 EXPORT void __kit_exit_thread(void *result) {
     ENTER();
     exit_pthread(result);

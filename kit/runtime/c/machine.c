@@ -27,11 +27,30 @@ MODEL(struct tm *, gmtime_r, (const time_t *time, struct tm *into),
       (READS(time, sizeof *time), WRITES(into, sizeof *into)), gmtime_r(time, into))
 ALIAS(localtime_r, gmtime_r)
 
-static struct tm shared_date; /* two threads that use it at once do race */
-MODEL(struct tm *, gmtime, (const time_t *time),
-      (READS(time, sizeof *time), WRITES(&shared_date, sizeof shared_date)),
-      gmtime_r(time, &shared_date))
+/* These results are in the C library's own buffers, so two threads that use one at once do race. */
+EXPORT struct tm *__wrap_gmtime(const time_t *time) {
+    ENTER_CALL();
+    READS(time, sizeof *time);
+    struct tm *date = gmtime(time);
+    WROTE(date, date ? sizeof *date : 0);
+    return date;
+}
 ALIAS(localtime, gmtime)
+
+static char *date_as_text(const struct tm *date, char *into, bool is_touch) {
+    char *text = into ? asctime_r(date, into) : asctime(date);
+    WROTE(text, text ? strlen(text) + 1 : 0);
+    return text;
+}
+
+MODEL(char *, asctime_r, (const struct tm *date, char *into), READS(date, sizeof *date),
+      date_as_text(date, into, is_touch))
+MODEL(char *, asctime, (const struct tm *date), READS(date, sizeof *date),
+      date_as_text(date, NULL, is_touch))
+MODEL(char *, ctime_r, (const time_t *time, char *into), READS(time, sizeof *time),
+      date_as_text(gmtime_r(time, &(struct tm){0}), into, is_touch))
+MODEL(char *, ctime, (const time_t *time), READS(time, sizeof *time),
+      date_as_text(gmtime_r(time, &(struct tm){0}), NULL, is_touch))
 
 EXPORT size_t __wrap_strftime(char *to, size_t size, const char *format, const struct tm *date) {
     ENTER_CALL();

@@ -14,6 +14,7 @@ void __kit_guard_release(const void *guard);
 bool __kit_futex_wait(const unsigned *word, unsigned expected, const timespec *deadline);
 void __kit_futex_wake(const unsigned *word);
 [[noreturn]] void __kit_fail(bool is_crash, const char *phrase);
+[[noreturn]] void __kit_give_up(const char *reason);
 [[noreturn]] void __kit_exit_thread(void *result);
 }
 
@@ -89,6 +90,11 @@ void __glibcxx_assert_fail(const char *, int, const char *, const char *conditio
     __kit_fail(true, phrase);
 }
 } // namespace std
+
+/* Every packaged_task refers to this, though few call it. */
+extern "C" void __wrap__ZNSt13__future_base13_State_baseV211_Make_ready6_M_setEv() {
+    __kit_give_up("made a future ready at thread exit, which the model does not cover");
+}
 
 namespace __gnu_cxx {
 void __verbose_terminate_handler() {

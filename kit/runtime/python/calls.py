@@ -9,7 +9,7 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
 from typing import Any
 
-from kit.runtime.python import libraries, sharing, sources, usage
+from kit.runtime.python import clock, libraries, sharing, sources, stepwise, usage
 from kit.runtime.python.places import Attribute
 from kit.runtime.python.usage import ATOMS, CONTAINERS, Use
 from kit.runtime.scheduler import not_modelled, scheduler
@@ -73,6 +73,10 @@ def callee(site: int, function: Any) -> Any:
         return substitutes[id(function)]
     if not scheduler.is_executing:
         return function
+    if stand_in := stepwise.copy_of(function):
+        return stand_in
+    if libraries.gives_todays_date(function):
+        return partial(clock.today, function)
     if id(function) in _BY_HAND:
         return partial(_BY_HAND[id(function)], site)
     if isinstance(function, type) and issubclass(function, _C_FUNCTION):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 
-from kit.runtime.python import sharing, shipping, sources
+from kit.runtime.python import sharing, shipping, sources, stepwise
 
 # Each is imported afresh if the program asks for it, and then changed by one of our modules.
 _ADAPTERS = {
@@ -17,6 +17,7 @@ _ADAPTERS = {
     "logging": "logs",
     "random": "chance",
     "concurrent.futures": "pools",
+    "unittest": "unit_tests",
 }
 
 _user_modules: dict[str, str | None] = {}
@@ -39,6 +40,7 @@ def load_ahead(text: str) -> None:
 
     In an execution that would be slow, and would leave memory a little different each time.
     """
+    stepwise.prepare_mentioned()
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import):
             for alias in node.names:

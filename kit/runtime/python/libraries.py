@@ -2,8 +2,9 @@
 
 import ctypes
 from collections.abc import Callable
+from datetime import date
 from functools import cache
-from types import ModuleType
+from types import BuiltinFunctionType, ModuleType
 from typing import Any
 
 from kit.runtime.python import sources
@@ -12,12 +13,12 @@ from kit.runtime.python import sources
 _READ_ARGUMENTS = """
     builtins abc _abc annotationlib base64 binascii cmath copy enum fractions hashlib _hashlib json
     _json keyword logging math numbers pprint re _sre statistics string textwrap traceback typing
-    _typing unicodedata warnings _warnings
+    _typing unicodedata warnings _warnings copyreg datetime
 """
 _MAY_WRITE_ARGUMENTS = """
     array bisect _bisect collections _collections contextlib ctypes _ctypes dataclasses decimal
     functools _functools heapq _heapq itertools operator _operator struct _struct types
-    weakref _weakref _weakrefset contextvars _contextvars graphlib random _random
+    weakref _weakref _weakrefset contextvars _contextvars graphlib random _random argparse
 """
 READ_ARGUMENTS = frozenset(_READ_ARGUMENTS.split())
 KNOWN = READ_ARGUMENTS | frozenset(_MAY_WRITE_ARGUMENTS.split())
@@ -31,8 +32,12 @@ UNMODELLED_FUNCTIONS: tuple[object, ...] = (
 # Exceptions to what a module's name says, either way.
 _HARMLESS = """
     concurrent.futures._base.Executor concurrent.futures._base.DoneAndNotDoneFutures
-    _thread._local _thread._ExceptHookArgs _thread.exit _thread.stack_size datetime.timedelta
+    _thread._local _thread._ExceptHookArgs _thread.exit _thread.stack_size
     _io.StringIO _io.BytesIO _io._TextIOBase _io._BufferedIOBase _io._IOBase
+    unittest.case.TestCase unittest.case.SkipTest unittest.case.skip unittest.case.skipIf
+    unittest.case.skipUnless unittest.case.expectedFailure unittest.case.decorator unittest.case._id
+    unittest.case._AssertRaisesContext unittest.case._AssertRaisesBaseContext
+    unittest.case._BaseTestCaseContext time.struct_time time.mktime os.encode os.decode
     os._Environ os.cpu_count os.getenv os.waitstatus_to_exitcode
     os.WIFEXITED os.WEXITSTATUS os.WIFSIGNALED
     posixpath.join posixpath.basename posixpath.dirname genericpath._splitext posixpath.splitext
@@ -42,10 +47,21 @@ _HARMLESS = """
     logging.handlers.BufferingHandler
 """
 _HARMLESS_NAMES = frozenset(_HARMLESS.split())
-_UNKNOWN_PARTS = ("logging.handlers.", "logging.config.", "random.SystemRandom")
+_UNKNOWN_PARTS = (
+    "logging.handlers.",
+    "logging.config.",
+    "random.SystemRandom",
+    "argparse.FileType",
+)
 
 surveys: dict[str, Callable[[Any, Any], Any]] = {}
 """By module: given a function and its receiver, makes a `Survey` of the module's own state."""
+
+
+def gives_todays_date(function: Any) -> bool:
+    kind = getattr(function, "__self__", None) if type(function) is BuiltinFunctionType else None
+    is_date = isinstance(kind, type) and issubclass(kind, date)
+    return is_date and function.__name__ in ("now", "utcnow", "today")
 
 
 def qualified(module: str, name: str) -> str:

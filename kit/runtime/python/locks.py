@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from kit.runtime.python import calls, hooks, notes
+from kit.runtime.python import calls, hooks, notes, sharing, sources
 from kit.runtime.python.primitives import Primitive, seconds_of, span, timeout_code
 from kit.runtime.python.sharing import Site
 from kit.runtime.scheduler import DO_NOT_WAIT, NO_DEADLINE, scheduler
@@ -72,6 +72,8 @@ class RLock(_Mutex):
         return True
 
     def release(self) -> None:
+        if sources.finalizers_matter:
+            sharing.prepare()  # one that is due may take this lock again
         if not self._is_owned():
             raise RuntimeError("cannot release un-acquired lock")
         self._depth -= 1

@@ -193,6 +193,8 @@ def _changes_when_read(kind: type) -> bool:
 
 def _passed_function(function: BuiltinFunctionType | FunctionType) -> list[Use]:
     """A function handed to a library is called with no hook in between."""
+    if libraries.gives_todays_date(function):
+        not_modelled(f"{function.__qualname__} as an argument of a library function")
     receiver = getattr(function, "__self__", None)
     if receiver is not None and not isinstance(receiver, ModuleType):
         return surface(receiver, True)

@@ -309,3 +309,15 @@ TWIN(joined_by_the_base_class) {
     if (fixed)
         printer.runner.join();
 }
+
+TWIN(task_that_is_dropped) {
+    std::packaged_task<int()> task([] { return 1; });
+    std::future<int> result = task.get_future();
+    std::thread worker([&] { fixed ? task() : task.reset(); });
+    worker.join();
+    assert(result.get() == 1);
+}
+
+extern "C" void ready_at_thread_exit() {
+    std::promise<void>().set_value_at_thread_exit();
+}

@@ -1,0 +1,5 @@
+static npy_api &get(PyObject *numpy) {
+    static npy_api api;
+    api = lookup(numpy);
+    return api;
+}

@@ -1,0 +1,4 @@
+static npy_api &get(PyObject *numpy) {
+    static npy_api api = lookup(numpy);
+    return api;
+}

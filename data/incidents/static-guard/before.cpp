@@ -1,0 +1,3 @@
+static PyObject *import_core(PyObject *numpy) {
+    return PyObject_GetAttrString(numpy, "core");
+}

@@ -56,7 +56,15 @@ def test_it_goes_red_when_the_merged_fix_is_undone(path, tmp_path):
     shutil.copy(incident / by_name["original"]["file"], incident / by_name["merged"]["file"])
 
     nbval = subprocess.run(
-        [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "--junitxml=red.xml"],
+        [
+            sys.executable,
+            "-m",
+            "pytest",
+            "--nbval",
+            "--nbval-current-env",
+            "--junitxml=red.xml",
+            path.name,
+        ],
         cwd=tmp_path,
         env=os.environ | {"PYTHONPATH": str(tmp_path)},
         capture_output=True,

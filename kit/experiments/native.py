@@ -20,6 +20,7 @@ from kit.runtime.python.snippet_module import require_scenario
 from kit.sandbox.worker import run_in_worker
 from kit.snippet.snippet import Snippet
 from kit.trace.errors import KitError
+from kit.trace.plural import count
 from kit.view import markup
 
 # Inlined code, such as Py_DECREF, would hide the line that called it.
@@ -44,7 +45,7 @@ class NativeResult:
 
     @property
     def failed(self) -> int:
-        return sum(count for _, count in self.failures)
+        return sum(times for _, times in self.failures)
 
     @property
     def runs(self) -> int:
@@ -53,13 +54,13 @@ class NativeResult:
     @property
     def summary(self) -> str:
         return (
-            f"Of {self.runs:,} run{'s' * (self.runs != 1)} with no scheduler, {self.clean:,} "
+            f"Of {count(self.runs, 'run')} with no scheduler, {self.clean:,} "
             f"ended cleanly, {self.failed:,} failed and {self.hung:,} hung."
         )
 
     def _details(self) -> str:
-        lines = [f"{count:,} × {message}" for message, count in self.failures[:_MAX_MESSAGES]]
-        if others := sum(count for _, count in self.failures[_MAX_MESSAGES:]):
+        lines = [f"{times:,} × {message}" for message, times in self.failures[:_MAX_MESSAGES]]
+        if others := sum(times for _, times in self.failures[_MAX_MESSAGES:]):
             lines.append(f"{others:,} × other messages")
         if self.runs < self.requested:
             when = "at that limit" if self._met_limit else f"after {self.hung} hangs"
@@ -83,11 +84,7 @@ class NativeResult:
         if self._all_frames:
             frames = markup.element("pre", markup.escape(self._all_frames), style)
             body += markup.details("The same stacks with no frame folded away", frames)
-        return markup.element(
-            "div",
-            markup.element("b", self.summary) + body,
-            f"padding:6px 10px;border-left:5px solid {colour};background-color:{markup.GREY_TINT}",
-        )
+        return markup.banner(markup.element("b", self.summary) + body, colour)
 
 
 def run_native(

@@ -14,6 +14,7 @@ from kit.snippet.debug_info import DebugInfo
 from kit.view.wording import shorten
 
 _KIT = Path(__file__).parents[1]
+_COURSE = _KIT / "bundled"  # in an installed kit: the exercises' scenarios are here
 _MAX_THREADS = 12
 _MAX_ROWS = 40
 # Frames of the C library and the interpreter that say why the frames above them are running.
@@ -38,7 +39,7 @@ def is_machinery(file: str) -> bool:
     is_standard = path.is_relative_to(sysconfig.get_path("stdlib"))
     return (
         file.startswith(("<string>", "<frozen ", "<shim>"))
-        or path.is_relative_to(_KIT)
+        or (path.is_relative_to(_KIT) and not path.is_relative_to(_COURSE))
         or (is_standard and "site-packages" not in path.parts)
     )
 

@@ -118,3 +118,5 @@ def test_the_manual_or_a_lesson_uses_all_of_it(lessons):
 def test_the_lessons_use_nothing_else(lessons):
     assert set(re.findall(r"\bkit\.(\w+)", lessons)) <= set(kit.__all__)
     assert "from kit" not in lessons
+    internal = {name for names in INTERNAL.values() for name in names.split()}
+    assert set(re.findall(r"\.(\w+)", lessons)) & internal == set()

@@ -81,7 +81,7 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
     example = passing and confirm(executor, passing.model, passing.choices, allow_races=True)
     outcome = replace(outcome, example=example.trace if example else None)
     if not findings.is_complete:
-        return outcome
+        return replace(outcome, advice=sentences.FEWER_STEPS * findings.met_step_limit)
     return replace(outcome, verdict=Verdict.PASSED, summary="Passed: no schedule fails.")
 
 

@@ -33,6 +33,9 @@ def coverage(threads: int, executions: int, samples: int, *, is_complete: bool) 
     return f"The search covered every interleaving of {threads} threads in {searched}."
 
 
+FEWER_STEPS = "Make each loop end after two or three rounds, which is enough to show most bugs."
+
+
 def timeout_advice(failing: Trace, are_late: bool) -> str:
     is_livelock = failing.failure and failing.failure.verdict is Verdict.LIVELOCK
     actions = {effect.action for step in failing.steps for effect in step.effects}

@@ -11,6 +11,7 @@ from kit.search.moves import Choice
 # Counted in executions, so that the result does not depend on the machine's speed.
 _SHRINKING_BUDGET = 150
 _NEAREST_PASS_BUDGET = 100
+_MOVES_BUDGET = 5 * MAX_MOVES  # for each, where executions are long
 _RUN_ON = 50
 
 type Prefix = tuple[Choice, ...]
@@ -20,6 +21,7 @@ def shrink(executor: Executor, failing: Execution, fails: Callable[[Execution], 
     """Every candidate is really run, so the result fails in the same way."""
     executor.use(failing.model)
     best, tried = failing, {failing.choices}
+    moves = 0
     candidates = _simpler(best.choices)
     while len(tried) <= _SHRINKING_BUDGET and (candidate := next(candidates, None)) is not None:
         if candidate not in tried and len(candidate) < MAX_MOVES:
@@ -27,6 +29,8 @@ def shrink(executor: Executor, failing: Execution, fails: Callable[[Execution], 
             execution = executor.run_loosely(candidate)
             if fails(execution) and _cost(execution) < _cost(best):
                 best, candidates = execution, _simpler(execution.choices)
+            if (moves := moves + execution.move_count) > _MOVES_BUDGET:
+                break
     return best.choices
 
 
@@ -73,8 +77,11 @@ def nearest_pass(
         for other in map(Choice, threads)
         if other != failing[index]
     )
+    moves = 0
     for _, candidate in zip(range(_NEAREST_PASS_BUDGET), candidates, strict=False):
         execution = executor.run_loosely(candidate)
         if execution.ending is Ending.FINISHED and passes(execution):
             return execution.choices
+        if (moves := moves + execution.move_count) > _MOVES_BUDGET:
+            break
     return None

@@ -7,12 +7,14 @@ from kit.explorer.budget import Budget
 from kit.explorer.execution import Execution, Model
 from kit.explorer.executor import Executor
 from kit.explorer.options import Options
-from kit.runtime.exchange import MAX_MOVES, Ending, Feature, Sighting
+from kit.runtime.exchange import MAX_MOVES, Ending, Fault, Feature, Sighting
 from kit.search.dpor import DivergedError, Dpor
 from kit.search.pct import Pct
 
 _MOST_FAILURES = 4
 _STEPS_PER_GUESS = 16
+# A program that is meant to run for ever is a livelock at once, which would hide its real bug.
+_EXECUTIONS_AFTER_LIVELOCK = 200
 _SAMPLES_AFTER_STEP_LIMIT, _SHARE_AFTER_STEP_LIMIT = 1000, 0.15
 _DIFFERS = (
     "the program behaved differently when the same schedule ran again, so it depends on "
@@ -32,6 +34,7 @@ class Findings:
     has_race_free_pass: bool = False
     is_complete: bool = False
     obstacle: str = ""  # why the search is not complete, unless it stopped at a failure
+    met_step_limit: bool = False
 
 
 def signature(execution: Execution) -> Hashable:
@@ -40,6 +43,10 @@ def signature(execution: Execution) -> Hashable:
 
 def data_races(execution: Execution) -> list[frozenset[int]]:
     return [frozenset(race[:2]) for race in execution.races if race.is_data_race]
+
+
+def _is_livelock(execution: Execution) -> bool:
+    return execution.fault is Fault.LIVELOCK
 
 
 def _keep_failure(findings: Findings, execution: Execution) -> None:
@@ -68,6 +75,8 @@ class _Sweep:
         self._executor, self._options = executor, options
         self._findings, self._budget, self._pct = Findings(), Budget(options), Pct()
         self._is_over = False
+        self._races_before_restart: dict[frozenset[int], Execution] = {}
+        self._left_after_livelock = _EXECUTIONS_AFTER_LIVELOCK
 
     def run(self) -> Findings:
         findings = self._findings
@@ -83,6 +92,10 @@ class _Sweep:
         if findings.is_complete and not findings.passing and not findings.failures:
             findings.is_complete = False
             findings.obstacle = "no execution reached the program's end"
+        if not findings.is_complete and not findings.failures:
+            findings.races = findings.races or self._races_before_restart
+        failures = sorted(findings.failures.items(), key=lambda item: _is_livelock(item[1]))
+        findings.failures = dict(failures if self._options.keep_going else failures[:1])
         return findings
 
     def _search(self) -> None:
@@ -100,6 +113,7 @@ class _Sweep:
             if execution.reason:
                 self._give_up(f"the program {execution.reason}")
                 if execution.move_count >= MAX_MOVES:
+                    self._findings.met_step_limit = True
                     self._sample_for_a_while()
                 return
             try:
@@ -144,6 +158,13 @@ class _Sweep:
     def _give_up(self, obstacle: str) -> None:
         self._findings.obstacle, self._is_over = obstacle, True
 
+    def _looks_on(self, execution: Execution) -> bool:
+        if execution.fault and not _is_livelock(execution):
+            self._findings.failures = {signature(execution): execution}
+            return False
+        self._left_after_livelock -= 1
+        return self._left_after_livelock > 0
+
     def _take(self, execution: Execution) -> bool:
         """Notes what it showed. Returns whether the search can go on as it was."""
         findings = self._findings
@@ -152,11 +173,14 @@ class _Sweep:
         findings.thread_count = max(findings.thread_count, execution.thread_count)
         if execution.fault:
             _keep_failure(findings, execution)
-            if not self._options.keep_going:
-                self._is_over = True
-                return False
+        if findings.failures and not self._options.keep_going and not self._looks_on(execution):
+            self._is_over = True
+            return False
         if (needed := model_needed(execution)) != self._executor.model:
             self._executor.use(needed)
+            if execution.ending is Ending.FINISHED and all(r.is_data_race for r in execution.races):
+                # No Python flag ordered these, so they stand even if no later execution ends.
+                self._races_before_restart |= dict.fromkeys(data_races(execution), execution)
             findings.races.clear()  # an access that now orders threads may have removed them
             return False
         if execution.ending is Ending.FINISHED:

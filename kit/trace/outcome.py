@@ -30,7 +30,7 @@ class Outcome:
     counterexamples: tuple[Counterexample, ...] = ()  # one per distinct failure, `verdict`'s first
     example: Trace | None = None  # a run that did not fail, when there is no counterexample
     races: tuple[str, ...] = ()  # data races in C, a sentence each
-    advice: str = ""  # on an option that bears on the failure
+    advice: str = ""  # on an option or a change that bears on the verdict
 
     @property
     def trace(self) -> Trace | None:

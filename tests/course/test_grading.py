@@ -117,8 +117,8 @@ def test_grading_the_merged_fix_is_not_the_learners_progress(incident, folder):
 def test_a_search_that_did_not_finish_is_no_pass(grade, folder):
     out_of_budget = grade(FILES["merged.c"], max_executions=1)
     assert out_of_budget.results["alone"].verdict == "passed"
-    unmodelled = grade("void add(void) { total += 1 + 0 * rand(); }")
-    assert "uses rand" in repr(unmodelled)
+    unmodelled = grade("void add(void) { total += 1 + 0 * getchar(); }")
+    assert "getchar" in repr(unmodelled)
     for result in (out_of_budget, unmodelled):
         assert (result.status, result.passed) == ("inconclusive", False)
     assert progress.read(folder) == {}

@@ -290,12 +290,18 @@ def test_either_thread_may_run_a_finalizer():
     assert kit.explore(scenario).verdict == "assertion"
 
 
-def test_a_struct_copy_that_cannot_be_exposed_is_refused():
+def test_a_struct_copy_inside_a_macro_is_seen():
     source = """struct pair { long a, b; } shared; void use(struct pair p) {}
         #define USE_SHARED use(shared)
-        int main(void) { USE_SHARED; }"""
-    with pytest.raises(kit.KitError, match="copies a struct"):
-        kit.explore(None, kit.Snippet(source))
+        #include <pthread.h>
+        void *change(void *arg) { shared.b = 1; return arg; }
+        int main(void) {
+            pthread_t t;
+            pthread_create(&t, 0, change, 0);
+            USE_SHARED;
+            pthread_join(t, 0);
+        }"""
+    assert kit.explore(None, kit.Snippet(source)).verdict == "data-race"
 
 
 def test_assert_passed_fails_a_test_with_the_whole_report():

@@ -32,9 +32,40 @@ def test_an_endless_loop_of_steps():
     assert "limit of 20,000 steps, at snippet.c:3" in result.summary
 
 
+def test_a_race_in_a_loop_too_long_to_search_is_still_reported():
+    source = """#include <pthread.h>
+        %s long n;
+        void *count(void *arg) { for (int i = 0; i < 30000; i++) n++; return arg; }
+        int main(void) {
+            pthread_t t;
+            pthread_create(&t, 0, count, 0), count(0), pthread_join(t, 0);
+        }
+    """
+    assert kit.explore(None, kit.Snippet(source % "")).verdict == "data-race"
+    atomic = kit.explore(None, kit.Snippet(source % "_Atomic"))
+    assert atomic.verdict == "inconclusive"
+    assert "two or three rounds" in repr(atomic)
+
+
+@pytest.mark.parametrize(("first", "verdict"), [("i", "deadlock"), ("0", "livelock")])
+def test_running_for_ever_hides_no_deadlock(first, verdict):
+    source = """#include <pthread.h>
+        pthread_mutex_t forks[2];
+        void *dine(void *arg) {
+            int i = arg != 0, first = FIRST;
+            for (;;) {
+                pthread_mutex_lock(&forks[first]), pthread_mutex_lock(&forks[!first]);
+                pthread_mutex_unlock(&forks[0]), pthread_mutex_unlock(&forks[1]);
+            }
+        }
+        int main(void) { pthread_t t; pthread_create(&t, 0, dine, &t); dine(0); }
+    """
+    assert kit.explore(None, kit.Snippet(source.replace("FIRST", first))).verdict == verdict
+
+
 def test_a_real_lock_that_blocks_is_no_deadlock(tmp_path, monkeypatch):
     (tmp_path / "holder.py").write_text(
-        "import _thread, threading\nreal = _thread.RLock()\nreal.acquire()\n"
+        "import _thread, threading\nreal = _thread.allocate_lock.__call__()\nreal.acquire()\n"
         "def take():\n    with real:\n        pass\n"
         "def scenario():\n    threading.Thread(target=take).start()\n"
     )

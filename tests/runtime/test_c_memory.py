@@ -25,7 +25,7 @@ def test_faults_are_named_with_their_line(c_threads, body, verdict, words):
     assert result.verdict == verdict
     if words:
         assert words in result.summary
-        assert "at snippet.c:17" in result.summary
+        assert "at snippet.c:18" in result.summary
 
 
 def test_a_free_conflicts_with_an_earlier_use(c_threads):

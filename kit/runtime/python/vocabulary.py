@@ -49,5 +49,7 @@ def _names_in(node: ast.AST) -> Iterator[str]:
                 yield THREAD_LIST
         case ast.alias(name):
             yield name
-            if name in ("enumerate", "*"):
+            if name == "enumerate":
                 yield THREAD_LIST
+        case ast.ImportFrom("threading", [ast.alias("*")]):
+            yield THREAD_LIST

@@ -15,6 +15,7 @@ from kit.runtime.python import vocabulary
 from kit.trace.source import Source
 
 _KIT = str(Path(__file__).resolve().parents[2]) + os.sep
+_COURSE = f"{_KIT}bundled{os.sep}"  # in an installed kit: the exercises' scenarios are here
 MODELS = str(Path(__file__).resolve().parents[1]) + os.sep
 SNIPPETS = "/<snippet>/"  # where a Python snippet's sources claim to be
 
@@ -39,6 +40,8 @@ def _library_roots() -> tuple[str, ...]:
 
 @cache
 def is_users(filename: str) -> bool:
+    if filename.startswith(_COURSE):
+        return True
     # The first test spares an execution the system calls of the second.
     if filename.startswith(("<frozen ", *_library_roots())):
         return False

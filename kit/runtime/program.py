@@ -16,7 +16,7 @@ from typing import NoReturn
 
 from kit.runtime.build import Built
 from kit.runtime.exchange import Exchange
-from kit.runtime.python import calls, exits, install, library, notes, sources
+from kit.runtime.python import calls, exits, install, library, notes, pins, sources
 from kit.runtime.python.failures import fail_with
 from kit.runtime.python.imports import load_ahead
 from kit.runtime.python.sharing import Site
@@ -76,10 +76,11 @@ def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
     # Before the stand-ins are in place, so that the locks of these imports stay out of traces.
     for name in ["kit.process"] if isinstance(python, Script) else ["kit.process", "cloudpickle"]:
         importlib.import_module(name)
+    pins.c_counts_references = bool(built and built.uses_python_api)
     install.install(
         *(({}, {}) if isinstance(python, Script) else (python.user_modules, python.settings))
     )
-    sources.finalizers_matter |= bool(built and built.uses_python_api)
+    sources.finalizers_matter |= pins.c_counts_references
     base = library.HOLDING_GIL if subject.holds_gil else library.RELEASING_GIL
     if built:
         prepare(built.debug_info)

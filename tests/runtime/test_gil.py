@@ -1,5 +1,7 @@
 import ctypes
 import threading
+import weakref
+from functools import partial
 
 import pytest
 
@@ -101,3 +103,47 @@ def test_a_callback_gives_up_the_gil_on_its_first_line(c_code):
         if step.stack[:1] and step.stack[0].function == "callback"
     }
     assert lines == {scenario.__code__.co_firstlineno + 1}
+
+
+LAST_REFERENCE = """
+#include <Python.h>
+static PyObject *kept;
+void make(PyObject *factory) { kept = PyObject_CallNoArgs(factory); }
+void take_lock(void) { lock(); unlock(); }
+void drop(int is_locked) { if (is_locked) lock(); Py_DECREF(kept); if (is_locked) unlock(); }
+"""
+
+
+@pytest.mark.parametrize("kind", ["attributes", "slots", "list", "weak reference"])
+def test_a_finalizer_runs_where_c_drops_the_last_reference(c_code, kind):
+    def scenario(lib, is_locked):
+        class Plain:
+            def __init__(self):
+                self.name = "used"
+
+        class Noisy(Plain):
+            def __del__(self):
+                lib.take_lock()
+
+        class Slotted:
+            __slots__ = ("name",)
+            __init__, __del__ = Plain.__init__, Noisy.__del__
+
+        def in_a_list():
+            items = []
+            items.append(Noisy())
+            return items
+
+        def watched():
+            references.append(weakref.ref(target := Plain(), lambda _: lib.take_lock()))
+            return target
+
+        references = []
+        kinds = {"attributes": Noisy, "slots": Slotted, "list": in_a_list}
+        lib.make(kinds.get(kind, watched))
+        lib.drop(is_locked)
+
+    snippet = c_code(LAST_REFERENCE)
+    for is_locked, verdict in ((1, "deadlock"), (0, "passed")):
+        result = kit.explore(partial(scenario, is_locked=is_locked), snippet, hold_gil=True)
+        assert result.verdict == verdict, result.summary

@@ -100,7 +100,8 @@ static void *use(void *tables, void *const *arguments, ssize_t count) {
     word flags = PyLong_AsUnsignedLongLongMask(arguments[4]);
     bool is_touch = flags & BEGINS_ACCESS ? kit_begin_access(site) : flags & IS_TOUCH;
     void *id = PyLong_FromUnsignedLongLong(holder);
-    if (!id || PyDict_SetItem(PyTuple_GetItem(tables, 0), id, arguments[1]) < 0)
+    void *pinned = PyTuple_GetItem(tables, 0);
+    if (!id || (pinned != _Py_NoneStruct && PyDict_SetItem(pinned, id, arguments[1]) < 0))
         return NULL;
     void *owner = PyDict_GetItem(PyTuple_GetItem(tables, 1), id);
     Py_DecRef(id);

@@ -34,11 +34,12 @@ def _call(function: Any, *args: object) -> object:
 
     for argument in args:
         if isinstance(argument, C_DATA | _REFERENCE):
-            pins.pin(argument)  # C may keep the address, and must not write over the interpreter
+            pins.pin_memory(argument)
     if copied := [usage.memory(a, False) for a in args if isinstance(a, _BY_VALUE)]:
         sharing.access(Site.ARGUMENT, *copied)
 
     def call() -> object:
+        pins.make_way_for_c()
         try:
             return ctypes._CFuncPtr.__call__(function, *args)  # type: ignore[attr-defined]
         finally:

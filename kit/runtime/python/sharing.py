@@ -47,7 +47,7 @@ def _report(site: int, uses: Iterable[Use], is_touch: bool) -> None:
 
 def attach() -> None:
     scheduler.make_use.restype = ctypes.py_object
-    tables = pins.pinned, pins.owners, CLASSES
+    tables = None if pins.c_counts_references else pins.pinned, pins.owners, CLASSES
     vars(scheduler)["use"] = scheduler.make_use(id(tables))
 
 

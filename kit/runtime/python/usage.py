@@ -27,7 +27,7 @@ from kit.runtime.python.fields import (
     STATE,
     offset_of,
 )
-from kit.runtime.python.pins import owners, pin
+from kit.runtime.python.pins import owners, pin_used
 from kit.runtime.scheduler import not_modelled, scheduler
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice, type(...)})
@@ -108,8 +108,8 @@ def expose_attributes(value: object) -> None:
     """
     if not isinstance(value, ModuleType | local) and (own := attributes_of(value)) is not None:
         owners[id(own)] = id(value)
-        pin(own)
-        pin(value)
+        pin_used(own)
+        pin_used(value)
 
 
 def surface(value: object, writes: bool = False) -> list[Use]:

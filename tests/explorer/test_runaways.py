@@ -35,7 +35,7 @@ def test_an_endless_loop_of_steps():
 def test_a_race_in_a_loop_too_long_to_search_is_still_reported():
     source = """#include <pthread.h>
         %s long n;
-        void *count(void *arg) { for (int i = 0; i < 30000; i++) n++; return arg; }
+        void *count(void *arg) { for (int i = 0; i < 200000; i++) n++; return arg; }
         int main(void) {
             pthread_t t;
             pthread_create(&t, 0, count, 0), count(0), pthread_join(t, 0);
@@ -45,6 +45,23 @@ def test_a_race_in_a_loop_too_long_to_search_is_still_reported():
     atomic = kit.explore(None, kit.Snippet(source % "_Atomic"))
     assert atomic.verdict == "inconclusive"
     assert "two or three rounds" in repr(atomic)
+
+
+def test_a_race_at_the_end_of_two_long_loops_is_named():
+    result = kit.explore(
+        None,
+        kit.Snippet("""#include <pthread.h>
+        int a[9999];
+        void *up(void *arg) { for (int i = 0; i <= 5000; i++) a[i] = 1; return arg; }
+        int main(void) {
+            pthread_t t;
+            pthread_create(&t, 0, up, 0);
+            for (int i = 9998; i >= 5000; i--) a[i] = 2;
+            pthread_join(t, 0);
+        }"""),
+    )
+    assert result.verdict == "data-race"
+    assert all(word in result.summary for word in ("a[5000]", "snippet.c:3", "snippet.c:7"))
 
 
 @pytest.mark.parametrize(("first", "verdict"), [("i", "deadlock"), ("0", "livelock")])

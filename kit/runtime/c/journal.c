@@ -5,6 +5,7 @@
 
 /* Plain accesses stop being recorded first, which leaves room for what gives a trace its shape. */
 enum { ACCESS_BYTES = JOURNAL_BYTES / 2, MAX_VALUE_BYTES = 64, MAX_SCANNED_WORDS = 128 };
+enum { MAX_REPEATS = 300 };
 
 static bool keeps_journal(void) {
     return executing && plan->keeps_journal;
@@ -104,19 +105,49 @@ static void explain_pointer(word address, word size) {
     }
 }
 
-word journal_access(word address, word size, bool writes) {
-    if (!keeps_journal() || report->journal_bytes > ACCESS_BYTES)
-        return 0;
+static word write_down_access(word address, word size, bool writes) {
     report->heartbeat++;
     explain_pointer(address, size);
     return journal(writes ? EVENT_WRITE : EVENT_READ, address, size, (void *)address,
                    size <= MAX_VALUE_BYTES ? size : 0);
 }
 
+static struct left_out {
+    word address, size;
+    bool writes;
+} left_out; /* the latest access, unless it was recorded */
+
+/* Of a long loop only the first rounds are recorded, and the last of them stands for the rest. */
+word journal_access(word address, word size, bool writes) {
+    if (!keeps_journal())
+        return 0;
+    static struct map by_site;
+    struct {
+        word move, count, offset;
+    } *repeats = map_entry(&by_site, mix(self->id, self->site), sizeof *repeats);
+    repeats->count = repeats->move == report->move_count ? repeats->count + 1 : 1;
+    repeats->move = report->move_count;
+    bool is_full = report->journal_bytes > ACCESS_BYTES && repeats->offset;
+    if (repeats->count > MAX_REPEATS || is_full) {
+        left_out = (struct left_out){address, size, writes};
+        return repeats->offset;
+    }
+    left_out.size = 0;
+    return repeats->offset = write_down_access(address, size, writes);
+}
+
+void journal_race(word address, word earlier_offset) {
+    if (left_out.size)
+        write_down_access(left_out.address, left_out.size, left_out.writes);
+    left_out.size = 0;
+    JOURNAL(EVENT_RACE, address, earlier_offset);
+}
+
 void journal_written_value(word offset, word address, word size) {
-    if (!offset || size > MAX_VALUE_BYTES)
-        return;
     struct journal_entry *entry = (void *)((char *)exchange->journal + offset);
+    if (!offset || size > MAX_VALUE_BYTES || left_out.size || entry->address != address ||
+        entry->value != size)
+        return;
     memcpy((word *)(entry + 1) + entry->frame_count, (void *)address, size);
     explain_pointer(address, size);
 }

@@ -46,7 +46,7 @@ static void record_race(const struct access_record *earlier, word address, enum 
         give_up("raced in more places than the search can follow");
     exchange->races[report->race_count++] = race;
     if (is_data_race)
-        JOURNAL(EVENT_RACE, address, earlier->journal_offset);
+        journal_race(address, earlier->journal_offset);
 }
 
 static void check_cell(word cell, word address, word size, enum access access, word offset) {

@@ -317,6 +317,7 @@ void install_fork_handlers(void);
 word journal(enum event event, word address, word value, const void *data, word bytes);
 void journal_for(const struct thread *thread, enum event event, word address, word value);
 word journal_access(word address, word size, bool writes);
+void journal_race(word address, word earlier_offset);
 void journal_written_value(word offset, word address, word size);
 void journal_unblocked(void);
 word capture_frames(word *sites);

@@ -4,7 +4,7 @@ import itertools
 import linecache
 import re
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,7 +49,7 @@ def describe(hang: Hang, library: Path | None, *, folded: bool) -> str:
     debug_info = DebugInfo.load(library) if library else None
     names_by_rows: dict[tuple[int, tuple[_Row, ...]], list[str]] = {}
     for name, thread in zip(_headings(hang), hang.threads, strict=True):
-        every = [_row(frame, library, debug_info) for frame in thread.frames]
+        every = [_row(frame, library, debug_info) for frame in _outside_hooks(thread.frames)]
         key = thread.process, tuple(_fold(every) if folded else every)
         names_by_rows.setdefault(key, []).append(name)
     shown = [(rows, names) for (_, rows), names in names_by_rows.items()][:_MAX_THREADS]
@@ -86,6 +86,12 @@ def _headings(hang: Hang) -> Iterator[str]:
 
 def _unnamed(thread: ThreadStack, numbers: Iterator[int]) -> str:
     return "the first thread" if thread.id == thread.process else f"C thread {next(numbers)}"
+
+
+def _outside_hooks(frames: Sequence[Frame]) -> Sequence[Frame]:
+    """The lock around a hardware stand-in is the kit's, and no part of the program."""
+    hooks = [i for i, frame in enumerate(frames) if "__cyg_profile_func" in frame.function]
+    return frames[hooks[-1] + 1 :] if hooks else frames
 
 
 def _row(frame: Frame, library: Path | None, debug_info: DebugInfo | None) -> _Row:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from kit.explorer.journal import Entry
 from kit.runtime.exchange import Event
 
+_ANY_READER = -1
+
 
 def cells_of(entry: Entry) -> list[Hashable]:
     """What an access covers. Other entries cover nothing."""
@@ -32,6 +34,14 @@ class Relevance:
                 self._users[cell].add(entry.thread)
                 if has_threads and is_write(entry):
                     self._changing.add(cell)
+        self._share_items([entry for entry in entries if entry.note[0] == "access"])
+
+    def _share_items(self, accesses: list[Entry]) -> None:
+        """Whoever reads a shared container, to compare or print it, sees inside its items too."""
+        shared = tuple({f"{entry.note[4]}[" for entry in accesses if self.is_shared(entry)})
+        for entry in accesses:
+            if is_write(entry) and entry.note[4].startswith(shared):
+                self._users[cells_of(entry)[0]].add(_ANY_READER)
 
     def is_shared(self, entry: Entry) -> bool:
         return any(len(self._users[cell]) > 1 for cell in cells_of(entry))

@@ -310,3 +310,18 @@ def test_assert_passed_fails_a_test_with_the_whole_report():
         with pytest.raises(AssertionError) as failure:
             result.assert_passed()
         assert str(failure.value) == repr(result)
+
+
+def test_a_write_inside_an_item_of_a_shared_list_is_shown():
+    def scenario():
+        jobs = [{"done": False}]
+
+        def finish():
+            jobs[0]["done"] = True
+
+        worker = threading.Thread(target=finish)
+        worker.start()
+        worker.join()
+        assert jobs == [{"done": False}]
+
+    assert "writes jobs[0] = {'done': True}" in " ".join(repr(kit.explore(scenario)).split())

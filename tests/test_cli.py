@@ -107,6 +107,7 @@ def test_a_script_can_import_its_neighbour_and_race_in_it(check, tmp_path):
         ({"gone.py": None}, "Cannot read"),
         ({"notes.txt": ""}, "not a kind of file that can be checked"),
         ({"a.py": "x = (\n"}, "a.py:1"),
+        ({"a.py": "import os\nN = 2\ndef test_it(): assert not N\n"}, "runs none of them"),
         ({"a.py": "", "b.py": ""}, "one Python file"),
         ({"a.c": "int main(void) {\n  for (;;) oops;\n}\n"}, "a.c:2"),
         ({"a.c": "int f(void) { return 0; }\n"}, "no main()"),

@@ -29,7 +29,33 @@ def subject_from_files(paths: Sequence[Path], flags: Sequence[str], *, hold_gil:
     if hold_gil and not (scripts and c_files):
         raise KitError("--hold-gil needs both a Python file and the C that it calls.")
     snippet = Snippet.from_files(*c_files, flags=flags) if c_files else None
-    return Subject(_read_script(scripts[0]) if scripts else None, snippet, hold_gil)
+    script = _read_script(scripts[0]) if scripts else None
+    if script and not snippet and _only_defines(ast.parse(script.text)):
+        raise KitError(
+            f"{scripts[0]} defines functions or classes but runs none of them, so there is nothing "
+            "to check. End it with a call, such as main() or unittest.main()."
+        )
+    return Subject(script, snippet, hold_gil)
+
+
+def _only_defines(tree: ast.Module) -> bool:
+    """As a library or a file for pytest does, which would pass whatever is wrong with it."""
+    definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    defined = {each.name for each in tree.body if isinstance(each, definitions)}
+    evaluated: list[ast.AST] = []
+    for statement in tree.body:
+        if isinstance(statement, definitions):
+            evaluated += statement.decorator_list
+        elif isinstance(statement, ast.Assign | ast.AnnAssign):
+            evaluated.append(statement)
+        elif not isinstance(statement, ast.Import | ast.ImportFrom) and not _is_text(statement):
+            return False
+    used = {getattr(node, "id", None) for each in evaluated for node in ast.walk(each)}
+    return bool(defined) and defined.isdisjoint(used)
+
+
+def _is_text(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def _read_script(path: Path) -> Script:

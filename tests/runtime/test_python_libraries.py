@@ -250,6 +250,38 @@ TWINS = {
         """,
         ("assertion", "61", "1"),
     ),
+    "a print goes to another thread's stream": (
+        """
+        import io, sys
+        lock = threading.Lock()
+        def capture():
+            with GAP: usual = sys.stdout; sys.stdout = kept = io.StringIO(); sys.stdout = usual
+            assert not kept.getvalue()
+        def greet():
+            with lock: print("hello")
+        together(greet, capture)
+        """,
+        ("assertion", "threading.Lock()", "lock"),
+    ),
+    "the environment is read too early": (
+        """
+        import os
+        def use(): assert os.getenv(GAP) == "set"
+        os.environ["EARLY"] = "set"
+        together(lambda: os.environ.update(LATE="set"), use)
+        """,
+        ("assertion", "'LATE'", "'EARLY'"),
+    ),
+    "a dataclass draws on a shared counter": (
+        """
+        import dataclasses, itertools
+        @dataclasses.dataclass
+        class Job: number: int = dataclasses.field(default_factory=GAP.__next__)
+        def first(): assert Job().number == 0
+        together(first, Job)
+        """,
+        ("assertion", "itertools.count()", "itertools.repeat(0)"),
+    ),
     "a draw is unlucky": (
         """
         draw = random.uniform(1, 2)
@@ -291,13 +323,14 @@ def test_the_bug_is_found_and_its_fix_passes(outcome_of, name):
         ("Record(dict(a=1))", "dataclasses.asdict(shared)", "shared.items.update(b=2)"),
         ("dict(a=1)", "json.dump(shared, io.StringIO())", "shared.update(b=2)"),
         ("collections.deque([1, 2])", "statistics.mean(shared)", "shared.append(3)"),
+        ("dict(a=1)", "max(shared, key=lambda key: 0)", "shared.update(b=2)"),
         ("[1, 2]", "random.choice(shared)", "shared.pop()"),
         ("collections.Counter(a=1)", "shared.update(a=1); once(shared['a'])", None),
         ("collections.UserDict()", "agree(shared.setdefault(0, Record(1)))", None),
         ("weakref.WeakValueDictionary()", "agree(shared.setdefault(0, Record(1)))", None),
     ],
 )  # fmt: skip
-def test_a_library_function_written_in_python_can_be_interrupted(outcome_of, shared, one, other):
+def test_a_library_function_that_runs_python_can_be_interrupted(outcome_of, shared, one, other):
     source = f"""
     import copy, dataclasses, io, json, statistics, weakref
     @dataclasses.dataclass

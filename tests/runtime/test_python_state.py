@@ -202,6 +202,7 @@ assert order[-1] == "dead"
         ("import os\nos.getcwd()", "os.getcwd"),
         ("import os\nos.urandom(1)", "os.urandom"),
         ("import collections, datetime as d\ncollections.defaultdict(d.datetime.now)", "now"),
+        ("import contextlib\ncontextlib.redirect_stdout(None)", "redirect_stdout"),
         ("import socket\nsocket.socket()", "socket"),
         ("import signal\nsignal.alarm(1)", "signal"),
         ("import subprocess\nsubprocess.run('true')", "subprocess"),

@@ -2,6 +2,8 @@
 
 import collections
 import ctypes
+import dataclasses
+import os
 import sys
 from collections import deque
 from collections.abc import Callable
@@ -9,7 +11,7 @@ from functools import partial
 from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperType, ModuleType
 from typing import Any
 
-from kit.runtime.python import clock, libraries, sharing, sources, stepwise, usage
+from kit.runtime.python import clock, libraries, sharing, sources, stepwise, usage, vocabulary
 from kit.runtime.python.places import Attribute
 from kit.runtime.python.usage import ATOMS, CONTAINERS, Use
 from kit.runtime.scheduler import not_modelled, scheduler
@@ -145,6 +147,10 @@ def _call_library(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
     if receiver is None and not libraries.is_known(module, name):
         not_modelled(libraries.qualified(module, name))
     arguments = (*args, *kwargs.values())
+    if function is os.getenv:
+        arguments += (os.environ,)
+    if function is print and vocabulary.has_any({"stdout"}):
+        sharing.access(site, usage.field(vars(sys), "stdout", False))
     if function is print and not isinstance(sys.stdout, usage.Model):
         arguments += (sys.stdout,)
     make_survey = libraries.surveys.get(module)
@@ -221,6 +227,17 @@ def _vars(site: int, *holder: object) -> object:
     return vars(*holder)
 
 
+def _field(site: int, /, **options: Any) -> object:
+    """A dataclass's `__init__` is not rewritten, so it would call the factory unseen."""
+    if callable(factory := options.get("default_factory")) and not isinstance(factory, type):
+        options["default_factory"] = partial(_call_factory, site, factory)
+    return dataclasses.field(**options)
+
+
+def _call_factory(site: int, function: Function) -> object:
+    return callee(site, function)()
+
+
 def _range_of(pointer: Any, size: int, writes: bool) -> Use:
     return None, ctypes.cast(pointer, ctypes.c_void_p).value or 0, size, writes, True
 
@@ -246,6 +263,7 @@ _BY_HAND: dict[int, Function] = {
     id(getattr): _getattr,
     id(hasattr): _hasattr,
     id(vars): _vars,
+    id(dataclasses.field): _field,
     id(setattr): lambda site, holder, name, value: Attribute(site, holder, name).store(value),
     id(delattr): lambda site, holder, name: Attribute(site, holder, name).delete(),
     id(ctypes.string_at): _string_at,

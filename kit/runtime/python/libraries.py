@@ -52,6 +52,8 @@ _UNKNOWN_PARTS = (
     "logging.config.",
     "random.SystemRandom",
     "argparse.FileType",
+    # These change what belongs to the whole process, where no hook sees it.
+    *("contextlib.redirect_std", "contextlib.chdir", "warnings.catch_warnings"),
 )
 
 surveys: dict[str, Callable[[Any, Any], Any]] = {}

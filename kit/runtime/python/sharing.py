@@ -16,7 +16,7 @@ from kit.runtime.python.fields import (
     IS_TOUCH,
     WRITES,
 )
-from kit.runtime.python.usage import CLASSES, LIFETIMES, Model, Survey, Use, whole
+from kit.runtime.python.usage import CLASSES, CONTAINERS, LIFETIMES, Model, Survey, Use, whole
 from kit.runtime.scheduler import scheduler
 
 
@@ -75,12 +75,13 @@ def interrupt_library() -> None:
     """Starts a function of the user's. If a library called it, that call is not atomic.
 
     A cache, for one, looks for a value before it calls the function and stores it afterwards.
+    `max` is part of the way through its container when it asks for a key.
     """
     calls = _in_progress.get(scheduler.current_thread())
     caller = sys._getframe(2).f_back  # past this function, the hook and the user's function
     if calls and caller and caller.f_code.co_filename not in sources.rewritten:
         site, survey, _ = calls[-1]
-        if any(use[3] for use in survey()):
+        if any(writes or isinstance(holder, CONTAINERS) for holder, _, _, writes, _ in survey()):
             access_surveyed(site, survey)
 
 

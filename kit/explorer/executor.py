@@ -114,7 +114,8 @@ class Executor:
 
     def run_sample(self, sample: Sample) -> Execution:
         self._set(Steering.RANDOMLY, b"")
-        self._plan.seed, self._plan.depth, self._plan.expected_moves = sample
+        for name, value in sample._asdict().items():
+            setattr(self._plan, name, value)
         return self._run(self.model.features)
 
     def run_turns(self, turns: Sequence[Turn]) -> Execution:

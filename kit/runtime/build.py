@@ -15,7 +15,8 @@ from kit.snippet.snippet import Snippet, assemble
 from kit.trace.errors import KitError
 
 _RUNTIME_FLAGS = (
-    *("-O2", "-Wall", "-Wextra", "-Werror", "-U_FORTIFY_SOURCE"),
+    # No -Werror: a warning from a compiler that we never saw must not stop a learner.
+    *("-O2", "-U_FORTIFY_SOURCE"),
     *("-fvisibility=hidden", "-fno-omit-frame-pointer", "-fno-strict-aliasing"),
 )
 _PLAIN_FLAGS = ("-O0", "-U_FORTIFY_SOURCE", "-UNDEBUG", "-fno-builtin", "-fno-stack-protector")

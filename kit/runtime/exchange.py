@@ -66,7 +66,7 @@ def _words(names: str) -> list[tuple[str, type[c_uint64]]]:
 
 class Plan(Structure):
     _fields_ = (
-        *_words("seed depth expected_moves"),
+        *_words("seed depth expected_moves one_site_in"),
         *_words("steering features keeps_going keeps_journal allows_spurious_wake uses_python_api"),
         *_words("root_length prefix_length sleeper_count segment_count promoted_count line_count"),
         ("prefix", c_uint64 * (2 * MAX_MOVES)),

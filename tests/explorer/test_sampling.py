@@ -12,23 +12,24 @@ CROWD = """
 #include <assert.h>
 #include <pthread.h>
 #include <stdatomic.h>
+enum { THREADS = %d };
 static atomic_int a, b;
 static void *set(void *arg) { a = 1; b = 1; return arg; }
 static void *check(void *arg) { int x = a, y = b; assert(%s); return arg; }
 int main(void) {
-    pthread_t t[10];
-    for (int i = 0; i < 10; i++) pthread_create(&t[i], 0, i == 9 ? check : set, 0);
-    for (int i = 0; i < 10; i++) pthread_join(t[i], 0);
+    pthread_t t[THREADS];
+    for (int i = 0; i < THREADS; i++) pthread_create(&t[i], 0, i == THREADS - 1 ? check : set, 0);
+    for (int i = 0; i < THREADS; i++) pthread_join(t[i], 0);
 }
 """
 
 
-def search(condition, executions):
+def search(condition, executions, threads=10):
     def only_sampling(subject, options):
         budget.Budget.is_time_to_sample = lambda *_: True
         return tasks.search(subject, options)
 
-    subject = Subject(None, kit.Snippet(CROWD % condition))
+    subject = Subject(None, kit.Snippet(CROWD % (threads, condition)))
     return run_in_worker(only_sampling, subject, Options(max_executions=executions))
 
 
@@ -36,7 +37,12 @@ def test_finds_a_shallow_bug_among_many_threads_and_the_same_one_each_time():
     outcome = search("!x || y", 5000)
     assert outcome.verdict == "assertion"
     assert search("!x || y", 5000) == outcome
-    assert kit.replay(None, kit.Snippet(CROWD % "!x || y"), outcome.schedule).trace == outcome.trace
+    crowd = kit.Snippet(CROWD % (10, "!x || y"))
+    assert kit.replay(None, crowd, outcome.schedule).trace == outcome.trace
+
+
+def test_finds_a_bug_that_any_other_of_a_hundred_like_threads_would_hide():
+    assert search("!x || y", 500, threads=100).verdict == "assertion"
 
 
 def test_is_never_a_pass():

@@ -107,7 +107,7 @@ struct segment {
 enum { FEATURE_LATE_TIMEOUTS = 1 << 16 };
 
 struct plan {
-    word seed, depth, expected_moves;
+    word seed, depth, expected_moves, one_site_in;
     word steering, features, keeps_going, keeps_journal, allows_spurious_wake, uses_python_api;
     word root_length; /* how much of the prefix a person chose, or 0 */
     word prefix_length, sleeper_count, segment_count, promoted_count, line_count;

@@ -34,7 +34,7 @@ void run_once(int *control, void (*initialise)(void)) {
     word caller = library.base + self->site;
     struct cleanup cleanup = {.run = let_others_in, .argument = control};
     push_cleanup(&cleanup);
-    __attribute__((cleanup(pop_cleanup))) struct cleanup *pushed = &cleanup;
+    __attribute__((cleanup(pop_cleanup), unused)) struct cleanup *pushed = &cleanup;
     __attribute__((cleanup(on_exception))) int *unfinished = control;
     initialise();
     unfinished = NULL;

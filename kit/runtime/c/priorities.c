@@ -2,7 +2,10 @@
  *
  * After Burckhardt, Kothari, Musuvathi and Nagarakatte, "A randomized scheduler with probabilistic
  * guarantees of finding bugs" (ASPLOS 2010). The thread with the highest priority runs, and at a
- * few random moves the running one drops to the bottom. */
+ * few random moves the running one drops to the bottom.
+ *
+ * That stops one thread at a time. Among many threads that run the same code, the next one then
+ * finishes what the first left half done. So some schedules stop every thread at the same sites. */
 #include "runtime.h"
 
 enum { LONGEST_TURN = 1000 };
@@ -28,6 +31,8 @@ static int64_t priority(const struct thread *thread) {
 
 /* A loop that counts while it waits would otherwise starve the thread that it waits for. */
 static bool is_demoted_here(void) {
+    if (plan->one_site_in && drawn(4, self->site) % plan->one_site_in == 0)
+        return true;
     for (word i = 1; i < plan->depth; i++)
         if (report->move_count == 1 + drawn(3, i) % plan->expected_moves)
             return true;

@@ -16,7 +16,6 @@ def test_the_runtime_draws_no_warning(compiler, tmp_path):
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
     flags = ["-c", "-O2", "-Wall", "-Wextra", "-U_FORTIFY_SOURCE", "-fno-strict-aliasing"]
-    done = subprocess.run(
-        [compiler, *flags, "-D_GNU_SOURCE", *SOURCES], cwd=tmp_path, capture_output=True, text=True
-    )
+    command = [compiler, *flags, "-D_GNU_SOURCE", *SOURCES]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")

@@ -190,3 +190,18 @@ def test_module_state_starts_afresh_in_each_execution():
     result = kit.explore(count_calls)
     assert result.verdict == "passed"
     assert result.executions > 1
+
+
+def test_a_built_in_kept_in_a_class_takes_no_self():
+    def scenario():
+        class Probe:
+            ident, native_id, now = threading.get_ident, threading.get_native_id, time.monotonic
+
+        def probe():
+            assert Probe().ident() == threading.get_ident()
+            assert Probe().native_id() == threading.get_native_id()
+            assert Probe().now() <= time.monotonic()
+
+        together(probe, probe)
+
+    assert kit.explore(scenario).verdict == "passed"

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Callable
 from datetime import UTC, tzinfo
-from types import MethodType
 from typing import Any
 
 from kit.runtime.python import sharing
+from kit.runtime.python.libraries import like_built_in
 from kit.runtime.python.primitives import seconds_of, span
 from kit.runtime.scheduler import scheduler
 
@@ -53,9 +53,4 @@ _FUNCTIONS: dict[str, Callable[..., object]] = {
 }
 
 
-def _call(function: Callable[..., object], /, *args: object) -> object:
-    return function(*args)
-
-
-# Like a built-in, and unlike a function, a method takes no `self` when it is kept in a class.
-STAND_INS = {name: MethodType(_call, function) for name, function in _FUNCTIONS.items()}
+STAND_INS = {name: like_built_in(function) for name, function in _FUNCTIONS.items()}

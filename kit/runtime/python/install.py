@@ -15,7 +15,7 @@ from kit.runtime import process
 from kit.runtime.python import calls, clock, exits, hooks, imports, locks, sharing, threads, usage
 from kit.runtime.python.barriers import Barrier
 from kit.runtime.python.failures import fail_with
-from kit.runtime.python.libraries import copy_of
+from kit.runtime.python.libraries import copy_of, like_built_in
 from kit.runtime.python.rewrite import HOOKS
 from kit.runtime.scheduler import not_modelled, scheduler
 
@@ -23,14 +23,14 @@ _NAMESAKES = (
     *(locks.Lock, locks.RLock, locks.Condition, locks.Event, Barrier),
     *(locks.Semaphore, locks.BoundedSemaphore),
     *(threads.Thread, threads.Timer, threads.current_thread, threads.main_thread),
-    *(threads.get_ident, threads.active_count, threads.excepthook),
+    threads.active_count,
 )
 _THREADING: dict[str, object] = {each.__name__: each for each in _NAMESAKES} | {
     "enumerate": threads.living,
-    "get_native_id": threads.get_ident,
+    **dict.fromkeys(("get_ident", "get_native_id"), like_built_in(threads.get_ident)),
+    **dict.fromkeys(("excepthook", "__excepthook__"), like_built_in(threads.excepthook)),
     "activeCount": threads.active_count,
     "currentThread": threads.current_thread,
-    "__excepthook__": threads.excepthook,
 }
 _CALLED_OFTEN = """
     enter point current_thread moves_made loop_head begin_access

@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Callable
 from datetime import date
 from functools import cache
-from types import BuiltinFunctionType, ModuleType
+from types import BuiltinFunctionType, MethodType, ModuleType
 from typing import Any
 
 from kit.runtime.python import sources
@@ -90,6 +90,15 @@ def unknown_base(kind: type) -> str | None:
         if not is_known(base.__module__, base.__qualname__):
             return qualified(base.__module__, base.__qualname__)
     return None
+
+
+def like_built_in(stand_in: Callable[..., object]) -> Callable[..., object]:
+    """Like a built-in, and unlike a function, a method takes no `self` when kept in a class."""
+    return MethodType(_call, stand_in)
+
+
+def _call(function: Callable[..., object], /, *args: object) -> object:
+    return function(*args)
 
 
 def copy_of(module: ModuleType, **changes: object) -> ModuleType:

@@ -14,7 +14,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat import NotebookNode
 
 from kit.course.reference import KERNEL
-from kit.snippet.files import read_text
+from kit.snippet.files import read_notebook_text
 from kit.storage import write_atomically
 from kit.trace.errors import KitError
 from kit.widgets.saving import WIDGET_VIEW
@@ -26,7 +26,7 @@ METADATA = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
 
 
 def read(path: Path) -> NotebookNode:
-    text = read_text(path)
+    text = read_notebook_text(path)
     try:
         notebook: NotebookNode = nbformat.reads(text, as_version=4)
         nbformat.validate(notebook)
@@ -38,11 +38,11 @@ def read(path: Path) -> NotebookNode:
 
 def refresh(path: Path) -> None:
     """If a cell fails, the file stays as it was."""
-    before = read_text(path)
+    before = read_notebook_text(path)
     notebook = read(path)
     execute(notebook, path)
     normalise(notebook)
-    if read_text(path) != before:
+    if read_notebook_text(path) != before:
         raise KitError(f"{path.name} was edited while it ran, so it was left alone. Run it again.")
     try:
         write_atomically(path.resolve(), nbformat.writes(notebook) + "\n")

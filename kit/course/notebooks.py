@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kit.course.reference import relink_lesson
-from kit.snippet.files import read_text
+from kit.snippet.files import read_notebook_text
 from kit.storage import refuse_newer
 from kit.trace.errors import KitError
 
@@ -74,7 +74,7 @@ def _fingerprint(notebook: Notebook) -> str:
 
 def _read(path: Path) -> Notebook | None:
     try:
-        notebook: Notebook = json.loads(read_text(path))
+        notebook: Notebook = json.loads(read_notebook_text(path))
         _fingerprint(notebook)
         return notebook if isinstance(notebook["metadata"], dict) else None
     except (KitError, ValueError, KeyError, TypeError, RecursionError):

@@ -11,7 +11,7 @@ from nbformat.validator import iter_validate
 
 from kit.site import prose
 from kit.site.content import Content
-from kit.snippet.files import read_text
+from kit.snippet.files import read_notebook_text
 from kit.trace.errors import KitError
 from kit.view.animation import PLOTLY_TYPE
 from kit.view.player import player, svg_address
@@ -24,7 +24,7 @@ _PICTURES = ("image/png", "image/jpeg", "image/gif")
 
 
 def read_cells(path: Path) -> list[Cell]:
-    text = read_text(path)
+    text = read_notebook_text(path)
     try:
         notebook = nbformat.reader.reads(text)  # type: ignore[no-untyped-call]
         notebook = nbformat.convert(notebook, 4)  # type: ignore[no-untyped-call]

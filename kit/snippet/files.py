@@ -15,22 +15,41 @@ from kit.trace.source import Source
 # The line markers of a preprocessed file name headers that it no longer needs.
 _DIRECTIVE = re.compile(r"^[ \t]*#(?![ \t]*(?:\d|line\b)).*", re.MULTILINE)
 _WINDOWS_1252 = {n: bytes([n]).decode("cp1252", "ignore") or chr(n) for n in range(0x80, 0xA0)}
+_MOST_NOTEBOOK_BYTES = 200 * 10**6
 _HEADER_NAME = re.compile(r'"([^"\n]+)"|<([^<>\n]+)>')
 
 
-def read_bytes(path: Path) -> bytes:
+def _read_up_to(size: int, path: Path) -> bytes:
     try:
         with path.open("rb") as stream:
-            raw = stream.read(MOST_BYTES + 1)
+            return stream.read(size)
     except OSError as error:
         raise KitError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    raw = _read_up_to(MOST_BYTES + 1, path)
     check_size(str(path), len(raw))
     return raw
 
 
 def read_text(path: Path) -> str:
     """The file's text, however an editor saved it."""
-    raw = read_bytes(path)
+    return _decoded(read_bytes(path), path)
+
+
+def read_notebook_text(path: Path) -> str:
+    """With its outputs, a notebook is often larger than any source may be."""
+    raw = _read_up_to(_MOST_NOTEBOOK_BYTES + 1, path)
+    if len(raw) > _MOST_NOTEBOOK_BYTES:
+        raise KitError(
+            f"{path} is over the limit of {_MOST_NOTEBOOK_BYTES // 10**6} MB for a notebook. "
+            "Clear its outputs."
+        )
+    return _decoded(raw, path)
+
+
+def _decoded(raw: bytes, path: Path) -> str:
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = raw.decode("utf-16" if wide else "utf-8")

@@ -51,8 +51,8 @@ def test_it_goes_red_when_the_merged_fix_is_undone(path, tmp_path):
         shutil.copytree(HOME / folder, tmp_path / folder)
     shutil.copy(path, tmp_path)
     incident = tmp_path / "data/incidents" / slug(path)
-    variants = tomllib.loads((incident / "incident.toml").read_text())["variants"]
-    by_name = {variant["name"]: variant for variant in variants}
+    declared = tomllib.loads((incident / "incident.toml").read_text())
+    by_name = {variant["name"]: variant for variant in declared["variants"]}
     shutil.copy(incident / by_name["original"]["file"], incident / by_name["merged"]["file"])
 
     nbval = subprocess.run(
@@ -85,4 +85,7 @@ def test_it_goes_red_when_the_merged_fix_is_undone(path, tmp_path):
     assert any(
         re.search(f"merged.*{re.escape(verdict)}", objection) for verdict in original_failures
     ), objection
-    assert all("merged" in source or "assert_as_declared" in source for source, _ in failures)
+    shows_merged = ["merged", "assert_as_declared"]
+    if "solution" not in declared["exercise"]:
+        shows_merged.append("kit.hints(")  # whose solution is then the merged fix
+    assert [source for source, _ in failures if not any(s in source for s in shows_merged)] == []

@@ -6,6 +6,7 @@ from functools import lru_cache
 from kit.explorer import sentences
 from kit.explorer.execution import Execution, Model
 from kit.explorer.executor import Executor
+from kit.explorer.journal import Entry
 from kit.explorer.narrate import Narration
 from kit.explorer.replaying import confirm_run, narrate_run
 from kit.explorer.shrink import Prefix
@@ -18,6 +19,7 @@ from kit.trace.position import Option, Position, Standing
 from kit.trace.steps import Action, Effect, Trace, WaitKind
 
 _HINT_BUDGET = 2000
+_MOST_UNSEEN_MOVES = 200  # that one click passes over, since each costs an execution
 _STOPPED = {ThreadState.ENDED: "has ended", ThreadState.HALTED: "is ready to exit"}
 _FATES = {Action.END: "has ended", Action.FAIL: "has failed", Action.VANISH: "has vanished"}
 _IMPERATIVES = {
@@ -64,8 +66,7 @@ class Board:
                 reason = _STOPPED.get(ThreadState(entry.value), "")
             else:
                 reason = _fate(trace, name) if is_over else "is not in this process"
-            can_move = entry and (entry.address or entry.value == ThreadState.SPINNING)
-            options = self._options(path, number, name) if can_move else ()
+            options = self._options(path, number, name) if entry and _can_move(entry) else ()
             threads.append(Standing(name, options, reason))
         return Position(trace, tuple(threads), is_over)
 
@@ -111,13 +112,11 @@ class Board:
         return path
 
     def _options(self, path: Prefix, thread: int, name: str) -> tuple[Option, ...]:
-        execution, narration = self._look((*path, Choice(thread)))
-        moves = execution.moves
-        goes_on = any(each.thread == thread and each.address for each in narration.standings)
-        # With no other thread yet, there is nothing to choose before the first real move.
-        is_alone = len(path) == len(narration.standings) == 1
-        if goes_on and not narration.last_move and (is_alone or _only_starts(moves[len(path)])):
-            return self._options((*path, Choice(thread)), thread, name)
+        for _ in range(_MOST_UNSEEN_MOVES):
+            if not self._needs_no_click(path, thread):
+                break
+            path = (*path, Choice(thread))
+        moves = self._look((*path, Choice(thread)))[0].moves
         options = []
         for choice in range(moves[len(path)].options if len(moves) > len(path) else 1):
             following = (*path, Choice(thread, choice))
@@ -129,6 +128,22 @@ class Board:
                 )
             )
         return tuple(options)
+
+    def _needs_no_click(self, path: Prefix, thread: int) -> bool:
+        """The thread's next move shows nothing, and stopping after it would open no choice."""
+        execution, narration = self._look((*path, Choice(thread)))
+        goes_on = any(each.thread == thread and each.address for each in narration.standings)
+        if narration.last_move or not goes_on:
+            return False
+        this_and_next = execution.moves[len(path) : len(path) + 2]
+        is_alone = sum(map(_can_move, narration.standings)) == 1
+        return _only_starts(this_and_next[0]) or (
+            is_alone and all(move.options == 1 for move in this_and_next)
+        )
+
+
+def _can_move(standing: Entry) -> bool:
+    return bool(standing.address) or standing.value == ThreadState.SPINNING
 
 
 def _fate(trace: Trace, thread: str) -> str:

@@ -237,3 +237,26 @@ def test_every_verdict_has_a_goal_and_a_bad_goal_is_refused():
     assert len(set(map(default_goal, Verdict))) == len(Verdict)
     with pytest.raises(kit.KitError, match="The goal must be a sentence"):
         kit.play(lambda: None, goal=3)
+
+
+def test_a_lone_threads_unseen_moves_cost_no_clicks():
+    def scenario():
+        def count(tally):
+            tally[0] += 1  # a switch matters here, but only for the tally that is shared
+
+        for _ in range(5):
+            count([0])
+        shared = [0]
+        worker = threading.Thread(target=count, args=(shared,), name="worker")
+        worker.start()
+        count(shared)
+        worker.join()
+
+    with closing(Game(scenario)) as game:
+        labels = []
+        while len(game.position.trace.threads) < 2:
+            (option,) = game.position.threads[0].options
+            labels.append(option.label)
+            game.move(option)
+    assert labels[-1] == "start worker"
+    assert "go on" not in labels

@@ -45,6 +45,8 @@ def _only_defines(tree: ast.Module) -> bool:
     evaluated: list[ast.AST] = []
     for statement in tree.body:
         if isinstance(statement, definitions):
+            if {"atexit.register", "register"} & set(map(ast.unparse, statement.decorator_list)):
+                return False  # it runs at exit
             evaluated += statement.decorator_list
         elif isinstance(statement, ast.Assign | ast.AnnAssign):
             evaluated.append(statement)

@@ -86,6 +86,6 @@ def test_it_goes_red_when_the_merged_fix_is_undone(path, tmp_path):
         re.search(f"merged.*{re.escape(verdict)}", objection) for verdict in original_failures
     ), objection
     shows_merged = ["merged", "assert_as_declared"]
-    if "solution" not in declared["exercise"]:
+    if declared["exercise"].get("solution") in (None, by_name["merged"]["file"]):
         shows_merged.append("kit.hints(")  # whose solution is then the merged fix
     assert [source for source, _ in failures if not any(s in source for s in shows_merged)] == []

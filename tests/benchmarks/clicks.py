@@ -38,13 +38,13 @@ TIME_CLICK = """([button, watched]) => new Promise(resolve => {
 
 
 def up_to_its_game(path):
-    """The lesson's code as far as its first game, less the runs without a scheduler."""
+    """The lesson's code as far as its first game, and then a bare button."""
     lesson = read(path)
     cells = [cell for cell in lesson.cells if cell.cell_type == "code"]
     last = next((n for n, cell in enumerate(cells) if "kit.play(" in cell.source), None)
     if last is None:
         return None
-    sources = [cell.source for cell in cells[: last + 1] if not cell.metadata.get("tags")]
+    sources = [cell.source for cell in cells[: last + 1]]
     lesson.cells = list(map(nbformat.v4.new_code_cell, [*sources, BARE_BUTTON]))
     return lesson
 

@@ -1,6 +1,7 @@
 import csv
 import json
 import shlex
+import threading
 from pathlib import Path
 
 import pytest
@@ -123,3 +124,10 @@ def test_bad_input_gets_one_message_and_status_two(check, tmp_path, files, messa
     assert message in error
     assert "Traceback" not in error
     assert "__kit" not in error
+
+
+def test_bad_input_leaves_no_worker_behind(check, tmp_path):
+    children = Path(f"/proc/self/task/{threading.get_native_id()}/children")
+    before = set(children.read_text().split())
+    assert check(tmp_path / "gone.c")[0] == 2
+    assert set(children.read_text().split()) <= before

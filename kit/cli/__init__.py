@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from kit.cli import start
+from kit.sandbox.worker import head_start
 from kit.supported import require_supported_system
 from kit.trace.errors import KitError
 
@@ -28,6 +29,14 @@ def _commands(words: Sequence[str]) -> dict[str, ModuleType]:
 def _run(words: Sequence[str]) -> int:
     if words and words[0] not in _ON_ANY_SYSTEM:
         require_supported_system()
+    if words and words[0] == "check":
+        # Imports are a third of a short check, so both processes do theirs at once.
+        with head_start("kit.explorer.conclusions"):
+            return _dispatch(words)
+    return _dispatch(words)
+
+
+def _dispatch(words: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog="kit", description="Study and find concurrency bugs.")
     commands = parser.add_subparsers(dest="command", required=True)
     modules = _commands(words)

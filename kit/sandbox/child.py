@@ -1,6 +1,7 @@
 """The worker's side of `Worker`."""
 
 import fcntl
+import importlib
 import os
 import pickle
 import resource
@@ -31,6 +32,8 @@ def main() -> None:
     os.register_at_fork(after_in_child=_forget_replies)
     os.set_inheritable(replies, False)
     os.set_inheritable(jobs, False)
+    for module in sys.argv[5:]:
+        importlib.import_module(module)
     arrivals, source = select.poll(), os.fdopen(jobs, "rb")
     arrivals.register(jobs, select.POLLIN)
     while arrivals.poll(_IDLE_SECONDS * 1000):

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -18,6 +18,19 @@ _PACKAGE_PARENT = str(Path(__file__).resolve().parents[2])
 _START = "import sys; sys.path.insert(0, sys.argv[1]); from kit.sandbox.child import main; main()"
 
 type _OnProgress = Callable[[Any], None] | None
+
+_started_early: list["_Process"] = []
+
+
+@contextlib.contextmanager
+def head_start(module: str) -> Iterator[None]:
+    """The next worker starts now and imports `module`, while the caller gets its job ready."""
+    _started_early.append(_Process(module))
+    try:
+        yield
+    finally:
+        while _started_early:
+            _started_early.pop().end()
 
 
 def run_in_worker[T](
@@ -44,7 +57,7 @@ class Worker:
         job = _pickled(function, args)
         try:
             while True:
-                self._process = self._process or _Process()
+                self._process = self._process or (_started_early or [_Process()]).pop()
                 kind, payload = self._process.ask(job, on_progress)
                 if kind == "result":
                     return cast(T, payload)
@@ -62,7 +75,7 @@ class Worker:
 
 
 class _Process:
-    def __init__(self) -> None:
+    def __init__(self, *modules: str) -> None:
         if sys.platform != "linux":
             raise KitError(
                 "The kit runs on Linux only. Use WSL on Windows, or a container on macOS."
@@ -76,7 +89,7 @@ class _Process:
             lifeline, _ = _pipe(theirs, ours)
             passed = (jobs.fileno(), replies.fileno(), lifeline.fileno())
             process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, _PACKAGE_PARENT, *map(str, passed)],
+                [sys.executable, "-P", "-c", _START, _PACKAGE_PARENT, *map(str, passed), *modules],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,

@@ -68,9 +68,10 @@ def against_peer(folder, python):
     subprocess.run([python, "-m", "venv", folder / "peer"], check=True)
     subprocess.run([folder / "peer/bin/pip", "install", "--quiet", "frontrun==0.7.*"], check=True)
     (folder / "peer.py").write_text(PEER)
-    ours = seconds(KIT, "check", program)
-    launcher = (folder / "peer/bin/frontrun", folder / "peer/bin/python")
-    theirs = seconds(*launcher, folder / "peer.py", runs=2)
+    peer = (folder / "peer/bin/frontrun", folder / "peer/bin/python", folder / "peer.py")
+    # In turns, so that both meet the same spells of a busy machine.
+    rounds = [(seconds(KIT, "check", program, runs=1), seconds(*peer, runs=1)) for _ in range(5)]
+    ours, theirs = map(min, zip(*rounds, strict=True))
     return (
         f"one_lock.py, N = 6: {ours:.2f} s, frontrun {theirs:.2f} s: "
         f"{theirs / ours:.1f}× faster (at least 5×)"

@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from kit.cli import start
-from kit.sandbox.worker import head_start
 from kit.supported import require_supported_system
 from kit.trace.errors import KitError
 
@@ -30,6 +29,8 @@ def _run(words: Sequence[str]) -> int:
     if words and words[0] not in _ON_ANY_SYSTEM:
         require_supported_system()
     if words and words[0] == "check":
+        from kit.sandbox.worker import head_start  # other commands work without the engine
+
         # Imports are a third of a short check, so both processes do theirs at once.
         with head_start("kit.explorer.conclusions"):
             return _dispatch(words)

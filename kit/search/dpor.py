@@ -9,7 +9,7 @@ from kit.runtime.exchange import MAX_MOVES
 from kit.snippet.build import build
 from kit.snippet.snippet import Snippet
 
-_FLAGS = ("-O2", "-Wall", "-Wextra", "-Werror", "-fvisibility=hidden", "-fno-strict-aliasing")
+_FLAGS = ("-O2", "-fvisibility=hidden", "-fno-strict-aliasing")
 _CHOICE_BYTES, _SLEEPER_BYTES = 16, 32
 
 

@@ -1,4 +1,4 @@
-"""The runtime is built without -Werror for users, so its warnings are caught here."""
+"""The kit's own C is built without -Werror for users, so its warnings are caught here."""
 
 import shutil
 import subprocess
@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pytest
 
-import kit.runtime
-
-SOURCES = sorted((Path(kit.runtime.__file__).parent / "c").glob("*.c"))
+import kit
 
 
+@pytest.mark.parametrize("part", ["runtime", "search"])
 @pytest.mark.parametrize("compiler", ["cc", "clang"])
-def test_the_runtime_draws_no_warning(compiler, tmp_path):
+def test_it_draws_no_warning(part, compiler, tmp_path):
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
     flags = ["-c", "-O2", "-Wall", "-Wextra", "-U_FORTIFY_SOURCE", "-fno-strict-aliasing"]
-    command = [compiler, *flags, "-D_GNU_SOURCE", *SOURCES]
+    sources = sorted((Path(kit.__file__).parent / part / "c").glob("*.c"))
+    command = [compiler, *flags, "-D_GNU_SOURCE", *sources]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")

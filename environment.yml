@@ -1,5 +1,5 @@
 # ./run builds .venv from this file. Whatever can change a lesson's stored output, or the opinion
-# of a checker, is pinned to a minor version. tests/test_run.py keeps pyproject.toml in step.
+# of a checker, is pinned to a minor version. tests/system/test_run.py keeps pyproject.toml in step.
 name: postmortem-kit
 channels:
   - conda-forge
@@ -43,5 +43,6 @@ dependencies:
   - types-pygments=2
   # From their makers, whose one wheel serves every version of Python
   - pip:
+      - import-linter==2.*
       - pystack==1.7.*
       - tree-sitter-cpp==0.23.*

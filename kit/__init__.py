@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kit import process
-    from kit.catalogue.incident import incident
-    from kit.course.activities import hints, play, predict
-    from kit.course.challenge import challenge
-    from kit.course.grading import grade
-    from kit.course.overview import lessons
-    from kit.experiments.compare import compare
-    from kit.experiments.explore import animate, explore, replay
-    from kit.experiments.measure import measure
-    from kit.experiments.native import run_native
-    from kit.snippet.snippet import Snippet
-    from kit.trace.errors import KitError
+    from kit.api.compare import compare
+    from kit.api.explore import animate, explore, replay
+    from kit.api.measure import measure
+    from kit.api.run_native import run_native
+    from kit.base.errors import KitError
+    from kit.course.grading.challenge import challenge
+    from kit.course.grading.judge import grade
+    from kit.course.incidents.incident import incident
+    from kit.course.workspace.overview import lessons
+    from kit.program.source.snippet import Snippet
+    from kit.widgets.activities import hints, play, predict
 
 __all__ = [
     "KitError",
@@ -39,21 +39,21 @@ __all__ = [
 
 # Each is imported on first use: every worker imports this package, and needs almost none of it.
 _HOMES = {
-    "KitError": "trace.errors",
-    "Snippet": "snippet.snippet",
-    "animate": "experiments.explore",
-    "challenge": "course.challenge",
-    "compare": "experiments.compare",
-    "explore": "experiments.explore",
-    "grade": "course.grading",
-    "hints": "course.activities",
-    "incident": "catalogue.incident",
-    "lessons": "course.overview",
-    "measure": "experiments.measure",
-    "play": "course.activities",
-    "predict": "course.activities",
-    "replay": "experiments.explore",
-    "run_native": "experiments.native",
+    "KitError": "base.errors",
+    "Snippet": "program.source.snippet",
+    "animate": "api.explore",
+    "challenge": "course.grading.challenge",
+    "compare": "api.compare",
+    "explore": "api.explore",
+    "grade": "course.grading.judge",
+    "hints": "widgets.activities",
+    "incident": "course.incidents.incident",
+    "lessons": "course.workspace.overview",
+    "measure": "api.measure",
+    "play": "widgets.activities",
+    "predict": "widgets.activities",
+    "replay": "api.explore",
+    "run_native": "api.run_native",
 }
 
 
@@ -61,7 +61,7 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"kit has no {name}. It offers: {', '.join(__all__)}.")
     if name != "KitError":
-        importlib.import_module("kit.supported").require_supported_system()
+        importlib.import_module("kit.base.platform").require_supported_system()
     if name == "process":
         return importlib.import_module("kit.process")
     return getattr(importlib.import_module(f"kit.{_HOMES[name]}"), name)
@@ -72,4 +72,4 @@ def __dir__() -> list[str]:
 
 
 if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
-    importlib.import_module("kit.experiments.magic").register(_shell)
+    importlib.import_module("kit.api.magic").register(_shell)

@@ -10,9 +10,9 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
+from kit.base.errors import KitError
+from kit.base.platform import require_supported_system
 from kit.cli import start
-from kit.supported import require_supported_system
-from kit.trace.errors import KitError
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
 _ON_ANY_SYSTEM = ("doctor", "export", "checklist", "-h", "--help")
@@ -29,10 +29,10 @@ def _run(words: Sequence[str]) -> int:
     if words and words[0] not in _ON_ANY_SYSTEM:
         require_supported_system()
     if words and words[0] == "check":
-        from kit.sandbox.worker import head_start  # other commands work without the engine
+        from kit.worker.worker import head_start  # other commands work without the engine
 
         # Imports are a third of a short check, so both processes do theirs at once.
-        with head_start("kit.explorer.conclusions"):
+        with head_start("kit.engine.search.conclusions"):
             return _dispatch(words)
     return _dispatch(words)
 

@@ -8,18 +8,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kit.experiments.explore import search
-from kit.experiments.files import subject_from_files
-from kit.experiments.result import Result
-from kit.explorer import tasks
-from kit.explorer.options import Options
-from kit.sandbox.worker import run_in_worker
-from kit.trace.errors import KitError
+from kit.api.explore import search
+from kit.api.result import Result
+from kit.base.errors import KitError
+from kit.engine.search import tasks
+from kit.engine.search.options import Options
+from kit.program.from_files import subject_from_files
 from kit.trace.schedule import parse_schedule
 from kit.trace.verdict import Verdict
+from kit.worker.worker import run_in_worker
 
 if TYPE_CHECKING:
-    from kit.catalogue.patterns_match import Match
+    from kit.patterns.match import Match
 
 HELP = "search a C, C++ or Python program over every interleaving"
 _PASSED, _FAILURE, _INCONCLUSIVE = 0, 1, 3
@@ -76,7 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _match(result: Result) -> "Match | None":
     if not (result.verdict.is_failure and result.trace):
         return None
-    from kit.catalogue.patterns_match import match  # a pass does not pay for it
+    from kit.patterns.match import match  # a pass does not pay for it
 
     return match(result.trace)
 
@@ -97,7 +97,7 @@ def _as_json(result: Result) -> str:
 
 
 def _write_page(result: Result, command: str, path: Path, inputs: Sequence[Path]) -> None:
-    from kit.view.page import result_page
+    from kit.view.picture.page import result_page
 
     if path.exists() and any(path.samefile(each) for each in inputs):
         raise KitError(f"--html would overwrite the input {path}. Choose another name.")

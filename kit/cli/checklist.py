@@ -5,8 +5,8 @@ import difflib
 import re
 from collections.abc import Mapping
 
-from kit.catalogue.patterns import Pattern, patterns
-from kit.trace.errors import KitError
+from kit.base.errors import KitError
+from kit.patterns.pages import Pattern, patterns
 
 HELP = "print review questions as Markdown, to paste into a pull request"
 _LINK = re.compile(r"\[([^\]]+)\]\((?!https?:)[^)]*\)")  # would lead nowhere in a pull request

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from kit.trace.errors import KitError
+from kit.base.errors import KitError
 
 HELP = "write the course and the reference as a site that needs no server and no network"
 

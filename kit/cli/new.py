@@ -19,8 +19,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kit.authoring.scaffold import create
-    from kit.catalogue import places
+    from kit.base import places
+    from kit.course.authoring.scaffold import create
 
     here = places.enclosing_root(Path.cwd()) or Path.cwd()
     root = Path(os.path.realpath(os.path.expanduser(arguments.dir or here)))  # noqa: PTH111

@@ -12,8 +12,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kit.course.overview import overview
-    from kit.course.working_copy import existing_folder
+    from kit.course.workspace.overview import overview
+    from kit.course.workspace.working_copy import existing_folder
 
     print(overview(existing_folder(arguments.folder)))
     return 0

@@ -15,10 +15,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kit.authoring.choosing import chosen_lessons
-    from kit.authoring.stored import refresh
-    from kit.catalogue import places
-    from kit.trace.errors import KitError
+    from kit.base import places
+    from kit.base.errors import KitError
+    from kit.course.authoring.choosing import chosen_lessons
+    from kit.course.authoring.stored import refresh
 
     for lesson in chosen_lessons(arguments.lessons):
         path = lesson.notebook

@@ -13,7 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kit.course.working_copy import existing_folder, reset
+    from kit.course.workspace.working_copy import existing_folder, reset
 
     copy, backup = reset(existing_folder(arguments.folder), arguments.lesson)
     print(f"Restored {copy}.")

@@ -8,7 +8,7 @@ import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 
-from kit.trace.errors import KitError
+from kit.base.errors import KitError
 
 HELP = "copy the course to a working folder, and open it in JupyterLab"
 _OWN_OPTIONS = ("-h", "--help", "--no-lab")
@@ -56,8 +56,8 @@ def _may_take_value(option: str) -> bool:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kit.catalogue.places import START_PAGE
-    from kit.course.working_copy import choose_folder, prepare
+    from kit.base.places import START_PAGE
+    from kit.course.workspace.working_copy import choose_folder, prepare
 
     if arguments.no_lab and arguments.for_jupyter:
         raise KitError(f"With --no-lab, nothing would read {' '.join(arguments.for_jupyter)}.")

@@ -14,8 +14,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kit.authoring.choosing import chosen_lessons
-    from kit.authoring.verify import verify
+    from kit.course.authoring.choosing import chosen_lessons
+    from kit.course.authoring.verify import verify
 
     failed = []
     for lesson in chosen_lessons(arguments.lessons):

@@ -1,1 +1,1 @@
-"""A learner's work: working copy, grading, progress."""
+"""The lessons round the engine: incidents, grading, a learner's copy and an author's tools."""

@@ -11,10 +11,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Literal
 
-import kit
-from kit.catalogue import places
-from kit.supported import require_supported_system
-from kit.trace.errors import KitError
+from kit.base import places
+from kit.base.errors import KitError
+from kit.base.platform import require_supported_system
+from kit.program.source.snippet import Snippet
 
 # Nothing else is imported up here: the doctor has to run where packages are missing.
 
@@ -118,7 +118,7 @@ def _packages() -> str:
 
 
 def _compiler(*, is_cxx: bool = False) -> str:
-    from kit.snippet.compiler import find_compiler
+    from kit.program.compile.compiler import find_compiler
 
     compiler = find_compiler(is_cxx=is_cxx)
     succeeded, output = compiler.run("--version")
@@ -140,12 +140,12 @@ def _headers() -> str:
 
 
 def _compiling() -> str:
-    from kit.snippet.build import build
-    from kit.snippet.cache import cache_folder, scratch_folder
+    from kit.program.compile.build import build
+    from kit.program.compile.cache import cache_folder, scratch_folder
 
     with scratch_folder():  # an earlier build in the cache would hide that it is read-only
         source = "#include <Python.h>\nint answer(void) { return 42; }\n"
-        library = build(kit.Snippet(source, "doctor.c"), compile_flags=())
+        library = build(Snippet(source, "doctor.c"), compile_flags=())
     try:
         ctypes.CDLL(str(library))
     except OSError as error:
@@ -154,12 +154,12 @@ def _compiling() -> str:
 
 
 def _searching() -> str:
-    from kit.snippet.snippet import Snippet
+    from kit.api.explore import explore
 
     locks = Snippet(_TWO_LOCKS, "doctor.c")
     bug, fix = (
-        kit.explore(lambda lib: lib.race(1), locks),
-        kit.explore(lambda lib: lib.race(0), locks),
+        explore(lambda lib: lib.race(1), locks),
+        explore(lambda lib: lib.race(0), locks),
     )
     for result, expected in ((bug, "deadlock"), (fix, "passed")):
         if result.verdict != expected:
@@ -171,8 +171,10 @@ def _searching() -> str:
 
 
 def _stacks() -> str:
-    locks = kit.Snippet(_TWO_LOCKS, "doctor.c")
-    result = kit.run_native(lambda lib: lib.take_both(0, 0), locks, runs=1, timeout=1)
+    from kit.api.run_native import run_native
+
+    locks = Snippet(_TWO_LOCKS, "doctor.c")
+    result = run_native(lambda lib: lib.take_both(0, 0), locks, runs=1, timeout=1)
     if result._obstacle or "take_both" not in result.stacks:
         cause = result._obstacle or "none of C's could be read"
         raise KitError(
@@ -198,8 +200,8 @@ def _jupyter() -> str:
 
 
 def _course() -> str:
-    from kit.course.overview import overview
-    from kit.trace.plural import count
+    from kit.base.words import count
+    from kit.course.workspace.overview import overview
 
     course = overview(None)
     if course.problems or not course.lessons:

@@ -12,7 +12,7 @@ from kit.site.content import Content
 from kit.site.links import Links, relative
 from kit.site.page import Group, Page
 from kit.site.search import search_index
-from kit.view import player
+from kit.view.picture import player
 
 _HERE = Path(__file__).parent
 

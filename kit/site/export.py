@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from kit.catalogue import places
+from kit.base import places
+from kit.base.words import count
 from kit.site.build import build_site
 from kit.site.folder import write_site
 from kit.site.lessons import lesson_page
 from kit.site.reference import manual_pages, reference_pages
-from kit.trace.plural import count
 
 
 def export(folder: Path) -> tuple[str, list[str]]:

@@ -11,8 +11,8 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
-from kit.storage import refuse_newer, write_atomically
-from kit.trace.errors import KitError
+from kit.base.errors import KitError
+from kit.base.storage import refuse_newer, write_atomically
 
 MANIFEST = ".kit-site.json"
 FORMAT = 1

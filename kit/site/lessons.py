@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from html import escape
 
-from kit.catalogue import places
-from kit.catalogue.schema import read_incident_file
+from kit.base import places
+from kit.course.incidents.schema import read_incident_file
 from kit.site import notebook, prose
 from kit.site.page import Page, content_beside
 

@@ -9,12 +9,12 @@ from typing import Any
 import nbformat
 from nbformat.validator import iter_validate
 
+from kit.base.errors import KitError
+from kit.program.source.files import read_notebook_text
 from kit.site import prose
 from kit.site.content import Content
-from kit.snippet.files import read_notebook_text
-from kit.trace.errors import KitError
-from kit.view.animation import PLOTLY_TYPE
-from kit.view.player import player, svg_address
+from kit.view.picture.animation import PLOTLY_TYPE
+from kit.view.picture.player import player, svg_address
 
 type Cell = Mapping[str, Any]
 

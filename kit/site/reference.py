@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from html import escape
 from pathlib import Path
 
-from kit.catalogue import patterns as catalogue
-from kit.catalogue.places import DOCS, PATTERNS
+from kit.base.places import DOCS, PATTERNS
+from kit.patterns import pages
+from kit.program.source.files import read_text
 from kit.site import prose
 from kit.site.content import Content
 from kit.site.page import Group, Page, content_beside
-from kit.snippet.files import read_text
 
 _MANUAL = ("install", "check", "reading-a-result", "model", "authoring")
 _CHECKLIST = (
@@ -20,9 +20,9 @@ _LANGUAGES = {".h": "c", ".py": "python"}
 
 
 def reference_pages() -> Iterator[Page]:
-    patterns = catalogue.patterns().values()
+    patterns = pages.patterns().values()
     yield _checklist(patterns)
-    for guide in catalogue.guides():
+    for guide in pages.guides():
         yield _from_catalogue(guide, Group.REVIEW)
     for pattern in patterns:
         yield (page := _from_catalogue(pattern, Group.PATTERNS))
@@ -44,14 +44,14 @@ def _rendered(markdown: str, source: Path) -> Content:
     return content
 
 
-def _from_catalogue(page: catalogue.Page, group: Group) -> Page:
+def _from_catalogue(page: pages.Page, group: Group) -> Page:
     content = _rendered(page.markdown, page.path)
     title = content.sections[1].title
     address = f"patterns/{page.slug}.html"
     return Page(address, title, content, page.path, group, summary=page.summary)
 
 
-def _checklist(patterns: Iterable[catalogue.Pattern]) -> Page:
+def _checklist(patterns: Iterable[pages.Pattern]) -> Page:
     title, source = "Review checklist", PATTERNS / "checklist"
     command = "`kit checklist PATTERN...` prints them as Markdown for a pull request."
     content = _rendered(f"# {title}\n\n{_CHECKLIST} {command}", source)

@@ -11,7 +11,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote_plus
 
-from kit.trace.errors import KitError
+from kit.base.errors import KitError
 
 VERSION = "v1"
 _MOST_TURNS = 10_000

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from kit.base.words import shorten
 from kit.trace.source import Stack
 from kit.trace.steps import Action, Effect, Parting, Step, Trace, Wait, WaitKind
 from kit.view.landmarks import fault_target
@@ -15,10 +16,6 @@ _FOR_THE_GIL = {Action.LOCK: "takes", Action.UNLOCK: "releases"}
 def printable(text: str) -> str:
     """Control characters would steer a terminal and are not allowed in XML."""
     return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
-
-
-def shorten(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: max(length - 1, 0)] + "…"
 
 
 def listing(items: Sequence[str], limit: int = 6) -> str:

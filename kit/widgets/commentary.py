@@ -1,12 +1,13 @@
 """What the scheduler's panel says. Goals and captions are plain text; the rest is HTML."""
 
+from kit.base.words import shorten
 from kit.trace.position import Hint, Option, Position, Standing
 from kit.trace.source import Stack
 from kit.trace.steps import Trace
 from kit.trace.verdict import Verdict
 from kit.view import markup, wording
+from kit.view.cards import GOOD_TINT, block, note
 from kit.view.markup import element, escape
-from kit.widgets.markup import GOOD_TINT, block, note
 
 _MOST_STEPS_TOLD = 3
 _GOALS = {
@@ -56,7 +57,7 @@ def button_texts(standing: Standing, trace: Trace, entry: Stack) -> list[str]:
 def _two_lines(first: str, second: str) -> str:
     # A blank second line keeps the first where it was.
     lines = (" ".join(line.splitlines()) or "\N{NO-BREAK SPACE}" for line in (first, second))
-    return wording.printable("\n".join(wording.shorten(line, 300) for line in lines))
+    return wording.printable("\n".join(shorten(line, 300) for line in lines))
 
 
 def after_move(position: Position, since: int, sought: Verdict) -> str:

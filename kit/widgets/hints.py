@@ -1,12 +1,12 @@
 """An exercise's hints and its solution, folded. They need no kernel."""
 
-from kit.catalogue.teaching import Exercise
-from kit.snippet.highlight import Row, highlighted
-from kit.snippet.listing import Listing
-from kit.trace.errors import KitError
-from kit.trace.plural import count
+from kit.base.errors import KitError
+from kit.base.words import count
+from kit.course.incidents.teaching import Exercise
+from kit.program.source.highlight import Row, highlighted
+from kit.program.source.listing import Listing
+from kit.view.cards import card, prose
 from kit.view.markup import details, element
-from kit.widgets.markup import card, prose
 
 
 class Hints:

@@ -9,8 +9,8 @@ from typing import Any
 
 import ipywidgets
 
+from kit.view.cards import error_note, note
 from kit.view.markup import AMBER_TINT
-from kit.widgets.markup import error_note, note
 
 _STYLE = Path(__file__).with_name("panel.css")
 

@@ -5,18 +5,18 @@ from collections.abc import Callable
 
 import ipywidgets
 
-from kit.experiments.explore import animate
-from kit.experiments.game import Game
-from kit.experiments.result import Result
+from kit.api.explore import animate
+from kit.api.game import Game
+from kit.api.result import Result
 from kit.trace.position import Hint, Option, Standing
 from kit.trace.steps import Failure
-from kit.view.live_picture import LivePicture
+from kit.view.cards import card, note, plain, prose
 from kit.view.markup import details, element, escape
-from kit.view.player import svg_address
-from kit.view.report import report_html
+from kit.view.picture.live_picture import LivePicture
+from kit.view.picture.player import svg_address
+from kit.view.text.report import report_html
 from kit.view.wording import printable
 from kit.widgets import commentary
-from kit.widgets.markup import card, note, plain, prose
 from kit.widgets.panel import Panel, set_idle, styled
 from kit.widgets.thread_row import ThreadRow
 

@@ -5,10 +5,10 @@ from functools import partial
 
 import ipywidgets
 
-from kit.catalogue.teaching import Choice, Question
+from kit.course.incidents.teaching import Choice, Question
+from kit.view.cards import GOOD_TINT, card, note, plain, prose
 from kit.view.markup import ALARM_TINT, element
 from kit.view.wording import printable
-from kit.widgets.markup import GOOD_TINT, card, note, plain, prose
 from kit.widgets.panel import Panel
 
 _INVITATION = "Choose an answer to see whether it is right, and why."

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+from kit.view.cards import WIDGET_VIEW
 
 
 def drop_live_panels(model: dict[str, Any], **_: object) -> None:

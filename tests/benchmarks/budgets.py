@@ -14,9 +14,9 @@ from pathlib import Path
 
 import nbformat
 
-from kit.authoring.stored import execute, read
-from kit.snippet.cache import cache_folder
-from tests.lessons.course import LESSONS
+from kit.course.authoring.stored import execute, read
+from kit.program.compile.cache import cache_folder
+from tests.course.lessons.course import LESSONS
 
 # Runs in the lesson's kernel first, so that the calls timed are the very ones the lesson makes.
 STOPWATCH = """

@@ -14,9 +14,9 @@ from pathlib import Path
 
 import nbformat
 
-from kit.authoring.stored import read
-from tests.browser.lab import open_lab
-from tests.lessons.course import LESSONS
+from kit.course.authoring.stored import read
+from tests.course.lessons.course import LESSONS
+from tests.system.browser.lab import open_lab
 
 BUDGET_MS = 150
 CLICKS = 40

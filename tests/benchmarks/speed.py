@@ -18,7 +18,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import kit
-from kit.snippet.compiler import find_compiler
+from kit.program.compile.compiler import find_compiler
 
 COUNTS = Path(__file__).parents[1] / "programs" / "counts"
 KIT = Path(sys.executable).with_name("kit")

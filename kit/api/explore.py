@@ -1,0 +1,143 @@
+"""Search a scenario, replay one schedule of it, and draw a run."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from kit.api.progress import Progress
+from kit.api.result import Result
+from kit.base.errors import KitError
+from kit.engine.python.loading.snippet_module import WithModule, register_sources, require_scenario
+from kit.engine.search import tasks
+from kit.engine.search.options import DEFAULT_EXECUTIONS, Options
+from kit.program.parcel import pack
+from kit.program.source.snippet import Snippet
+from kit.program.subject import Subject
+from kit.trace.outcome import Outcome
+from kit.trace.schedule import parse_schedule
+from kit.trace.steps import Trace
+from kit.worker.worker import run_in_worker
+
+if TYPE_CHECKING:
+    from kit.view.picture.animation import Animation
+
+type Scenario = Callable[..., object]
+
+
+def explore(
+    scenario: Scenario | None,
+    snippet: Snippet | None = None,
+    *,
+    keep_going: bool = False,
+    max_executions: int = DEFAULT_EXECUTIONS,
+    allow_races: bool = False,
+    hold_gil: bool = False,
+    late_timeouts: bool = False,
+) -> Result:
+    """Run `scenario(lib)` under every schedule that could make a difference.
+
+    With no snippet it runs `scenario()`, and with no scenario the snippet's `main`. `keep_going`
+    searches on after a failure, to collect others and to say whether some or every schedule
+    fails. `allow_races` only lists data races. `hold_gil` loads the snippet as a `PyDLL`.
+    `late_timeouts` lets a timeout fire only when nothing else can run.
+    """
+    if type(max_executions) is not int or max_executions < 1:
+        raise KitError(f"max_executions must be a whole number above 0, not {max_executions!r}.")
+    subject = subject_of(scenario, snippet, hold_gil)
+    outcome = search(subject, Options(keep_going, allow_races, max_executions, None, late_timeouts))
+    return Result(outcome, replay_call(scenario, snippet, hold_gil))
+
+
+def replay(
+    scenario: Scenario | None,
+    snippet: Snippet | None,
+    schedule: str,
+    *,
+    allow_races: bool = False,
+    hold_gil: bool = False,
+) -> Result:
+    """Run one schedule, as a result gave it. One that does not fit the code is refused."""
+    turns = parse_schedule(schedule)
+    subject = subject_of(scenario, snippet, hold_gil)
+    outcome = run_in_worker(tasks.replay, subject, turns, Options(allow_races=allow_races))
+    return Result(outcome, replay_call(scenario, snippet, hold_gil))
+
+
+def animate(run: Result | Trace) -> "Animation":
+    """Draw a result's failing run or, if it has none, a passing one."""
+    from kit.view.picture.animation import Animation
+
+    if isinstance(run, Result):
+        if run.outcome.counterexamples:
+            first = run.outcome.counterexamples[0]
+            return Animation(first.trace, first.parting)
+        if run.trace is None:
+            raise KitError(f"This result has no run to draw. {run.summary}")
+        return Animation(run.trace)
+    if not isinstance(run, Trace):
+        raise KitError(f"animate draws a result of explore or replay, not a {type(run).__name__}.")
+    return Animation(run)
+
+
+def search(subject: Subject, options: Options) -> Outcome:
+    with Progress() as progress:
+        return run_in_worker(tasks.search, subject, options, on_progress=progress)
+
+
+def subject_of(scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool) -> Subject:
+    if snippet is not None and not isinstance(snippet, Snippet):
+        raise KitError(
+            f"The snippet must be a kit.Snippet, not a {type(snippet).__name__}. "
+            "Make one with kit.Snippet(source) or kit.Snippet.from_files(path)."
+        )
+    if snippet and snippet._is_python:
+        require_scenario(scenario, snippet, hold_gil)
+    if scenario is None:
+        if snippet is None:
+            raise KitError("Give a scenario, a snippet with a main(), or both.")
+        return Subject(None, snippet)
+    if not callable(scenario):
+        raise KitError(f"The scenario must be a function, not a {type(scenario).__name__}.")
+    try:
+        inspect.signature(scenario).bind(*([snippet] if snippet else []))
+    except (TypeError, ValueError):
+        raise KitError(
+            "With a snippet, the scenario must take one argument: def scenario(lib)."
+            if snippet
+            else "The scenario needs an argument. Pass a snippet to give it a library."
+        ) from None
+    if snippet and snippet._is_python:
+        parcel = pack(WithModule(scenario, snippet))
+        parcel.texts.update(register_sources(snippet))
+        return Subject(parcel, None)
+    return Subject(pack(scenario), snippet, hold_gil)
+
+
+def replay_call(
+    scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool
+) -> tuple[str, str]:
+    name = getattr(scenario, "__name__", "")
+    scenario_name = _expression_for(scenario) or (name if name.isidentifier() else "scenario")
+    opening = f"kit.replay({scenario_name}, {_expression_for(snippet) or 'snippet'}, "
+    return opening, ", hold_gil=True)" if hold_gil else ")"
+
+
+def _expression_for(wanted: object) -> str | None:
+    """How the notebook can refer to this value, so that the replay call can be pasted."""
+    variables = {n: v for n, v in vars(sys.modules["__main__"]).items() if not n.startswith("_")}
+    tables = {name: value for name, value in variables.items() if isinstance(value, dict)}
+    tables.pop("Out", None)
+    for name, value in variables.items():
+        if type(value).__module__.startswith("kit.") and hasattr(value, "original"):
+            variables = {**variables, f"{name}.original": value.original}
+            tables = {f"{name}.variants": value.variants, **tables}
+    items = (
+        (f'{name}["{key}"]', value)
+        for name, table in tables.items()
+        for key, value in table.items()
+        if isinstance(key, str) and repr(key) == f"'{key}'" and '"' not in key
+    )
+    candidates = chain([("None", None)], variables.items(), items)
+    return next((name for name, value in candidates if value is wanted), None)

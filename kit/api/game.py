@@ -1,0 +1,105 @@
+"""An execution in which the caller is the scheduler."""
+
+from kit.api.explore import Scenario, replay_call, subject_of
+from kit.api.progress import Progress
+from kit.api.result import Result
+from kit.base.errors import KitError
+from kit.engine.search import tasks
+from kit.engine.search.options import Options
+from kit.program.source.snippet import Snippet
+from kit.trace.outcome import ONE_CLEAN_RUN, Counterexample, Outcome
+from kit.trace.position import Hint, Option, Position, Standing
+from kit.trace.verdict import Verdict
+from kit.worker.worker import Worker
+
+_SEARCH = Options(keep_going=True, max_executions=2000)
+_LONGEST_RUN = 200
+
+
+class Game:
+    """The program is searched once, to learn where a switch matters and what there is to find."""
+
+    def __init__(
+        self, scenario: Scenario | None, snippet: Snippet | None = None, *, hold_gil: bool = False
+    ) -> None:
+        subject = subject_of(scenario, snippet, hold_gil)
+        self._replay_call = replay_call(scenario, snippet, hold_gil)
+        self._worker = Worker()
+        with Progress() as progress:
+            self._setup, found, start = self._worker.call(
+                tasks.set_up_game, subject, _SEARCH, on_progress=progress
+            )
+        self.found = Result(found, self._replay_call)
+        self._history = [(start, self._look(start))]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self._setup.verdict
+
+    @property
+    def position(self) -> Position:
+        return self._history[-1][1]
+
+    @property
+    def can_undo(self) -> bool:
+        return len(self._history) > 1
+
+    def move(self, option: Option) -> None:
+        if option not in self._standing(option.thread).options:
+            raise KitError(f"{option.thread} cannot {option.label} now.")
+        self._history.append((option.path, self._look(option.path)))
+
+    def run_until_blocked(self, thread: str) -> None:
+        """Counts as one move for `undo`. It stops short of any later timeout or open choice."""
+        standing = self._standing(thread)
+        if not standing.options:
+            raise KitError(f"{thread} {standing.reason}.")
+        for _ in range(_LONGEST_RUN):
+            path = standing.options[0].path
+            position = self._look(path)
+            standing = next(each for each in position.threads if each.thread == thread)
+            choices = [each for each in standing.options if "spuriously" not in each.label]
+            if standing.reason or len(choices) != 1:
+                break
+        self._history.append((path, position))
+
+    def undo(self) -> None:
+        if self.can_undo:
+            self._history.pop()
+
+    def reset(self) -> None:
+        del self._history[1:]
+
+    def hint(self) -> Hint:
+        path, position = self._history[-1]
+        if position.is_over:
+            return Hint(position.trace.failure is not None)
+        found = self._worker.call(tasks.next_move_to_failure, self._setup, path)
+        if isinstance(found, bool):
+            return Hint(False if found else None)
+        options = (option for standing in position.threads for option in standing.options)
+        return Hint(True, next((each for each in options if each.choice == found), None))
+
+    def result(self) -> Result | None:
+        trace = self.position.trace
+        if not self.position.is_over:
+            return None
+        if trace.failure:
+            verdict, summary = trace.failure.verdict, trace.failure.message
+            outcome = Outcome(verdict, summary, 1, False, counterexamples=(Counterexample(trace),))
+        else:
+            outcome = Outcome(Verdict.INCONCLUSIVE, ONE_CLEAN_RUN, 1, False, example=trace)
+        return Result(outcome, self._replay_call)
+
+    def close(self) -> None:
+        """Ends the worker. Another starts if the game goes on."""
+        self._worker.close()
+
+    def _standing(self, thread: str) -> Standing:
+        for standing in self.position.threads:
+            if standing.thread == thread:
+                return standing
+        raise KitError(f"There is no thread {thread}.")
+
+    def _look(self, path: tasks.Path) -> Position:
+        return self._worker.call(tasks.position, self._setup, path)

@@ -1,0 +1,151 @@
+"""What each variant costs on this machine: optimised, on real threads, with no scheduler."""
+
+import math
+import statistics
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from kit.base.errors import KitError
+from kit.engine.python.loading.snippet_module import require_scenario
+from kit.native.arguments import (
+    require_callable,
+    require_count,
+    require_flag,
+    require_seconds,
+)
+from kit.native.loading import loader, made_ready
+from kit.native.run import run_once
+from kit.program.source.snippet import Snippet
+from kit.view import measure_chart
+from kit.view.picture.animation import PLOTLY_TYPE
+from kit.worker.worker import run_in_worker
+
+_TIME_UNITS = (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
+
+
+@dataclass(frozen=True, repr=False)
+class Measurement:
+    """`samples` holds each variant's figures, in `unit`, in the order in which they were taken."""
+
+    title: str
+    unit: str
+    samples: Mapping[str, tuple[float, ...]]
+
+    def median(self, variant: str) -> float:
+        if variant not in self.samples:
+            raise KitError(f"{variant!r} was not measured. These were: {', '.join(self.samples)}.")
+        return statistics.median(self.samples[variant])
+
+    def ratio(self, variant: str) -> float | None:
+        """The median over the first variant's, or None if that one's runs are not all above 0."""
+        median, first = self.median(variant), next(iter(self.samples))
+        return median / self.median(first) if min(self.samples[first]) > 0 else None
+
+    def _chart(self) -> measure_chart.Chart:
+        unit, size = self.unit, 1.0
+        if unit == "s":
+            largest = max(map(self.median, self.samples))
+            unit, size = next((pair for pair in _TIME_UNITS if pair[1] <= largest), _TIME_UNITS[-1])
+        bars = tuple(
+            measure_chart.Bar(
+                name, self.median(name) / size, tuple(x / size for x in samples), self.ratio(name)
+            )
+            for name, samples in self.samples.items()
+        )
+        return measure_chart.Chart(self.title, unit, bars)
+
+    def __repr__(self) -> str:
+        return measure_chart.as_text(self._chart())
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
+        chart = self._chart()
+        return {
+            PLOTLY_TYPE: measure_chart.as_plotly(chart),
+            "image/svg+xml": measure_chart.as_svg(chart),
+            "text/plain": measure_chart.as_text(chart),
+        }
+
+
+def measure(
+    workload: Callable[[Any], object],
+    variants: Mapping[str, Snippet],
+    *,
+    per: int = 1,
+    unit: str | None = None,
+    title: str | None = None,
+    repeats: int = 9,
+    timeout: float = 60.0,
+    hold_gil: bool = False,
+) -> Measurement:
+    """Time `workload(lib)` on each variant, `repeats` times, each time in a fresh process.
+
+    With a `unit`, the workload returns its own figure instead, such as bytes or CPU seconds.
+    Either is divided by `per`. A ctypes call costs more than a mutex does, so to measure small
+    things add a loop in C with `Snippet.variant`, and have the workload call that once.
+    With `hold_gil`, `lib` is a `PyDLL`: its functions keep the GIL.
+    """
+    require_callable("workload", workload, takes_library=True)
+    require_count("per", per)
+    require_count("repeats", repeats)
+    require_seconds("timeout", timeout)
+    require_flag("hold_gil", hold_gil)
+    if not (
+        isinstance(variants, Mapping)
+        and variants
+        and all(isinstance(k, str) and isinstance(v, Snippet) for k, v in variants.items())
+    ):
+        raise KitError("variants must map names to snippets, as in {'original': snippet}.")
+    if not isinstance(unit, str | None) or not isinstance(title, str | None):
+        raise KitError("unit and title must be text.")
+    for each in variants.values():
+        if each._is_python:
+            require_scenario(workload, each, hold_gil)
+    libraries = {name: made_ready(each, ["-O2"]) for name, each in variants.items()}
+    figures = run_in_worker(
+        _take_samples, workload, libraries, unit is None, repeats, timeout, hold_gil
+    )
+    return Measurement(
+        title=title or str(getattr(workload, "__name__", "workload")),
+        unit="s" if unit is None else unit,
+        samples={name: tuple(x / per for x in samples) for name, samples in figures.items()},
+    )
+
+
+def _take_samples(
+    workload: Callable[[Any], object],
+    libraries: dict[str, Path | Snippet],
+    timed: bool,
+    repeats: int,
+    timeout: float,
+    hold_gil: bool,
+) -> dict[str, list[float]]:
+    loaders = {name: loader(built, hold_gil) for name, built in libraries.items()}
+
+    def sample(name: str) -> float | None:
+        lib = loaders[name]()
+        start = time.perf_counter()
+        figure = workload(lib)
+        if timed:
+            return time.perf_counter() - start
+        return float(figure) if isinstance(figure, int | float) else None
+
+    names = list(libraries)
+    figures: dict[str, list[float]] = {name: [] for name in names}
+    for repeat in range(repeats):
+        # Interleaved, and with a new leader each round, so that drift falls on every variant alike.
+        leader = repeat % len(names)
+        for name in names[leader:] + names[:leader]:
+            ending = run_once(partial(sample, name), timeout)
+            if ending.kind == "hung":
+                raise KitError(f"The workload was still running on {name} after {timeout:g} s.")
+            if ending.kind == "failed":
+                raise KitError(f"The workload failed on {name}: {ending.message}")
+            if not isinstance(ending.value, float) or not math.isfinite(ending.value):
+                wanted = "return" if timed else "return a finite number, as `unit` requires,"
+                raise KitError(f"The workload did not {wanted} on {name}.")
+            figures[name].append(ending.value)
+    return figures

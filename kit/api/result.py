@@ -1,0 +1,104 @@
+"""What a search or a replay returns."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from kit.trace.outcome import Outcome
+from kit.trace.steps import Trace
+from kit.trace.verdict import Verdict
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """Displays itself as a report. docs/model.md explains the verdicts."""
+
+    outcome: Outcome
+    _replay_call: tuple[str, str] = field(compare=False)  # the text on each side of a schedule
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.outcome.verdict
+
+    @property
+    def summary(self) -> str:
+        return self.outcome.summary
+
+    @property
+    def executions(self) -> int:
+        return self.outcome.executions
+
+    @property
+    def complete(self) -> bool:
+        return self.outcome.complete
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return self.outcome.assumptions
+
+    @property
+    def coverage(self) -> str:
+        """What was searched, as a sentence. Empty for a replay."""
+        return self.outcome.coverage
+
+    @property
+    def races(self) -> tuple[str, ...]:
+        return self.outcome.races
+
+    @property
+    def failing(self) -> Literal["some", "every"] | None:
+        """How many schedules fail. None if none does, or if the search stopped too early to say."""
+        return self.outcome.failing
+
+    @property
+    def schedule(self) -> str | None:
+        return self.outcome.schedule
+
+    @property
+    def trace(self) -> Trace | None:
+        """The failing run, or else one that did not fail."""
+        return self.outcome.trace
+
+    @property
+    def failures(self) -> tuple["Result", ...]:
+        """One result for each distinct failure. Without `keep_going` there is at most one."""
+        return tuple(
+            replace(
+                self,
+                outcome=replace(
+                    self.outcome,
+                    verdict=each.trace.failure.verdict,
+                    summary=each.trace.failure.message,
+                    failing="some" if self.failing == "some" else self._every_or_unknown(),
+                    counterexamples=(each,),
+                    advice=self.outcome.advice if each is self.outcome.counterexamples[0] else "",
+                ),
+            )
+            for each in self.outcome.counterexamples
+            if each.trace.failure
+        )
+
+    def _every_or_unknown(self) -> Literal["some", "every"] | None:
+        # That every schedule fails does not mean that each fails in this way.
+        return self.failing if len(self.outcome.counterexamples) == 1 else None
+
+    def assert_passed(self) -> None:
+        """For a regression test: fail with the whole report, unless the verdict is `passed`."""
+        __tracebackhide__ = True  # so that pytest points at the caller
+        if self.verdict is not Verdict.PASSED:
+            raise AssertionError(repr(self))
+
+    def __bool__(self) -> bool:
+        raise TypeError("A result is neither true nor false. Use its verdict, or assert_passed().")
+
+    def __repr__(self) -> str:
+        from kit.view.text.report import report_text
+
+        return report_text(self.outcome, self._how_to_replay())
+
+    def _repr_html_(self) -> str:
+        from kit.view.text.report import report_html
+
+        return report_html(self.outcome, self._how_to_replay())
+
+    def _how_to_replay(self) -> str | None:
+        return self.schedule and f'"{self.schedule}"'.join(self._replay_call)

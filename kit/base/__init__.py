@@ -1,0 +1,1 @@
+"""What every part needs: errors, stored files, the platform, and where the course is."""

@@ -1,0 +1,32 @@
+"""Whether the scheduler can run on this machine. Any Python on any system can import this."""
+
+import os
+import sys
+
+from kit.base.errors import KitError
+
+_ELSEWHERE = "Use a container or a virtual machine with Debian or Ubuntu."
+_SYSTEMS = {
+    "win32": ("Windows", "Run `wsl --install`, and install the kit inside WSL 2."),
+    "darwin": ("macOS", _ELSEWHERE),
+}
+
+
+def require_supported_system() -> None:
+    if sys.platform != "linux":
+        name, advice = _SYSTEMS.get(sys.platform, (sys.platform, _ELSEWHERE))
+    elif not _has_glibc():
+        name, advice = "a Linux with another C library", _ELSEWHERE
+    else:
+        return
+    raise KitError(
+        f"The scheduler needs Linux with glibc, and this is {name}. {advice} "
+        "To read the lessons here without running them, `kit export DIR` writes them as web pages."
+    )
+
+
+def _has_glibc() -> bool:
+    try:
+        return (os.confstr("CS_GNU_LIBC_VERSION") or "").startswith("glibc")
+    except (ValueError, OSError):
+        return False

@@ -1,1 +1,0 @@
-"""Incidents and patterns: loaded from data/, validated, and shown."""

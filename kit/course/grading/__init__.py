@@ -1,0 +1,1 @@
+"""Judges a learner's fix, or a learner's scenario."""

@@ -1,0 +1,173 @@
+"""What grading found, and how it is told to the learner."""
+
+import inspect
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from kit.api.explore import Scenario, animate
+from kit.api.result import Result
+from kit.base.words import count
+from kit.course.grading.rules import definitions, tokens
+from kit.program.source.snippet import Snippet
+from kit.trace.verdict import Verdict
+from kit.view import markup
+from kit.view.markup import element, escape
+from kit.view.wording import printable
+
+type Status = Literal["passed", "failed", "inconclusive", "refused"]
+
+_LOOKS = {
+    "passed": ("✓", markup.GREEN),
+    "failed": ("✕", markup.ALARM),
+    "inconclusive": ("?", markup.AMBER),
+    "refused": ("✕", markup.ALARM),
+}
+_ASSUMED = "What the model assumes"
+_DIFFERENCE = "From the merged fix (-) to yours (+)"
+
+
+@dataclass(frozen=True, repr=False)
+class Grade:
+    """Displays itself, with the counterexample of a failing answer as an animation."""
+
+    scenarios: Mapping[str, Scenario]
+    _base: Snippet
+    _merged: Snippet
+    snippet: Snippet | None = None  # what was searched
+    results: Mapping[str, Result] = field(default_factory=dict)  # up to the first that fails
+    refusal: str = ""  # why nothing was searched
+    note: str = ""
+
+    @property
+    def status(self) -> Status:
+        if self.refusal:
+            return "refused"
+        if self.counterexample is not None:
+            return "failed"
+        passes = [name for name, each in self.results.items() if each.verdict is Verdict.PASSED]
+        return "passed" if passes and passes == list(self.scenarios) else "inconclusive"
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    @property
+    def counterexample(self) -> Result | None:
+        return next((each for each in self.results.values() if each.verdict.is_failure), None)
+
+    @property
+    def summary(self) -> str:
+        if self.status == "failed":
+            return f"Not yet: your fix fails in the scenario {list(self.results)[-1]}."
+        scenarios = count(len(self.scenarios), "scenario")
+        return {
+            "passed": f"Your fix passes every schedule of {scenarios}.",
+            "inconclusive": "Not a pass: the search found no failure, but could not finish.",
+            "refused": "Not graded: your fix cannot be accepted as it is written.",
+        }[self.status]
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        rows = (
+            textwrap.fill(f"{sign} {name}: {purpose} {finding}", 96, subsequent_indent="  ")
+            for sign, name, purpose, finding in self._rows()
+        )
+        parts = [self.summary, self.refusal, "\n".join(rows)]
+        parts += [textwrap.fill(remark, 96) for remark in self._remarks()]
+        if self.passed and self.snippet:
+            parts.append("\n- ".join([f"{_ASSUMED}:", *self._assumptions()]))
+            parts.append(f"{_DIFFERENCE}:\n{self.snippet.diff(self._merged)!r}")
+        return printable("\n\n".join(filter(None, parts)))
+
+    def _repr_html_(self) -> str:
+        parts = [
+            element(
+                "div",
+                element("b", f"{sign} {escape(name)}:")
+                + f" {escape(purpose)}<br>{escape(finding)}",
+                "padding-left:1.2em;text-indent:-1.2em",
+            )
+            for sign, name, purpose, finding in self._rows()
+        ]
+        if self.refusal:
+            parts.append(
+                element("pre", escape(self.refusal), "white-space:pre-wrap;word-break:normal")
+            )
+        parts += map(escape, self._remarks())
+        if self.passed and self.snippet:
+            items = "".join(element("li", escape(each)) for each in self._assumptions())
+            difference = self.snippet.diff(self._merged)._repr_mimebundle_()
+            if "text/html" in difference:
+                parts.append(markup.details(_DIFFERENCE, difference["text/html"]))
+            parts.append(markup.details(_ASSUMED, element("ul", items)))
+        body = "".join(element("div", part, "margin-top:8px") for part in parts)
+        body = headline(self.status, self.summary) + body
+        return element("div", body, "line-height:1.45;word-wrap:break-word")
+
+    def _ipython_display_(self) -> None:
+        show(self._repr_html_(), repr(self), self.counterexample)
+
+    def _rows(self) -> Iterator[tuple[str, str, str, str]]:
+        """For each scenario that was searched: a sign, its name, its purpose and the finding."""
+        for name, result in self.results.items():
+            purpose = " ".join(
+                (inspect.getdoc(self.scenarios[name]) or "").split("\n\n")[0].split()
+            )
+            if result.verdict is Verdict.PASSED:
+                yield "✓", name, purpose, result.coverage
+            else:
+                yield "✕" if result.verdict.is_failure else "?", name, purpose, result.summary
+
+    def _remarks(self) -> Iterator[str]:
+        if self.note:
+            yield self.note
+        if self.status == "failed" and (rest := list(self.scenarios)[len(self.results) :]):
+            yield f"Still to come, once that passes: {', '.join(rest)}."
+        if self.status == "inconclusive":
+            yield (
+                "A schedule that was not searched could still fail. Keep to what the model covers, "
+                "and make the fix simpler, or give kit.grade a larger max_executions."
+            )
+        if self.passed and self.snippet:
+            yield _comparison(self._base, self._merged, self.snippet)
+
+    def _assumptions(self) -> list[str]:
+        return list(dict.fromkeys(a for each in self.results.values() for a in each.assumptions))
+
+
+def headline(status: Status, summary: str) -> str:
+    sign, colour = _LOOKS[status]
+    return markup.banner(element("b", f"{sign} {escape(summary)}"), colour)
+
+
+def show(html: str, text: str, failure: Result | None) -> None:
+    from IPython.display import publish_display_data
+
+    publish_display_data({"text/html": html, "text/plain": text})  # type: ignore[no-untyped-call]
+    if failure is not None:
+        animate(failure)._ipython_display_()
+
+
+def _comparison(base: Snippet, merged: Snippet, answer: Snippet) -> str:
+    before, theirs, yours = (
+        {name: tokens(chunk) for chunk in definitions(snippet) for name in sorted(chunk.names)}
+        for snippet in (base, merged, answer)
+    )
+    if yours == theirs:
+        return "Apart from comments and layout, yours is the merged fix."
+    by_them, by_you = (
+        [name for name in side if side[name] != before.get(name)] for side in (theirs, yours)
+    )
+    both = [name for name in by_you if name in by_them]
+    groups = {
+        "Both make the same change to": [name for name in both if yours[name] == theirs[name]],
+        "Each has its own version of": [name for name in both if yours[name] != theirs[name]],
+        "Only yours changes or adds": [name for name in by_you if name not in both],
+        "Only the merged fix changes or adds": [name for name in by_them if name not in both],
+    }
+    sentences = (f"{opening} {', '.join(names)}." for opening, names in groups.items() if names)
+    return " ".join(["Yours differs from the merged fix.", *sentences])

@@ -1,0 +1,81 @@
+"""Judges a learner's fix under an exercise's own scenarios."""
+
+from dataclasses import replace
+
+from kit.api.explore import explore
+from kit.api.result import Result
+from kit.base.errors import KitError
+from kit.course.grading.grade import Grade
+from kit.course.grading.rules import objections
+from kit.course.grading.scenarios import load_scenarios
+from kit.course.incidents.incident import Incident, require_incident
+from kit.course.incidents.incident import incident as stored_incident
+from kit.course.workspace import progress
+from kit.engine.search.options import DEFAULT_EXECUTIONS
+from kit.program.compile.build import build
+from kit.program.source.declared import DeclaredSnippet
+from kit.program.source.snippet import Snippet
+from kit.trace.source import Source
+
+
+def grade(
+    answer: Snippet, incident: Incident, *, max_executions: int = DEFAULT_EXECUTIONS
+) -> Grade:
+    """Search the answer under each scenario of the exercise. A wrong one raises nothing.
+
+    Only the answer's own text and the incident's slug are taken from the caller. The rest is read
+    from data/. `max_executions` is for each scenario.
+    """
+    require_incident(incident)
+    if not isinstance(answer, Snippet):
+        magic = "%%py" if incident.original._is_python else "%%c"
+        raise KitError(
+            f"The answer must be a snippet, not a {type(answer).__name__}. "
+            f"Write it in a cell that starts with `{magic} answer incident.original`."
+        )
+    stored = stored_incident(incident.slug)
+    own_text = answer.sources[0 if answer._base is None else -1]
+    result = judge(own_text, stored, max_executions)
+    assert stored.exercise
+    if answer._base not in (None, stored.variants[stored.exercise.base]._program):
+        note = (
+            f"Only the definitions in {own_text.name} were graded, on top of the variant "
+            f"{stored.exercise.base!r}. The other code that you built it on was left out."
+        )
+        result = replace(result, note=note)
+    if result.passed and not isinstance(answer, DeclaredSnippet):
+        progress.record(stored.slug, "fixed")
+    return result
+
+
+def _compile(snippet: Snippet) -> None:
+    if not snippet._is_python:  # which was checked as it was made
+        build(snippet, compile_flags=())
+
+
+def judge(answer: Source, incident: Incident, max_executions: int = DEFAULT_EXECUTIONS) -> Grade:
+    if (exercise := incident.exercise) is None:
+        raise KitError(f"The incident {incident.slug!r} has no exercise.")
+    base = incident.variants[exercise.base]
+    scenarios = load_scenarios(exercise.scenarios)
+    ungraded = Grade(scenarios, base, incident.variants[exercise.merged])
+    try:
+        if found := objections(answer, base, exercise.replace):
+            return replace(ungraded, refusal="\n".join(found))
+        snippet = base.variant(answer.text, answer.name)
+        _compile(snippet)
+    except KitError as error:
+        _compile(base)  # a missing compiler is not the answer's fault
+        return replace(ungraded, refusal=str(error))
+
+    results: dict[str, Result] = {}
+    for name, scenario in scenarios.items():
+        result = explore(
+            scenario, snippet, max_executions=max_executions, hold_gil=exercise.hold_gil
+        )
+        # The notebook may have a scenario of its own by this name.
+        opening = f'kit.replay(grade.scenarios["{name}"], grade.snippet, '
+        results[name] = replace(result, _replay_call=(opening, result._replay_call[1]))
+        if result.verdict.is_failure:
+            break
+    return replace(ungraded, snippet=snippet, results=results)

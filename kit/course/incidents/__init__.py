@@ -1,0 +1,1 @@
+"""An incident's facts and code, loaded from data/ and validated."""

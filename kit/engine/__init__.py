@@ -1,0 +1,1 @@
+"""The checker. It runs in a worker, and returns plain data."""

@@ -1,0 +1,1 @@
+"""The scheduler, and the models of what C and C++ programs call."""

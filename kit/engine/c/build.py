@@ -1,0 +1,89 @@
+"""Builds the scheduler, and builds a snippet so that it calls the scheduler's hooks."""
+
+import platform
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from kit.base.errors import KitError
+from kit.engine.c.cxx_build import cxx_flags, cxx_link_flags, without_covered
+from kit.engine.c.unmodelled import PYTHON_API, unmodelled_among
+from kit.program.compile.build import build
+from kit.program.compile.compiler import find_compiler
+from kit.program.debuginfo.debug_info import DebugInfo
+from kit.program.source.files import read_folder
+from kit.program.source.snippet import Snippet, assemble
+
+_HERE = Path(__file__).parent
+_RUNTIME_FLAGS = (
+    # No -Werror: a warning from a compiler that we never saw must not stop a learner.
+    *("-O2", "-U_FORTIFY_SOURCE"),
+    *("-fvisibility=hidden", "-fno-omit-frame-pointer", "-fno-strict-aliasing"),
+)
+_PLAIN_FLAGS = ("-O0", "-U_FORTIFY_SOURCE", "-UNDEBUG", "-fno-builtin", "-fno-stack-protector")
+_HOOK_FLAGS = (
+    "-fsanitize=thread",
+    "-Wno-tsan",
+    "-fno-omit-frame-pointer",
+    # Unlike the sanitizer's own entry hook, this one is in every function, even an empty one.
+    "-finstrument-functions",
+    # Spin detection compares frames, so all of a function's state has to be in its frame.
+    # The attribute keeps an old `register i;` a declaration.
+    "-Dregister=__attribute__((__unused__))",
+)
+_C_FLAGS = (
+    # Inlined code belongs to its header, so a call such as Py_DECREF would lose the user's line.
+    "-Dalways_inline=",
+    *("-include", str(_HERE / "core" / "loops.h")),
+)
+_FRAME_FLAGS = ("-pg", "-mfentry") if platform.machine() == "x86_64" else ()  # see c/frames.c
+_CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
+
+
+@dataclass(frozen=True)
+class Built:
+    path: Path
+    debug_info: DebugInfo
+
+    @property
+    def uses_python_api(self) -> bool:
+        return any(name.startswith(PYTHON_API) for name in self.debug_info.imports)
+
+    @property
+    def unmodelled(self) -> list[str]:
+        missing = self.debug_info.imports - build_runtime().debug_info.exports
+        return unmodelled_among(without_covered(missing))
+
+
+@cache
+def build_runtime() -> Built:
+    path = build(
+        assemble("runtime", read_folder(_HERE / "core", _HERE.parent / "protocol"), None),
+        compile_flags=_RUNTIME_FLAGS,
+        link_flags=("-static-libgcc", "-Wl,-z,now"),
+    )
+    return Built(path, DebugInfo.load(path, is_for_calls_only=True))
+
+
+def build_instrumented(snippet: Snippet) -> Built:
+    runtime = build_runtime()
+    wrapped = sorted(name for name in runtime.debug_info.exports if name.startswith("__wrap_"))
+    has_cxx = snippet._program.has_cxx
+    for_cxx = _CLANG_FLAGS if has_cxx and find_compiler(is_cxx=True).is_clang() else ()
+    try:
+        path = build(
+            snippet,
+            compile_flags=(*_PLAIN_FLAGS, *_HOOK_FLAGS, *_FRAME_FLAGS),
+            c_flags=(*_C_FLAGS, *(_CLANG_FLAGS if find_compiler().is_clang() else ())),
+            cxx_flags=(*cxx_flags(), *for_cxx) if has_cxx else (),
+            link_flags=(
+                *(cxx_link_flags(for_cxx) if has_cxx else ()),
+                str(runtime.path),
+                *(f"-Wl,--wrap={name.removeprefix('__wrap_')}" for name in wrapped),
+            ),
+        )
+    except KitError as error:
+        if "__kit" in str(error) or not has_cxx:
+            build(snippet, compile_flags=_PLAIN_FLAGS)  # the same, without the loop macros in it
+        raise
+    return Built(path, DebugInfo.load(path))

@@ -1,0 +1,66 @@
+"""Which of a snippet's calls could block, or share state, unseen by the scheduler."""
+
+import re
+from collections.abc import Iterable, Set
+
+from kit.program.source.program import code_only
+from kit.trace.source import Source
+
+# Functions that neither block nor share state between threads, so they need no model.
+_MATHS = """
+    acos asin atan atan2 cbrt ceil copysign cos cosh exp exp2 fabs floor fmax fmin fmod hypot ldexp
+    llround log log10 log2 lround pow round sin sinh sqrt tan tanh trunc
+    acosh asinh atanh erf erfc expm1 fdim fma llrint log1p lrint nearbyint nextafter remainder rint
+"""
+_HARMLESS = """
+    abs labs llabs imaxabs div ldiv lldiv ffs ffsl ffsll htonl htons ntohl ntohs bsearch difftime
+    tolower toupper isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace
+    isupper isxdigit __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc
+    strerror __errno_location __tls_get_addr __sigsetjmp _setjmp getopt getopt_long getpagesize
+    stdout stderr fflush fputc putc putchar fputc_unlocked putc_unlocked putchar_unlocked ferror
+    _IO_putc sigemptyset sigfillset sigaddset sigdelset __sched_cpucount
+    pthread_equal thrd_equal pthread_atfork __register_atfork
+    pthread_setcancelstate pthread_setcanceltype sched_get_priority_min sched_get_priority_max
+"""
+_NEEDS_NO_MODEL = frozenset(
+    [*_HARMLESS.split(), *(name + suffix for name in _MATHS.split() for suffix in ("", "f", "l"))]
+)
+PYTHON_API = ("Py", "_Py", "__wrap_Py")
+_PYTHON_THREADING = ("PyThread_", "PyMutex_", "PyEval_Acquire", "PyEval_Release", "PyRun_")
+
+_ASSEMBLY = re.compile(
+    r"\b(?:asm|__asm|__asm__)\b[\w\s]*\((?P<template>(?:[\s\\]|\"[^\"]*\")*)(?P<end>[:)]?)"
+)
+_OPENMP = re.compile(r"#[ \t]*pragma[ \t]+omp\b(?![ \t]+simd)")  # the compiler would ignore it
+_DECLARED = re.compile(r"\bextern\b[^;{}#]*$")
+_IDLE = re.compile(r"|nop|pause|yield|rep|rep\s+nop|[lms]fence|isb|d[ms]b\s+\w+", re.IGNORECASE)
+
+
+def unmodelled_among(names: Set[str]) -> list[str]:
+    """`names` are functions and variables that the runtime does not provide."""
+    return sorted(
+        name
+        for name in names - _NEEDS_NO_MODEL
+        if not name.startswith(PYTHON_API) or name.startswith(_PYTHON_THREADING)
+    )
+
+
+def unseen_code_in(sources: Iterable[Source]) -> str | None:
+    """The first code that may do something which no hook would see, and its line."""
+    for source in sources:
+        code = code_only(source.text)
+        if found := _OPENMP.search(code):
+            return f"the OpenMP directive at {_line_of(found, source)}"
+        for found in _ASSEMBLY.finditer(code):
+            literals = re.findall(r'"([^"]*)"', source.text[slice(*found.span("template"))])
+            parts = re.split(r"\\[nt]|;", "".join(literals))
+            is_idle = found["end"] and all(_IDLE.fullmatch(part.strip()) for part in parts)
+            # A declaration may give the linker another name for a function in this way.
+            is_label = found["end"] == ")" and _DECLARED.search(code[: found.start()][-200:])
+            if not is_idle and not is_label:
+                return f"the inline assembly at {_line_of(found, source)}"
+    return None
+
+
+def _line_of(found: re.Match[str], source: Source) -> str:
+    return f"{source.name}:{found.string[: found.start()].count('\n') + 1}"

@@ -1,0 +1,77 @@
+"""What one execution reported."""
+
+import ctypes
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from kit.engine.protocol.exchange import Ending, Exchange, Fault, Feature, Sighting
+from kit.engine.strategy.moves import Choice, Move, moves_made
+
+
+class Race(NamedTuple):
+    earlier: int
+    later: int
+    is_data_race: bool  # both are C's own accesses
+
+
+class Model(NamedTuple):
+    """What decides where the scheduling points are. A prefix makes sense under one model only."""
+
+    promoted: frozenset[int]
+    features: Feature
+
+
+@dataclass(frozen=True)
+class Execution:
+    model: Model
+    ending: Ending
+    detail: int
+    segment: int
+    sightings: Sighting
+    fault: Fault
+    fault_site: int
+    fault_move: int
+    preemptions: int
+    thread_count: int
+    library_base: int
+    move_count: int
+    record: bytes  # of its moves, for the search
+    races: list[Race]
+    journal: bytes
+    output: str
+    reason: str  # why it gave up, as the rest of a sentence that starts "the program"
+
+    @cached_property
+    def moves(self) -> list[Move]:
+        return list(moves_made(self.record))
+
+    @property
+    def choices(self) -> tuple[Choice, ...]:
+        """The moves that lead to its fault, or else all of them."""
+        moves = self.moves[: self.fault_move + 1] if self.fault else self.moves
+        return tuple(Choice(move.thread, move.choice) for move in moves)
+
+
+def read_execution(exchange: Exchange, model: Model, reason: str) -> Execution:
+    report = exchange.report
+    races = exchange.races[: 3 * report.race_count]
+    return Execution(
+        model,
+        Ending(report.ending),
+        report.detail,
+        report.segment,
+        Sighting(report.sightings),
+        Fault(report.fault),
+        report.fault_site,
+        report.fault_move,
+        report.preemptions,
+        report.thread_count,
+        report.library_base,
+        report.move_count,
+        ctypes.string_at(exchange.moves, 8 * report.move_words),
+        [Race(races[i], races[i + 1], bool(races[i + 2])) for i in range(0, len(races), 3)],
+        ctypes.string_at(exchange.journal, report.journal_bytes),
+        ctypes.string_at(exchange.output, report.output_bytes).decode(errors="replace"),
+        reason,
+    )

@@ -1,0 +1,229 @@
+"""Runs executions, each as a fresh fork would, under the plan that it is given."""
+
+import ctypes
+import mmap
+import os
+import select
+import signal
+import sys
+import tempfile
+import traceback
+from array import array
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+from kit.base.errors import KitError
+from kit.engine.c.build import Built
+from kit.engine.execute.execution import Execution, Model, read_execution
+from kit.engine.execute.fork_server import Pipes, serve
+from kit.engine.execute.whereabouts import whereabouts
+from kit.engine.protocol import exchange as layout
+from kit.engine.protocol.exchange import Ending, Exchange, Feature, Steering, name_hash, place
+from kit.engine.strategy.dpor import Plan
+from kit.engine.strategy.moves import Choice
+from kit.engine.strategy.pct import Sample
+from kit.program.subject import Subject
+from kit.trace.schedule import Turn
+from kit.worker.watchdog import POLL_SECONDS, Stall, Watchdog
+
+_STEP_CPU_SECONDS = 3
+_IMPORT_CPU_SECONDS = 20
+_POLLS_TO_DIE = 25
+_FORK, _REWIND = b"f", b"r"
+_FORKS_BEFORE_REWINDING = 3
+_REWINDS_THAT_PAY = 10
+_STALLS = {
+    Stall.BUSY: "seems to be in an endless loop",
+    Stall.BLOCKED: "blocked in a call that the model does not cover",
+    Stall.GREEDY: "used more than the limit of 1 GB of memory",
+}
+
+
+class _Rewinding:
+    """A try costs a few forks, so a short search makes none, and each failure puts off the next."""
+
+    def __init__(self) -> None:
+        self._pause = self._forks_left = _FORKS_BEFORE_REWINDING
+
+    def is_worth_trying(self) -> bool:
+        self._forks_left -= 1
+        return self._forks_left < 0
+
+    def note_failure(self) -> None:
+        if self._forks_left > -_REWINDS_THAT_PAY:
+            self._pause *= 4
+        self._forks_left = self._pause
+
+
+class Executor:
+    def __init__(self, subject: Subject, built: Built | None) -> None:
+        self.subject, self.built = subject, built
+        self.model = Model(frozenset(), Feature.GIL if subject.holds_gil else Feature(0))
+        self._exchange = Exchange.from_buffer(mmap.mmap(-1, ctypes.sizeof(Exchange)))
+        self._plan = self._exchange.plan
+        if built:
+            self._describe_code(built)
+        with tempfile.TemporaryFile() as scratch:
+            self._python_stack = os.dup(scratch.fileno())
+        requests, self._requests = os.pipe()
+        self._replies, replies = os.pipe()
+        self._server = os.fork()
+        if not self._server:
+            try:
+                os.close(self._requests)
+                serve(subject, built, self._exchange, Pipes(requests, replies, self._python_stack))
+            except BaseException:
+                traceback.print_exc(file=sys.__stderr__)
+            os._exit(1)
+        self._last_process = self._server
+        self._rewinding = _Rewinding()
+        os.close(requests)
+        os.close(replies)
+        self._poll = select.poll()
+        self._poll.register(self._replies, select.POLLIN)
+        if reason := self._await_reply(_IMPORT_CPU_SECONDS):
+            raise KitError(f"While it was being loaded, the program {reason}.")
+
+    def use(self, model: Model) -> None:
+        self.model = model
+        _fill(self._plan.promoted, sorted(model.promoted), 1)
+
+    def allow_spurious_wake(self, is_allowed: bool) -> bool:
+        """Returns whether they were allowed before."""
+        was_allowed = bool(self._plan.allows_spurious_wake)
+        self._plan.allows_spurious_wake = is_allowed
+        return was_allowed
+
+    def run_exactly(
+        self, plan: Plan, *, keeps_going: bool, root: Sequence[Choice] = ()
+    ) -> Execution:
+        """The plan goes on from the end of `root`."""
+        prefix = _packed(root) + plan.prefix
+        self._set(Steering.EXACTLY, prefix, plan.sleepers, keeps_going=keeps_going)
+        self._plan.root_length = len(root)
+        return self._run(self.model.features)
+
+    def run_loosely(
+        self, prefix: Sequence[Choice], *, keeps_journal: bool = False, is_by_hand: bool = False
+    ) -> Execution:
+        self._set(Steering.LOOSELY, _packed(prefix), keeps_journal=keeps_journal)
+        self._plan.root_length = len(prefix) if is_by_hand else 0
+        return self._run(self.model.features)
+
+    def run_sample(self, sample: Sample) -> Execution:
+        self._set(Steering.RANDOMLY, b"")
+        for name, value in sample._asdict().items():
+            setattr(self._plan, name, value)
+        return self._run(self.model.features)
+
+    def run_turns(self, turns: Sequence[Turn]) -> Execution:
+        """Needs nothing that a search has found out, so it is the same in any process."""
+        words: list[int] = []
+        for turn in turns:
+            stop = turn.stop
+            where = place(stop.function, stop.line) if stop and stop.function else 0
+            visits = stop.visit if stop else 0
+            words += (name_hash(turn.thread), turn.ordinal, where, visits, len(turn.choices))
+        choices = [Choice(0, choice) for turn in turns for choice in turn.choices]
+        self._set(Steering.SEGMENTS, _packed(choices), keeps_journal=True)
+        self._plan.segment_count = _fill(self._plan.segments, words, 5)
+        features = Feature(0)
+        while (execution := self._run(features)).ending is Ending.NEEDS_FEATURE:
+            features |= execution.detail
+        return execution
+
+    def _describe_code(self, built: Built) -> None:
+        hardware = getattr(self.subject.snippet, "_hardware_sources", ())
+        lines: list[int] = []
+        for start, at in built.debug_info.lines:
+            lines += (
+                (start, place(at.function, at.line), at.file in hardware) if at else (start, 0, 0)
+            )
+        self._plan.line_count = _fill(self._plan.lines, lines, 3)
+        self._plan.uses_python_api = built.uses_python_api
+
+    def _set(
+        self,
+        steering: Steering,
+        prefix: bytes,
+        sleepers: bytes = b"",
+        *,
+        keeps_going: bool = False,
+        keeps_journal: bool = False,
+    ) -> None:
+        plan = self._plan
+        plan.root_length = 0
+        plan.steering, plan.keeps_going, plan.keeps_journal = steering, keeps_going, keeps_journal
+        plan.prefix_length = _copy(plan.prefix, prefix, 2)
+        plan.sleeper_count = _copy(plan.sleepers, sleepers, 4)
+        plan.promoted_count = 0 if steering is Steering.SEGMENTS else len(self.model.promoted)
+
+    def _run(self, features: Feature) -> Execution:
+        self._plan.features = features
+        # What is shown to a person always comes from a real fork.
+        rewinds = not self._plan.keeps_journal and self._rewinding.is_worth_trying()
+        reason = self._request(_REWIND if rewinds else _FORK)
+        if rewinds and not self._exchange.report.ending:
+            self._rewinding.note_failure()
+            reason = self._request(_FORK)
+        return read_execution(self._exchange, Model(self.model.promoted, features), reason)
+
+    def _request(self, request: bytes) -> str:
+        report = self._exchange.report
+        self._last_process = report.process or self._last_process
+        ctypes.memset(ctypes.addressof(report), 0, ctypes.sizeof(layout.Report))
+        os.write(self._requests, request)
+        return self._await_reply(_STEP_CPU_SECONDS)
+
+    def _await_reply(self, cpu_seconds: float) -> str:
+        """Returns the reason why the program did not run to an end, if it did not."""
+        report = self._exchange.report
+        watchdog, stall, polls_since_stall = Watchdog(cpu_seconds), None, 0
+        while not self._poll.poll(POLL_SECONDS * 1000):
+            process = report.process or self._last_process
+            with suppress(ProcessLookupError):
+                if stall:
+                    polls_since_stall += 1
+                    if polls_since_stall == _POLLS_TO_DIE:
+                        os.kill(process, signal.SIGKILL)
+                elif stall := watchdog.look(process, report.heartbeat):
+                    os.kill(process, signal.SIGUSR2)
+        reply = os.read(self._replies, 4)
+        reason = report.reason.decode(errors="replace")
+        if report.ending == Ending.REFUSED:
+            raise KitError(reason)
+        if report.ending == Ending.GAVE_UP:
+            where = whereabouts(self.subject, self.built, report, self._take_python_stack())
+            return (reason or _STALLS[stall or Stall.BLOCKED]) + where
+        status = int.from_bytes(reply, sys.byteorder, signed=True)
+        if report.ending or (reply and not status and not report.process):
+            return ""
+        if stall:
+            return _STALLS[stall]
+        if status > 0 and os.WIFSIGNALED(status):
+            return f"was ended by {signal.Signals(os.WTERMSIG(status)).name}"
+        return "ended in a way that the scheduler could not follow"
+
+    def _take_python_stack(self) -> str:
+        text = os.pread(self._python_stack, 1 << 16, 0).decode(errors="replace")
+        os.ftruncate(self._python_stack, 0)
+        os.lseek(self._python_stack, 0, os.SEEK_SET)
+        return text
+
+
+def _packed(choices: Sequence[Choice]) -> bytes:
+    return array("Q", chain.from_iterable(choices)).tobytes()
+
+
+def _fill(table: Any, words: Sequence[int], width: int) -> int:
+    return _copy(table, array("Q", words).tobytes(), width)
+
+
+def _copy(table: Any, words: bytes, width: int) -> int:
+    """Returns the number of entries, each of `width` words."""
+    if len(words) > ctypes.sizeof(table):
+        raise KitError("The program is too large for the scheduler's tables.")
+    ctypes.memmove(table, words, len(words))
+    return len(words) // (8 * width)

@@ -1,0 +1,154 @@
+"""What a search runs, and the fork server that runs it once per request."""
+
+import ctypes
+import faulthandler
+import gc
+import importlib
+import inspect
+import os
+import signal
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import NoReturn
+
+from kit.base.errors import KitError
+from kit.engine.c.build import Built
+from kit.engine.c.scheduler import attach, not_modelled, scheduler
+from kit.engine.protocol.exchange import Exchange
+from kit.engine.python.access import calls, notes, pins
+from kit.engine.python.access.failures import fail_with
+from kit.engine.python.access.sharing import Site
+from kit.engine.python.loading import install, library, sources
+from kit.engine.python.loading.imports import load_ahead
+from kit.engine.python.loading.unpacking import unpack
+from kit.engine.python.stdlib import exits
+from kit.program.debuginfo.ctype import Kind
+from kit.program.debuginfo.prototypes import open_library, prepare
+from kit.program.subject import Script, Subject
+
+_untrapped: list[str] = []  # functions with no model, whose calls could not be caught
+
+
+@dataclass(frozen=True)
+class Pipes:
+    requests: int
+    replies: int
+    python_stack: int  # where an execution that gives up writes its Python stack
+
+
+def serve(subject: Subject, built: Built | None, exchange: Exchange, pipes: Pipes) -> NoReturn:
+    attach(exchange)
+    faulthandler.register(signal.SIGUSR1, pipes.python_stack, all_threads=False)
+    try:
+        run = _prepare(subject, built)
+    except KitError as error:
+        scheduler.refuse(str(error))
+    except BaseException as error:
+        scheduler.refuse(f"The scenario cannot be loaded: {type(error).__name__}: {error}")
+    # Collections would run finalizers at moments that depend on the scheduler's own garbage.
+    gc.disable()
+    scheduler.serve(pipes.requests, pipes.replies)
+    scheduler.is_executing = True
+    scheduler.keeps_journal = bool(exchange.plan.keeps_journal)
+    try:
+        try:
+            run()
+        except SystemExit as request:
+            if request.code:
+                raise
+        if subject.python:
+            exits.finish_main()
+    except BaseException as error:
+        fail_with(error)
+    scheduler.end_thread()
+    os._exit(1)
+
+
+def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
+    """Does once what every execution would otherwise repeat."""
+    python = subject.python
+    if built:
+        _load(built)
+    if python is None:
+        assert built
+        return _prepare_main(built)
+    # Before the stand-ins are in place, so that the locks of these imports stay out of traces.
+    for name in ["kit.process"] if isinstance(python, Script) else ["kit.process", "cloudpickle"]:
+        importlib.import_module(name)
+    pins.c_counts_references = bool(built and built.uses_python_api)
+    install.install(
+        *(({}, {}) if isinstance(python, Script) else (python.user_modules, python.settings))
+    )
+    sources.finalizers_matter |= pins.c_counts_references
+    base = library.HOLDING_GIL if subject.holds_gil else library.RELEASING_GIL
+    if built:
+        prepare(built.debug_info)
+
+    def call(scenario: Callable[..., object]) -> object:
+        arguments = []
+        if built:
+            _run_constructors()
+            arguments.append(open_library(built.path, built.debug_info, base=base))
+        result = calls.callee(Site.SCENARIO, scenario)(*arguments)
+        if inspect.isgenerator(result) or inspect.iscoroutine(result):
+            raise KitError("The scenario must be a plain function: its body never ran.")
+        return result
+
+    if isinstance(python, Script):
+        run_script = _prepare_script(python, "scenario" if built else "__main__")
+        return (lambda: call(_scenario_in(run_script(), python))) if built else run_script
+    scenario = unpack(python)
+    return lambda: call(scenario)
+
+
+def _load(built: Built) -> None:
+    if error := scheduler.load(os.fsencode(built.path)):
+        cause = os.fsdecode(error).removeprefix(f"{built.path}: ")
+        raise KitError(f"The C does not load: {cause}.")
+    _untrapped.extend(name for name in built.unmodelled if not scheduler.set_trap(name.encode()))
+
+
+def _run_constructors() -> None:
+    if _untrapped:
+        not_modelled(", ".join(_untrapped))
+    notes.note_position()
+    scheduler.run_constructors()
+    scheduler.return_from_c()
+
+
+def _prepare_main(built: Built) -> Callable[[], object]:
+    main = next((f for f in built.debug_info.functions if f.name == "main"), None)
+    if main is None or main.is_static:
+        raise KitError("The C has no main(). Add one, or drive it from a Python scenario(lib).")
+    entry = ctypes.CDLL(str(built.path)).main
+
+    def run() -> None:
+        _run_constructors()
+        scheduler.run_main(entry, main.result.kind is not Kind.VOID)
+
+    return run
+
+
+def _prepare_script(script: Script, name: str) -> Callable[[], ModuleType]:
+    sys.path.insert(0, str(Path(script.path).parent))
+    sys.argv = [script.path]
+    code = sources.compile_visibly(script.path, script.text)
+    load_ahead(script.text)
+
+    def run() -> ModuleType:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = script.path
+        exec(code, vars(module))
+        return module
+
+    return run
+
+
+def _scenario_in(module: ModuleType, script: Script) -> Callable[..., object]:
+    scenario: Callable[..., object] | None = getattr(module, "scenario", None)
+    if not callable(scenario):
+        raise KitError(f"{Path(script.path).name} must define scenario(lib) to drive C.")
+    return scenario

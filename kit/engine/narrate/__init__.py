@@ -1,0 +1,1 @@
+"""Turns the journal of an execution into a trace."""

@@ -1,0 +1,90 @@
+"""Reads the journal of an execution, and gives each entry its stack of Python and C frames."""
+
+import marshal
+import struct
+from dataclasses import dataclass
+from typing import Any
+
+from kit.engine.protocol.exchange import Event
+from kit.program.debuginfo.debug_info import DebugInfo
+from kit.trace.source import Location, Source, Stack
+
+_HEADER = struct.Struct("8Q")
+
+type _PythonFrame = tuple[str, int, str, int]  # file, line, function, C frames beneath
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    offset: int
+    event: Event
+    thread: int
+    address: int
+    value: int
+    data: bytes
+    stack: Stack
+    note: tuple[Any, ...] = ()  # what Python said, if the event is PYTHON
+    is_users: bool = True  # or else the code of a library did it, on behalf of `stack`
+    site: int = 0  # the code address behind `stack`'s innermost C frame
+
+
+@dataclass(frozen=True)
+class Journal:
+    entries: list[Entry]
+    python_sources: list[Source]
+
+
+def read_journal(raw: bytes, debug_info: DebugInfo | None) -> Journal:
+    journal = Journal([], [])
+    python_stacks: dict[int, list[_PythonFrame]] = {}
+    callers: dict[tuple[int, int], tuple[int, ...]] = {}  # by thread and depth, of entered C
+    end = 0
+    while (offset := end) < len(raw):
+        event, thread, address, value, in_python, depth, frame_count, size = _HEADER.unpack_from(
+            raw, offset
+        )
+        sites = struct.unpack_from(f"{frame_count}Q", raw, offset + _HEADER.size)
+        start = offset + _HEADER.size + 8 * frame_count
+        data, end = raw[start : start + size], start + -(-size // 8) * 8
+        note: tuple[Any, ...] = marshal.loads(data) if event == Event.PYTHON else ("",)
+        if note[0] == "stack":
+            python_stacks[thread] = note[1]
+        elif note[0] == "source":
+            journal.python_sources.append(Source(note[1], "python", note[2]))
+        else:
+            if event == Event.ENTER:
+                callers[thread, depth - 1] = sites[1:]
+            python = [
+                frame
+                for frame in python_stacks.get(thread, ())
+                if in_python or _is_calling_c(frame, sites, depth, callers.get((thread, frame[3])))
+            ]
+            stack = _merge(python, sites, depth, debug_info)
+            is_users = bool(sites and debug_info and debug_info.location(sites[0]))
+            site = sites[not is_users] if len(sites) > (not is_users) else 0
+            entry = Entry(
+                offset, Event(event), thread, address, value, data, stack, note, is_users, site
+            )
+            journal.entries.append(entry)
+    return journal
+
+
+def _is_calling_c(
+    frame: _PythonFrame, sites: tuple[int, ...], depth: int, callers: tuple[int, ...] | None
+) -> bool:
+    """A frame that C called has returned once that C is no longer at the call."""
+    beneath = frame[3]
+    if beneath >= depth:
+        return False
+    if not beneath or len(sites) < depth:  # a stack that was cut short cannot tell
+        return True
+    return callers is not None and sites[-beneath:] == callers[-beneath:]
+
+
+def _merge(
+    python: list[_PythonFrame], sites: tuple[int, ...], depth: int, debug_info: DebugInfo | None
+) -> Stack:
+    heights = [(frame[3] + 0.5, Location(*frame[:3])) for frame in python]
+    locations = filter(None, map(debug_info.location, sites)) if debug_info else ()
+    heights += ((depth - index, location) for index, location in enumerate(locations))
+    return tuple(location for _, location in sorted(heights, key=lambda pair: -pair[0]))

@@ -1,0 +1,296 @@
+"""Folds journal entries, one at a time, into the steps of a trace."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+
+from kit.engine.narrate import sentences
+from kit.engine.narrate.effects import effect_of
+from kit.engine.narrate.hardware import HardwareCalls, at_caller
+from kit.engine.narrate.journal import Entry
+from kit.engine.narrate.names import Names
+from kit.engine.narrate.relevance import Causes, Relevance, is_write
+from kit.engine.narrate.waiting import WaitGraph
+from kit.engine.protocol.exchange import KEY_LOADER, Event, Fault, GateKind, ThreadState
+from kit.trace.cycles import first_cycle
+from kit.trace.source import Stack
+from kit.trace.steps import Action, Effect, Failure, Hold, Step, Wait, WaitKind
+from kit.trace.verdict import Verdict
+
+_MOST_EFFECTS = 10
+
+
+class Narrator:
+    def __init__(self, entries: list[Entry], names: Names) -> None:
+        self.names = names
+        self.steps: list[Step] = []
+        self.races: dict[Hashable, tuple[int, Failure]] = {}  # with the number of steps up to each
+        self.last_move: list[tuple[Effect, Stack]] = []
+        self.started = {0}
+        self.landmarks: list[tuple[Hashable, str, int]] = []
+        self._relevance = Relevance(entries)
+        self._starts_step = True
+        self._graph = self._before_fork = WaitGraph()
+        self._at_gate: dict[int, Entry] = {}
+        self._accesses: dict[int, tuple[Entry, int]] = {}  # by journal offset, with their step
+        self._last_access: dict[int, Entry] = {}
+        self._causes = Causes()
+        self._hardware = HardwareCalls(entries)
+        self._has_unload = any(e.event is Event.LOCK and e.address == KEY_LOADER for e in entries)
+        self._has_entered: set[int] = set()
+        self._calling: set[int] = set()
+        self._vanished: dict[str, str] = {}
+        self._end_steps: dict[int, int] = {}
+        self._freed: dict[int, int] = {}
+        self._exit: Entry | None = None
+        self._failure: Failure | None = None
+
+    def take(self, entry: Entry) -> None:
+        self.names.follow(entry)
+        effects_before = len(self.last_move)
+        self._take_event(entry)
+        if entry.event < Event.TURN or entry.note[0] in ("access", "call", "look"):
+            woken = entry.data * (entry.event is Event.SIGNAL)
+            step = len(self.steps) - (len(self.last_move) > effects_before)
+            what = entry.event, entry.thread, entry.stack, woken
+            self.landmarks.append((what, self.names.threads[entry.thread], step))
+
+    def _take_event(self, entry: Entry) -> None:
+        match entry.event:
+            case Event.READ | Event.WRITE:
+                self._take_access(entry)
+            case Event.PYTHON:
+                self._take_note(entry)
+            case Event.AT_GATE:
+                self._at_gate[entry.thread] = entry
+            case Event.BLOCK:
+                self._block(self._at_gate[entry.thread])
+            case Event.UNBLOCK:
+                self._graph.unblock(self.names.threads[entry.thread])
+                self._update_last_step()
+            case Event.RACE:
+                self._take_race(entry)
+            case Event.FAIL:
+                self._fail(entry)
+            case Event.TURN:
+                self._starts_step = True
+            case Event.FORK:
+                self._fork(entry)
+            case Event.MOVE:
+                self.last_move = []
+            case Event.ENTER:
+                self._enter(entry)
+            case Event.LEAVE if self._has_unload and entry.stack:
+                self._add(entry, Effect(Action.RETURN, entry.stack[0].function))
+            case Event.HARDWARE if entry.offset not in self._hardware.from_outside:
+                outcome = None if entry.offset in self._hardware.changing else "changes nothing"
+                call = self.names.hardware_call(entry)
+                self._add(at_caller(entry), Effect(Action.CALL, call, outcome))
+            case Event.EXIT:
+                self._exit = entry  # in truth it comes last, so the others ran before it
+            case _:
+                self._take_action(entry)
+
+    def finish(self, fault: Fault, *, allow_races: bool) -> Failure | None:
+        if fault in (Fault.DEADLOCK, Fault.LIVELOCK):
+            # The scheduler does not follow a cycle through a lock that has several holders.
+            has_cycle = first_cycle(self.steps[-1].waits)
+            verdict = Verdict.DEADLOCK if has_cycle else Verdict[fault.name]
+            self._stop_where_cycle_closes()
+            return Failure(verdict, sentences.standstill(verdict, self.steps[-1], self._vanished))
+        if not fault and self.races and not allow_races:
+            length, race = next(iter(self.races.values()))
+            del self.steps[length:]
+            return race
+        if not fault:
+            self._show_exit()
+        return self._failure
+
+    def pause(self, standings: list[Entry], *, allow_races: bool) -> Failure | None:
+        for standing in standings:
+            if standing.value == ThreadState.LIVE and not standing.address:
+                self._note_wait(self._at_gate[standing.thread])
+        self._exit = None
+        self._update_last_step()
+        return self.finish(Fault.NONE, allow_races=allow_races)
+
+    def _stop_where_cycle_closes(self) -> None:
+        """What bystanders do until they too can only spin adds nothing to a deadlock."""
+        waits = self.steps[-1].waits
+        if (cycle := set(first_cycle(waits))) and any(w.kind is WaitKind.SPIN for w in waits):
+            while len(self.steps) > 1 and cycle.issubset(self.steps[-2].waits):
+                self.steps.pop()
+
+    def _show_exit(self) -> None:
+        if self._exit:
+            self._add(self._exit, Effect(Action.EXIT))
+        self._exit = None
+
+    def _add(self, entry: Entry, effect: Effect) -> None:
+        thread = self.names.threads[entry.thread]
+        last = self.steps[-1] if self.steps and not self._starts_step else None
+        self._starts_step = False
+        self.last_move.append((effect, entry.stack))
+        if last and (last.thread, last.stack) == (thread, entry.stack) and _has_room(last, effect):
+            if effect.action is not Action.READ or effect not in last.effects:
+                self.steps[-1] = replace(last, effects=(*last.effects, effect))
+        else:
+            self.steps.append(Step(thread, entry.stack, (effect,)))
+        self._update_last_step()
+
+    def _update_last_step(self) -> None:
+        held, waits = self._graph.held, self._graph.waits
+        if self.steps and (self.steps[-1].held, self.steps[-1].waits) != (held, waits):
+            self.steps[-1] = replace(self.steps[-1], held=held, waits=waits)
+
+    def _follow_locks(self, entry: Entry) -> None:
+        event, address, thread = entry.event, entry.address, self.names.threads[entry.thread]
+        if event in (Event.LOCK, Event.SHARE):
+            self._graph.take(address, Hold(self.names.target(address), thread))
+        elif event in (Event.UNLOCK, Event.UNSHARE) and not entry.value:
+            self._graph.drop(address, thread if event is Event.UNSHARE else None)
+        elif event is Event.CLAIM:
+            self._graph.claim(address, thread if entry.value else None)
+        elif event is Event.END:
+            self._graph.unblock(thread)
+
+    def _take_action(self, entry: Entry) -> None:
+        self._follow_locks(entry)
+        effect = effect_of(entry, self.names)
+        if entry.event is Event.SPAWN:
+            self.started.add(entry.address)
+        elif entry.event is Event.END:
+            self._end_steps[entry.thread] = len(self.steps)
+            if effect and effect.value:
+                self._vanished[self.names.threads[entry.thread]] = effect.value
+        if effect:
+            self._add(entry, effect)
+        if entry.event in (Event.FREE, Event.UNLOAD):
+            self._freed[entry.address] = len(self.steps) - 1
+
+    def _enter(self, entry: Entry) -> None:
+        """Shown on the line that led to it, unless that line says so itself."""
+        is_expected = entry.thread not in self._has_entered or entry.thread in self._calling
+        self._has_entered.add(entry.thread)
+        self._calling.discard(entry.thread)
+        if entry.stack and not is_expected:
+            self._add(at_caller(entry), Effect(Action.ENTER, entry.stack[0].function))
+
+    def _fork(self, entry: Entry) -> None:
+        if entry.value:
+            self._show_exit()
+            self._graph = self._before_fork
+            self._vanished.clear()
+            self._starts_step = True
+            self._add(entry, Effect(Action.RESUME))
+        else:
+            self._before_fork = self._graph.copy()
+            self._add(entry, Effect(Action.FORK))
+
+    def _note_wait(self, gate: Entry) -> Wait:
+        kind = GateKind(gate.value)
+        if kind is GateKind.SPIN:
+            target = self.names.spun_on(gate.data, self._hardware.readers[gate.thread])
+        else:
+            target = self.names.target(gate.address, kind)
+        holder = target if kind is GateKind.JOIN else None
+        thread = self.names.threads[gate.thread]
+        wait = Wait(thread, WaitKind[kind.name], target, holder, gate.stack)
+        self._graph.block(wait, gate.address)
+        return wait
+
+    def _block(self, gate: Entry) -> None:
+        wait = self._note_wait(gate)
+        thread, target = wait.thread, wait.target
+        last = self.steps[-1] if self.steps else None
+        effects = last.effects if last and last.thread == thread else ()
+        if any((each.action, each.target) == (Action.WAIT, target) for each in effects):
+            self._update_last_step()
+        else:
+            is_ending = gate.address == KEY_LOADER and not gate.stack
+            how = "by spinning" if wait.kind is WaitKind.SPIN else "in order to end" * is_ending
+            self._add(gate, Effect(Action.BLOCK, target, how or None))
+
+    def _take_access(self, entry: Entry) -> None:
+        self._last_access[entry.thread] = entry
+        self._accesses[entry.offset] = entry, len(self.steps)
+        if entry.offset in self._hardware.inner or self.names.is_plumbing(entry):
+            self._accesses[entry.offset] = entry, len(self.steps) - 1
+            return
+        is_shared = self._relevance.is_shared(entry)
+        is_lasting = self.names.is_known(entry.address) and not self.names.variables.is_local(
+            entry.address
+        )
+        is_news = is_write(entry) or self._relevance.changes(entry)
+        if is_news and (is_shared or is_lasting):
+            name, kind = self.names.memory(entry.address, entry.value)
+            is_bookkeeping = kind and (
+                kind.name == "pthread_t" or (kind.is_opaque and not is_write(entry))
+            )
+            if not is_bookkeeping or (is_shared and kind and kind.name == "pthread_t"):
+                value = self.names.value(entry.data, kind)
+                if value == name and kind:
+                    value = f"the {kind.pointee.name if kind.pointee else 'heap'} block"
+                self._add_access(entry, name, value)
+                self._accesses[entry.offset] = entry, len(self.steps) - 1
+
+    def _add_access(self, entry: Entry, name: str, value: str | None) -> None:
+        self._add(entry, Effect(Action.WRITE if is_write(entry) else Action.READ, name, value))
+        self._causes.note(entry, name, len(self.steps) - 1)
+
+    def _take_note(self, entry: Entry) -> None:
+        def written(value: int | str) -> str:
+            return self.names.number(value) if isinstance(value, int) else value
+
+        match entry.note:
+            case ("access", _, holder, field, _, value):
+                if self._relevance.is_shared(entry) and self._relevance.changes(entry):
+                    self._add_access(entry, self.names.python_state((holder, field)), value)
+            case ("look", key, value):
+                self._add(entry, Effect(Action.READ, self.names.target(key), value))
+            case ("call", function, *arguments):
+                call = f"{function}({', '.join(map(written, arguments))})"
+                self._add(entry, Effect(Action.CALL, call))
+                if function != "exit":
+                    self._calling.add(entry.thread)
+            case ("return", function, value) if value is not None:
+                self._add(entry, Effect(Action.RETURN, function, written(value)))
+
+    def _take_race(self, entry: Entry) -> None:
+        if entry.value not in self._accesses:
+            return  # the journal had no room left for plain accesses
+        (earlier, cause), later = self._accesses[entry.value], self._last_access[entry.thread]
+        target = self.names.memory(later.address, later.value)[0]
+        first, second = (
+            (self.names.threads[access.thread], is_write(access), access.stack)
+            for access in (earlier, later)
+        )
+        message = sentences.race(target, first, second)
+        failure = Failure(Verdict.DATA_RACE, message, second[0], later.stack, target, cause)
+        lines = frozenset(access.stack[:1] for access in (earlier, later))
+        self.races.setdefault((target, lines), (len(self.steps), failure))
+
+    def _fail(self, entry: Entry) -> None:
+        verdict, thread = Verdict[Fault(entry.value).name], self.names.threads[entry.thread]
+        phrase = entry.data.decode(errors="replace")
+        target, cause = self._causes.behind(entry.thread, phrase)
+        if entry.address:
+            is_free = phrase.startswith("frees")
+            target = (
+                self.names.block(entry.address) if is_free else self.names.target(entry.address)
+            )
+            block = self.names.heap.at(entry.address)
+            cause = self._freed.get(block.start if block else entry.address)
+            if (owner := self.names.variables.storage_owner(entry.address)) is not None:
+                cause = self._end_steps.get(owner)
+            phrase = phrase.replace("{}", target)
+        self._add(entry, Effect(Action.FAIL, "", phrase if entry.address else None))
+        message = sentences.fault(verdict, thread, phrase, entry.stack)
+        self._failure = Failure(verdict, message, thread, entry.stack, target, cause)
+
+
+def _has_room(step: Step, effect: Effect) -> bool:
+    """Reading back what the step has written is the next pass of a loop, so it starts a new one."""
+    written = (other.target for other in step.effects if other.action is Action.WRITE)
+    if effect.action is Action.READ and effect.target in written:
+        return False
+    return len(step.effects) < _MOST_EFFECTS and step.effects[-1].action is not Action.BLOCK

@@ -1,0 +1,1 @@
+"""The memory that the C scheduler and the Python search share."""

@@ -1,0 +1,1 @@
+"""What those hooks do: which accesses and calls the scheduler hears of."""

@@ -1,0 +1,37 @@
+"""Turns an uncaught Python exception into a failure of the execution."""
+
+import ast
+import zlib
+from types import FrameType
+
+from kit.base.errors import KitError
+from kit.engine.c.scheduler import scheduler
+from kit.engine.python.access import notes
+from kit.engine.python.loading import sources
+
+
+def fail_with(error: BaseException) -> None:
+    if isinstance(error, KitError):
+        scheduler.refuse(str(error).encode(errors="replace"))
+    frames = notes.traceback_frames(error.__traceback__)
+    where = [(frame.f_code.co_name, line) for frame, line in frames[:1]]
+    site = zlib.crc32(repr((type(error).__name__, where)).encode())
+    phrase = _phrase(error, frames)
+    notes.note_raise(error.__traceback__)
+    scheduler.fail(site, phrase.encode(errors="replace"))
+
+
+def _phrase(error: BaseException, frames: list[tuple[FrameType, int]]) -> str:
+    try:
+        detail = " ".join(notes.without_addresses(str(error)).split())[:300]
+    except Exception:
+        detail = ""
+    if type(error) is AssertionError and frames and scheduler.keeps_journal:
+        frame, line = frames[0]
+        for node in ast.walk(ast.parse(sources.shown[frame.f_code.co_filename].text)):
+            if isinstance(node, ast.Assert) and node.lineno <= line <= (node.end_lineno or 0):
+                check = f"fails the check `{ast.unparse(node.test)}`"
+                is_bare_value = not isinstance(node.msg, ast.Constant | ast.JoinedStr)
+                about = f"{ast.unparse(node.msg)} is " if node.msg and is_bare_value else ""
+                return f"{check} ({about}{detail})" if detail else check
+    return f"raises {type(error).__name__}" + (f" ({detail})" if detail else "")

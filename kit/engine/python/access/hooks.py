@@ -1,0 +1,268 @@
+"""What rewritten code calls. Each hook does just what the code that it replaces would have."""
+
+import itertools
+import operator
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator
+from types import FunctionType, GeneratorType
+from typing import Any
+
+from kit.engine.c.scheduler import not_modelled, scheduler
+from kit.engine.python.access import libraries, notes, pins, sharing, usage
+from kit.engine.python.access.calls import callee
+from kit.engine.python.access.places import Attribute, Item, Place, Variable, load_attribute
+from kit.engine.python.access.usage import ATOMS, CONTAINERS
+from kit.engine.python.rewrite.fields import BEGINS_ACCESS, LIST_BYTES
+
+__all__ = ["Attribute", "Item", "callee", "load_attribute"]
+
+_OPERATOR_NAMES = {
+    "Add": "add",
+    "Sub": "sub",
+    "Mult": "mul",
+    "MatMult": "matmul",
+    "Div": "truediv",
+    "FloorDiv": "floordiv",
+    "Mod": "mod",
+    "Pow": "pow",
+    "LShift": "lshift",
+    "RShift": "rshift",
+    "BitOr": "or",
+    "BitXor": "xor",
+    "BitAnd": "and",
+}
+_OPERATORS = {node: getattr(operator, f"__{name}__") for node, name in _OPERATOR_NAMES.items()}
+_OPERATORS |= {
+    "Eq": operator.eq,
+    "NotEq": operator.ne,
+    "Lt": operator.lt,
+    "LtE": operator.le,
+    "Gt": operator.gt,
+    "GtE": operator.ge,
+}
+_IN_PLACE = {node: getattr(operator, f"__i{name}__") for node, name in _OPERATOR_NAMES.items()}
+
+
+class _Key:
+    def __getitem__(self, key: object) -> object:
+        return key
+
+
+KEY = _Key()
+
+
+def enter() -> None:
+    """Starts each function, which C may have called."""
+    if scheduler.keeps_journal:
+        notes.note_entry(sys._getframe(1), scheduler.c_depth())
+        notes.note_position()
+    scheduler.enter()
+    if not sharing.is_plain:
+        sharing.interrupt_library()
+
+
+namespace = globals  # the program may have another use for that name
+
+
+def cell_place(site: int, name: str, getter: FunctionType) -> Variable:
+    assert getter.__closure__
+    return Variable(site, getter.__closure__[0], name)
+
+
+def read_global(site: int, name: str, holder: dict[str, object], offset: int) -> None:
+    if sharing.is_plain:
+        scheduler.use(site, holder, offset, 1, BEGINS_ACCESS)
+        return
+    sharing.read(site, holder, offset)
+    if scheduler.keeps_journal:
+        Variable(site, holder, name).show(False)
+
+
+def read_cell(site: int, name: str, getter: Any, offset: int) -> None:
+    read_global(site, name, getter.__closure__[0], offset)
+
+
+def global_place(site: int, name: str, holder: dict[str, object]) -> Variable:
+    return Variable(site, holder, name)
+
+
+def before_store[T](value: T, *variables: Variable) -> T:
+    sharing.access(variables[0].site, *(variable.use(True) for variable in variables))
+    return value
+
+
+def before_import(site: int, module: str) -> None:
+    if module in sys.modules:
+        sharing.access(site, usage.whole(vars(sys.modules[module]), False))
+
+
+def load_for_update(place: Place) -> tuple[Place, object]:
+    return place, place.load()
+
+
+def update(site: int, node: str, loaded: tuple[Place, object], right: object) -> None:
+    place, left = loaded
+    place.store(operate_in_place(site, node, left, right))
+
+
+def _show(site: int, value: object, writes: bool = False) -> None:
+    if scheduler.keeps_journal and isinstance(value, CONTAINERS):
+        sharing.show(site, value, None, writes, value)
+
+
+def _apply(site: int, operation: Callable[[Any, Any], object], left: object, right: object) -> Any:
+    if type(left) in ATOMS and type(right) in ATOMS:
+        return operation(left, right)
+    return sharing.perform(
+        site, lambda: usage.reachable((left, right), False), lambda: operation(left, right)
+    )
+
+
+def operate(site: int, node: str, left: object, right: object) -> object:
+    if type(left) in ATOMS and type(right) in ATOMS:
+        return _OPERATORS[node](left, right)
+    result = _apply(site, _OPERATORS[node], left, right)
+    _show(site, left)
+    return result
+
+
+def operate_in_place(site: int, node: str, left: object, right: object) -> object:
+    if type(left) in ATOMS:
+        if type(right) in ATOMS:
+            return _IN_PLACE[node](left, right)
+        return _apply(site, _IN_PLACE[node], left, right)
+    result = sharing.perform(
+        site,
+        lambda: usage.surface(left, True) + usage.reachable([right], False),
+        lambda: _IN_PLACE[node](left, right),
+    )
+    _show(site, left, writes=True)
+    return result
+
+
+def _comparison(operation: Callable[[Any, Any], object]) -> Any:
+    def compare(self: "Operand", other: "Operand") -> object:
+        result = _apply(self.site, operation, self.value, other.value)
+        _show(self.site, self.value)
+        return result
+
+    return compare
+
+
+class Operand:
+    """Wraps each side of `in`, or of a chain such as `a < b < c`, which then stays as it is."""
+
+    __slots__ = ("site", "value")
+
+    def __init__(self, site: int, value: object) -> None:
+        self.site, self.value = site, value
+
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
+    __contains__ = _comparison(operator.contains)
+    __hash__ = None  # type: ignore[assignment]
+
+
+def test[T](site: int, value: T) -> T:
+    """Comes just before Python looks at the value's truth, or copies its items."""
+    if type(value) not in ATOMS:
+        sharing.access_surveyed(site, lambda: usage.surface(value))
+        _show(site, value)
+    return value
+
+
+def inspect[T](site: int, value: T) -> T:
+    """Comes just before Python formats, unpacks or matches the value."""
+    if type(value) not in ATOMS:
+        sharing.access_surveyed(site, lambda: usage.reachable([value], False))
+        _show(site, value)
+    return value
+
+
+def manage[T](site: int, manager: T) -> T:
+    """Comes just before `with` enters it. A real lock or a file would block unseen."""
+    kind: type = type(manager)
+    if isinstance(manager, usage.Model) or not scheduler.is_executing:
+        return manager
+    if name := libraries.unknown_base(kind):
+        not_modelled(name)
+    return manager
+
+
+class Private(usage.Model):
+    """A generator expression that only the built-in which consumes it can reach."""
+
+    def __init__(self, generator: Iterator[object]) -> None:
+        self._generator = generator
+
+    def __iter__(self) -> Iterator[object]:
+        return self._generator
+
+    def __next__(self) -> object:
+        return next(self._generator)
+
+
+def iterate(site: int, iterable: Iterable[object], unpacks: bool = False) -> Iterable[object]:
+    if type(iterable) in ATOMS or (type(iterable) is tuple and not unpacks):
+        return iterable
+    if type(iterable) is list and sharing.is_plain and not unpacks:
+        sharing.read(site, iterable, 0, LIST_BYTES)
+        return _list_items(site, iterable)
+    iterator = sharing.perform(site, lambda: usage.surface(iterable), lambda: iter(iterable))
+    # A container's iterator is new and nobody else's. Any other may be shared, or lead anywhere.
+    source = iterable if type(iterable) in CONTAINERS else iterator
+    return _items(site, source, iterator, unpacks)
+
+
+def _list_items(site: int, items: list[object]) -> Iterator[object]:
+    sharing.read(site, items, 0, LIST_BYTES)
+    for item in items:
+        yield item
+        sharing.read(site, items, 0, LIST_BYTES)
+
+
+def _items(
+    site: int, source: object, iterator: Iterator[object], unpacks: bool
+) -> Generator[Any, None, object]:
+    while True:
+        try:
+            item = sharing.perform(site, lambda: usage.surface(source), iterator.__next__)
+        except StopIteration as end:
+            return end.value
+        finally:
+            _show(site, source)
+        yield inspect(site, item) if unpacks else item
+
+
+def delegate(site: int, iterable: Iterable[object]) -> Iterable[object]:
+    """For `yield from`, which must still reach a generator's `send` and `throw`."""
+    return test(site, iterable) if type(iterable) is GeneratorType else iterate(site, iterable)
+
+
+new_loop = itertools.count().__next__
+
+
+def loop_head(run: int) -> None:
+    """Shared variables report their own changes, so the loop's state is its plain locals."""
+    frame = sys._getframe(1)
+    code = frame.f_code
+    state: list[object] = [run]
+    if code.co_varnames:
+        variables = frame.f_locals
+        state += [
+            (name, _identity(variables[name]))
+            for name in code.co_varnames
+            if name in variables and name not in code.co_cellvars
+        ]
+    sharing.prepare()
+    scheduler.loop_head(hash(repr(state)) % (1 << 64))
+
+
+def _identity(value: object) -> object:
+    if type(value) is int:
+        return hex(value)
+    if type(value) in ATOMS:
+        return (value,)
+    pins.pin(value)
+    return id(value)

@@ -1,0 +1,46 @@
+"""Keeps objects alive while the scheduler remembers them, so that no id is reused."""
+
+import ctypes
+import sys
+
+from kit.engine.c.scheduler import scheduler
+from kit.engine.python.rewrite.fields import OBJECT_BYTES, object_address
+
+pinned: dict[int, object] = {}
+owners: dict[int, int] = {}  # the id of an instance, by that of its `__dict__`
+
+c_counts_references = False
+"""Then objects are not pinned for being used. C may drop the last reference at any line, and a
+finalizer that ran any later could miss the lock that C holds. A reused id costs only executions."""
+
+_given_to_c: dict[int, object] = {}
+
+
+def pin(value: object) -> None:
+    pinned[id(value)] = value
+
+
+def pin_used(value: object) -> None:
+    if not c_counts_references:
+        pin(value)
+
+
+def pin_memory(data: object) -> None:
+    """C may keep its address, and must not write over the interpreter."""
+    if not isinstance(data, ctypes.py_object):
+        (_given_to_c if c_counts_references else pinned)[id(data)] = data
+
+
+def make_way_for_c() -> None:
+    if c_counts_references:
+        pinned.clear()
+
+
+def release_dead_objects() -> None:
+    """Finalizers then run just before the thread's next shared access, which looks on time."""
+    while dead := [key for key in pinned if sys.getrefcount(pinned[key]) == 2]:
+        for key in dead:
+            if key in pinned:
+                scheduler.forget_object(object_address(key), OBJECT_BYTES)
+                owners.pop(key, None)
+                del pinned[key]

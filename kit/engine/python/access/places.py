@@ -1,0 +1,288 @@
+"""Variables, attributes and items. Rewritten code loads, stores and deletes a place's `value`."""
+
+import ctypes
+from collections import defaultdict
+from functools import cached_property
+from threading import local
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+from kit.engine.c.scheduler import not_modelled, scheduler
+from kit.engine.python.access import sharing, usage
+from kit.engine.python.access.usage import ATOMS, C_DATA, CONTAINERS, Use
+from kit.engine.python.loading import sources
+from kit.engine.python.rewrite.fields import (
+    ALSO_IN_CLASSES,
+    BEGINS_ACCESS,
+    CHANGES,
+    IS_TOUCH,
+    WRITES,
+    offset_of,
+)
+
+_ABSENT = object()
+_WITHOUT_OWN_ATTRIBUTES = ATOMS | {tuple, frozenset, local, *CONTAINERS}
+_UNUSUAL = (type, ModuleType, local, C_DATA)
+_LOADS_ATTRIBUTE = BEGINS_ACCESS | ALSO_IN_CLASSES
+_COMPUTED = (property, cached_property)
+
+_thread_locals: defaultdict[int, dict[int, dict[str, object]]] = defaultdict(dict)
+
+
+def drop_thread_locals() -> None:
+    """Python would do it later, when the finalizers that follow could land on another thread."""
+    if sources.finalizers_matter:
+        for values in _thread_locals.pop(scheduler.current_thread(), {}).values():
+            values.clear()
+
+
+def _attribute_holder(holder: object) -> object:
+    if isinstance(holder, local):
+        return local.__getattribute__(holder, "__dict__")
+    return vars(holder) if isinstance(holder, ModuleType) else holder
+
+
+def _announce_store(
+    site: int, holder: object, values: dict[str, object], name: str, value: object, flags: int
+) -> None:
+    if scheduler.begin_access(site):
+        flags |= IS_TOUCH
+    if values.get(name, _ABSENT) is not value:
+        flags |= CHANGES
+    scheduler.use(site, holder, offset_of(name), 1, flags)
+
+
+class Place:
+    __slots__ = ("holder", "name", "site")
+
+    def __init__(self, site: int, holder: Any, name: Any) -> None:
+        self.site, self.holder, self.name = site, holder, name
+
+    def load(self) -> Any:
+        raise NotImplementedError
+
+    def store(self, value: object) -> None:
+        raise NotImplementedError
+
+    def delete(self) -> None:
+        raise NotImplementedError
+
+    def __init_subclass__(cls) -> None:
+        cls.value = property(cls.load, cls.store, cls.delete)  # type: ignore[attr-defined]
+
+
+class Variable(Place):
+    """A global, whose holder is a dict, or a closure's variable, whose holder is a cell."""
+
+    __slots__ = ()
+
+    def use(self, writes: bool, changes: bool = True) -> Use:
+        return self.holder, offset_of(self.name), 1, writes, changes
+
+    def peek(self) -> Any:
+        try:
+            is_cell = isinstance(self.holder, CellType)
+            return self.holder.cell_contents if is_cell else self.holder[self.name]
+        except (KeyError, ValueError):
+            error = UnboundLocalError if isinstance(self.holder, CellType) else NameError
+            raise error(f"name {self.name!r} is not defined") from None
+
+    def show(self, writes: bool) -> None:
+        if scheduler.keeps_journal:
+            try:
+                value = self.peek()
+            except NameError:
+                return
+            sharing.show(self.site, self.holder, self.name, writes, value)
+
+    def load(self) -> Any:
+        sharing.read(self.site, self.holder, offset_of(self.name))
+        self.show(False)
+        return self.peek()
+
+    def _replacing(self, value: object) -> list[Use]:
+        try:
+            old = self.peek()
+        except NameError:
+            old = _ABSENT
+        return [self.use(True, old is not value), *usage.dropping(old)]
+
+    def store(self, value: object) -> None:
+        if sharing.is_plain and type(self.holder) is dict:
+            _announce_store(self.site, self.holder, self.holder, self.name, value, WRITES)
+            self.holder[self.name] = value
+            return
+        sharing.access_surveyed(self.site, lambda: self._replacing(value))
+        if scheduler.keeps_journal:
+            sharing.show(self.site, self.holder, self.name, True, value)
+        if isinstance(self.holder, CellType):
+            self.holder.cell_contents = value
+        else:
+            self.holder[self.name] = value
+
+    def delete(self) -> None:
+        sharing.access_surveyed(self.site, lambda: self._replacing(_ABSENT))
+        self.peek()
+        if isinstance(self.holder, CellType):
+            del self.holder.cell_contents
+        else:
+            del self.holder[self.name]
+
+
+class Attribute(Place):
+    __slots__ = ()
+
+    def _uses(self, writes: bool, changes: bool = True) -> list[Use]:
+        holder, name = self.holder, self.name
+        if isinstance(holder, C_DATA) and not callable(holder):
+            return [usage.memory(holder, writes)]
+        if isinstance(holder, type):
+            return [usage.field(usage.CLASSES, name, writes, changes)]
+        if writes and name in ("__dict__", "__class__"):
+            not_modelled(f"an assignment to {name}")
+        if name == "__dict__":
+            usage.expose_attributes(holder)
+        own = usage.field(_attribute_holder(holder), name, writes, changes)
+        return [usage.field(usage.CLASSES, name, False), own]
+
+    def _show(self, writes: bool, value: object) -> None:
+        if scheduler.keeps_journal and not isinstance(self.holder, C_DATA):
+            sharing.show(self.site, _attribute_holder(self.holder), self.name, writes, value)
+
+    def load(self) -> Any:
+        return load_attribute(self.site, self.holder, self.name, offset_of(self.name))
+
+    def load_with_care(self) -> Any:
+        kind = type(self.holder)
+        if kind in _WITHOUT_OWN_ATTRIBUTES:
+            return getattr(self.holder, self.name)
+        descriptor = getattr(kind, self.name, None)
+        if type(descriptor) is property and type(descriptor.fget) is not FunctionType:
+            return sharing.perform(
+                self.site,
+                lambda: usage.reachable([self.holder], False),
+                lambda: getattr(self.holder, self.name),
+            )
+        if type(descriptor) is cached_property:
+            return sharing.perform(
+                self.site, lambda: self._uses(True), lambda: getattr(self.holder, self.name)
+            )
+        sharing.access(self.site, *self._uses(False))
+        value = getattr(self.holder, self.name)
+        self._show(False, value)
+        return value
+
+    def store(self, value: object) -> None:
+        holder, name = self.holder, self.name
+        kind = type(holder)
+        if (
+            sharing.is_plain
+            and kind.__dictoffset__
+            and not issubclass(kind, _UNUSUAL)
+            and name[:2] != "__"
+        ):
+            values = object.__getattribute__(holder, "__dict__")
+            _announce_store(self.site, holder, values, name, value, WRITES | ALSO_IN_CLASSES)
+            setattr(holder, name, value)
+        else:
+            self._store_with_care(value)
+
+    def _store_with_care(self, value: object) -> None:
+        def survey() -> list[Use]:
+            attributes = (
+                None if isinstance(self.holder, C_DATA) else usage.attributes_of(self.holder)
+            )
+            old = (attributes or {}).get(self.name, _ABSENT)
+            return self._uses(True, old is not value) + usage.dropping(old)
+
+        if isinstance(self.holder, local):
+            values: Any = _attribute_holder(self.holder)
+            _thread_locals[scheduler.current_thread()][id(values)] = values
+            sharing.access(self.site, usage.field(values, self.name, True))
+        else:
+            sharing.access_surveyed(self.site, survey)
+            self._show(True, value)
+        setattr(self.holder, self.name, value)
+
+    def delete(self) -> None:
+        sharing.access(self.site, *self._uses(True))
+        delattr(self.holder, self.name)
+
+
+def load_attribute(site: int, holder: Any, name: str, offset: int) -> Any:
+    kind = type(holder)
+    try:
+        if not sharing.is_plain or name == "__dict__":
+            return Attribute(site, holder, name).load_with_care()
+        if kind is ModuleType:
+            scheduler.use(site, holder.__dict__, offset, 1, _LOADS_ATTRIBUTE)
+        elif kind not in _WITHOUT_OWN_ATTRIBUTES:
+            if issubclass(kind, _UNUSUAL) or type(getattr(kind, name, None)) in _COMPUTED:
+                return Attribute(site, holder, name).load_with_care()
+            scheduler.use(site, holder, offset, 1, _LOADS_ATTRIBUTE)
+        return getattr(holder, name)
+    except AttributeError:
+        if issubclass(kind, usage.Model) and name in kind.HIDDEN:
+            not_modelled(f"the attribute {name} of a {kind.__name__}")
+        raise
+
+
+class Item(Place):
+    """`name` is the key."""
+
+    __slots__ = ()
+
+    def _uses(self, writes: bool, *also_read: object) -> list[Use]:
+        if isinstance(self.holder, ctypes._Pointer):
+            if type(self.name) is not int:
+                not_modelled("a slice of a ctypes pointer")
+            size = ctypes.sizeof(self.holder._type_)
+            start = ctypes.cast(self.holder, ctypes.c_void_p).value or 0
+            return [(None, start + self.name * size, size, writes, True)] if start else []
+        return usage.surface(self.holder, writes) + usage.reachable((self.name, *also_read), False)
+
+    def _is_simple(self) -> bool:
+        """Whether it can run none of the user's code, and needs no note."""
+        is_built_in = type(self.holder) in (list, dict) and type(self.name) in (int, str)
+        return is_built_in and sharing.is_plain
+
+    def _narrow_uses(self, writes: bool, *also_read: object) -> list[Use]:
+        return usage.item(self.holder, self.name, writes) or self._uses(writes, *also_read)
+
+    def _show(self, writes: bool) -> None:
+        if scheduler.keeps_journal and isinstance(self.holder, CONTAINERS):
+            sharing.show(self.site, self.holder, None, writes, self.holder)
+
+    def load(self) -> Any:
+        holder = self.holder
+        if type(holder) in (tuple, str, bytes) or isinstance(holder, type):
+            return holder[self.name]
+        if self._is_simple():
+            sharing.access_surveyed(self.site, lambda: self._narrow_uses(False))
+            return holder[self.name]
+        may_insert = isinstance(holder, dict) and hasattr(type(holder), "default_factory")
+        try:
+            return sharing.perform(
+                self.site, lambda: self._narrow_uses(may_insert), lambda: holder[self.name]
+            )
+        finally:
+            self._show(False)
+
+    def store(self, value: object) -> None:
+        def assign() -> None:
+            self.holder[self.name] = value
+
+        if self._is_simple():
+            sharing.access_surveyed(self.site, lambda: self._narrow_uses(True))
+            assign()
+            return
+        spread = (value,) if type(self.name) is slice else ()
+        sharing.perform(self.site, lambda: self._narrow_uses(True, *spread), assign)
+        self._show(True)
+
+    def delete(self) -> None:
+        def remove() -> None:
+            del self.holder[self.name]
+
+        sharing.perform(self.site, lambda: self._uses(True), remove)
+        self._show(True)

@@ -1,0 +1,177 @@
+"""Tells the scheduler what an operation uses, just before the operation runs."""
+
+import ctypes
+import gc
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from types import (
+    ModuleType,
+)
+
+from kit.engine.c.scheduler import scheduler
+from kit.engine.python.access import notes, pins
+from kit.engine.python.access.usage import CLASSES, CONTAINERS, LIFETIMES, Model, Survey, Use, whole
+from kit.engine.python.loading import sources
+from kit.engine.python.rewrite import rewriter
+from kit.engine.python.rewrite.fields import (
+    BEGINS_ACCESS,
+    CHANGES,
+    IS_TOUCH,
+    WRITES,
+)
+
+
+class Site:
+    """Accesses that no line of the user's makes itself."""
+
+    TARGET, THREAD, ARGUMENT, SCENARIO, CHILD = range(1, 6)
+    PREDICATE, EXIT, FUTURES, CHANCE, FORK, COLLECTION = range(6, 12)
+
+
+_in_progress: defaultdict[int, list[tuple[int, Survey, bool]]] = defaultdict(list)
+_journal_has_room = True
+
+_before_next_step: list[Callable[[], object]] = []
+
+is_plain = False
+"""Whether `prepare` is known to have nothing to do, which lets the commonest hooks cut corners."""
+
+
+def _report(site: int, uses: Iterable[Use], is_touch: bool) -> None:
+    for holder, offset, size, writes, changes in uses:
+        if holder is None:
+            scheduler.use_memory(site, offset, size, writes, is_touch)
+        else:
+            flags = WRITES * writes | CHANGES * changes | IS_TOUCH * is_touch
+            scheduler.use(site, holder, offset, size, flags)
+
+
+def attach() -> None:
+    scheduler.make_use.restype = ctypes.py_object
+    tables = None if pins.c_counts_references else pins.pinned, pins.owners, CLASSES
+    vars(scheduler)["use"] = scheduler.make_use(id(tables))
+
+
+def prepare() -> None:
+    """Comes before anything at which the running thread could lose the baton."""
+    global is_plain
+    if is_plain:
+        return
+    while _before_next_step:
+        _before_next_step.pop()()
+    if sources.finalizers_matter:
+        pins.release_dead_objects()
+    if scheduler.keeps_journal:
+        notes.note_position()
+    if _in_progress:
+        # A library function that calls back into the user's code goes on using its arguments.
+        for site, survey, is_touch in _in_progress.get(scheduler.current_thread(), ()):
+            scheduler.enter()
+            _report(site, survey(), is_touch)
+    has_work = sources.finalizers_matter or scheduler.keeps_journal or _in_progress
+    is_plain = scheduler.is_executing and not has_work
+
+
+def interrupt_library() -> None:
+    """Starts a function of the user's. If a library called it, that call is not atomic.
+
+    A cache, for one, looks for a value before it calls the function and stores it afterwards.
+    `max` is part of the way through its container when it asks for a key.
+    """
+    calls = _in_progress.get(scheduler.current_thread())
+    caller = sys._getframe(2).f_back  # past this function, the hook and the user's function
+    if calls and caller and caller.f_code.co_filename not in sources.rewritten:
+        site, survey, _ = calls[-1]
+        if any(writes or isinstance(holder, CONTAINERS) for holder, _, _, writes, _ in survey()):
+            access_surveyed(site, survey)
+
+
+def look_again() -> None:
+    """`prepare` may have something to do from now on."""
+    global is_plain
+    is_plain = False
+
+
+def before_next_step(action: Callable[[], object]) -> None:
+    _before_next_step.append(action)
+    look_again()
+
+
+def call_off(action: Callable[[], object]) -> bool:
+    """Whether it had yet to run."""
+    if is_pending := action in _before_next_step:
+        _before_next_step.remove(action)
+    return is_pending
+
+
+def collect_garbage(generation: int = 2) -> int:
+    """Stands in for `gc.collect`. A pin would keep a cycle alive."""
+    access(Site.COLLECTION, whole(LIFETIMES, True))
+    pins.pinned.clear()
+    return gc.collect(generation)
+
+
+def access(site: int, *uses: Use) -> None:
+    if not is_plain:
+        prepare()
+    _report(site, uses, scheduler.begin_access(site))
+
+
+def read(site: int, holder: object, offset: int, size: int = 1) -> None:
+    """A quicker `access`."""
+    if not is_plain:
+        prepare()
+    scheduler.use(site, holder, offset, size, BEGINS_ACCESS)
+
+
+def touch(*uses: Use) -> None:
+    """For a stand-in that has just made a scheduling point of its own."""
+    _report(0, uses, True)
+
+
+def access_surveyed(site: int, survey: Survey) -> bool:
+    """What is reachable may change while the thread waits for its turn, so look afterwards."""
+    if not is_plain:
+        prepare()
+    is_touch: bool = scheduler.begin_access(site)
+    if is_touch:
+        scheduler.vary()
+    _report(site, survey(), is_touch)
+    return is_touch
+
+
+def perform[T](site: int, survey: Survey, operation: Callable[[], T]) -> T:
+    """Run code that is not rewritten, and that uses what `survey` lists."""
+    is_touch = access_surveyed(site, survey)
+    thread, moves = scheduler.current_thread(), scheduler.moves_made()
+    _in_progress[thread].append((site, survey, is_touch))
+    look_again()
+    try:
+        return operation()
+    finally:
+        _in_progress[thread].pop()
+        if not _in_progress[thread]:
+            del _in_progress[thread]
+        # Unconditional, so that a replay, which has other moves, counts the same points.
+        notes.note_position()
+        scheduler.enter()
+        if scheduler.moves_made() != moves:
+            _report(site, survey(), is_touch)
+
+
+def show(site: int, holder: object, name: str | None, writes: bool, value: object) -> None:
+    """Put an access that has just happened in the journal, if it was the user's own."""
+    global _journal_has_room
+    if not _journal_has_room or site not in rewriter.labels:
+        return
+    if not isinstance(value, Model | ModuleType) and not callable(value):
+        label = rewriter.labels[site]
+        _journal_has_room = notes.note(
+            "access",
+            writes,
+            pins.owners.get(id(holder), id(holder)),
+            name,
+            label,
+            notes.describe(value),
+        )

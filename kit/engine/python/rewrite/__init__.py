@@ -1,0 +1,1 @@
+"""Puts a hook on each access in the user's Python."""

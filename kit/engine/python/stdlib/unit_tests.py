@@ -1,0 +1,30 @@
+"""Stands in for `unittest.main`, which would catch a failure and lose its place."""
+
+import sys
+from types import ModuleType
+from typing import Any
+
+from kit.engine.c.scheduler import not_modelled
+from kit.engine.python.access.failures import fail_with
+
+
+def adapt(unittest: Any) -> None:
+    class Result(unittest.TestResult):  # type: ignore[misc]
+        def addError(self, test: object, raised: Any) -> None:  # noqa: N802
+            fail_with(raised[1])
+
+        addFailure = addError  # noqa: N815
+
+        def addSubTest(self, test: object, part: object, raised: Any) -> None:  # noqa: N802
+            if raised:
+                fail_with(raised[1])
+
+    def main(module: Any = "__main__", *others: object, **options: object) -> None:
+        if others or options.keys() - {"verbosity", "exit", "failfast", "buffer"}:
+            not_modelled("these arguments of unittest.main")
+        tested = module if isinstance(module, ModuleType) else sys.modules[module]
+        result = unittest.TestLoader().loadTestsFromModule(tested).run(Result())
+        if options.get("exit", True):
+            sys.exit(not result.wasSuccessful())
+
+    unittest.main = main

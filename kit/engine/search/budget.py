@@ -1,0 +1,49 @@
+"""When a search has to stop, and how much of its time goes to random schedules."""
+
+import time
+
+from kit.base.words import count
+from kit.engine.search.options import Options
+from kit.worker.child import report_progress
+
+_PROGRESS_SECONDS = 0.25
+
+
+class Budget:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._started = self._reported = self._asked = time.monotonic()
+        self._owed_to_sampling = 0.0
+        self._is_sampling = False
+
+    def used_up(self, executions: int) -> str:
+        """Why the search must stop, if it must."""
+        now = time.monotonic()
+        if now - self._reported > _PROGRESS_SECONDS:
+            self._reported = now
+            report_progress(executions)
+        most, seconds = self._options.max_executions, self._options.seconds
+        if most is not None and executions >= most:
+            return f"the search used up its budget of {count(most, 'execution')}"
+        if seconds is not None and self.share_used() > 1:
+            return f"the search used up its budget of {seconds:g} s"
+        return ""
+
+    def share_used(self) -> float:
+        """Of its seconds. A budget in executions is all for the complete search."""
+        seconds = self._options.seconds
+        return (time.monotonic() - self._started) / seconds if seconds else 0
+
+    def is_time_to_sample(self, share_searched: float) -> bool:
+        now = time.monotonic()
+        share = _share_for_sampling(self.share_used(), share_searched)
+        self._owed_to_sampling += (now - self._asked) * (share - self._is_sampling)
+        self._asked, self._is_sampling = now, self._owed_to_sampling > 0
+        return self._is_sampling
+
+
+def _share_for_sampling(used: float, searched: float) -> float:
+    """`searched` is a rough guess, so the complete search always keeps some of the time."""
+    if (used > 0.1 and used > 1000 * searched) or (used > 0.5 and used > 10 * searched):
+        return 0.85
+    return 0.5 if used > 0.4 else 0

@@ -1,0 +1,174 @@
+"""Lets a person pick each move. A position is a prefix run afresh, so nothing waits in between."""
+
+import re
+from functools import lru_cache
+
+from kit.base.errors import KitError
+from kit.engine.execute.execution import Execution, Model
+from kit.engine.execute.executor import Executor
+from kit.engine.narrate import sentences
+from kit.engine.narrate.journal import Entry
+from kit.engine.narrate.narrate import Narration
+from kit.engine.protocol.exchange import START_GATES, Ending, ThreadState
+from kit.engine.search.replaying import confirm_run, narrate_run
+from kit.engine.search.shrink import Prefix
+from kit.engine.search.sweep import data_races, model_needed
+from kit.engine.strategy.dpor import DivergedError, Dpor
+from kit.engine.strategy.moves import Choice, Move
+from kit.trace.position import Option, Position, Standing
+from kit.trace.steps import Action, Effect, Trace, WaitKind
+
+_HINT_BUDGET = 2000
+_MOST_UNSEEN_MOVES = 200  # that one click passes over, since each costs an execution
+_STOPPED = {ThreadState.ENDED: "has ended", ThreadState.HALTED: "is ready to exit"}
+_FATES = {Action.END: "has ended", Action.FAIL: "has failed", Action.VANISH: "has vanished"}
+_IMPERATIVES = {
+    Action.END: "end",
+    Action.FIND_BUSY: "try to take",
+    Action.BLOCK: "go on to",
+    Action.FORK: "fork",
+    Action.FAIL: "go on",
+}
+
+
+class Board:
+    """One program, under the model that a search of it arrived at."""
+
+    def __init__(self, executor: Executor, model: Model, *, allow_races: bool) -> None:
+        self._executor, self._model, self._allow_races = executor, model, allow_races
+        self._look = lru_cache(maxsize=64)(self._run_to)
+        self._witness: Execution | None = None
+        executor.use(model)
+        executor.allow_spurious_wake(True)
+
+    def start(self) -> Prefix:
+        return self._settled((Choice(0),))
+
+    def position(self, path: Prefix) -> Position:
+        execution, narration = self._look(path)
+        if not narration.standings:
+            if execution.reason:
+                raise KitError(f"The program {execution.reason}.")
+            if confirmed := confirm_run(self._executor, execution, allow_races=self._allow_races):
+                narration = confirmed
+        trace = narration.trace
+        is_over = not narration.standings or trace.failure is not None
+        waits = {wait.thread: wait for wait in (trace.steps[-1].waits if trace.steps else ())}
+        states = {} if is_over else {entry.thread: entry for entry in narration.standings}
+        threads = []
+        for number, name in narration.names.items():
+            wait, entry = waits.get(name), states.get(number)
+            if wait and wait.kind is WaitKind.SPIN:
+                reason = f"spins until {wait.target} changes"
+            elif wait:
+                reason = sentences.obstacle(wait)
+            elif entry:
+                reason = _STOPPED.get(ThreadState(entry.value), "")
+            else:
+                reason = _fate(trace, name) if is_over else "is not in this process"
+            options = self._options(path, number, name) if entry and _can_move(entry) else ()
+            threads.append(Standing(name, options, reason))
+        return Position(trace, tuple(threads), is_over)
+
+    def next_move_to_failure(self, path: Prefix) -> Choice | bool:
+        """A move on the way to a failure, or else whether it is certain that there is none."""
+        if not self._witness or self._witness.choices[: len(path)] != path:
+            found = self._search_from(path)
+            if isinstance(found, bool):
+                return found
+            self._witness = found
+        ahead = self._witness.moves[len(path) : len(self._witness.choices)]
+        moves = [move for move in ahead if not _only_starts(move)] or ahead
+        return Choice(moves[0].thread, moves[0].choice) if moves else False
+
+    def _search_from(self, root: Prefix) -> Execution | bool:
+        search, is_exact = Dpor(), True
+        for _ in range(_HINT_BUDGET):
+            plan = search.next_plan()
+            if plan is None:
+                return is_exact
+            execution = self._executor.run_exactly(plan, keeps_going=False, root=root)
+            if execution.fault or (data_races(execution) and not self._allow_races):
+                return execution
+            if execution.ending not in (Ending.FINISHED, Ending.REDUNDANT):
+                return False
+            is_exact &= model_needed(execution) == self._model
+            try:
+                search.record(execution.record, len(root))
+            except DivergedError:
+                return False
+        return False
+
+    def _run_to(self, path: Prefix) -> tuple[Execution, Narration]:
+        """It runs on past the path, since only the whole run shows which names matter."""
+        execution = self._executor.run_loosely(path, keeps_journal=True, is_by_hand=True)
+        return execution, narrate_run(self._executor, execution, allow_races=self._allow_races)
+
+    def _settled(self, path: Prefix) -> Prefix:
+        """With the moves that follow by themselves, such as a fork's first in the child."""
+        moves = self._look(path)[0].moves
+        while len(moves) > len(path) and moves[len(path)].is_barrier:
+            path = (*path, Choice(moves[len(path)].thread))
+        return path
+
+    def _options(self, path: Prefix, thread: int, name: str) -> tuple[Option, ...]:
+        for _ in range(_MOST_UNSEEN_MOVES):
+            if not self._needs_no_click(path, thread):
+                break
+            path = (*path, Choice(thread))
+        moves = self._look((*path, Choice(thread)))[0].moves
+        options = []
+        for choice in range(moves[len(path)].options if len(moves) > len(path) else 1):
+            following = (*path, Choice(thread, choice))
+            done = self._look(following)[1].last_move
+            label = _label([effect for effect, _ in done])
+            options.append(
+                Option(
+                    name, label, done[0][1] if done else (), self._settled(following), following[-1]
+                )
+            )
+        return tuple(options)
+
+    def _needs_no_click(self, path: Prefix, thread: int) -> bool:
+        """The thread's next move shows nothing, and stopping after it would open no choice."""
+        execution, narration = self._look((*path, Choice(thread)))
+        goes_on = any(each.thread == thread and each.address for each in narration.standings)
+        if narration.last_move or not goes_on:
+            return False
+        this_and_next = execution.moves[len(path) : len(path) + 2]
+        is_alone = sum(map(_can_move, narration.standings)) == 1
+        return _only_starts(this_and_next[0]) or (
+            is_alone and all(move.options == 1 for move in this_and_next)
+        )
+
+
+def _can_move(standing: Entry) -> bool:
+    return bool(standing.address) or standing.value == ThreadState.SPINNING
+
+
+def _fate(trace: Trace, thread: str) -> str:
+    last = [step.effects[-1].action for step in trace.steps if step.thread == thread][-1:]
+    return _FATES.get(last[0], "has stopped") if last else "never ran"
+
+
+def _only_starts(move: Move) -> bool:
+    """No other thread can tell whether such a move has been made, so it needs no click."""
+    return move.gate in START_GATES and move.touch_count == 1
+
+
+def _label(effects: list[Effect]) -> str:
+    """Names the move by its first effect, and gives nothing away about what follows."""
+    if not effects:
+        return "go on"
+    first = effects[0]
+    if first.action is Action.FAIL and first.value:  # as in "reads job->width after it was freed"
+        verb, target = re.split(r",| after | a second ", first.value)[0].split(" ", 1)
+        return f"{verb.removesuffix('s')} {target}"
+    verb, _, rest = first.action.partition(" ")
+    verb = _IMPERATIVES.get(first.action) or f"{verb.removesuffix('s')} {rest}"
+    label = " ".join(f"{verb} {first.target}".split())
+    if first.action is Action.SIGNAL and first.value:
+        return f"{label}, waking {first.value}"
+    if any(effect.action is Action.WAKE and effect.value for effect in effects):
+        return f"{label}, and wake spuriously"
+    return label

@@ -1,0 +1,192 @@
+"""Runs the search, and starts it again whenever the model has to grow."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from kit.engine.execute.execution import Execution, Model
+from kit.engine.execute.executor import Executor
+from kit.engine.protocol.exchange import MAX_MOVES, Ending, Fault, Feature, Sighting
+from kit.engine.search.budget import Budget
+from kit.engine.search.options import Options
+from kit.engine.strategy.dpor import DivergedError, Dpor
+from kit.engine.strategy.pct import Pct
+
+_MOST_FAILURES = 4
+_STEPS_PER_GUESS = 16
+# A program that is meant to run for ever is a livelock at once, which would hide its real bug.
+_EXECUTIONS_AFTER_LIVELOCK = 200
+_SAMPLES_AFTER_STEP_LIMIT, _SHARE_AFTER_STEP_LIMIT = 1000, 0.15
+_DIFFERS = (
+    "the program behaved differently when the same schedule ran again, so it depends on "
+    "something that the model does not cover"
+)
+
+
+@dataclass
+class Findings:
+    executions: int = 0
+    samples: int = 0  # how many of those were random
+    thread_count: int = 1
+    sightings: Sighting = field(default_factory=lambda: Sighting(0))
+    failures: dict[Hashable, Execution] = field(default_factory=dict)
+    races: dict[frozenset[int], Execution] = field(default_factory=dict)  # a witness of each
+    passing: Execution | None = None
+    has_race_free_pass: bool = False
+    is_complete: bool = False
+    obstacle: str = ""  # why the search is not complete, unless it stopped at a failure
+    met_step_limit: bool = False
+
+
+def signature(execution: Execution) -> Hashable:
+    return execution.fault, execution.fault_site
+
+
+def data_races(execution: Execution) -> list[frozenset[int]]:
+    return [frozenset(race[:2]) for race in execution.races if race.is_data_race]
+
+
+def _is_livelock(execution: Execution) -> bool:
+    return execution.fault is Fault.LIVELOCK
+
+
+def _keep_failure(findings: Findings, execution: Execution) -> None:
+    """A witness from a finer model can be shrunk further."""
+    known = findings.failures.get(signature(execution))
+    if known.model != execution.model if known else len(findings.failures) < _MOST_FAILURES:
+        findings.failures[signature(execution)] = execution
+
+
+def model_needed(execution: Execution) -> Model:
+    promoted, features = execution.model
+    if execution.ending is Ending.NEEDS_FEATURE:
+        features |= execution.detail
+    return Model(promoted.union(site for race in execution.races for site in race[:2]), features)
+
+
+def sweep(executor: Executor, options: Options) -> Findings:
+    if options.late_timeouts:
+        promoted, features = executor.model
+        executor.use(Model(promoted, features | Feature.LATE_TIMEOUTS))
+    return _Sweep(executor, options).run()
+
+
+class _Sweep:
+    def __init__(self, executor: Executor, options: Options) -> None:
+        self._executor, self._options = executor, options
+        self._findings, self._budget, self._pct = Findings(), Budget(options), Pct()
+        self._is_over = False
+        self._races_before_restart: dict[frozenset[int], Execution] = {}
+        self._left_after_livelock = _EXECUTIONS_AFTER_LIVELOCK
+
+    def run(self) -> Findings:
+        findings = self._findings
+        # Spurious wake-ups come last, so that a failure which needs none is found first.
+        for allows_spurious_wake in (False, True):
+            self._executor.allow_spurious_wake(allows_spurious_wake)
+            findings.is_complete = False
+            while not self._is_over and not findings.is_complete:
+                self._search()
+            if self._is_over or not findings.sightings & Sighting.CONDITION_WAIT:
+                break
+        self._executor.allow_spurious_wake(True)
+        if findings.is_complete and not findings.passing and not findings.failures:
+            findings.is_complete = False
+            findings.obstacle = "no execution reached the program's end"
+        if not findings.is_complete and not findings.failures:
+            findings.races = findings.races or self._races_before_restart
+        failures = sorted(findings.failures.items(), key=lambda item: _is_livelock(item[1]))
+        findings.failures = dict(failures if self._options.keep_going else failures[:1])
+        return findings
+
+    def _search(self) -> None:
+        """To the end, or until the model grows."""
+        executor, search = self._executor, Dpor()
+        model, searched = executor.model, 1.0
+        while plan := search.next_plan():
+            while self._budget.is_time_to_sample(searched) and self._sample():
+                pass
+            if executor.model != model or not self._may_go_on():
+                return
+            execution = executor.run_exactly(plan, keeps_going=self._options.keep_going)
+            if not self._take(execution):
+                return
+            if execution.reason:
+                self._give_up(f"the program {execution.reason}")
+                if execution.move_count >= MAX_MOVES:
+                    self._findings.met_step_limit = True
+                    self._sample_for_a_while()
+                return
+            try:
+                if execution.ending is Ending.MISFIT:
+                    raise DivergedError
+                search.record(execution.record)
+            except DivergedError:
+                self._give_up(_DIFFERS)
+                return
+            if self._options.seconds and self._findings.executions % _STEPS_PER_GUESS == 0:
+                searched = search.share_searched()
+        self._findings.is_complete = True
+
+    def _sample(self) -> bool:
+        """Runs one random schedule. Returns whether the search can go on as it was."""
+        if not self._may_go_on():
+            return False
+        spurious = self._executor.allow_spurious_wake(self._pct.drawn % 5 == 4)
+        execution = self._executor.run_sample(self._pct.next_sample())
+        self._executor.allow_spurious_wake(spurious)
+        self._pct.record(execution.move_count)
+        self._findings.samples += 1
+        return self._take(execution)
+
+    def _sample_for_a_while(self) -> None:
+        """A program that runs on and on cannot pass, but may fail early in another schedule."""
+        if not self._options.seconds:
+            return
+        self._is_over = False
+        until = self._budget.share_used() + _SHARE_AFTER_STEP_LIMIT
+        obstacle = self._findings.obstacle
+        for _ in range(_SAMPLES_AFTER_STEP_LIMIT):
+            if not self._is_over and self._budget.share_used() < until:
+                self._sample()
+        self._give_up(obstacle)
+
+    def _may_go_on(self) -> bool:
+        if not self._is_over and (obstacle := self._budget.used_up(self._findings.executions)):
+            self._give_up(obstacle)
+        return not self._is_over
+
+    def _give_up(self, obstacle: str) -> None:
+        self._findings.obstacle, self._is_over = obstacle, True
+
+    def _looks_on(self, execution: Execution) -> bool:
+        if execution.fault and not _is_livelock(execution):
+            self._findings.failures = {signature(execution): execution}
+            return False
+        self._left_after_livelock -= 1
+        return self._left_after_livelock > 0
+
+    def _take(self, execution: Execution) -> bool:
+        """Notes what it showed. Returns whether the search can go on as it was."""
+        findings = self._findings
+        findings.executions += 1
+        findings.sightings |= execution.sightings
+        findings.thread_count = max(findings.thread_count, execution.thread_count)
+        if execution.fault:
+            _keep_failure(findings, execution)
+        if findings.failures and not self._options.keep_going and not self._looks_on(execution):
+            self._is_over = True
+            return False
+        if (needed := model_needed(execution)) != self._executor.model:
+            self._executor.use(needed)
+            if execution.ending is Ending.FINISHED and all(r.is_data_race for r in execution.races):
+                # No Python flag ordered these, so they stand even if no later execution ends.
+                self._races_before_restart |= dict.fromkeys(data_races(execution), execution)
+            findings.races.clear()  # an access that now orders threads may have removed them
+            return False
+        if execution.ending is Ending.FINISHED:
+            findings.passing = findings.passing or execution
+            findings.has_race_free_pass |= not data_races(execution)
+        if execution.ending in (Ending.FINISHED, Ending.REDUNDANT):
+            for race in data_races(execution):
+                findings.races.setdefault(race, execution)
+        return True

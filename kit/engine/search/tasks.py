@@ -1,0 +1,87 @@
+"""What the notebook asks of a worker. The engine is imported only there."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING
+
+from kit.base.errors import KitError
+from kit.engine.search.options import Options
+from kit.engine.strategy.moves import Choice
+from kit.program.subject import Subject
+from kit.trace.outcome import Outcome
+from kit.trace.position import Position
+from kit.trace.schedule import Turn
+from kit.trace.verdict import Verdict
+
+if TYPE_CHECKING:
+    from kit.engine.execute.executor import Executor
+    from kit.engine.search.game import Board
+
+type Path = tuple[tuple[int, int], ...]
+
+
+def search(subject: Subject, options: Options) -> Outcome:
+    from kit.engine.search.conclusions import search_outcome
+
+    return search_outcome(subject, options)
+
+
+def replay(subject: Subject, turns: list[Turn], options: Options) -> Outcome:
+    from kit.engine.search.conclusions import replay_outcome
+
+    return replay_outcome(subject, turns, options)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a new worker needs to take up a game where another left it."""
+
+    subject: Subject = field(compare=False)
+    verdict: Verdict
+    promoted: frozenset[int]
+    features: int
+
+
+def set_up_game(subject: Subject, options: Options) -> tuple[Setup, Outcome, Path]:
+    from kit.engine.search.conclusions import judge
+    from kit.engine.search.sweep import sweep
+
+    executor = _executor(subject)
+    findings = sweep(executor, options)
+    promoted, features = executor.model
+    outcome = judge(executor, findings, options)
+    setup = Setup(subject, outcome.verdict, promoted, int(features))
+    return setup, outcome, _board(setup).start()
+
+
+def position(setup: Setup, path: Path) -> Position:
+    return _board(setup).position(tuple(Choice(*move) for move in path))
+
+
+def next_move_to_failure(setup: Setup, path: Path) -> Choice | bool:
+    return _board(setup).next_move_to_failure(tuple(Choice(*move) for move in path))
+
+
+_executors: list["Executor"] = []  # a worker serves one game
+
+
+def _executor(subject: Subject) -> "Executor":
+    from kit.engine.search.conclusions import start
+
+    if not _executors:
+        started = start(subject)
+        if isinstance(started, Outcome):
+            raise KitError(f"This program cannot be played. {started.summary}")
+        _executors.append(started)
+    return _executors[0]
+
+
+@cache
+def _board(setup: Setup) -> "Board":
+    from kit.engine.execute.execution import Model
+    from kit.engine.protocol.exchange import Feature
+    from kit.engine.search.game import Board
+
+    model = Model(setup.promoted, Feature(setup.features))
+    allow_races = setup.verdict is not Verdict.DATA_RACE
+    return Board(_executor(setup.subject), model, allow_races=allow_races)

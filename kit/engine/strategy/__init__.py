@@ -1,0 +1,1 @@
+"""Which schedule to run next. Hands out a prefix, gets the moves back, needs no threads."""

@@ -1,1 +1,0 @@
-"""The loop inside the worker: run, restart, shrink, confirm, describe."""

@@ -1,0 +1,1 @@
+"""Runs with no scheduler: real threads, real stacks and measurements."""

@@ -1,0 +1,1 @@
+"""The design-review reference, and which of its patterns a failure shows."""

@@ -1,0 +1,106 @@
+"""The design-review reference: Markdown pages that also read well as plain files."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from kit.base.errors import KitError
+from kit.base.places import PATTERNS
+from kit.base.storage import refuse_newer
+from kit.program.source.files import read_text
+
+FORMAT = 1
+_GUIDES = ("symptoms", "fixes")
+_QUESTIONS = "Questions to ask"
+_SECTIONS = ("The smell", "The symptom", _QUESTIONS, "Safe designs", "How to test", "Lessons")
+# The metadata is TOML in a comment, which every Markdown viewer hides.
+_PAGE = re.compile(r"\s*<!--(?P<metadata>.*?)-->\s*(?P<markdown># .*)", re.DOTALL)
+_LESSON_LINK = re.compile(r"\[([^\]]+)\]\((\.\./\.\./notebooks/\d\d-([\w-]+)\.ipynb)\)")
+
+
+@dataclass(frozen=True)
+class Lesson:
+    slug: str  # its incident's
+    title: str
+    notebook: Path
+
+
+@dataclass(frozen=True)
+class Page:
+    """`markdown` starts with the title. Its links are relative to `path`, and none is dead."""
+
+    slug: str
+    path: Path
+    title: str
+    summary: str  # the first paragraph, as Markdown on one line
+    markdown: str
+
+
+@dataclass(frozen=True)
+class Pattern(Page):
+    questions: tuple[str, ...]  # each as Markdown on one line
+    lessons: tuple[Lesson, ...]  # those that are installed, the main one first
+    programs: tuple[Path, ...]  # the files of the bad and the good program
+
+
+def guides() -> list[Page]:
+    """The pages that cut across patterns."""
+    paths = (PATTERNS / f"{slug}.md" for slug in _GUIDES)
+    return [_read(path)[0] for path in paths if path.exists()]
+
+
+def patterns() -> dict[str, Pattern]:
+    paths = sorted(path for path in PATTERNS.glob("*.md") if path.stem not in _GUIDES)
+    return {path.stem: load_pattern(path) for path in paths}
+
+
+def load_pattern(path: Path) -> Pattern:
+    page, metadata = _read(path)
+    parts = sections(page.markdown)
+    if missing := [name for name in _SECTIONS if name not in parts]:
+        raise KitError(f"{path.name} has no section '## {missing[0]}'.")
+    slugs = metadata.get("lessons")
+    if not isinstance(slugs, list) or not all(isinstance(slug, str) for slug in slugs):
+        raise KitError(f"{path.name}: lessons should be a list of incidents' slugs.")
+    linked = {
+        slug: Lesson(slug, _one_line(title), (path.parent / target).resolve())
+        for title, target, slug in _LESSON_LINK.findall(parts["Lessons"])
+    }
+    questions = re.findall(r"^[-*] (.+(?:\n +\S.*)*)", parts[_QUESTIONS], re.MULTILINE)
+    if not questions:
+        raise KitError(f"{path.name}: '## {_QUESTIONS}' should hold a list with '- ' bullets.")
+    return Pattern(
+        **vars(page),
+        questions=tuple(map(_one_line, questions)),
+        lessons=tuple(linked[slug] for slug in slugs if slug in linked),
+        programs=tuple(sorted(filter(Path.is_file, path.with_suffix("").glob("*")))),
+    )
+
+
+def sections(markdown: str) -> dict[str, str]:
+    """The text under each second-level heading."""
+    _, *parts = re.split(r"^## +(.*\S) *$", markdown, flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
+def _read(path: Path) -> tuple[Page, dict[str, object]]:
+    if not (found := _PAGE.fullmatch(read_text(path))):
+        raise KitError(f"{path.name} should start with <!-- metadata --> and then a '# Title'.")
+    try:
+        metadata = tomllib.loads(found["metadata"])
+    except tomllib.TOMLDecodeError as error:
+        raise KitError(f"{path.name}: the metadata is not valid TOML: {error}.") from None
+    refuse_newer(path.name, metadata, FORMAT)
+    if metadata.get("format") != FORMAT:
+        raise KitError(f"{path.name}: format should be {FORMAT}, but is {metadata.get('format')}.")
+    markdown = _LESSON_LINK.sub(
+        lambda link: link[0] if (path.parent / link[2]).exists() else link[1], found["markdown"]
+    )
+    title, _, rest = markdown.removeprefix("# ").partition("\n")
+    summary = _one_line(re.split(r"\n\s*\n", rest.strip())[0])
+    return Page(path.stem, path, title.strip(), summary, markdown), metadata
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,1 @@
+"""The code under test, packed once for its journey to a worker."""

@@ -1,0 +1,109 @@
+"""Turns a snippet into a shared library, once."""
+
+import os
+import sys
+import sysconfig
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from kit.base.errors import KitError
+from kit.program.compile import cache
+from kit.program.compile.compiler import find_compiler, lenient_flags
+from kit.program.compile.diagnostics import link_error
+from kit.program.compile.objects import compile_objects
+from kit.program.compile.symbols import demangled, symbols_in
+from kit.program.source.program import File, Program, is_cxx
+from kit.program.source.snippet import Snippet
+
+_COMPILE = ("-c", "-g", "-fPIC", "-fdiagnostics-color=never")
+_C = ("-x", "c", "-std=gnu17", "-fcommon")
+_CXX = ("-x", "c++", "-std=gnu++17", "-pthread")
+_LINK = (
+    "-shared",
+    "-pthread",
+    # A snippet's own `step` or `send` must not lose to the C library's function of that name.
+    "-Wl,-Bsymbolic",
+    # Python's functions are rightly undefined until loading, so `link_error` judges each name.
+    "-Wl,-z,defs,--warn-unresolved-symbols",
+)
+_SEARCH_PATHS = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
+_HARDWARE_LOCK = Path(__file__).with_name("hardware_lock.c")
+
+
+def build(
+    snippet: Snippet,
+    *,
+    compile_flags: Sequence[str],
+    link_flags: Sequence[str] = (),
+    c_flags: Sequence[str] = (),
+    cxx_flags: Sequence[str] = (),
+) -> Path:
+    """The library's path in the cache. `c_flags` and `cxx_flags` are for that language's files."""
+    if snippet._is_python:
+        raise KitError(f"{snippet.name} is Python, so there is no library to build from it.")
+    program = snippet._program
+    python_headers = sysconfig.get_path("include")
+    compiling = (*_COMPILE, *program.flags, "-isystem", python_headers, *compile_flags)
+    # A scheduler makes each call into the hardware one step. With none, a lock has to.
+    needs_lock = bool(snippet._hardware_sources) and "-fsanitize=thread" not in compile_flags
+    lock = ("-O2", "-fPIC", "-xc", str(_HARDWARE_LOCK), "-xnone") if needs_lock else ()
+    linking = (*_LINK, *lock, *link_flags, "-lm")
+
+    def flags_for(file: File) -> tuple[str, ...]:
+        locking = ("-finstrument-functions",) if needs_lock and file.is_hardware else ()
+        if is_cxx(file.path):
+            # A unique symbol would keep the library from ever being unloaded.
+            unique = () if find_compiler(is_cxx=True).is_clang() else ("-fno-gnu-unique",)
+            return (*_CXX, *unique, *compiling, *cxx_flags, *locking)
+        lenient = () if "-Werror" in compiling else lenient_flags(find_compiler())
+        return (*_C, *lenient, *compiling, *c_flags, *locking)
+
+    def make(library: Path) -> dict[str, object]:
+        objects = compile_objects(program, flags_for, library.parent)
+        try:
+            calls = _link(program, objects, linking, library)
+        except KitError as error:
+            # Before C99, a function that was only `inline` was also an ordinary one.
+            if program.has_cxx or not any("inline" in source.text for source in program.sources):
+                raise
+            compile_objects(program, lambda f: (*flags_for(f), "-fgnu89-inline"), library.parent)
+            try:
+                calls = _link(program, objects, linking, library)
+            except KitError:
+                raise error from None
+        return {"sources": {each.name: each.text for each in program.sources}, "calls": calls}
+
+    languages = sorted({is_cxx(file.path) for file in program.files if file.is_unit})
+    entry = cache.entry_for(
+        sys.version,
+        [find_compiler(is_cxx=each).identity() for each in languages],
+        [os.environ.get(name) for name in _SEARCH_PATHS],
+        (compiling, c_flags, cxx_flags, linking, program),
+        [zlib.crc32(path.read_bytes()) for path in _files_among(linking)],
+    )
+    return cache.obtain(entry / cache.LIBRARY, make)
+
+
+def _files_among(flags: Sequence[str]) -> list[Path]:
+    """Leaves out those in the cache, whose paths change when they do."""
+    paths = (Path(flag) for flag in flags if not flag.startswith("-"))
+    return [path for path in paths if path.is_file() and cache.cache_folder() not in path.parents]
+
+
+def _link(program: Program, objects: list[Path], flags: Sequence[str], library: Path) -> list[str]:
+    """Returns what the snippet's own code uses and does not define."""
+    symbols = [symbol for symbol in symbols_in(objects) if symbol.is_global]
+    defined = {symbol.name for symbol in symbols if symbol.is_defined}
+    # A call from one file to another's own `random` must not go to the scheduler's.
+    needless = {f"-Wl,--wrap={name}" for name in defined}
+    succeeded, output = find_compiler(is_cxx=program.has_cxx).run(
+        *(path.name for path in objects),
+        *(flag for flag in flags if flag not in needless),
+        *("-o", library.name),
+        folder=library.parent,
+    )
+    cache.raise_if_full(output)
+    if error := link_error(succeeded, output.replace(f"{library.parent}/", ""), program.sources):
+        raise error
+    return sorted(map(demangled, {symbol.name for symbol in symbols} - defined))

@@ -1,0 +1,146 @@
+"""The per-user store of built files. An entry is a folder, which appears whole or not at all."""
+
+import errno
+import hashlib
+import json
+import os
+import shutil
+import stat
+import tempfile
+import time
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from kit.base.errors import KitError
+from kit.trace.source import Source
+
+FORMAT = 2
+LIBRARY = "snippet.so"
+MOST_BYTES = 500_000_000
+_MANIFEST = "manifest.json"
+_PRUNED = "pruned"  # an empty file, whose time says when
+_SECONDS_BETWEEN_PRUNINGS = 60
+_SECONDS_IN_USE = 3600  # for how long after its last use a search may still load an entry
+_ADVICE = "Set KIT_CACHE to a folder that you, and nobody else, can write to."
+
+
+def cache_folder() -> Path:
+    """A folder of the user's own, so that pruning never meets a file that is not the kit's."""
+    shared = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    parent = (shared if shared.is_absolute() else Path.home() / ".cache") / "postmortem-kit"
+    if chosen := os.environ.get("KIT_CACHE"):
+        parent = Path(chosen).expanduser().absolute()
+    return parent / f"builds-{os.geteuid()}"
+
+
+def entry_for(*inputs: object) -> Path:
+    return cache_folder() / hashlib.sha256(ascii((FORMAT, inputs)).encode()).hexdigest()[:32]
+
+
+def obtain(product: Path, make: Callable[[Path], Mapping[str, object]]) -> Path:
+    """`make` writes the file, in a scratch folder, and returns what its manifest should say."""
+    _check_private(cache_folder())
+    if _is_whole(product):
+        with suppress(OSError):
+            os.utime(product.parent)
+        return product
+    with scratch_folder() as folder:
+        facts = make(folder / product.name)
+        _publish(folder / product.name, facts, product)
+    with suppress(OSError):
+        _prune(cache_folder())
+    return product
+
+
+def manifest_of(library: Path) -> Any:
+    try:
+        return json.loads(library.with_name(_MANIFEST).read_bytes())
+    except (OSError, ValueError):
+        raise KitError(f"{library} is not a library that the kit built.") from None
+
+
+def sources_of(library: Path) -> tuple[Source, ...]:
+    return tuple(Source(name, "c", text) for name, text in manifest_of(library)["sources"].items())
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder to build in, on the cache's file system so that a rename can publish from it."""
+    root = cache_folder()
+    try:
+        for folder in (root.parent, root):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _check_private(root)
+        with tempfile.TemporaryDirectory(
+            prefix="building-", dir=root, ignore_cleanup_errors=True
+        ) as scratch:
+            yield Path(scratch).resolve()
+    except OSError as error:
+        raise KitError(
+            f"Cannot write to the build cache {root.parent}: {error.strerror}. {_ADVICE}"
+        ) from None
+
+
+def raise_if_full(output: str) -> None:
+    """A compiler that runs out of room reports it as it would an error in the source."""
+    for number in (errno.ENOSPC, errno.EDQUOT):
+        if os.strerror(number) in output:
+            raise OSError(number, os.strerror(number))
+
+
+def _check_private(root: Path) -> None:
+    """The kit runs what it finds here, so nobody else may be able to change or swap it."""
+    try:
+        own, parent = root.lstat(), root.parent.stat()
+    except OSError:
+        return
+    writers = stat.S_IWOTH | (stat.S_IWGRP if parent.st_gid != os.getegid() else 0)
+    is_open = parent.st_mode & writers and not parent.st_mode & stat.S_ISVTX
+    if (
+        own.st_uid != os.geteuid()
+        or own.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+        or parent.st_uid not in (0, os.geteuid())
+        or is_open
+    ):
+        raise KitError(f"Another user could alter the build cache {root}. {_ADVICE}")
+
+
+def _is_whole(product: Path) -> bool:
+    try:
+        return bool(manifest_of(product)["checksum"] == zlib.crc32(product.read_bytes()))
+    except (OSError, KitError, KeyError, TypeError):
+        return False
+
+
+def _publish(made: Path, facts: Mapping[str, object], product: Path) -> None:
+    """Move a file from a scratch folder into its entry, unless another build got there first."""
+    staged = made.with_name("entry")
+    staged.mkdir()
+    manifest = {"format": FORMAT, "checksum": zlib.crc32(made.read_bytes()), **facts}
+    made.rename(staged / product.name)
+    (staged / _MANIFEST).write_text(json.dumps(manifest))
+    with suppress(OSError):
+        staged.rename(product.parent)
+    if not _is_whole(product):
+        # Mend a damaged entry file by file, so that the folder never vanishes under a reader.
+        product.parent.mkdir(exist_ok=True)
+        for name in (product.name, _MANIFEST):
+            shutil.move(staged / name, product.with_name(name))
+
+
+def _prune(root: Path) -> None:
+    """Removes what killed builds left, and the least recently used entries above the limit."""
+    now, stamp = time.time(), root / _PRUNED
+    if stamp.exists() and now - stamp.stat().st_mtime < _SECONDS_BETWEEN_PRUNINGS:
+        return
+    stamp.touch()
+    folders = [(path.stat().st_mtime, path) for path in root.iterdir() if path.is_dir()]
+    total = 0
+    for used, folder in sorted(folders, reverse=True):
+        is_scratch = folder.name.startswith("building-")
+        total += 0 if is_scratch else sum(path.stat().st_size for path in folder.iterdir())
+        if (is_scratch or total > MOST_BYTES) and now - used > _SECONDS_IN_USE:
+            shutil.rmtree(folder, ignore_errors=True)

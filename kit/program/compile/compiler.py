@@ -1,0 +1,101 @@
+"""Finds and runs the C and C++ compilers."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from kit.base.errors import KitError
+
+_INSTALL = (
+    "Install one with `conda install -c conda-forge c-compiler cxx-compiler` or "
+    "`apt install build-essential`."
+)
+_ONCE_WARNINGS = (
+    "implicit-function-declaration",
+    "implicit-int",
+    "int-conversion",
+    "incompatible-pointer-types",
+    "return-type",
+)
+
+
+@dataclass(frozen=True)
+class Compiler:
+    command: tuple[str, ...]
+
+    def identity(self) -> tuple[object, ...]:
+        """Changes when the compiler does, and takes no process to learn."""
+        program = Path(self.command[0]).resolve()
+        status = program.stat()
+        return (str(program), *self.command[1:], status.st_size, status.st_mtime_ns)
+
+    def is_clang(self) -> bool:
+        return "clang" in Path(self.command[0]).resolve().name
+
+    def run(self, *arguments: str, folder: Path | None = None) -> tuple[bool, str]:
+        """Whether it succeeded, and all that it printed."""
+        environment = {**os.environ, "LC_ALL": "C"}  # the messages get parsed
+        if folder:
+            environment["TMPDIR"] = str(folder)  # so that an interrupted build leaves nothing
+        try:
+            process = subprocess.Popen(
+                [*self.command, *arguments],
+                cwd=folder,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+            )
+        except OSError as error:
+            raise KitError(f"Cannot run {self.command[0]}: {error.strerror}. {_INSTALL}") from None
+        with process:
+            try:
+                output, _ = process.communicate()
+            except BaseException:
+                if process.poll() is None:
+                    _kill_with_children(process.pid)
+                raise
+        return process.returncode == 0, output.decode(errors="replace")
+
+
+def _kill_with_children(process: int) -> None:
+    """A compiler is several programs. They stay in our group, to end when a worker is killed."""
+    with suppress(OSError):
+        os.kill(process, signal.SIGSTOP)
+        for child in Path(f"/proc/{process}/task/{process}/children").read_text().split():
+            _kill_with_children(int(child))
+    with suppress(OSError):
+        os.kill(process, signal.SIGKILL)
+
+
+def find_compiler(*, is_cxx: bool = False) -> Compiler:
+    variable, language = ("CXX", "C++") if is_cxx else ("CC", "C")
+    if chosen := shlex.split(os.environ.get(variable, "")):
+        if program := shutil.which(chosen[0]):
+            return Compiler((str(Path(program).absolute()), *chosen[1:]))
+        raise KitError(
+            f"{variable} names the compiler {chosen[0]}, which was not found. {_INSTALL}"
+        )
+    names = ("c++", "g++", "clang++") if is_cxx else ("cc", "gcc", "clang")
+    for candidate in (str(Path(sys.prefix, "bin", names[0])), *names):
+        if program := shutil.which(candidate):
+            return Compiler((str(Path(program).absolute()),))
+    raise KitError(f"No {language} compiler was found. {_INSTALL}")
+
+
+@cache
+def lenient_flags(compiler: Compiler) -> tuple[str, ...]:
+    """Flags under which C that once drew only warnings still builds."""
+    _, macros = compiler.run("-dM", "-E", "-x", "c", os.devnull)
+    if "__clang__" in macros:
+        return tuple(f"-Wno-error={warning}" for warning in _ONCE_WARNINGS)
+    version = re.search(r"__GNUC__ (\d+)", macros)
+    return ("-fpermissive",) if version and int(version[1]) >= 14 else ()

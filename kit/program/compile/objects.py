@@ -1,0 +1,116 @@
+"""Compiles each of a program's units to an object file."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from kit.base.errors import KitError
+from kit.program.compile import cache, struct_copies
+from kit.program.compile.compiler import find_compiler
+from kit.program.compile.diagnostics import compile_error
+from kit.program.compile.symbols import symbols_in
+from kit.program.source.program import File, Program, is_cxx
+
+type FlagsFor = Callable[[File], Sequence[str]]
+
+_UNDECLARED = re.compile(r"(?:implicit declaration of|call to undeclared) function '(\w+)'")
+# With these, the compiler's guess that a function takes and returns `int` would do harm.
+_NEEDS_ITS_TYPE = re.compile(
+    r"(m|c|re|aligned_)alloc|alloca|(mem|str)(?!n?cmp)\w+|labs|sqrt|pow|exp|log|sin|cos|fabs|floor|ceil"
+)
+
+
+def compile_objects(program: Program, flags_for: FlagsFor, folder: Path) -> list[Path]:
+    units = _Units(program, flags_for, folder)
+    texts = {file.path: file.for_compiler() for file in program.files}
+    copies = units.compile(texts)
+    if declarations := units.missing_declarations():
+        texts |= {path: lines + texts[path] for path, lines in declarations.items()}
+        copies = units.compile(texts)
+    if copies:
+        with suppress(KitError):
+            copies = units.compile(struct_copies.expose_all(texts, copies))
+    if copies:  # inside a macro, where a call can be found only once that has been expanded
+        with suppress(KitError):
+            texts |= units.expanded(texts)
+            exposed = struct_copies.expose_all(texts, units.compile(texts, "-fpreprocessed"))
+            copies = units.compile(exposed, "-fpreprocessed")
+    if copies:
+        raise KitError(
+            f"{copies[0].source}:{copies[0].line}: this call copies a struct in a way that the "
+            "scheduler cannot see. Pass or receive it through a local variable."
+        )
+    return list(units.objects.values())
+
+
+class _Units:
+    def __init__(self, program: Program, flags_for: FlagsFor, folder: Path) -> None:
+        self._sources, self._flags_for, self._tree = program.sources, flags_for, folder / "source"
+        files = (file for file in program.files if file.is_unit)
+        self.objects = {file: folder / f"{number}.o" for number, file in enumerate(files)}
+        self._undeclared: dict[File, set[str]] = {}
+        self._with_unseen_copies = [
+            file
+            for file in self.objects
+            if "-fsanitize=thread" in flags_for(file)
+            and not (is_cxx(file.path) or find_compiler().is_clang())
+        ]
+
+    def compile(self, texts: dict[str, str], *flags: str) -> list[struct_copies.Copy]:
+        """Returns the copies that have no hook. `flags` are for the units that may have some."""
+        self._write(texts)
+        dump = ""
+        for file, product in self.objects.items():
+            if file in self._with_unseen_copies:
+                self._run(file, product, *flags, f"{struct_copies.DUMP_FLAG}../{product.stem}.ssa")
+                with suppress(FileNotFoundError):  # a file with no function has no dump
+                    dump += product.with_suffix(".ssa").read_text(errors="replace")
+            else:
+                self._run(file, product)
+        if not dump:
+            return []
+        variables = struct_copies.variables_in(self.objects.values())
+        return list(struct_copies.unseen_copies(dump, variables))
+
+    def missing_declarations(self) -> dict[str, str]:
+        """By file, what a compiler knows of an undeclared `malloc` unless built-ins are off."""
+        result: dict[str, str] = {}
+        for file, names in self._undeclared.items():
+            own = {
+                s.name for s in symbols_in(self.objects.values() if names else ()) if s.is_defined
+            }
+            for name in sorted(names - own):
+                line = f"__typeof__(__builtin_{name}) {name};"
+                if name == "alloca" or find_compiler().is_clang():
+                    line = f"#define {name} __builtin_{name}"
+                guarded = f"#if __has_builtin(__builtin_{name})\n{line}\n#endif\n"
+                result[file.path] = result.get(file.path, "") + guarded
+        return result
+
+    def expanded(self, texts: dict[str, str]) -> dict[str, str]:
+        self._write(texts)
+        result = {}
+        for file in self._with_unseen_copies:
+            product = self.objects[file].with_suffix(".i")
+            self._run(file, product, "-E", "-ftrack-macro-expansion=0", "-fno-working-directory")
+            result[file.path] = product.read_text("utf-8", errors="replace")
+        return result
+
+    def _write(self, texts: dict[str, str]) -> None:
+        for name, text in texts.items():
+            (self._tree / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._tree / name).write_text(text, encoding="utf-8", errors="replace")
+
+    def _run(self, file: File, product: Path, *flags: str) -> None:
+        succeeded, output = find_compiler(is_cxx=is_cxx(file.path)).run(
+            *self._flags_for(file),
+            *flags,
+            f"-fdebug-prefix-map={self._tree}=.",
+            *(f"./{file.path}", "-o", f"../{product.name}"),
+            folder=self._tree,
+        )
+        if not succeeded:
+            cache.raise_if_full(output)
+            raise compile_error(output.replace(f"{self._tree}/", ""), self._sources)
+        self._undeclared[file] = set(filter(_NEEDS_ITS_TYPE.fullmatch, _UNDECLARED.findall(output)))

@@ -1,0 +1,1 @@
+"""From a library's addresses to lines, names and types."""

@@ -1,0 +1,1 @@
+"""Snippets and their variants, as text that remembers where it was written."""

@@ -1,0 +1,1 @@
+"""Splices a variant into C or C++."""

@@ -1,0 +1,160 @@
+"""A piece of C, or of Python, that a scenario can call."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
+
+from kit.base.errors import KitError
+from kit.program.source.program import (
+    File,
+    Piece,
+    Program,
+    check_size,
+    is_cxx,
+    is_python,
+    normalise,
+)
+from kit.trace.source import Source
+
+if TYPE_CHECKING:
+    from kit.program.source.listing import Listing
+
+# Workers unpickle snippets, so the parser and the highlighter are imported only where used.
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Snippet:
+    """Plain C, or by its name C++ or Python. It never changes: `variant` gives a new one."""
+
+    name: str
+    _program: Program
+    _base: Program | None
+
+    def __init__(self, source: str, name: str = "snippet.c") -> None:
+        text = _checked_source(source, name)
+        if is_python(name):
+            from kit.program.source.python.parse import check_syntax
+
+            check_syntax(whole := Source(name, "python", text))
+            self._fill(name, Program((File(name, (Piece(name, 1, text),)),), (whole,)), None)
+            return
+        file = File("snippet.cpp" if is_cxx(name) else "snippet.c", (Piece(name, 1, text),))
+        self._fill(name, Program((file,), (Source(name, "c", text),)), None)
+
+    @staticmethod
+    def from_files(
+        *paths: str | os.PathLike[str],
+        flags: Sequence[str] = (),
+        hardware: str | os.PathLike[str] | None = None,
+    ) -> Snippet:
+        """Read C files, each a translation unit, and their local headers as they are now.
+
+        `flags` go to the compiler, as in `["-DSIZE=4", "-Iinclude"]`. `hardware` is one more C
+        file, which stands in for a device: each call into it happens all at once.
+        """
+        from kit.program.source.files import read_program, read_text
+
+        if isinstance(flags, str):
+            raise KitError(f"flags must be a list of strings, such as {flags.split()}.")
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise KitError("Give each file as an argument of its own: from_files('a.c', 'b.c').")
+        if not isinstance(hardware, str | os.PathLike | None):
+            raise KitError(f"hardware must be one C file's path, not a {type(hardware).__name__}.")
+        if scripts := [Path(path) for path in paths if is_python(os.fspath(path))]:
+            if len(paths) > 1 or flags or hardware:
+                raise KitError(f"{scripts[0]} is Python, so it takes no other file and no flags.")
+            return Snippet(read_text(scripts[0]), scripts[0].name)
+        stand_in = None if hardware is None else Path(hardware)
+        program = read_program([Path(path) for path in paths], flags, stand_in)
+        return assemble(program.sources[0].name, program, None)
+
+    @property
+    def sources(self) -> tuple[Source, ...]:
+        """Every text that a location in this snippet can name, local headers included."""
+        return self._program.sources
+
+    @property
+    def _is_python(self) -> bool:
+        return self.sources[0].language == "python"
+
+    @property
+    def _hardware_sources(self) -> tuple[str, ...]:
+        """The sources whose functions the scheduler runs as one step."""
+        units = (file for file in self._program.files if file.is_hardware and file.is_unit)
+        return tuple(piece.source for file in units for piece in file.pieces)
+
+    def variant(self, source: str, name: str = "variant.c") -> Snippet:
+        """This snippet with the top-level definitions of `source` replacing or joining its own."""
+        from kit.program.source.c.splice import splice
+
+        text = _checked_source(source, name)
+        if self._is_python and not is_python(name):
+            name = f"{name.removesuffix('.c')}.py"
+        elif is_python(name) and not self._is_python:
+            raise KitError(f"{name} is Python, so it cannot be a variant of {self.name}.")
+        elif self._program.has_cxx and not is_cxx(name):
+            name = f"{name.removesuffix('.c')}.cpp"
+        name = _unused_name(name, {known.name for known in self.sources})
+        if self._is_python:
+            from kit.program.source.python.splice import splice_python
+
+            program = splice_python(self._program, Source(name, "python", text))
+            return assemble(name, program, self._program)
+        return assemble(name, splice(self._program, Source(name, "c", text)), self._program)
+
+    def diff(self, other: Snippet | None = None) -> Listing:
+        """What changed since `other`: by default, since the snippet that this one was built on."""
+        from kit.program.source.listing import difference
+
+        if other is not None and not isinstance(other, Snippet):
+            raise KitError(f"diff compares with a Snippet, not a {type(other).__name__}.")
+        before = self._base if other is None else other._program
+        if before is None:
+            raise KitError(f"{self.name} is not a variant, so give diff a snippet to compare with.")
+        return difference(before, self._program)
+
+    def show(self, *names: str) -> Listing:
+        """The definitions or files with these names, or with no names the whole program."""
+        from kit.program.source.listing import excerpt, whole
+
+        return excerpt(self._program, names) if names else whole(self._program)
+
+    def __repr__(self) -> str:
+        return f"<Snippet {self.name}>"
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return self.show()._repr_mimebundle_()
+
+    def _fill(self, name: str, program: Program, base: Program | None) -> None:
+        vars(self).update(name=name, _program=program, _base=base)
+
+
+def assemble(name: str, program: Program, base: Program | None) -> Snippet:
+    snippet = Snippet.__new__(Snippet)
+    snippet._fill(name, program, base)
+    return snippet
+
+
+def _checked_source(source: object, name: object) -> str:
+    if not isinstance(source, str):
+        raise KitError(
+            f"C source must be a string, not a {type(source).__name__}. "
+            "Snippet.from_files reads files."
+        )
+    if not isinstance(name, str) or not name.strip() or not name.isprintable() or name[0] == "/":
+        raise KitError(f"A snippet's name must be a short label such as 'queue.c', not {name!r}.")
+    check_size(name, len(source))
+    return normalise(source)
+
+
+def _unused_name(name: str, taken: set[str]) -> str:
+    suffix = PurePosixPath(name).suffix
+    candidate, number = name, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{name.removesuffix(suffix)}-{number}{suffix}"
+    return candidate

@@ -1,1 +1,0 @@
-"""Worker processes that keep whatever a program does away from the kernel."""

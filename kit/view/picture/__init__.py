@@ -1,0 +1,1 @@
+"""A trace as a plotly animation, a still SVG or a web page."""

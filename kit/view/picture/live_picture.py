@@ -1,0 +1,125 @@
+"""The animation's picture for a run that is still going on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from kit.trace.source import Stack
+from kit.trace.steps import Step, Trace
+from kit.view import markup
+from kit.view.folding import choose_frames
+from kit.view.moments import Moment, moments
+from kit.view.picture.lock_colours import lock_fills
+from kit.view.picture.panels import fault, graph
+from kit.view.picture.panels.lanes import LanesPanel
+from kit.view.picture.panels.source import SourcePanel
+from kit.view.picture.panels.stack import StackPanel
+from kit.view.picture.panels.variables import VariablesPanel
+from kit.view.picture.scene import SOURCE_WIDTH, WIDTH, Box, Fill, Font, Scene, Span, Tone
+from kit.view.picture.storyboard import MOST_FRAMES
+from kit.view.picture.svg_picture import svg_picture
+
+_PANELS_HEIGHT = 364
+_SITUATION_HEIGHT = 236
+_GAP = 6
+_EMPTY_TIMELINE_HEIGHT = 40
+_SPARE_HEIGHT = 28  # in another order, threads may hold more locks at once than in the example
+
+
+class LivePicture:
+    """Keeps its layout until the run fails, and never gets shorter.
+
+    `example` is a whole run of the same program. It tells which threads to expect, where each
+    begins, and how much room to keep.
+    """
+
+    def __init__(self, example: Trace | None) -> None:
+        self._threads = example.threads if example else ()
+        steps = example.steps if example else ()
+        self._entries = {step.thread: step.stack for step in reversed(steps) if step.stack}
+        self._height = self._lay_out(example, {})[1] + _SPARE_HEIGHT if example else 0
+
+    def entries(self, trace: Trace) -> dict[str, Stack]:
+        """Where each thread begins, for those that have yet to reach the program's own code."""
+        begun = {step.thread for step in trace.steps if step.stack}
+        return {thread: stack for thread, stack in self._entries.items() if thread not in begun}
+
+    def svg(self, trace: Trace, upcoming: Mapping[str, Stack], description: str) -> str:
+        """`upcoming` says where each thread that can move will act next."""
+        scene, height = self._lay_out(trace, upcoming)
+        self._height = max(self._height, height)
+        return svg_picture(scene, self._height, description)
+
+    def _lay_out(self, trace: Trace, upcoming: Mapping[str, Stack]) -> tuple[Scene, int]:
+        scene, locks = Scene(), lock_fills(trace)
+        threads = list(dict.fromkeys([*self._threads, *trace.threads, *upcoming])) or ["main"]
+        shown = moments(trace, choose_frames(trace, None, MOST_FRAMES)) if trace.steps else []
+        now = shown[-1] if shown else Moment(-1, _no_step(threads[0]), False, {}, frozenset(), {})
+        stacks = {**now.stacks, **{thread: stack for thread, stack in upcoming.items() if stack}}
+        now = replace(now, stacks=stacks)
+        bottom = _draw_situation(scene, trace, now, locks)
+        _NextLines(trace, threads, upcoming, self.entries(trace), bottom).draw(scene, now)
+
+        top = bottom + _GAP
+        if not shown:
+            scene.text(Font("titles", 10), 0, top + 12, [Span("TIMELINE", Tone.MUTED, True)])
+            scene.text(Font("empty"), 0, top + 32, [Span("Your moves appear here.", Tone.MUTED)])
+            return scene, top + _EMPTY_TIMELINE_HEIGHT
+        lanes = LanesPanel(trace, None, [*shown[:-1], now], locks, top)
+        lanes.draw_whole_run(scene)
+        lanes.draw(scene, len(shown) - 1)
+        return scene, round(lanes.bottom) + 2
+
+
+def _draw_situation(scene: Scene, trace: Trace, now: Moment, locks: Mapping[str, Fill]) -> int:
+    """Draws the right-hand column, and returns its height."""
+    stacks = StackPanel(trace)
+    divide, bottom = _SITUATION_HEIGHT, _PANELS_HEIGHT
+    if stacks.height:
+        # The stacks that explain a hang take the variables' place.
+        below = round(_GAP + stacks.height)
+        divide = max(graph.lay_out(now).rows * graph.ROW + 10, bottom - below)
+        bottom = divide + below
+    upper = Box(SOURCE_WIDTH + _GAP, 0, WIDTH, divide)
+    lower = Box(upper.left, divide + _GAP, WIDTH, bottom)
+    scene.box(Fill(markup.GREY_TINT), upper)
+    if now.failed and trace.failure and trace.failure.thread:
+        fault.draw_fault(scene, trace, now, upper)
+    else:
+        graph.draw_graph(scene, now, upper, locks)
+    if stacks.height:
+        scene.box(Fill(markup.GREY_TINT), lower)
+        stacks.draw(scene, lower)
+    else:
+        VariablesPanel(trace).draw(scene, now, lower)
+    return bottom
+
+
+class _NextLines(SourcePanel):
+    """Marks the line that a thread will run next, as a debugger does, and not the one it ran."""
+
+    def __init__(
+        self,
+        trace: Trace,
+        threads: Sequence[str],
+        upcoming: Mapping[str, Stack],
+        entries: Mapping[str, Stack],
+        height: int,
+    ) -> None:
+        # A thread gets its window before it has taken a step.
+        box = Box(0, 0, SOURCE_WIDTH, height)
+        super().__init__(replace(trace, steps=tuple(map(_no_step, threads))), box)
+        self._trace, self._upcoming, self._entries = trace, upcoming, entries
+
+    def _state(self, moment: Moment, thread: str) -> tuple[Span, Stack, str | None]:
+        entry = self._entries.get(thread, ())
+        if thread in self._upcoming and not moment.wait_of(thread):
+            if stack := self._upcoming[thread]:
+                return Span("runs this line next", Tone.ACCENT), stack, markup.BLUE_TINT
+            return Span("can move", Tone.ACCENT), moment.stacks.get(thread, entry), None
+        if thread not in self._trace.threads:
+            return Span("has not been started", Tone.MUTED), entry, None
+        return super()._state(moment, thread)
+
+
+def _no_step(thread: str) -> Step:
+    return Step(thread, (), ())

@@ -1,0 +1,1 @@
+"""The parts of the picture. Each draws one thing into a scene."""

@@ -1,0 +1,154 @@
+"""The call stacks that explain a hang: of a thread that waits for itself, and of spinners."""
+
+from dataclasses import dataclass
+
+from kit.base.words import count, shorten
+from kit.trace.source import Stack
+from kit.trace.steps import Trace, Wait, WaitKind
+from kit.view import markup, wording
+from kit.view.picture.scene import (
+    LEADING,
+    Box,
+    Fill,
+    Font,
+    Line,
+    Scene,
+    Span,
+    Stroke,
+    Tone,
+    fit,
+    text_width,
+)
+from kit.view.waiting import held_at_the_end, taken_at, waits_for_itself
+
+_SIZE = 11
+_ROW = _SIZE * LEADING
+_HEADER = 22
+_MOST_STACKS = 3
+_MOST_ROWS = 18  # shared among the stacks
+
+
+@dataclass(frozen=True)
+class _Row:
+    function: str
+    place: str = ""
+    note: str = ""
+    tint: str | None = None
+    is_past: bool = False  # no frame, but something that the frame above did earlier
+
+
+class StackPanel:
+    """A frame a row, innermost first. Its height is 0 where no stack has anything to tell."""
+
+    def __init__(self, trace: Trace) -> None:
+        hangs = trace.steps and trace.failure and not trace.failure.thread
+        waits = [wait for wait in trace.steps[-1].waits if wait.stack] if hangs else []
+        waits = [
+            *filter(waits_for_itself, waits),
+            *(wait for wait in waits if wait.kind is WaitKind.SPIN),
+        ][:_MOST_STACKS]
+        self._trace = trace
+        self._stacks = [
+            (wait, _abridge(_rows(trace, wait), _MOST_ROWS // len(waits))) for wait in waits
+        ]
+        self.height = sum(_HEADER + len(rows) * _ROW + 4 for _, rows in self._stacks)
+
+    def draw(self, scene: Scene, box: Box) -> None:
+        top = box.top
+        for wait, rows in self._stacks:
+            scene.draw(Stroke(markup.RULE), (box.left, top), (box.right, top))
+            title = self._title(wait, box.width - 16)
+            scene.text(Font("stack titles", 10), box.left + 8, top + 15, title)
+            top += _HEADER
+            _draw_rows(scene, rows, Box(box.left, top, box.right, top + len(rows) * _ROW))
+            if waits_for_itself(wait):
+                _draw_way_back(scene, rows, box.left + 7, top)
+            top += len(rows) * _ROW + 4
+
+    def _title(self, wait: Wait, room: float) -> Line:
+        if waits_for_itself(wait):
+            opening, closing, locks = "HOW  ", "  CAME BACK TO  ", wait.target
+        else:
+            locks = wording.listing(held_at_the_end(self._trace, wait.thread), 3)
+            opening, closing = "WHERE  ", "  SPINS, HOLDING  " if locks else "  SPINS"
+        thread = fit(wait.thread, room / 4, 10)
+        room -= text_width(opening + thread + closing, 10)
+        return [
+            Span(opening, Tone.MUTED, True),
+            Span(thread, bold=True),
+            Span(closing, Tone.MUTED, True),
+            Span(fit(locks, room, 10), bold=True),
+        ]
+
+
+def _rows(trace: Trace, wait: Wait) -> list[_Row]:
+    rows = [_Row(frame.function, str(frame)) for frame in wait.stack]
+    again = waits_for_itself(wait)
+    note = "wants it" if again else "spins here"
+    rows[0] = _Row(rows[0].function, rows[0].place, note, markup.ALARM_TINT)
+    locks = [wait.target] if again else held_at_the_end(trace, wait.thread)
+    takings = [(trace.steps[taken_at(trace, lock, wait.thread)].stack, lock) for lock in locks]
+    # Each taking gets a row of its own, under the frame that it happened in.
+    below = [(len(rows) - _shared_frames(then, wait.stack), then, lock) for then, lock in takings]
+    for position, then, lock in sorted(below, key=lambda taking: -taking[0]):
+        if then:
+            note = "took it earlier" if len(locks) == 1 else f"took {shorten(lock, 16)}"
+            # To repeat the function's name would make it look like one more call.
+            # Two equal stacks may as well be two calls from one loop.
+            is_same_call = len(then) == len(wait.stack) - position and then != wait.stack
+            who = "that same call" if is_same_call else then[0].function
+            past = _Row(f"↳ {who}", str(then[0]), note, markup.AMBER_TINT, is_past=True)
+            rows.insert(position + 1, past)
+    return rows
+
+
+def _shared_frames(then: Stack, now: Stack) -> int:
+    """How many of the outermost calls have not returned in between."""
+    shared = 0
+    for old, new in zip(reversed(then), reversed(now), strict=False):
+        shared += old.function == new.function
+        if old != new:
+            break
+    return shared
+
+
+def _abridge(rows: list[_Row], most: int) -> list[_Row]:
+    """Keeps the marked rows with the frames that they belong to, and then the innermost."""
+    if len(rows) <= most:
+        return rows
+    marked = {number for number, row in enumerate(rows) if row.note}
+    marked |= {number - 1 for number, row in enumerate(rows) if row.is_past}
+    kept = sorted(range(len(rows)), key=lambda row: (row not in marked, row))[: most - 2]
+    shown, previous = [], -1
+    for row in [*sorted(kept), len(rows)]:
+        if row > previous + 1:
+            shown.append(_Row("", f"… {count(row - previous - 1, 'more frame')}"))
+        shown += rows[row : row + 1]
+        previous = row
+    return shown
+
+
+def _draw_rows(scene: Scene, rows: list[_Row], box: Box) -> None:
+    names: list[Line] = []
+    places: list[Line] = []
+    for number, row in enumerate(rows):
+        if row.tint:
+            top = box.top + number * _ROW
+            scene.box(Fill(row.tint), Box(box.left + 20, top, box.right, top + _ROW))
+        note = row.note and f"  {row.note}"
+        room = box.width - 38 - text_width(note, _SIZE)
+        place = fit(row.place, max(room / 3, room - text_width(row.function, _SIZE)), _SIZE)
+        function = fit(row.function, room - text_width(place, _SIZE) + 1, _SIZE)
+        names.append([Span(function), Span(note, Tone.ALARM, True)])
+        places.append([Span(place, Tone.MUTED)])
+    scene.text(Font("frames", _SIZE), box.left + 24, box.top + _SIZE, *names)
+    scene.text(Font("frame places", _SIZE, "end"), box.right - 8, box.top + _SIZE, *places)
+
+
+def _draw_way_back(scene: Scene, rows: list[_Row], x: float, top: float) -> None:
+    """An arrow from where the lock was taken, up the stack, to where it is wanted."""
+    first = top + _ROW / 2
+    if taken := max(number for number, row in enumerate(rows) if row.note):
+        last = first + taken * _ROW
+        scene.draw(Stroke(markup.ALARM, 2), (x + 13, last), (x, last), (x, first))
+        scene.draw(Stroke(markup.ALARM, 2, arrow=True), (x, first), (x + 14, first))

@@ -1,0 +1,1 @@
+"""A trace as a report, in text and in HTML."""

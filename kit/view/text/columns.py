@@ -1,0 +1,132 @@
+"""A trace as thread columns, in text and in HTML.
+
+Only one thread acts in a row, so a column may run on under its neighbours. That leaves room for
+source lines however many threads there are. Each turn opens with its thread's name.
+"""
+
+import textwrap
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from kit.base.words import shorten
+from kit.trace.steps import Parting, Trace
+from kit.view import markup, wording
+from kit.view.folding import fold
+from kit.view.landmarks import Landmark, fault_target, landmarks_at
+from kit.view.markup import element, escape
+
+WIDTH = 100
+_MOST_COLUMNS = 8  # further threads start again from the left
+_LAST_COLUMN = 0.45  # where the rightmost column starts, as a share of the width
+
+
+@dataclass(frozen=True)
+class _Row:
+    thread: str
+    what: str
+    number: str = ""
+    place: str = ""
+    code: str = ""
+    notes: tuple[Landmark, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Turn:
+    thread: str
+    indent: float
+    rows: list[_Row]
+
+
+def columns_text(trace: Trace, parting: Parting | None) -> str:
+    gutter = len(str(len(trace.steps))) + 2
+    lines = []
+    for turn in _turns(trace, parting):
+        indent = " " * round(turn.indent * (WIDTH - gutter))
+        room = WIDTH - gutter - len(indent) - 2
+        lines.append(" " * gutter + indent + shorten(f"[{turn.thread}]", room))
+        for row in turn.rows:
+            for position, line in enumerate(_cell(row, room)):
+                number = "" if position else row.number
+                lines.append(f"{number:>{gutter - 2}}  {indent}| {line}")
+    return "\n".join(lines)
+
+
+def columns_html(trace: Trace, parting: Parting | None) -> str:
+    turns = []
+    for turn in _turns(trace, parting):
+        rows = "".join(map(_row_html, turn.rows))
+        name = element("div", element("b", escape(turn.thread)), "padding:1px 8px")
+        style = (
+            f"margin:3px 0 3px {turn.indent:.0%};width:{1 - _LAST_COLUMN:.0%};"
+            f"border-left:3px solid {markup.RULE};background-color:{markup.GREY_TINT}"
+        )
+        turns.append(f'<div class="kit-turn" style="{style}">{name}{rows}</div>')
+    return element("div", "".join(turns), "font-size:13px;line-height:1.35;max-width:1100px")
+
+
+def _row_html(row: _Row) -> str:
+    if not row.number:
+        return element("div", element("i", escape(row.what)), "padding:2px 8px")
+    what = f"{row.number}. {escape(row.what)}"
+    what += "".join(f" <b>◀ {note}</b>" for note in row.notes)
+    code = escape(f"{row.place}  {shorten(row.code, 160)}".strip())
+    code = code and element("div", code, "font:12px monospace;opacity:0.75;margin-left:20px")
+    tint = f";background-color:{markup.TINTS[row.notes[0]]}" if row.notes else ""
+    return element("div", what + code, "padding:1px 8px" + tint)
+
+
+def _cell(row: _Row, room: int) -> list[str]:
+    """Where two parts do not fit on one line, the second goes whole to the next."""
+    lines = [f"{row.place}  {row.code}".strip()] if row.place else []
+    if lines and len(lines[0]) > room:
+        lines = [shorten(row.place, room), *_wrap(row.code, room, "  ", "      ", 2)]
+    lines += _wrap(row.what, room, "  -> " if row.place else "", "     ", None)
+    for note in row.notes:
+        if len(f"{lines[-1]}  <== {note}") > room:
+            lines.append("   ")
+        lines[-1] += f"  <== {note}"
+    return lines
+
+
+def _wrap(text: str, room: int, first: str, rest: str, most: int | None) -> list[str]:
+    return textwrap.wrap(
+        text,
+        room,
+        initial_indent=first,
+        subsequent_indent=rest,
+        max_lines=most,
+        placeholder=" …",
+        break_on_hyphens=False,
+    )
+
+
+def _turns(trace: Trace, parting: Parting | None) -> list[_Turn]:
+    running = dict.fromkeys(step.thread for step in trace.steps)
+    order = {thread: position for position, thread in enumerate(running)}
+    pitch = _LAST_COLUMN / max(min(len(order), _MOST_COLUMNS) - 1, 1)
+    rows = (_row(trace, parting, shown) for shown in fold(trace, parting))
+    return [
+        _Turn(thread, order[thread] % _MOST_COLUMNS * pitch, list(turn))
+        for thread, turn in groupby(rows, key=lambda row: row.thread)
+    ]
+
+
+def _row(trace: Trace, parting: Parting | None, shown: int | range) -> _Row:
+    if isinstance(shown, range):
+        places = dict.fromkeys(wording.place(trace.steps[index].stack) for index in shown)
+        where = wording.listing([place for place in places if place], 3)
+        what = f"… steps {shown.start + 1} to {shown.stop} folded" + (where and f", at {where}")
+        threads = [trace.steps[index].thread for index in shown]
+        if switches := sum(one != other for one, other in pairwise(threads)):
+            names = wording.listing(list(dict.fromkeys(threads)), 3)
+            what += f", in {switches + 1:,} turns of {names}"
+        return _Row(threads[0], what)
+    step = trace.steps[shown]
+    return _Row(
+        step.thread,
+        wording.step_phrase(step, about=fault_target(trace)),
+        str(shown + 1),
+        wording.place(step.stack),
+        wording.source_line(trace, step.stack),
+        landmarks_at(trace, parting, shown),
+    )

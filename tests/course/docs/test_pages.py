@@ -1,0 +1,73 @@
+"""What the manual's sentences point to and name exists."""
+
+import argparse
+import importlib
+import inspect
+import re
+
+import pytest
+
+import kit
+from kit.base.places import HOME, lessons
+from kit.site.content import anchor_for
+from tests.course.docs.blocks import PAGES, README, code_spans
+
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+FOR_JUPYTER = {"--port"}
+
+
+def leads_somewhere(page, target):
+    name, _, anchor = target.partition("#")
+    path = page.parent / name if name else page
+    if not anchor or not path.exists():
+        return path.exists()
+    return anchor in map(anchor_for, re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE))
+
+
+def options_of(command):
+    parser = argparse.ArgumentParser()
+    importlib.import_module(f"kit.cli.{command}").configure(parser)
+    return set(re.findall(r"--[\w-]+", parser.format_help()))
+
+
+@every_page
+def test_every_local_link_leads_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())
+    assert [target for target in targets if not leads_somewhere(page, target)] == []
+
+
+@every_page
+def test_every_path_of_the_checkout_exists(page):
+    paths = [span for span in code_spans(page) if re.fullmatch(r"(kit|tests)/[\w./]+", span)]
+    assert [path for path in paths if not (HOME / path).exists()] == []
+
+
+@every_page
+def test_every_command_has_the_options_that_it_is_given(page):
+    for span in code_spans(page):
+        if command := re.match(r"(?:\./run )?kit (\w+)", span):
+            assert set(re.findall(r"--[\w-]+", span)) <= options_of(command[1]) | FOR_JUPYTER, span
+
+
+@every_page
+def test_every_call_has_the_arguments_that_it_is_given(page):
+    for span in code_spans(page):
+        if call := re.match(r"kit\.([\w.]+)(\(.*)?", span):
+            named = kit
+            for name in call[1].split("."):
+                named = getattr(named, name)
+            keywords = re.findall(r"[( ](\w+)=", call[2] or "")
+            assert all(each in inspect.signature(named).parameters for each in keywords), span
+
+
+def test_every_option_of_every_command_is_in_the_manual():
+    manual = "".join(page.read_text() for page in PAGES)
+    commands = (path.stem for path in HOME.glob("kit/cli/[a-z]*.py"))
+    words = {word for each in commands for word in (f"kit {each}", *options_of(each))}
+    assert [word for word in words - {"--help"} if word not in manual] == []
+
+
+def test_the_readme_lists_every_page_and_lesson():
+    paths = [*PAGES[1:], *(lesson.notebook for lesson in lessons())]
+    readme = README.read_text()
+    assert [path.name for path in paths if f"({path.relative_to(HOME)})" not in readme] == []

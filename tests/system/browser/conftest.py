@@ -1,0 +1,22 @@
+import os
+import shutil
+
+import pytest
+
+from tests.system.browser.lab import open_lab
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        stop = pytest.fail if os.environ.get("KIT_REQUIRE_BROWSER") else pytest.skip
+        stop("Chromium is not on the PATH. On Debian: apt-get install chromium")
+    return found
+
+
+@pytest.fixture
+def lab(tmp_path, chromium):
+    with open_lab(tmp_path, chromium) as opened:
+        yield opened

@@ -1,0 +1,176 @@
+"""The panels under a real mouse and keyboard, and as a reader with no kernel sees them."""
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+import kit
+from kit.base.places import HOME
+from kit.course.authoring.stored import METADATA, execute, normalise
+from tests.course.lessons.course import LESSONS
+from tests.system.browser.lab import PATIENCE_SECONDS
+
+pytestmark = pytest.mark.slow
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+
+PROGRAM = HOME / "tests/programs/verdicts/lock_order_bug.c"
+PLAY = f"import kit\nkit.play(None, kit.Snippet.from_files({str(PROGRAM)!r}))"
+FIRST, SECOND = "print_then_scan", "scan_then_print"
+PREDICT = """from dataclasses import replace
+import kit
+from kit.course.incidents.teaching import Choice, Exercise, Question
+
+options = Choice("Yes", False, "It costs $1 or $2."), Choice("No", True, "See `a < b`.")
+incident = replace(
+    kit.incident("flight-recorder"),
+    questions={"safe": Question("safe", "Is it <b>safe</b>?", options)},
+    exercise=Exercise("", "", "", None, (), False, ("Look.", "Look again."), "int a;"),
+)
+kit.predict(incident, "safe")"""
+WAKE_UPS = """import threading, kit
+
+def scenario():
+    bell = threading.Condition()
+
+    def wait():
+        with bell:
+            bell.wait(5)
+
+    for name in "ab":
+        threading.Thread(target=wait, name=name).start()
+    with bell:
+        bell.notify()
+
+kit.play(scenario)"""
+
+
+def notebook_of(*sources):
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    return nbformat.v4.new_notebook(cells=cells, metadata=METADATA)
+
+
+def run(lab, *sources):
+    nbformat.write(notebook_of(*sources), lab.folder / "panels.ipynb")
+    lab.open("panels.ipynb")
+    lab.do("notebook:run-all-cells")
+    panels = lab.page.locator(".kit-panel")
+    expect(panels).to_have_count(len(sources))
+    return panels
+
+
+def button(panel, text):
+    return panel.locator("button", has_text=text)
+
+
+def run_button(panel, row):
+    return button(panel, "Run until blocked").nth(row)
+
+
+def layout(panel):
+    return panel.evaluate(
+        """panel => [panel, ...panel.querySelectorAll('.jupyter-widgets button, svg[role=img]')]
+            .filter(each => each.textContent !== 'Copy schedule')
+            .map(each => {
+                const [box, origin] = [each, panel].map(node => node.getBoundingClientRect());
+                return [box.x - origin.x, box.y - origin.y, box.width, box.height].map(Math.round);
+            })"""
+    )
+
+
+def test_a_game_is_won_by_clicking_with_undo_and_a_hint(lab):
+    panel = run(lab, PLAY)
+    expect(panel).to_contain_text("Reach a deadlock")
+    expect(panel).to_contain_text("You are the scheduler")
+    at_first = layout(panel)
+
+    run_button(panel, 0).click()
+    expect(button(panel, f"{FIRST}: lock printer")).to_contain_text("pthread_mutex_lock(&printer)")
+    run_button(panel, 1).click()
+    expect(button(panel, f"{FIRST} has ended")).to_be_visible()
+    button(panel, "Hint").click()
+    expect(panel).to_contain_text("No failure can be reached from here")
+    button(panel, "Undo").click()
+    button(panel, f"{FIRST}: lock printer").click()
+    button(panel, "Hint").click()
+    button(panel, "Which move?").click()
+    expect(button(panel, "★")).to_contain_text(f"{SECOND}: lock scanner")
+    button(panel, "★").click()
+    expect(panel).to_contain_text("You broke it!")
+    expect(button(panel, "Copy schedule")).to_be_visible()
+    assert layout(panel) == at_first
+
+    lab.page.context.grant_permissions(["clipboard-read"])
+    button(panel, "Copy schedule").click()
+    schedule = lab.page.evaluate("navigator.clipboard.readText()")
+    assert kit.replay(None, kit.Snippet.from_files(PROGRAM), schedule).verdict == "deadlock"
+    button(panel, "Animate").click()
+    expect(panel.locator(".js-plotly-plot")).to_contain_text("the failure")
+
+
+def test_games_are_played_from_the_keyboard(lab):
+    panel, wake_ups = run(lab, PLAY, WAKE_UPS).all()
+    focused = lab.page.locator(":focus")
+
+    def press(keys, then):
+        for key in keys.split():
+            lab.page.keyboard.press(key)
+        expect(focused).to_contain_text(then)
+
+    button(panel, "main: start").focus()
+    press("Enter", f"main: start {SECOND}")
+    press("Space", f"main waits for {FIRST} to end")
+    press("Tab Tab", f"{FIRST}: lock printer")
+    press("Enter", f"{FIRST}: lock scanner")
+    press("Tab Tab Enter", f"{SECOND} waits for printer")
+    expect(panel).to_contain_text("You broke it!")
+    press("Tab Tab Enter", "Undo")
+    expect(panel).not_to_contain_text("You broke it!")
+    press("Tab Enter Enter", "Reset")
+    expect(panel).to_contain_text("You are the scheduler")
+
+    # When the button that had the focus goes, its thread's first button takes it.
+    for row, name in enumerate("ab", 1):
+        button(wake_ups, f"main: start {name}").click()
+        expect(button(wake_ups, f"{name}: lock bell")).to_be_visible()
+        run_button(wake_ups, row).click()
+    run_button(wake_ups, 0).click()
+    button(wake_ups, "waking b").focus()
+    press("Enter", "main: unlock bell")
+
+
+def test_a_question_is_answered_live_and_when_only_read(lab):
+    panel = run(lab, PREDICT)
+    expect(panel).to_contain_text("Is it <b>safe</b>?")
+    button(panel, "Yes").click()
+    expect(panel).to_contain_text("Not this one. It costs $1 or $2.")
+    expect(panel).not_to_contain_text("Right.")
+    lab.page.keyboard.press("Tab")
+    lab.page.keyboard.press("Enter")
+    expect(panel).to_contain_text("Right. See a < b.")
+
+    stored = notebook_of(PREDICT, "kit.hints(incident)", PLAY)
+    execute(stored, LESSONS[0])
+    normalise(stored)
+    nbformat.write(stored, lab.folder / "stored.ipynb")
+    lab.open("stored.ipynb")
+    question, hints, game = (lab.page.locator(".jp-OutputArea-output").nth(n) for n in range(3))
+    for is_trusted in (False, True):
+        if is_trusted:
+            lab.start("notebook:trust")
+            lab.page.locator(".jp-Dialog .jp-mod-accept").click()
+            lab.finish()
+        expect(game).to_contain_text("Run this cell")
+        assert game.locator("img").evaluate("image => image.decode().then(() => image.width)") > 500
+        assert hints.inner_text().split("\n") == ["Hint 1 of 2", "A solution"]
+        assert "Right." not in question.inner_text()
+        question.locator("summary").last.click()
+        assert "Right." in question.inner_text()
+        question.locator("summary").last.click()
+
+
+def test_a_saved_panel_reopens_as_its_stored_form(lab):
+    run(lab, PREDICT)
+    lab.do("docmanager:save")
+    lab.open("panels.ipynb")
+    expect(lab.page.locator(".jp-OutputArea")).to_contain_text("Is it <b>safe</b>?")
+    expect(lab.page.locator(".jp-OutputArea summary")).to_have_text(["Yes", "No"])

@@ -1,0 +1,130 @@
+"""The engine on the newest Python, and the syntax that came after the oldest."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+NEWEST = "3.15"
+NOT_FOR_THE_ENGINE = ("ipywidgets", "jupyterlab", "nbclient", "nbformat", "plotly", "pystack")
+ENGINE_TESTS = ("python/test_programs", "python/test_threading", "c/test_gil", "c/test_process")
+
+SINCE = {
+    "3.13": """
+        import copy, dataclasses, queue, threading
+        class Box[T = int, **P = [str], *Rest = *tuple[int]]:
+            def __init__(self): self.n = 0
+        assert Box.__type_params__[0].__default__ is int
+        @dataclasses.dataclass
+        class Point: x: int
+        assert copy.replace(Point(1), x=2) == Point(2)
+        assert isinstance(threading.Lock(), threading.Lock)
+        jobs = queue.Queue()
+        def work():
+            try: jobs.get()
+            except queue.ShutDown: pass
+        threading.Thread(target=work).start()
+        jobs.shutdown()
+        def count(): n = 0; return locals(), vars()
+        assert count() == ({"n": 0}, {"n": 0}) and type(count()[1]) is dict
+    """,
+    "3.14": """
+        import annotationlib, contextvars, dataclasses, functools, threading
+        from concurrent.futures import ThreadPoolExecutor
+        @dataclasses.dataclass
+        class Node:
+            parent: Later | None = None
+        def link(node: Later) -> Missing: pass
+        class Later: pass
+        if Later: limit: Later = 1
+        def local():
+            kind, count = int, 0
+            def inner(n: kind): return count
+            count: int = 1
+            return inner
+        assert Node.__annotations__ == {"parent": Later | None}
+        assert local().__annotations__ == {"n": int} and local()(0) == 1
+        hints = annotationlib.get_annotations(link, format=annotationlib.Format.STRING)
+        assert hints == {"node": "Later", "return": "Missing"}
+        node = Node()
+        (part,) = t"{node.parent!r:>{limit}}".interpolations
+        assert (part.value, part.expression, part.format_spec) == (None, "node.parent", ">1")
+        try: int("z")
+        except KeyError, ValueError: pass
+        assert functools.partial(pow, functools.Placeholder, 2)(3) == 9
+        assert not threading.RLock().locked()
+        user = contextvars.ContextVar("user")
+        user.set(1)
+        threading.Thread(target=user.get, context=contextvars.copy_context()).start()
+        with ThreadPoolExecutor(1) as pool:
+            assert list(pool.map(abs, [-1, -2], buffersize=1)) == [1, 2]
+    """,
+    "3.15": """
+        lazy import json
+        lazy from threading import Thread
+        Thread(target=json.dumps, args=(1,)).start()
+        rows = [[1], [2]]
+        assert [*row for row in rows] == [1, 2] == list(*row for row in rows)
+        assert {**row for row in [{1: 2}]} == {1: 2} and frozendict(a=1)["a"] == 1
+    """,
+}
+RACES_SINCE = {
+    "3.14": "t'{items[-1]}'.values == (1,)",
+    "3.15": "[*row for row in (items,)] == [1]",
+}
+
+
+def require(version):
+    if sys.version_info < tuple(map(int, version.split("."))):
+        pytest.skip(f"needs Python {version}")
+
+
+@pytest.mark.parametrize("version", SINCE)
+def test_newer_python_means_what_it_did(outcome_of, version):
+    require(version)
+    outcome = outcome_of(SINCE[version])
+    assert outcome.verdict == "passed", outcome.summary
+
+
+@pytest.mark.parametrize("version", RACES_SINCE)
+def test_newer_syntax_hides_no_access(outcome_of, version):
+    require(version)
+    source = f"""
+        import threading
+        items = [1]
+        threading.Thread(target=items.append, args=(2,)).start()
+        assert {RACES_SINCE[version]}
+    """
+    outcome = outcome_of(source)
+    assert (outcome.verdict, outcome.failing) == ("assertion", "some")
+
+
+@pytest.mark.slow
+def test_the_engine_on_the_newest_python(tmp_path):
+    """Downloads an interpreter and the few packages that the engine needs."""
+    conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
+    if not conda:
+        pytest.skip("none of micromamba, mamba and conda is installed")
+
+    def run(*command):
+        environment = os.environ | {"PYTHONPATH": str(ROOT)}
+        done = subprocess.run(
+            command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    channel = ("--override-channels", "--channel", "conda-forge")
+    run(conda, "create", "--yes", "--prefix", tmp_path / "env", *channel, f"python={NEWEST}", "pip")
+    python = tmp_path / "env/bin/python"
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    needs = [need for need in needs if not need.startswith(NOT_FOR_THE_ENGINE)]
+    run(python, "-m", "pip", "install", "pytest", "hypothesis", *needs)
+    files = [__file__, *(f"tests/conformance/{name}.py" for name in ENGINE_TESTS)]
+    files.append("tests/conformance/python/test_state.py::test_rewritten_code_means_what_it_did")
+    files.append("tests/conformance/python/test_state.py::test_no_read_fails_by_itself")
+    run(python, "-m", "pytest", "-p", "no:cacheprovider", "-m", "not slow", *files)

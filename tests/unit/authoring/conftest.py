@@ -1,0 +1,20 @@
+import shutil
+
+import pytest
+
+from kit.course.authoring.scaffold import create
+
+
+@pytest.fixture(scope="session")
+def scaffolded(tmp_path_factory):
+    root = tmp_path_factory.mktemp("scaffolded") / "équipe $1" / "new"
+    create("seat-booking", root)
+    return root
+
+
+@pytest.fixture
+def team(scaffolded, tmp_path, monkeypatch):
+    """A team's folder with one new lesson, which the test runs in and may change."""
+    root = shutil.copytree(scaffolded, tmp_path / "our team")
+    monkeypatch.chdir(root)
+    return root

@@ -1,0 +1,185 @@
+"""kit new, refresh and verify, and how the course picks up a team's folder."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+
+import kit
+from kit.base import places
+from kit.course.authoring import scaffold
+from kit.course.authoring.answers import set_problems
+from kit.course.authoring.form import form_problems
+from kit.course.authoring.stored import normalise, read
+from kit.course.incidents.incident import load_incident
+
+SLUG = "seat-booking"
+NOTEBOOK = Path(f"notebooks/50-{SLUG}.ipynb")
+FOLDER = Path("data/incidents", SLUG)
+
+
+def snapshot(root):
+    return {path: path.is_file() and path.read_bytes() for path in root.rglob("*")}
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def problems():
+    lesson = places.find_lesson(SLUG)
+    incident = load_incident(lesson.folder)
+    return " ".join(form_problems(lesson, incident) + set_problems(incident, lesson.folder))
+
+
+def test_a_new_lesson_is_executed_and_in_good_form(team):
+    assert problems() == ""
+    assert "Not yet: your fix fails in the scenario last_seat" in NOTEBOOK.read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([SLUG], "exists, so nothing was written"),
+        (["flight-recorder"], "exists, so nothing was written"),
+        (["draft"], "77-draft.ipynb exists"),
+        (["other", "--number", "50"], f"50-{SLUG}.ipynb has the number 50"),
+        (["other", "--number", "100"], "from 0 to 99"),
+        *(([slug], "cannot be a slug") for slug in ("../up", "Two Words", "é", "", "a" * 61, "7")),
+    ],
+)
+def test_new_refuses_and_changes_nothing(run_kit, team, words, message):
+    Path("notebooks/77-draft.ipynb").write_text("mine")
+    before = snapshot(team.parent)
+    assert message in run_kit("new", *words, status=2)
+    assert snapshot(team.parent) == before
+
+
+def test_new_leaves_nothing_if_the_lesson_cannot_run(run_kit, tmp_path, monkeypatch):
+    monkeypatch.setenv("CC", "no-such-compiler")
+    assert "apt install" in run_kit("new", SLUG, "--dir", tmp_path / "team", status=2)
+    assert snapshot(tmp_path) == {}
+
+
+def test_the_next_lesson_joins_the_folder_that_one_is_in(run_kit, team, monkeypatch):
+    monkeypatch.setattr(scaffold, "refresh", lambda path: None)
+    monkeypatch.chdir("notebooks")
+    run_kit("new", "second")
+    assert (team / "notebooks/51-second.ipynb").is_file()
+    assert kit.incident("second").number == 51
+    assert "Cannot write in" in run_kit("new", "third", "--dir", team / NOTEBOOK, status=2)
+
+
+def test_a_working_folder_elsewhere_has_the_teams_lesson(run_kit, team, tmp_path, monkeypatch):
+    run_kit("start", tmp_path / "mine", "--no-lab")
+    monkeypatch.chdir(tmp_path / "mine")
+    incident = kit.incident(SLUG)
+    assert kit.grade(kit.Snippet(incident.exercise.solution), incident).passed
+    assert re.search(r"Your team's incidents\n50 Seat booking .* ✓ yes\n", run_kit("progress"))
+    assert "Restored" in run_kit("reset", "50")
+
+    team.rename(tmp_path / "moved")
+    assert f"{team} has no incidents now" in run_kit("start", "--no-lab")
+    assert Path(NOTEBOOK.name).is_file()
+
+
+def test_a_teams_mistake_does_not_close_the_course(run_kit, team):
+    edit(FOLDER / "incident.toml", "minutes = 15", "")
+    assert f"{SLUG}/incident.toml: minutes is missing" in run_kit("start", "--no-lab")
+    report = run_kit("progress")
+    assert f"{SLUG}/incident.toml: minutes is missing" in report
+    assert "00 A primer" in report
+    assert "is the course itself" in run_kit("start", "notebooks", "--no-lab", status=2)
+
+
+def test_a_variable_names_a_teams_folder(team, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert SLUG not in places.incident_folders()
+    monkeypatch.setenv("KIT_TEAM", str(team))
+    assert places.lessons()[-1].notebook == team / NOTEBOOK
+    monkeypatch.setenv("KIT_TEAM", str(team / "notebooks"))
+    with pytest.raises(kit.KitError, match="KIT_TEAM should give the full path"):
+        kit.incident(SLUG)
+
+
+def test_what_another_user_left_in_a_public_folder_is_not_loaded(team, monkeypatch):
+    team.chmod(0o1777)
+    assert places.team_folders(team / "notebooks") == [team]
+    monkeypatch.setattr(os, "getuid", lambda: team.stat().st_uid + 1)
+    assert places.team_folders(team / "notebooks") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "message"),
+    [
+        (NOTEBOOK, '"execution_count": 2', '"execution_count": 9', "Run `kit refresh"),
+        (NOTEBOOK, "table.assert_as", "# table.assert_as", "No cell calls assert_as_declared"),
+        (NOTEBOOK, "kit.run_native(", "kit.explore(", "only a cell with kit.run_native"),
+        (NOTEBOOK, "timeout=5)", "timeout=5); kit.explore()", "would go unchecked"),
+        (NOTEBOOK, '"name": "stdout"', '"name": "stderr"', "an error or a warning"),
+        (NOTEBOOK, "cell:9", "/home/me/x.py", "a path or an address"),
+        (FOLDER / "incident.toml", "number = 50", "number = 5", "has number = 5"),
+        (FOLDER / "incident.toml", "wal-lock-order", "wal", "no earlier lesson"),
+        (FOLDER / "incident.toml", '"passed" }', '"crash, some" }', "if the fix were undone"),
+        (FOLDER / "incident.toml", '["book"]', '["bok"]', "exercise.replace"),
+    ],
+)
+def test_a_slip_that_would_leave_a_lesson_untested_is_named(team, path, old, new, message):
+    edit(path, old, new)
+    assert message in problems()
+
+
+def test_refresh_names_the_cell_that_fails_and_keeps_the_file(run_kit, team):
+    edit(NOTEBOOK, '"import time\\n"', '"import tim\\n"')
+    before = snapshot(team)
+    report = run_kit("refresh", status=2)
+    assert "the cell that starts `import threading`.\nModuleNotFoundError" in report
+    assert snapshot(team) == before
+
+
+@pytest.mark.parametrize("content", ["", "[]", "<<<<<<< HEAD", '{"nbformat": 4, "cells": 3}'])
+def test_refresh_says_when_a_file_is_no_notebook(run_kit, team, content):
+    NOTEBOOK.write_text(content)
+    assert "is not a notebook" in run_kit("refresh", NOTEBOOK, status=2)
+
+
+def test_the_commands_need_a_lesson(run_kit, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "There is no lesson here" in run_kit("verify", status=2)
+    shutil.copy(places.lessons()[0].notebook, "copy.ipynb")
+    assert "is not a lesson's source" in run_kit("refresh", "copy.ipynb", status=2)
+
+
+@pytest.mark.slow
+def test_a_new_lesson_passes_strict_nbval(team):
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "notebooks"]
+    nbval = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert nbval.returncode == 0, nbval.stdout
+
+
+@pytest.mark.slow
+def test_verify_finds_a_stale_output_and_a_wrong_answer_that_passes(run_kit, team):
+    lesson = read(NOTEBOOK)
+    lesson.cells[1].outputs[0].data["text/plain"] += "\nAn old line"
+    normalise(lesson)
+    nbformat.write(lesson, NOTEBOOK)
+    shutil.copy(FOLDER / "merged.c", FOLDER / "answers/wrong-unnoticed.c")
+    report = run_kit("verify", status=1)
+    assert re.findall("FAILED +(.*)", report) == ["the stored outputs", "answers/wrong-unnoticed.c"]
+    assert "-An old line" in report
+
+
+@pytest.mark.slow
+def test_verify_goes_red_when_the_fix_is_undone(run_kit, team):
+    shutil.copy(FOLDER / "original.c", FOLDER / "merged.c")
+    for path in FOLDER.glob("answers/*"):  # only to save time
+        path.unlink()
+    report = run_kit("verify", status=1)
+    assert re.search(r"stopped at the cell .*kit.compare.*\n *AssertionError", report)
+    assert "FAILED  the merged fix" in report

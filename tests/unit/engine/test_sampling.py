@@ -1,0 +1,59 @@
+"""Random schedules, where the complete search does not fit. No test here depends on a clock."""
+
+import pytest
+
+import kit
+from kit.engine.search import budget, tasks
+from kit.engine.search.options import Options
+from kit.program.subject import Subject
+from kit.worker.worker import run_in_worker
+
+CROWD = """
+#include <assert.h>
+#include <pthread.h>
+#include <stdatomic.h>
+enum { THREADS = %d };
+static atomic_int a, b;
+static void *set(void *arg) { a = 1; b = 1; return arg; }
+static void *check(void *arg) { int x = a, y = b; assert(%s); return arg; }
+int main(void) {
+    pthread_t t[THREADS];
+    for (int i = 0; i < THREADS; i++) pthread_create(&t[i], 0, i == THREADS - 1 ? check : set, 0);
+    for (int i = 0; i < THREADS; i++) pthread_join(t[i], 0);
+}
+"""
+
+
+def search(condition, executions, threads=10):
+    def only_sampling(subject, options):
+        budget.Budget.is_time_to_sample = lambda *_: True
+        return tasks.search(subject, options)
+
+    subject = Subject(None, kit.Snippet(CROWD % (threads, condition)))
+    return run_in_worker(only_sampling, subject, Options(max_executions=executions))
+
+
+def test_finds_a_shallow_bug_among_many_threads_and_the_same_one_each_time():
+    outcome = search("!x || y", 5000)
+    assert outcome.verdict == "assertion"
+    assert search("!x || y", 5000) == outcome
+    crowd = kit.Snippet(CROWD % (10, "!x || y"))
+    assert kit.replay(None, crowd, outcome.schedule).trace == outcome.trace
+
+
+def test_finds_a_bug_that_any_other_of_a_hundred_like_threads_would_hide():
+    assert search("!x || y", 500, threads=100).verdict == "assertion"
+
+
+def test_is_never_a_pass():
+    outcome = search("x || !x", 50)
+    assert (outcome.verdict, outcome.complete) == ("inconclusive", False)
+    assert "50 of them in random schedules" in outcome.coverage
+
+
+@pytest.mark.parametrize(
+    ("used", "searched", "share"),
+    [(0.05, 1e-9, 0), (0.2, 1e-9, 0.85), (0.3, 0.01, 0), (0.45, 0.9, 0.5), (0.6, 0.01, 0.85)],
+)
+def test_gets_more_of_the_time_as_the_complete_search_looks_hopeless(used, searched, share):
+    assert budget._share_for_sampling(used, searched) == share

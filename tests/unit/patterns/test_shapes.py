@@ -1,0 +1,332 @@
+"""Near misses of each shape. The patterns' own programs are in test_patterns.py."""
+
+import json
+import textwrap
+
+import pytest
+
+import kit
+from kit.base.places import PATTERNS, lessons
+from kit.cli import main
+from kit.course.grading.scenarios import load_scenarios
+from kit.patterns.pages import patterns
+from kit.patterns.shapes import shape_of
+
+C = """#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t c = PTHREAD_COND_INITIALIZER;
+pthread_t t;
+"""
+CXX = """#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+std::mutex m;
+"""
+PYTHON = "import threading\nlock = threading.Lock()\n"
+INNER = "void inner(void) { pthread_mutex_lock(&m); }"
+
+CASES = {
+    "a function pointer.c": (
+        "callout-under-lock",
+        f"""
+        {INNER}
+        void (*hook)(void) = inner;
+        int main(void) {{
+            pthread_mutex_lock(&m);
+            hook();
+        }}""",
+    ),
+    "a helper that locks again.c": (
+        None,
+        f"""
+        {INNER}
+        int main(void) {{
+            pthread_mutex_lock(&m);
+            inner();
+        }}""",
+    ),
+    "a helper behind a macro.c": (
+        None,
+        f"""
+        {INNER}
+        #define AGAIN() inner()
+        int main(void) {{
+            pthread_mutex_lock(&m);
+            AGAIN();
+        }}""",
+    ),
+    "a callback after a forgotten unlock.c": (
+        None,
+        f"""
+        {INNER}
+        void (*hook)(void) = inner;
+        int main(void) {{
+            inner();
+            hook();
+        }}""",
+    ),
+    "a helper behind a decorator.py": (
+        None,
+        """
+        def traced(function):
+            def wrapper():
+                return function()
+            return wrapper
+        @traced
+        def helper():
+            with lock:
+                pass
+        with lock:
+            helper()""",
+    ),
+    "a listener that comes back from a loop.py": (
+        "callout-under-lock",
+        """
+        def publish():
+            with lock:
+                while listeners:
+                    listeners.pop()()
+        def echo():
+            publish()
+        listeners = [echo]
+        publish()""",
+    ),
+    "mutual recursion with no retry.py": (
+        None,
+        """
+        def visit(node):
+            with lock:
+                descend(node)
+        def descend(node):
+            for child in node:
+                visit(child)
+        visit([[]])""",
+    ),
+    "a join in an exit handler.c": (
+        "waiting-in-a-destructor",
+        """
+        void *work(void *_) { pthread_mutex_lock(&m); pthread_mutex_unlock(&m); return 0; }
+        void stop(void) { pthread_mutex_lock(&m); pthread_join(t, 0); }
+        int main(void) { atexit(stop); pthread_create(&t, 0, work, 0); }""",
+    ),
+    "the same join in an ordinary call.c": (
+        None,
+        """
+        void *work(void *_) { pthread_mutex_lock(&m); pthread_mutex_unlock(&m); return 0; }
+        void stop(void) { pthread_mutex_lock(&m); pthread_join(t, 0); }
+        int main(void) { pthread_create(&t, 0, work, 0); stop(); }""",
+    ),
+    "an exit handler that a forgotten unlock holds up.c": (
+        None,
+        """
+        void *work(void *_) { pthread_mutex_lock(&m); return 0; }
+        void stop(void) { pthread_join(t, 0); }
+        int main(void) {
+            pthread_create(&t, 0, work, 0);
+            pthread_join(t, 0);
+            pthread_create(&t, 0, work, 0);
+            atexit(stop);
+        }""",
+    ),
+    "a wait with no check.c": (
+        "lost-wakeup",
+        """
+        void *work(void *_) { pthread_cond_signal(&c); return 0; }
+        int main(void) {
+            pthread_create(&t, 0, work, 0);
+            pthread_join(t, 0);
+            pthread_mutex_lock(&m);
+            pthread_cond_wait(&c, &m);
+        }""",
+    ),
+    "a signal for a flag that nobody sets.c": (
+        None,
+        """
+        int ready;
+        void *work(void *_) { pthread_cond_signal(&c); return 0; }
+        int main(void) {
+            pthread_create(&t, 0, work, 0);
+            pthread_join(t, 0);
+            pthread_mutex_lock(&m);
+            while (!ready)
+                pthread_cond_wait(&c, &m);
+        }""",
+    ),
+    "one get too many.py": (
+        None,
+        """
+        import queue
+        items = queue.Queue()
+        threading.Thread(target=items.put, args=(1,)).start()
+        items.get()
+        items.get()""",
+    ),
+    "a block that is replaced under its reader.c": (
+        None,
+        """
+        struct config { int size; } *_Atomic current;
+        void *work(void *_) { struct config *mine = current; return (void *)(long)mine->size; }
+        int main(void) {
+            current = calloc(1, sizeof *current);
+            pthread_create(&t, 0, work, 0);
+            free(atomic_exchange(&current, calloc(1, sizeof *current)));
+        }""",
+    ),
+    "an update that a fork cuts in two.c": (
+        "fork-with-threads",
+        """
+        #include <assert.h>
+        #include <unistd.h>
+        int a, b;
+        void *work(void *_) {
+            pthread_mutex_lock(&m);
+            b = 1;
+            a = 1;
+            pthread_mutex_unlock(&m);
+            return 0;
+        }
+        int main(void) {
+            pthread_create(&t, 0, work, 0);
+            if (!fork()) assert(a == b);
+        }""",
+    ),
+    "a destructor under a lock guard.cpp": (
+        "callout-under-lock",
+        """
+        struct Entry { ~Entry() { std::lock_guard<std::mutex> hold(m); } };
+        int main() {
+            auto entry = std::make_unique<Entry>();
+            std::lock_guard<std::mutex> hold(m);
+            entry.reset();
+        }""",
+    ),
+    "a constructor that locks again.cpp": (
+        None,
+        """
+        struct Entry { Entry() { std::lock_guard<std::mutex> hold(m); } };
+        int main() {
+            std::lock_guard<std::mutex> hold(m);
+            auto entry = std::make_unique<Entry>();
+        }""",
+    ),
+    "a join in a class's destructor.cpp": (
+        "waiting-in-a-destructor",
+        """
+        struct Pool {
+            std::thread worker{[] { std::lock_guard<std::mutex> hold(m); }};
+            ~Pool() { std::lock_guard<std::mutex> hold(m); worker.join(); }
+        };
+        int main() { Pool pool; }""",
+    ),
+    "a predicate that a destructor changes unlocked.cpp": (
+        "lost-wakeup",
+        """
+        #include <atomic>
+        struct Stream {
+            std::atomic<bool> stop{false};
+            std::condition_variable changed;
+            std::thread worker{[this] {
+                std::unique_lock<std::mutex> hold(m);
+                changed.wait(hold, [this] { return stop.load(); });
+            }};
+            ~Stream() { stop = true; changed.notify_one(); worker.join(); }
+        };
+        int main() { Stream stream; }""",
+    ),
+    "a local static against a mutex.cpp": (
+        "hidden-locks",
+        """
+        int load(bool locks) { if (locks) { m.lock(); m.unlock(); } return 1; }
+        int get(bool locks) { static int value = load(locks); return value; }
+        int main() {
+            std::thread other(get, true);
+            { std::lock_guard<std::mutex> hold(m); get(false); }
+            other.join();
+        }""",
+    ),
+    "a latch on the waiter's stack.cpp": (
+        "destroy-while-notifying",
+        """
+        struct Latch { std::condition_variable changed; bool done = false; };
+        void finish(Latch *latch) {
+            { std::lock_guard<std::mutex> hold(m); latch->done = true; }
+            latch->changed.notify_all();
+        }
+        int main() {
+            std::thread worker;
+            {
+                Latch latch;
+                worker = std::thread(finish, &latch);
+                std::unique_lock<std::mutex> hold(m);
+                latch.changed.wait(hold, [&] { return latch.done; });
+            }
+            worker.join();
+        }""",
+    ),
+    "a child that locks twice.c": (
+        None,
+        """
+        #include <unistd.h>
+        void *work(void *_) { return 0; }
+        int main(void) {
+            pthread_create(&t, 0, work, 0);
+            if (!fork()) { pthread_mutex_lock(&m); pthread_mutex_lock(&m); }
+        }""",
+    ),
+}
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.slow] * name.endswith(".cpp")) for name in CASES]
+)
+def test_a_pattern_is_named_only_where_it_fits(name, tmp_path, capsys):
+    expected, source = CASES[name]
+    path = tmp_path / name.replace(" ", "_")
+    path.write_text(
+        {".c": C, ".cpp": CXX, ".py": PYTHON}[path.suffix] + textwrap.dedent(source) + "\n"
+    )
+    status = main(["check", str(path), "--json", "--seconds", "600"])
+    assert (status, json.loads(capsys.readouterr().out)["pattern"]) == (1, expected)
+
+
+def test_the_report_points_to_the_page_and_the_lesson(capsys):
+    main(["check", str(PATTERNS / "lock-order/bad.c")])
+    named, replay = capsys.readouterr().out.split("\n\n")[-2:]
+    assert named.startswith("Likely pattern: Lock order.")
+    assert "data/patterns/lock-order.md" in named
+    assert "notebooks/00-wal-lock-order.ipynb" in named
+    assert replay.startswith("Replay:")
+
+
+NAMED_LESSONS = {
+    "wal-lock-order": "lock-order",
+    "dtensor-cache": "callout-under-lock",
+    "put-signal": "retry-reentry",
+    "dll-unload": "waiting-in-a-destructor",
+    "engine-shutdown": "outliving-threads",
+    "lost-wakeup": "lost-wakeup",
+    "late-notify": "destroy-while-notifying",
+    "static-guard": "hidden-locks",
+    "logging-fork": "fork-with-threads",
+    "capstone": "hidden-locks",
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("slug", [each.slug for each in lessons() if not each.is_from_team])
+def test_a_lessons_bug_gets_only_names_whose_pages_list_that_lesson(slug):
+    incident = kit.incident(slug)
+    results = [
+        kit.explore(scenario, incident.original, hold_gil=incident.exercise.hold_gil)
+        for scenario in load_scenarios(incident.exercise.scenarios).values()
+    ]
+    shapes = [shape_of(result.trace) for result in results if result.verdict.is_failure]
+    named = {shape.pattern for shape in shapes if shape}
+    assert shapes
+    assert NAMED_LESSONS.get(slug) in (named or {None})
+    for name in named:
+        assert slug in [lesson.slug for lesson in patterns()[name].lessons]

@@ -1,0 +1,17 @@
+import ipywidgets
+from nbformat import v4
+
+from kit.course.incidents.teaching import Choice, Question
+from kit.widgets.predict import Prediction
+from kit.widgets.saving import drop_live_panels
+
+
+def test_a_panel_is_saved_as_html_and_another_widget_as_it_is():
+    panel = Prediction(Question("a", "Safe?", (Choice("No", True, "Indeed."),)), print)
+    bundles = panel._repr_mimebundle_(), ipywidgets.Button()._repr_mimebundle_()
+    outputs = [v4.new_output("display_data", bundle) for bundle in bundles]
+    cells = [v4.new_markdown_cell("Hello"), v4.new_code_cell(outputs=outputs)]
+    drop_live_panels(model={"type": "notebook", "content": v4.new_notebook(cells=cells)}, path="a")
+    drop_live_panels(model={"type": "file", "content": "text"}, path="b")
+    assert set(cells[1].outputs[0].data) == {"text/html", "text/plain"}
+    assert cells[1].outputs[1].data == bundles[1]

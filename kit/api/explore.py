@@ -13,6 +13,7 @@ from kit.engine.python.loading.snippet_module import WithModule, register_source
 from kit.engine.search import tasks
 from kit.engine.search.options import DEFAULT_EXECUTIONS, Options
 from kit.program.parcel import pack
+from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.program.subject import Subject
 from kit.trace.outcome import Outcome
@@ -92,7 +93,7 @@ def subject_of(scenario: Scenario | None, snippet: Snippet | None, hold_gil: boo
             f"The snippet must be a kit.Snippet, not a {type(snippet).__name__}. "
             "Make one with kit.Snippet(source) or kit.Snippet.from_files(path)."
         )
-    if snippet and snippet._is_python:
+    if snippet and isinstance(snippet.program, PythonProgram):
         require_scenario(scenario, snippet, hold_gil)
     if scenario is None:
         if snippet is None:
@@ -108,7 +109,7 @@ def subject_of(scenario: Scenario | None, snippet: Snippet | None, hold_gil: boo
             if snippet
             else "The scenario needs an argument. Pass a snippet to give it a library."
         ) from None
-    if snippet and snippet._is_python:
+    if snippet and isinstance(snippet.program, PythonProgram):
         parcel = pack(WithModule(scenario, snippet))
         parcel.texts.update(register_sources(snippet))
         return Subject(parcel, None)

@@ -4,6 +4,7 @@ import keyword
 from typing import Any
 
 from kit.base.errors import KitError
+from kit.program.source.languages import PythonProgram
 
 _USAGE = "Write `%%{0} NAME` for a whole program, or `%%{0} NAME BASE` for a variant of BASE."
 
@@ -24,7 +25,7 @@ def _register(ipython: Any, suffix: str) -> None:
 
 
 def _bind(line: str, cell: str, ipython: Any, suffix: str) -> None:
-    from kit.program.compile.build import build
+    from kit.program.compile.build import require_it_compiles
     from kit.program.source.snippet import Snippet
 
     usage = _USAGE.format(suffix)
@@ -37,13 +38,12 @@ def _bind(line: str, cell: str, ipython: Any, suffix: str) -> None:
             base = _evaluate(expression, ipython)
             if not isinstance(base, Snippet):
                 raise KitError(f"{expression} is a {type(base).__name__}, not a Snippet. {usage}")
-            if base._is_python and suffix != "py":
+            if isinstance(base.program, PythonProgram) and suffix != "py":
                 raise KitError(f"{expression} is Python, so start the cell with %%py.")
             snippet = base.variant(source, f"{name}.{suffix}")
         else:
             snippet = Snippet(source, f"{name}.{suffix}")
-        if not snippet._is_python:
-            build(snippet, compile_flags=())
+        require_it_compiles(snippet)
     except KitError:
         # Later cells must not go on to judge the previous version as if it were this one.
         if name != expression and isinstance(ipython.user_ns.get(name), Snippet):

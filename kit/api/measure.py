@@ -19,6 +19,7 @@ from kit.native.arguments import (
 )
 from kit.native.loading import loader, made_ready
 from kit.native.run import run_once
+from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.view import measure_chart
 from kit.view.picture.animation import PLOTLY_TYPE
@@ -102,7 +103,7 @@ def measure(
     if not isinstance(unit, str | None) or not isinstance(title, str | None):
         raise KitError("unit and title must be text.")
     for each in variants.values():
-        if each._is_python:
+        if isinstance(each.program, PythonProgram):
             require_scenario(workload, each, hold_gil)
     libraries = {name: made_ready(each, ["-O2"]) for name, each in variants.items()}
     figures = run_in_worker(

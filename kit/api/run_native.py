@@ -19,6 +19,7 @@ from kit.native.arguments import (
 from kit.native.listing import describe
 from kit.native.loading import loader, made_ready
 from kit.native.run import Ending, run_once
+from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.view import markup
 from kit.worker.worker import run_in_worker
@@ -109,7 +110,7 @@ def run_native(
     require_count("runs", runs)
     require_seconds("timeout", timeout)
     require_flag("hold_gil", hold_gil)
-    if snippet and snippet._is_python:
+    if snippet and isinstance(snippet.program, PythonProgram):
         require_scenario(scenario, snippet, hold_gil)
     built = made_ready(snippet, _COMPILE_FLAGS) if snippet else None
     library = built if isinstance(built, Path) else None

@@ -10,12 +10,13 @@ from kit.engine.python.loading.snippet_module import prepare_module, register_so
 from kit.program.compile.build import build
 from kit.program.debuginfo.debug_info import DebugInfo
 from kit.program.debuginfo.prototypes import open_library, prepare
+from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 
 
 def made_ready(snippet: Snippet, compile_flags: Sequence[str]) -> Path | Snippet:
     """In the kernel. The result goes to `loader`, in the worker."""
-    if not snippet._is_python:
+    if not isinstance(snippet.program, PythonProgram):
         return build(snippet, compile_flags=compile_flags)
     register_sources(snippet)
     return snippet

@@ -12,6 +12,7 @@ from kit.course.grading.rules import definitions, tokens
 from kit.course.incidents.incident import Incident
 from kit.program.source.declared import DeclaredSnippet
 from kit.program.source.files import read_text
+from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.trace.source import Source
 
@@ -99,8 +100,8 @@ def _written(text: str, base: Snippet) -> Source:
 
 def _as_answer(variant: Snippet, base: Snippet) -> Source:
     """What a learner would write to get this variant, whichever variants it is built on."""
-    if variant._is_python:
-        (file,) = variant._program.files
+    if isinstance(variant.program, PythonProgram):
+        (file,) = variant.program.files
         added = {source.name for source in variant.sources if source not in base.sources}
         return _written("".join(each.text for each in file.pieces if each.source in added), base)
     before = [tokens(chunk) for chunk in definitions(base)]

@@ -12,7 +12,7 @@ from kit.course.incidents.incident import Incident, require_incident
 from kit.course.incidents.incident import incident as stored_incident
 from kit.course.workspace import progress
 from kit.engine.search.options import DEFAULT_EXECUTIONS
-from kit.program.compile.build import build
+from kit.program.compile.build import require_it_compiles
 from kit.program.source.declared import DeclaredSnippet
 from kit.program.source.snippet import Snippet
 from kit.trace.source import Source
@@ -28,16 +28,16 @@ def grade(
     """
     require_incident(incident)
     if not isinstance(answer, Snippet):
-        magic = "%%py" if incident.original._is_python else "%%c"
+        magic = incident.original.program.magic
         raise KitError(
             f"The answer must be a snippet, not a {type(answer).__name__}. "
             f"Write it in a cell that starts with `{magic} answer incident.original`."
         )
     stored = stored_incident(incident.slug)
-    own_text = answer.sources[0 if answer._base is None else -1]
+    own_text = answer.sources[0 if answer.base is None else -1]
     result = judge(own_text, stored, max_executions)
     assert stored.exercise
-    if answer._base not in (None, stored.variants[stored.exercise.base]._program):
+    if answer.base not in (None, stored.variants[stored.exercise.base].program):
         note = (
             f"Only the definitions in {own_text.name} were graded, on top of the variant "
             f"{stored.exercise.base!r}. The other code that you built it on was left out."
@@ -46,11 +46,6 @@ def grade(
     if result.passed and not isinstance(answer, DeclaredSnippet):
         progress.record(stored.slug, "fixed")
     return result
-
-
-def _compile(snippet: Snippet) -> None:
-    if not snippet._is_python:  # which was checked as it was made
-        build(snippet, compile_flags=())
 
 
 def judge(answer: Source, incident: Incident, max_executions: int = DEFAULT_EXECUTIONS) -> Grade:
@@ -63,9 +58,9 @@ def judge(answer: Source, incident: Incident, max_executions: int = DEFAULT_EXEC
         if found := objections(answer, base, exercise.replace):
             return replace(ungraded, refusal="\n".join(found))
         snippet = base.variant(answer.text, answer.name)
-        _compile(snippet)
+        require_it_compiles(snippet)
     except KitError as error:
-        _compile(base)  # a missing compiler is not the answer's fault
+        require_it_compiles(base)  # a missing compiler is not the answer's fault
         return replace(ungraded, refusal=str(error))
 
     results: dict[str, Result] = {}

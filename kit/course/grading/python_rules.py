@@ -29,7 +29,7 @@ _REACHES = re.compile(
 def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> list[str]:
     """Each names a line of the answer. Text that cannot be read as Python raises KitError."""
     check_syntax(answer)
-    own = [chunk for piece in base._program.files[0].pieces for chunk in parse_python(piece)]
+    own = [chunk for piece in base.program.files[0].pieces for chunk in parse_python(piece)]
     unchanged = {meaning(chunk) for chunk in own}
     chunks = parse_python(Piece(answer.name, 1, answer.text))
     imported = {name for chunk in (*own, *chunks) for name in _imported_by(chunk)}

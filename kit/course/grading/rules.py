@@ -13,7 +13,8 @@ from kit.course.grading import python_rules
 from kit.program.source.c.parse import parse_file
 from kit.program.source.c.variant import variant_chunks
 from kit.program.source.chunk import Chunk, Role, names_of
-from kit.program.source.program import code_only, is_cxx, is_python
+from kit.program.source.languages import PythonProgram
+from kit.program.source.program import code_only, is_python
 from kit.program.source.python.splice import meaning
 from kit.program.source.snippet import Snippet
 from kit.trace.source import Source
@@ -59,10 +60,9 @@ _NO_REACHING = "could reach past the program to what checks it, so an answer may
 
 def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> list[str]:
     """Each names a line of the answer. Text that cannot be read as C raises KitError."""
-    if base._is_python:
+    if isinstance(base.program, PythonProgram):
         return python_rules.objections(answer, base, replaceable)
-    if base._program.has_cxx and not is_cxx(answer.name):  # the name decides how it is parsed
-        answer = replace(answer, name=f"{answer.name.removesuffix('.c')}.cpp")
+    answer = replace(answer, name=base.program.variant_name(answer.name))
     own = definitions(base)
     found = [
         *_preprocessing(answer, base, replaceable),
@@ -73,7 +73,7 @@ def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> lis
 
 
 def definitions(snippet: Snippet) -> list[Chunk]:
-    chunks = (chunk for file in snippet._program.files for chunk in parse_file(file))
+    chunks = (chunk for file in snippet.program.files for chunk in parse_file(file))
     return [chunk for chunk in chunks if chunk.names and chunk.role is not Role.DECLARATION]
 
 

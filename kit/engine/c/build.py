@@ -12,6 +12,7 @@ from kit.program.compile.build import build
 from kit.program.compile.compiler import find_compiler
 from kit.program.debuginfo.debug_info import DebugInfo
 from kit.program.source.files import read_folder
+from kit.program.source.languages import CProgram, CxxProgram
 from kit.program.source.snippet import Snippet, assemble
 
 _HERE = Path(__file__).parent
@@ -44,6 +45,7 @@ _CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
 class Built:
     path: Path
     debug_info: DebugInfo
+    hardware: tuple[str, ...] = ()  # the sources whose functions run as one step
 
     @property
     def uses_python_api(self) -> bool:
@@ -68,7 +70,7 @@ def build_runtime() -> Built:
 def build_instrumented(snippet: Snippet) -> Built:
     runtime = build_runtime()
     wrapped = sorted(name for name in runtime.debug_info.exports if name.startswith("__wrap_"))
-    has_cxx = snippet._program.has_cxx
+    has_cxx = isinstance(snippet.program, CxxProgram)
     for_cxx = _CLANG_FLAGS if has_cxx and find_compiler(is_cxx=True).is_clang() else ()
     try:
         path = build(
@@ -86,4 +88,5 @@ def build_instrumented(snippet: Snippet) -> Built:
         if "__kit" in str(error) or not has_cxx:
             build(snippet, compile_flags=_PLAIN_FLAGS)  # the same, without the loop macros in it
         raise
-    return Built(path, DebugInfo.load(path))
+    assert isinstance(snippet.program, CProgram)
+    return Built(path, DebugInfo.load(path), snippet.program.hardware_sources)

@@ -135,11 +135,12 @@ class Executor:
         return execution
 
     def _describe_code(self, built: Built) -> None:
-        hardware = getattr(self.subject.snippet, "_hardware_sources", ())
         lines: list[int] = []
         for start, at in built.debug_info.lines:
             lines += (
-                (start, place(at.function, at.line), at.file in hardware) if at else (start, 0, 0)
+                (start, place(at.function, at.line), at.file in built.hardware)
+                if at
+                else (start, 0, 0)
             )
         self._plan.line_count = _fill(self._plan.lines, lines, 3)
         self._plan.uses_python_api = built.uses_python_api

@@ -13,6 +13,7 @@ from kit.program.compile.compiler import find_compiler, lenient_flags
 from kit.program.compile.diagnostics import link_error
 from kit.program.compile.objects import compile_objects
 from kit.program.compile.symbols import demangled, symbols_in
+from kit.program.source.languages import CProgram, CxxProgram
 from kit.program.source.program import File, Program, is_cxx
 from kit.program.source.snippet import Snippet
 
@@ -40,13 +41,12 @@ def build(
     cxx_flags: Sequence[str] = (),
 ) -> Path:
     """The library's path in the cache. `c_flags` and `cxx_flags` are for that language's files."""
-    if snippet._is_python:
+    if not isinstance(program := snippet.program, CProgram):
         raise KitError(f"{snippet.name} is Python, so there is no library to build from it.")
-    program = snippet._program
     python_headers = sysconfig.get_path("include")
     compiling = (*_COMPILE, *program.flags, "-isystem", python_headers, *compile_flags)
     # A scheduler makes each call into the hardware one step. With none, a lock has to.
-    needs_lock = bool(snippet._hardware_sources) and "-fsanitize=thread" not in compile_flags
+    needs_lock = bool(program.hardware_sources) and "-fsanitize=thread" not in compile_flags
     lock = ("-O2", "-fPIC", "-xc", str(_HARDWARE_LOCK), "-xnone") if needs_lock else ()
     linking = (*_LINK, *lock, *link_flags, "-lm")
 
@@ -65,7 +65,9 @@ def build(
             calls = _link(program, objects, linking, library)
         except KitError as error:
             # Before C99, a function that was only `inline` was also an ordinary one.
-            if program.has_cxx or not any("inline" in source.text for source in program.sources):
+            if isinstance(program, CxxProgram) or not any(
+                "inline" in source.text for source in program.sources
+            ):
                 raise
             compile_objects(program, lambda f: (*flags_for(f), "-fgnu89-inline"), library.parent)
             try:
@@ -85,6 +87,11 @@ def build(
     return cache.obtain(entry / cache.LIBRARY, make)
 
 
+def require_it_compiles(snippet: Snippet) -> None:
+    if isinstance(snippet.program, CProgram):  # Python was checked as the snippet was made
+        build(snippet, compile_flags=())
+
+
 def _files_among(flags: Sequence[str]) -> list[Path]:
     """Leaves out those in the cache, whose paths change when they do."""
     paths = (Path(flag) for flag in flags if not flag.startswith("-"))
@@ -97,7 +104,7 @@ def _link(program: Program, objects: list[Path], flags: Sequence[str], library: 
     defined = {symbol.name for symbol in symbols if symbol.is_defined}
     # A call from one file to another's own `random` must not go to the scheduler's.
     needless = {f"-Wl,--wrap={name}" for name in defined}
-    succeeded, output = find_compiler(is_cxx=program.has_cxx).run(
+    succeeded, output = find_compiler(is_cxx=isinstance(program, CxxProgram)).run(
         *(path.name for path in objects),
         *(flag for flag in flags if flag not in needless),
         *("-o", library.name),

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kit.base.errors import KitError
-from kit.program.source.program import MOST_BYTES, File, Piece, Program, check_size, normalise
+from kit.program.source.languages import CProgram, compiled_program
+from kit.program.source.program import MOST_BYTES, File, Piece, check_size, normalise
 from kit.trace.source import Source
 
 # Any directive can name a header: #include, but also __has_include and a macro that is included.
@@ -62,7 +63,7 @@ def _decoded(raw: bytes, path: Path) -> str:
 
 def read_program(
     paths: Sequence[Path], flags: Sequence[str], hardware: Path | None = None
-) -> Program:
+) -> CProgram:
     if not paths:
         raise KitError("A snippet needs at least one C file.")
     if hardware:
@@ -88,7 +89,7 @@ def read_program(
 
     root = Path(os.path.commonpath([*(path.parent for path in texts), *folders]))
     names = {path: _shortest_name(path, list(texts)) for path in texts}
-    return Program(
+    return compiled_program(
         files=tuple(
             File(
                 path.relative_to(root).as_posix(),
@@ -103,11 +104,11 @@ def read_program(
     )
 
 
-def read_folder(*folders: Path) -> Program:
+def read_folder(*folders: Path) -> CProgram:
     """Every C file and header in one folder. Much quicker than following the includes."""
     paths = sorted(path for folder in folders for path in folder.glob("*.[ch]"))
     texts = {path.name: path.read_text("utf-8") for path in paths}
-    return Program(
+    return compiled_program(
         tuple(File(n, (Piece(n, 1, text),), n.endswith(".c")) for n, text in texts.items()),
         tuple(Source(name, "c", text) for name, text in texts.items()),
     )

@@ -1,4 +1,4 @@
-"""A C program as runs of text, each of which remembers where it was written."""
+"""A program as runs of text, each of which remembers where it was written."""
 
 import re
 from collections.abc import Iterator
@@ -51,10 +51,6 @@ class Program:
     files: tuple[File, ...]
     sources: tuple[Source, ...]
     flags: tuple[str, ...] = ()
-
-    @property
-    def has_cxx(self) -> bool:
-        return any(file.is_unit and is_cxx(file.path) for file in self.files)
 
 
 def is_python(name: str) -> bool:

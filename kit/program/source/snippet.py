@@ -9,12 +9,9 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from kit.base.errors import KitError
+from kit.program.source.languages import AnyProgram, program_of_text
 from kit.program.source.program import (
-    File,
-    Piece,
-    Program,
     check_size,
-    is_cxx,
     is_python,
     normalise,
 )
@@ -31,19 +28,11 @@ class Snippet:
     """Plain C, or by its name C++ or Python. It never changes: `variant` gives a new one."""
 
     name: str
-    _program: Program
-    _base: Program | None
+    program: AnyProgram
+    base: AnyProgram | None  # the program that this one is a variant of
 
     def __init__(self, source: str, name: str = "snippet.c") -> None:
-        text = _checked_source(source, name)
-        if is_python(name):
-            from kit.program.source.python.parse import check_syntax
-
-            check_syntax(whole := Source(name, "python", text))
-            self._fill(name, Program((File(name, (Piece(name, 1, text),)),), (whole,)), None)
-            return
-        file = File("snippet.cpp" if is_cxx(name) else "snippet.c", (Piece(name, 1, text),))
-        self._fill(name, Program((file,), (Source(name, "c", text),)), None)
+        self._fill(name, program_of_text(name, _checked_source(source, name)), None)
 
     @staticmethod
     def from_files(
@@ -75,36 +64,13 @@ class Snippet:
     @property
     def sources(self) -> tuple[Source, ...]:
         """Every text that a location in this snippet can name, local headers included."""
-        return self._program.sources
-
-    @property
-    def _is_python(self) -> bool:
-        return self.sources[0].language == "python"
-
-    @property
-    def _hardware_sources(self) -> tuple[str, ...]:
-        """The sources whose functions the scheduler runs as one step."""
-        units = (file for file in self._program.files if file.is_hardware and file.is_unit)
-        return tuple(piece.source for file in units for piece in file.pieces)
+        return self.program.sources
 
     def variant(self, source: str, name: str = "variant.c") -> Snippet:
         """This snippet with the top-level definitions of `source` replacing or joining its own."""
-        from kit.program.source.c.splice import splice
-
         text = _checked_source(source, name)
-        if self._is_python and not is_python(name):
-            name = f"{name.removesuffix('.c')}.py"
-        elif is_python(name) and not self._is_python:
-            raise KitError(f"{name} is Python, so it cannot be a variant of {self.name}.")
-        elif self._program.has_cxx and not is_cxx(name):
-            name = f"{name.removesuffix('.c')}.cpp"
-        name = _unused_name(name, {known.name for known in self.sources})
-        if self._is_python:
-            from kit.program.source.python.splice import splice_python
-
-            program = splice_python(self._program, Source(name, "python", text))
-            return assemble(name, program, self._program)
-        return assemble(name, splice(self._program, Source(name, "c", text)), self._program)
+        name = _unused_name(self.program.variant_name(name), {known.name for known in self.sources})
+        return assemble(name, self.program.spliced(name, text), self.program)
 
     def diff(self, other: Snippet | None = None) -> Listing:
         """What changed since `other`: by default, since the snippet that this one was built on."""
@@ -112,16 +78,16 @@ class Snippet:
 
         if other is not None and not isinstance(other, Snippet):
             raise KitError(f"diff compares with a Snippet, not a {type(other).__name__}.")
-        before = self._base if other is None else other._program
+        before = self.base if other is None else other.program
         if before is None:
             raise KitError(f"{self.name} is not a variant, so give diff a snippet to compare with.")
-        return difference(before, self._program)
+        return difference(before, self.program)
 
     def show(self, *names: str) -> Listing:
         """The definitions or files with these names, or with no names the whole program."""
         from kit.program.source.listing import excerpt, whole
 
-        return excerpt(self._program, names) if names else whole(self._program)
+        return excerpt(self.program, names) if names else whole(self.program)
 
     def __repr__(self) -> str:
         return f"<Snippet {self.name}>"
@@ -129,11 +95,11 @@ class Snippet:
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         return self.show()._repr_mimebundle_()
 
-    def _fill(self, name: str, program: Program, base: Program | None) -> None:
-        vars(self).update(name=name, _program=program, _base=base)
+    def _fill(self, name: str, program: AnyProgram, base: AnyProgram | None) -> None:
+        vars(self).update(name=name, program=program, base=base)
 
 
-def assemble(name: str, program: Program, base: Program | None) -> Snippet:
+def assemble(name: str, program: AnyProgram, base: AnyProgram | None) -> Snippet:
     snippet = Snippet.__new__(Snippet)
     snippet._fill(name, program, base)
     return snippet

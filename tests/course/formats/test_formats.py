@@ -69,7 +69,7 @@ def test_an_incident_opens():
     assert (sample.title, sample.date, sample.number) == ("Café", datetime.date(2020, 2, 3), 50)
     assert sample.sources == (("The fix", "https://example.org/2"),)
     assert sample.variants["fixed"].expectations == (("main", "passed"),)
-    assert sample.variants["fixed"]._hardware_sources == ("device.c",)
+    assert sample.variants["fixed"].program.hardware_sources == ("device.c",)
     assert [each.correct for each in sample.questions["first"].options] == [True, False]
     exercise = sample.exercise
     assert (exercise.merged, exercise.hold_gil, exercise.hints) == ("fixed", True, ("Count.",))

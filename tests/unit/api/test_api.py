@@ -66,7 +66,7 @@ INTERNAL = {
     Measurement: "title unit",
     NativeResult: "requested runs timeout",
     Result: "outcome",
-    kit.Snippet: "sources",
+    kit.Snippet: "base program sources",
 }
 
 

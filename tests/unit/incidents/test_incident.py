@@ -8,6 +8,7 @@ from kit.base.errors import KitError
 from kit.base.places import INCIDENTS
 from kit.course.incidents.incident import incident, load_incident
 from kit.program.compile.build import build
+from kit.program.source.languages import PythonProgram
 
 TOML = """\
 format = 1
@@ -148,7 +149,7 @@ def test_unknown_names_list_the_known_ones(load):
 @pytest.mark.parametrize("slug", sorted(path.name for path in INCIDENTS.iterdir()))
 def test_every_shipped_variant_compiles_without_warnings(slug):
     variants = incident(slug).variants.values()
-    if incident(slug).original._is_python:
+    if isinstance(incident(slug).original.program, PythonProgram):
         texts = {"".join(f"{row.text}\n" for row in each.show().rows) for each in variants}
         with warnings.catch_warnings(action="error"):
             libraries = {compile(text, slug, "exec") for text in texts}
@@ -162,7 +163,7 @@ def test_every_variant_gets_the_hardware(load, tmp_path):
     with pytest.raises(KitError, match=r"hardware should name a file beside it, but is 'card\.c'"):
         load(text)
     (tmp_path / "demo" / "card.c").write_text("void poke(void) {}")
-    assert {each._hardware_sources for each in load(text).variants.values()} == {("card.c",)}
+    assert {each.program.hardware_sources for each in load(text).variants.values()} == {("card.c",)}
 
 
 TEACHING = """

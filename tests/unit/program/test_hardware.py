@@ -104,7 +104,7 @@ def test_a_variant_cannot_change_the_hardware(driver, source, name):
 
 def test_a_variant_keeps_the_hardware_and_replaces_only_its_own_static(driver, load):
     swapped = driver.variant("void ring(int port);\nstatic int next(int port) { return !port; }")
-    assert swapped._hardware_sources == ("device.c",)
+    assert swapped.program.hardware_sources == ("device.c",)
     assert repr(swapped.show("device.c")) == repr(driver.show("device.c"))
     assert repr(swapped.show("device.c")).startswith('1  #include "device.h"\n2  static')
     lib = load(swapped)

@@ -29,7 +29,7 @@ def prepare_module(snippet: Snippet, *, is_scheduled: bool) -> Callable[[], Modu
     texts = register_sources(snippet)
     compile_lines = sources.compile_visibly if is_scheduled else _compile_natively
     codes = []
-    for piece in snippet._program.files[0].pieces:
+    for piece in snippet.program.files[0].pieces:
         filename = users_code.SNIPPETS + piece.source
         lines = range(piece.line, piece.line + len(list(piece.rows())))
         codes.append(compile_lines(filename, texts[filename], lines))

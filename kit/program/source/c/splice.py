@@ -16,7 +16,7 @@ from kit.trace.source import Source
 _COPYABLE = (Role.MACRO, Role.ALIAS, Role.TYPE, Role.DECLARATION)  # these make no symbol
 
 
-def splice(program: Program, variant: Source) -> Program:
+def splice[P: Program](program: P, variant: Source) -> P:
     incoming = variant_chunks(variant)
     old = {file: parse_file(file) for file in program.files if not file.is_hardware}
     _protect_hardware(incoming, program, names_of(_definitions(chain(*old.values()))), variant)

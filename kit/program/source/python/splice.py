@@ -15,7 +15,7 @@ from kit.trace.source import Source
 type _Blanks = dict[Chunk, list[Chunk]]  # the blank lines and loose comments that follow each
 
 
-def splice_python(program: Program, variant: Source) -> Program:
+def splice_python[P: Program](program: P, variant: Source) -> P:
     check_syntax(variant)
     (file,) = program.files
     sources = (*program.sources, variant)

@@ -1,0 +1,78 @@
+"""One class of program for each language. They differ in how a variant joins them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from kit.base.errors import KitError
+from kit.program.source.program import File, Piece, Program, is_cxx, is_python
+from kit.trace.source import Source
+
+
+@dataclass(frozen=True)
+class CProgram(Program):
+    magic = "%%c"
+
+    @property
+    def hardware_sources(self) -> tuple[str, ...]:
+        """The sources whose functions the scheduler runs as one step."""
+        units = (file for file in self.files if file.is_hardware and file.is_unit)
+        return tuple(piece.source for file in units for piece in file.pieces)
+
+    def variant_name(self, wanted: str) -> str:
+        if is_python(wanted):
+            raise KitError(
+                f"{wanted} is Python, so it cannot be a variant of {self.sources[0].name}."
+            )
+        return wanted
+
+    def spliced(self, name: str, text: str) -> Self:
+        from kit.program.source.c.splice import splice  # slow to import, and no worker needs it
+
+        return splice(self, Source(name, "c", text))
+
+
+@dataclass(frozen=True)
+class CxxProgram(CProgram):
+    """C++, perhaps with files of C beside it."""
+
+    magic = "%%cpp"
+
+    def variant_name(self, wanted: str) -> str:
+        """The name decides how the text is parsed."""
+        name = super().variant_name(wanted)
+        return name if is_cxx(name) else f"{name.removesuffix('.c')}.cpp"
+
+
+@dataclass(frozen=True)
+class PythonProgram(Program):
+    magic = "%%py"
+
+    def variant_name(self, wanted: str) -> str:
+        return wanted if is_python(wanted) else f"{wanted.removesuffix('.c')}.py"
+
+    def spliced(self, name: str, text: str) -> Self:
+        from kit.program.source.python.splice import splice_python
+
+        return splice_python(self, Source(name, "python", text))
+
+
+type AnyProgram = CProgram | PythonProgram
+
+
+def program_of_text(name: str, text: str) -> AnyProgram:
+    pieces = (Piece(name, 1, text),)
+    if is_python(name):
+        from kit.program.source.python.parse import check_syntax
+
+        check_syntax(source := Source(name, "python", text))
+        return PythonProgram((File(name, pieces),), (source,))
+    file = File("snippet.cpp" if is_cxx(name) else "snippet.c", pieces)
+    return compiled_program([file], [Source(name, "c", text)])
+
+
+def compiled_program(
+    files: Sequence[File], sources: Sequence[Source], flags: Sequence[str] = ()
+) -> CProgram:
+    has_cxx = any(file.is_unit and is_cxx(file.path) for file in files)
+    return (CxxProgram if has_cxx else CProgram)(tuple(files), tuple(sources), tuple(flags))

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from kit.base.errors import KitError
-from kit.base.storage import refuse_newer, write_atomically
+from kit.base.storage import naming_errors, refuse_newer, write_atomically
 
 MANIFEST = ".kit-site.json"
 FORMAT = 1
@@ -22,10 +22,8 @@ type Digests = dict[str, list[str]]
 
 def write_site(folder: Path, files: Mapping[str, bytes]) -> list[str]:
     """Returns the files that are no longer part of the site, but were kept as they were edited."""
-    try:
+    with naming_errors(f"export to {folder}"):
         return _update(folder, files)
-    except OSError as error:
-        raise KitError(f"Cannot export to {folder}: {error.strerror} ({error.filename}).") from None
 
 
 def _update(folder: Path, files: Mapping[str, bytes]) -> list[str]:

@@ -1,14 +1,14 @@
 """Explores every scenario with every variant."""
 
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from itertools import product
 
-from kit.api.explore import explore
-from kit.api.progress import Progress
+from kit.api.explore import explore_each
 from kit.api.result import Result
 from kit.api.table import Table
 from kit.base.errors import KitError
-from kit.engine.search.options import DEFAULT_EXECUTIONS
+from kit.engine.search.options import DEFAULT_EXECUTIONS, Options
 from kit.program.source.snippet import Snippet
 
 
@@ -27,21 +27,15 @@ def compare(
     _check(scenarios, "scenarios", "function", callable)
     _check(variants, "variants", "Snippet", lambda value: isinstance(value, Snippet))
     results: dict[tuple[str, str], Result] = {}
-    # Many short searches make a long wait, though none of them shows progress by itself.
-    with Progress() as progress:
-        for variant, name in product(variants, scenarios):
+    cells = list(product(variants, scenarios))
+    pairs = [(scenarios[name], variants[variant]) for variant, name in cells]
+    options = Options(keep_going=True, max_executions=max_executions, late_timeouts=late_timeouts)
+    with closing(explore_each(pairs, options, hold_gil=hold_gil)) as found:
+        for variant, name in cells:
             try:
-                results[variant, name] = explore(
-                    scenarios[name],
-                    variants[variant],
-                    keep_going=True,
-                    max_executions=max_executions,
-                    hold_gil=hold_gil,
-                    late_timeouts=late_timeouts,
-                )
+                results[variant, name] = next(found)
             except KitError as error:
                 raise KitError(f"In {name} with {variant}: {error}") from None
-            progress(sum(result.executions for result in results.values()))
     return Table(dict(scenarios), dict(variants), results)
 
 

@@ -2,7 +2,8 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,7 @@ from kit.program.subject import Subject
 from kit.trace.outcome import Outcome
 from kit.trace.schedule import parse_schedule
 from kit.trace.steps import Trace
-from kit.worker.worker import run_in_worker
+from kit.worker.worker import run_in_worker, run_on_all_cores
 
 if TYPE_CHECKING:
     from kit.view.picture.animation import Animation
@@ -44,8 +45,7 @@ def explore(
     fails. `allow_races` only lists data races. `hold_gil` loads the snippet as a `PyDLL`.
     `late_timeouts` lets a timeout fire only when nothing else can run.
     """
-    if type(max_executions) is not int or max_executions < 1:
-        raise KitError(f"max_executions must be a whole number above 0, not {max_executions!r}.")
+    require_budget(max_executions)
     subject = subject_of(scenario, snippet, hold_gil)
     outcome = search(subject, Options(keep_going, allow_races, max_executions, None, late_timeouts))
     return Result(outcome, replay_call(scenario, snippet, hold_gil))
@@ -62,7 +62,8 @@ def replay(
     """Run one schedule, as a result gave it. One that does not fit the code is refused."""
     turns = parse_schedule(schedule)
     subject = subject_of(scenario, snippet, hold_gil)
-    outcome = run_in_worker(tasks.replay, subject, turns, Options(allow_races=allow_races))
+    options = Options(allow_races=allow_races)
+    outcome = run_in_worker(tasks.replay, subject, turns, options, preload=tasks.PRELOAD)
     return Result(outcome, replay_call(scenario, snippet, hold_gil))
 
 
@@ -84,7 +85,42 @@ def animate(run: Result | Trace) -> "Animation":
 
 def search(subject: Subject, options: Options) -> Outcome:
     with Progress() as progress:
-        return run_in_worker(tasks.search, subject, options, on_progress=progress)
+        return run_in_worker(
+            tasks.search, subject, options, preload=tasks.PRELOAD, on_progress=progress
+        )
+
+
+def explore_each(
+    pairs: Sequence[tuple[Scenario, Snippet]], options: Options, *, hold_gil: bool
+) -> Generator[Result]:
+    """As `explore` would give them one by one, errors included, but searched on all cores."""
+    require_budget(options.max_executions)
+    subjects, refusal = [], None
+    try:
+        for scenario, snippet in pairs:
+            subjects.append(subject_of(scenario, snippet, hold_gil))
+    except KitError as error:
+        refusal = error
+    executions: dict[int, int] = {}
+    with Progress() as progress:
+
+        def note(index: int, so_far: int) -> None:
+            executions[index] = so_far
+            progress(sum(executions.values()))
+
+        jobs = [(subject, options) for subject in subjects]
+        outcomes = run_on_all_cores(tasks.search, jobs, preload=tasks.PRELOAD, on_progress=note)
+        with closing(outcomes):
+            for index, outcome in enumerate(outcomes):
+                note(index, outcome.executions)
+                yield Result(outcome, replay_call(*pairs[index], hold_gil))
+    if refusal:
+        raise refusal
+
+
+def require_budget(max_executions: object) -> None:
+    if type(max_executions) is not int or max_executions < 1:
+        raise KitError(f"max_executions must be a whole number above 0, not {max_executions!r}.")
 
 
 def subject_of(scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool) -> Subject:

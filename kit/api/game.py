@@ -24,7 +24,7 @@ class Game:
     ) -> None:
         subject = subject_of(scenario, snippet, hold_gil)
         self._replay_call = replay_call(scenario, snippet, hold_gil)
-        self._worker = Worker()
+        self._worker = Worker(tasks.PRELOAD)
         with Progress() as progress:
             self._setup, found, start = self._worker.call(
                 tasks.set_up_game, subject, _SEARCH, on_progress=progress

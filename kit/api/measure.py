@@ -107,7 +107,14 @@ def measure(
             require_scenario(workload, each, hold_gil)
     libraries = {name: made_ready(each, ["-O2"]) for name, each in variants.items()}
     figures = run_in_worker(
-        _take_samples, workload, libraries, unit is None, repeats, timeout, hold_gil
+        _take_samples,
+        workload,
+        libraries,
+        unit is None,
+        repeats,
+        timeout,
+        hold_gil,
+        preload=__name__,
     )
     return Measurement(
         title=title or str(getattr(workload, "__name__", "workload")),

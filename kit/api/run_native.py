@@ -114,7 +114,7 @@ def run_native(
         require_scenario(scenario, snippet, hold_gil)
     built = made_ready(snippet, _COMPILE_FLAGS) if snippet else None
     library = built if isinstance(built, Path) else None
-    endings = run_in_worker(_run_many, scenario, built, runs, timeout, hold_gil)
+    endings = run_in_worker(_run_many, scenario, built, runs, timeout, hold_gil, preload=__name__)
     hang = next((ending.hang for ending in endings if ending.hang), None)
     failures = Counter(ending.message for ending in endings if ending.kind == "failed")
     return NativeResult(

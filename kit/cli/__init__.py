@@ -29,11 +29,10 @@ def _run(words: Sequence[str]) -> int:
     if words and words[0] not in _ON_ANY_SYSTEM:
         require_supported_system()
     if words and words[0] == "check":
-        from kit.worker.worker import head_start  # other commands work without the engine
+        from kit.worker.nursery import nursery_for  # other commands work without the engine
 
         # Imports are a third of a short check, so both processes do theirs at once.
-        with head_start("kit.engine.search.conclusions"):
-            return _dispatch(words)
+        nursery_for("kit.engine.search.preload")
     return _dispatch(words)
 
 

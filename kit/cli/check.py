@@ -61,7 +61,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.replay is None:
         outcome = search(subject, options)
     else:
-        outcome = run_in_worker(tasks.replay, subject, parse_schedule(arguments.replay), options)
+        outcome = run_in_worker(
+            tasks.replay, subject, parse_schedule(arguments.replay), options, preload=tasks.PRELOAD
+        )
     command = ["kit", "check", *map(str, arguments.files), *flags]
     command += ["--hold-gil"] * arguments.hold_gil
     result = Result(outcome, (f"{shlex.join(command)} --replay ", ""))

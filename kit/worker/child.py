@@ -1,4 +1,4 @@
-"""The worker's side of `Worker`."""
+"""The far side of `Worker`: a nursery that imports once, and the workers that it forks."""
 
 import fcntl
 import importlib
@@ -7,14 +7,15 @@ import pickle
 import resource
 import select
 import signal
+import socket
 import sys
-from typing import IO
+from multiprocessing.connection import Connection
 
 from kit.base.errors import KitError
 
-_IDLE_SECONDS = 300
+IDLE_SECONDS = 300  # after which a nursery or a worker gives its memory back
 
-_replies: IO[bytes] | None = None
+_caller: Connection | None = None
 
 
 def report_progress(progress: object) -> None:
@@ -22,22 +23,49 @@ def report_progress(progress: object) -> None:
 
 
 def main() -> None:
-    global _replies
-    package_parent = sys.argv[1]
-    jobs, replies, lifeline = map(int, sys.argv[2:5])
-    _die_with_parent(lifeline)
+    package_parent, requests, lifeline, *preloads = sys.argv[1:]
+    _die_with_caller(int(lifeline))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    _replies = os.fdopen(replies, "wb")
-    # A fork that kept the pipe open would hide this process's death from the parent.
-    os.register_at_fork(after_in_child=_forget_replies)
-    os.set_inheritable(replies, False)
-    os.set_inheritable(jobs, False)
-    for module in sys.argv[5:]:
+    for module in preloads:
         importlib.import_module(module)
-    arrivals, source = select.poll(), os.fdopen(jobs, "rb")
-    arrivals.register(jobs, select.POLLIN)
-    while arrivals.poll(_IDLE_SECONDS * 1000):
-        path, job = pickle.load(source)
+    with socket.socket(fileno=int(requests)) as source:
+        connection, own_lifeline, log = _fork_on_request(source)
+    os.close(int(lifeline))
+    os.setsid()
+    _die_with_caller(own_lifeline)
+    for stream in (sys.stdout, sys.stderr):
+        os.dup2(log, stream.fileno())
+    os.close(log)
+    os.set_inheritable(connection, False)
+    _work(Connection(connection), package_parent)
+
+
+def _fork_on_request(source: socket.socket) -> list[int]:
+    """Returns only in a new worker, with the descriptors that were sent for it."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that Linux reaps the workers
+    source.settimeout(IDLE_SECONDS)
+    while True:
+        try:
+            request, descriptors, *_ = socket.recv_fds(source, 1, 3)
+        except TimeoutError:
+            request = b""
+        if not request:
+            os._exit(0)
+        if not os.fork():
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            return descriptors
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+def _work(caller: Connection, package_parent: str) -> None:
+    global _caller
+    _caller = caller
+    # A fork that kept the connection open would hide this process's death from the caller.
+    os.register_at_fork(after_in_child=_forget_caller)
+    importlib.invalidate_caches()  # the nursery may be older than a module that the job needs
+    while caller.poll(IDLE_SECONDS):
+        path, job = caller.recv()
         sys.path[:] = [*path, package_parent]
         try:
             function, args = pickle.loads(job)
@@ -49,24 +77,23 @@ def main() -> None:
 
 
 def _send(kind: str, payload: object) -> None:
-    if _replies:
-        _replies.write(pickle.dumps((kind, payload)))
-        _replies.flush()
+    if _caller:
+        _caller.send((kind, payload))
 
 
-def _forget_replies() -> None:
-    global _replies
-    if _replies:
-        _replies.close()
-        _replies = None
+def _forget_caller() -> None:
+    global _caller
+    if _caller:
+        _caller.close()
+        _caller = None
 
 
-def _die_with_parent(lifeline: int) -> None:
-    """Have Linux kill this whole process group once the parent's end of the pipe closes."""
+def _die_with_caller(lifeline: int) -> None:
+    """Have Linux kill this whole process group once the caller writes to the pipe, or ends."""
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpgrp())
     fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
-    closed = select.poll()
-    closed.register(lifeline)
-    if closed.poll(0):
+    cut = select.poll()
+    cut.register(lifeline)
+    if cut.poll(0):
         os._exit(1)

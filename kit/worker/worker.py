@@ -1,53 +1,81 @@
-"""Runs functions in a separate process, and leaves nothing of it behind."""
+"""Runs functions in separate processes, and leaves nothing of them behind."""
 
 import contextlib
 import os
 import pickle
-import signal
-import subprocess
 import sys
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import IO, Any, cast
+from collections.abc import Callable, Generator, Sequence
+from multiprocessing.connection import Pipe, wait
+from typing import Any, cast
 
 from kit.base.errors import KitError
+from kit.worker.nursery import Nursery, close_if_ours, lifeline, nursery_for
 
-_PACKAGE_PARENT = str(Path(__file__).resolve().parents[2])
-_START = "import sys; sys.path.insert(0, sys.argv[1]); from kit.worker.child import main; main()"
+_MOST_AT_ONCE = 8  # each may take a gigabyte
 
 type _OnProgress = Callable[[Any], None] | None
 
-_started_early: list["_Process"] = []
-
-
-@contextlib.contextmanager
-def head_start(module: str) -> Iterator[None]:
-    """The next worker starts now and imports `module`, while the caller gets its job ready."""
-    _started_early.append(_Process(module))
-    try:
-        yield
-    finally:
-        while _started_early:
-            _started_early.pop().end()
-
 
 def run_in_worker[T](
-    function: Callable[..., T], *args: object, on_progress: _OnProgress = None
+    function: Callable[..., T], *args: object, preload: str = "", on_progress: _OnProgress = None
 ) -> T:
     """Return `function(*args)`, computed in a fresh worker."""
-    with contextlib.closing(Worker()) as worker:
+    with contextlib.closing(Worker(preload)) as worker:
         return worker.call(function, *args, on_progress=on_progress)
+
+
+def run_on_all_cores[T](
+    function: Callable[..., T],
+    jobs: Sequence[tuple[object, ...]],
+    *,
+    preload: str,
+    on_progress: Callable[[int, Any], None],
+) -> Generator[T]:
+    """Yield `function(*job)` for each job, each from a fresh worker.
+
+    Results and errors come in the order of the jobs, whichever ends first. Closing the generator
+    ends the workers. `on_progress` gets a job's index with each of its reports.
+    """
+    cores = min(len(os.sched_getaffinity(0)), _MOST_AT_ONCE)
+    waiting = list(enumerate(jobs))
+    running: dict[_Process, int] = {}
+    replies: dict[int, tuple[str, Any]] = {}
+    try:
+        for wanted in range(len(jobs)):
+            while wanted not in replies:
+                while waiting and len(running) < cores:
+                    index, args = waiting.pop(0)
+                    running[process := _Process(preload)] = index
+                    process.send(_pickled(function, args))
+                ready = wait([process.connection for process in running])
+                for process in [each for each in running if each.connection in ready]:
+                    kind, payload = process.receive()
+                    if kind == "progress":
+                        on_progress(running[process], payload)
+                    else:
+                        replies[running.pop(process)] = kind, payload
+                        process.end()
+            kind, payload = replies.pop(wanted)
+            if kind != "result":
+                raise KitError(payload)
+            yield payload
+    finally:
+        for process in running:
+            process.end()
 
 
 class Worker:
     """A single-threaded process, in a group of its own, that keeps its state between calls.
 
-    It starts on demand, and ends when it has been idle for a while or a call goes wrong.
+    It starts on demand, and ends when it has been idle for a while or a call goes wrong. It is
+    forked from a process that has imported `preload`, which stays for the next worker. With no
+    `preload`, it comes from a new interpreter, and no process stays.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, preload: str = "") -> None:
+        self._preload = preload
         self._process: _Process | None = None
 
     def call[T](
@@ -57,8 +85,13 @@ class Worker:
         job = _pickled(function, args)
         try:
             while True:
-                self._process = self._process or (_started_early or [_Process()]).pop()
-                kind, payload = self._process.ask(job, on_progress)
+                self._process = self._process or _Process(self._preload)
+                self._process.send(job)
+                kind, payload = self._process.receive()
+                while kind == "progress":
+                    if on_progress:
+                        on_progress(payload)
+                    kind, payload = self._process.receive()
                 if kind == "result":
                     return cast(T, payload)
                 if kind == "error":
@@ -75,49 +108,36 @@ class Worker:
 
 
 class _Process:
-    def __init__(self, *modules: str) -> None:
-        if sys.platform != "linux":
-            raise KitError(
-                "The kit runs on Linux only. Use WSL on Windows, or a container on macOS."
-            )
+    def __init__(self, preload: str) -> None:
         ours = contextlib.ExitStack()
-        self.end = weakref.finalize(self, ours.close)
+        self.end = weakref.finalize(self, close_if_ours, ours, os.getpid())
+        self._nursery = nursery_for(preload) if preload else Nursery()
+        if not preload:
+            ours.callback(self._nursery.end)
         self._log = ours.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         with contextlib.ExitStack() as theirs:
-            jobs, self._jobs = _pipe(theirs, ours)
-            self._replies, replies = _pipe(ours, theirs)
-            lifeline, _ = _pipe(theirs, ours)
-            passed = (jobs.fileno(), replies.fileno(), lifeline.fileno())
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START, _PACKAGE_PARENT, *map(str, passed), *modules],
-                stdin=subprocess.DEVNULL,
-                stdout=self._log,
-                stderr=self._log,
-                pass_fds=passed,
-                env={**os.environ, "PYTHONHASHSEED": "0", "PYTHONUTF8": "1"},
-                start_new_session=True,
-            )
-            ours.callback(_end_group, process)
+            self.connection, far_end = Pipe()
+            ours.enter_context(self.connection)
+            theirs.enter_context(far_end)
+            passed = (far_end.fileno(), lifeline(ours, theirs), self._log.fileno())
+            self._nursery.fork(passed)
 
-    def ask(self, job: bytes, on_progress: _OnProgress) -> tuple[str, object]:
-        unsent = memoryview(pickle.dumps((sys.path, job)))
-        with contextlib.suppress(BrokenPipeError):  # the reply, or the lack of one, says why
-            while unsent:
-                unsent = unsent[os.write(self._jobs.fileno(), unsent) :]
-        while True:
-            try:
-                kind, payload = pickle.load(self._replies)
-            except (EOFError, pickle.UnpicklingError):
-                self._log.seek(0)
-                last_words = self._log.read()[-4000:].decode(errors="replace")
-                return (
-                    "error",
-                    f"The worker process ended before it had a result.\n{last_words}".strip(),
-                )
-            if kind != "progress":
-                return kind, payload
-            if on_progress:
-                on_progress(payload)
+    def send(self, job: bytes) -> None:
+        with contextlib.suppress(ConnectionError):  # the reply, or the lack of one, says why
+            self.connection.send((sys.path, job))
+
+    def receive(self) -> tuple[str, Any]:
+        try:
+            kind, payload = self.connection.recv()
+        except (EOFError, OSError):
+            logs = (self._nursery.log, self._log)
+            said = b"".join(os.pread(log.fileno(), 1 << 24, 0) for log in logs)
+            last_words = said[-4000:].decode(errors="replace")
+            return (
+                "error",
+                f"The worker process ended before it had a result.\n{last_words}".strip(),
+            )
+        return kind, payload
 
 
 def _pickled(function: Callable[..., object], args: tuple[object, ...]) -> bytes:
@@ -130,19 +150,3 @@ def _pickled(function: Callable[..., object], args: tuple[object, ...]) -> bytes
             f"The code uses a value that cannot be sent to another process ({error}). "
             "Create locks, threads and libraries inside the function."
         ) from None
-
-
-def _pipe(
-    reading: contextlib.ExitStack, writing: contextlib.ExitStack
-) -> tuple[IO[bytes], IO[bytes]]:
-    reader, writer = os.pipe()
-    return reading.enter_context(os.fdopen(reader, "rb")), writing.enter_context(
-        os.fdopen(writer, "wb")
-    )
-
-
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    # The leader is not reaped yet, so its id cannot have passed to a stranger.
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

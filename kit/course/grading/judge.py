@@ -1,8 +1,9 @@
 """Judges a learner's fix under an exercise's own scenarios."""
 
+from contextlib import closing
 from dataclasses import replace
 
-from kit.api.explore import explore
+from kit.api.explore import explore_each
 from kit.api.result import Result
 from kit.base.errors import KitError
 from kit.course.grading.grade import Grade
@@ -11,7 +12,7 @@ from kit.course.grading.scenarios import load_scenarios
 from kit.course.incidents.incident import Incident, require_incident
 from kit.course.incidents.incident import incident as stored_incident
 from kit.course.workspace import progress
-from kit.engine.search.options import DEFAULT_EXECUTIONS
+from kit.engine.search.options import DEFAULT_EXECUTIONS, Options
 from kit.program.compile.build import require_it_compiles
 from kit.program.source.declared import DeclaredSnippet
 from kit.program.source.snippet import Snippet
@@ -64,13 +65,13 @@ def judge(answer: Source, incident: Incident, max_executions: int = DEFAULT_EXEC
         return replace(ungraded, refusal=str(error))
 
     results: dict[str, Result] = {}
-    for name, scenario in scenarios.items():
-        result = explore(
-            scenario, snippet, max_executions=max_executions, hold_gil=exercise.hold_gil
-        )
-        # The notebook may have a scenario of its own by this name.
-        opening = f'kit.replay(grade.scenarios["{name}"], grade.snippet, '
-        results[name] = replace(result, _replay_call=(opening, result._replay_call[1]))
-        if result.verdict.is_failure:
-            break
+    pairs = [(scenario, snippet) for scenario in scenarios.values()]
+    options = Options(max_executions=max_executions)
+    with closing(explore_each(pairs, options, hold_gil=exercise.hold_gil)) as searched:
+        for name, result in zip(scenarios, searched, strict=True):
+            # The notebook may have a scenario of its own by this name.
+            opening = f'kit.replay(grade.scenarios["{name}"], grade.snippet, '
+            results[name] = replace(result, _replay_call=(opening, result._replay_call[1]))
+            if result.verdict.is_failure:
+                break
     return replace(ungraded, snippet=snippet, results=results)

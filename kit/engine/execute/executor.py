@@ -34,6 +34,10 @@ _POLLS_TO_DIE = 25
 _FORK, _REWIND = b"f", b"r"
 _FORKS_BEFORE_REWINDING = 3
 _REWINDS_THAT_PAY = 10
+_KILLED = (
+    "Something outside the kit killed one of the search's processes, as Linux does when memory "
+    "runs out. Run it again."
+)
 _STALLS = {
     Stall.BUSY: "seems to be in an endless loop",
     Stall.BLOCKED: "blocked in a call that the model does not cover",
@@ -77,7 +81,7 @@ class Executor:
             except BaseException:
                 traceback.print_exc(file=sys.__stderr__)
             os._exit(1)
-        self._last_process = self._server
+        self._last_process, self._is_serving = self._server, False
         self._rewinding = _Rewinding()
         os.close(requests)
         os.close(replies)
@@ -85,6 +89,7 @@ class Executor:
         self._poll.register(self._replies, select.POLLIN)
         if reason := self._await_reply(_IMPORT_CPU_SECONDS):
             raise KitError(f"While it was being loaded, the program {reason}.")
+        self._is_serving = True
 
     def use(self, model: Model) -> None:
         self.model = model
@@ -175,14 +180,21 @@ class Executor:
         report = self._exchange.report
         self._last_process = report.process or self._last_process
         ctypes.memset(ctypes.addressof(report), 0, ctypes.sizeof(layout.Report))
-        os.write(self._requests, request)
+        with suppress(BrokenPipeError):  # the wait finds out why
+            os.write(self._requests, request)
         return self._await_reply(_STEP_CPU_SECONDS)
+
+    def _require_server(self) -> None:
+        """A child that it leaves behind keeps the pipes open, and may be waiting for it."""
+        if self._is_serving and os.waitpid(self._server, os.WNOHANG)[0]:
+            raise KitError(_KILLED)
 
     def _await_reply(self, cpu_seconds: float) -> str:
         """Returns the reason why the program did not run to an end, if it did not."""
         report = self._exchange.report
         watchdog, stall, polls_since_stall = Watchdog(cpu_seconds), None, 0
         while not self._poll.poll(POLL_SECONDS * 1000):
+            self._require_server()
             process = report.process or self._last_process
             with suppress(ProcessLookupError):
                 if stall:
@@ -191,7 +203,8 @@ class Executor:
                         os.kill(process, signal.SIGKILL)
                 elif stall := watchdog.look(process, report.heartbeat):
                     os.kill(process, signal.SIGUSR2)
-        reply = os.read(self._replies, 4)
+        if not (reply := os.read(self._replies, 4)) and self._is_serving and not stall:
+            raise KitError(_KILLED)
         reason = report.reason.decode(errors="replace")
         if report.ending == Ending.REFUSED:
             raise KitError(reason)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from kit.engine.execute.executor import Executor
     from kit.engine.search.game import Board
 
+PRELOAD = "kit.engine.search.preload"
+
 type Path = tuple[tuple[int, int], ...]
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import kit
+from tests.unit.worker.test_worker import wait_until
 
 SEARCHES = 1000
 VERDICTS = {"return 0;": "passed", "abort();": "assertion", "return *(int *)0;": "crash"}
@@ -55,4 +56,4 @@ def test_a_thousand_searches_leave_nothing_behind(monkeypatch):
         search(number)
     assert held() == before
     assert sys.getallocatedblocks() - blocks_before < SEARCHES  # not even one object each
-    assert list(marked_processes(mark)) == []
+    wait_until(lambda: set(marked_processes(mark)) <= children())  # the nursery stays

@@ -13,7 +13,6 @@ from kit.engine.c.scheduler import scheduler
 from kit.engine.python.access import notes, pins
 from kit.engine.python.access.usage import CLASSES, CONTAINERS, LIFETIMES, Model, Survey, Use, whole
 from kit.engine.python.loading import sources
-from kit.engine.python.rewrite import rewriter
 from kit.engine.python.rewrite.fields import (
     BEGINS_ACCESS,
     CHANGES,
@@ -163,10 +162,10 @@ def perform[T](site: int, survey: Survey, operation: Callable[[], T]) -> T:
 def show(site: int, holder: object, name: str | None, writes: bool, value: object) -> None:
     """Put an access that has just happened in the journal, if it was the user's own."""
     global _journal_has_room
-    if not _journal_has_room or site not in rewriter.labels:
+    if not _journal_has_room or site not in sources.labels:
         return
     if not isinstance(value, Model | ModuleType) and not callable(value):
-        label = rewriter.labels[site]
+        label = sources.labels[site]
         _journal_has_room = notes.note(
             "access",
             writes,

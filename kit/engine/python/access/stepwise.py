@@ -14,6 +14,7 @@ from typing import Any
 from kit.engine.python.access import vocabulary
 from kit.engine.python.loading import sources
 from kit.engine.python.rewrite.rewriter import rewrite
+from kit.engine.python.rewrite.stored import stored
 
 _DEEP_COPY = "deepcopy _deepcopy_dict _deepcopy_list _deepcopy_tuple _reconstruct"
 _ENCODER = "JSONEncoder.encode JSONEncoder.iterencode _make_iterencode"
@@ -59,18 +60,21 @@ def copy_of(function: Any) -> Any:
 @cache
 def _prepare(file: str, functions: frozenset[str]) -> None:
     path = Path(sysconfig.get_path("stdlib"), file)
+    filename = f"{path} (rewritten)"
+    sources.rewritten.add(filename)
+    for code in _nested(stored(_only, sorted(functions), file, filename, path.read_bytes())):
+        if code.co_qualname in functions:
+            _rewritten[str(path), code.co_qualname] = code
+
+
+def _only(functions: list[str], file: str, filename: str, source: bytes) -> CodeType:
     names = {part for function in functions for part in function.split(".")}
-    tree = ast.parse(path.read_bytes())
+    tree = ast.parse(source)
     scopes: list[ast.Module | ast.ClassDef] = [tree]
     scopes += [node for node in tree.body if isinstance(node, ast.ClassDef)]
     for scope in scopes:
         scope.body = [node for node in scope.body if getattr(node, "name", "") in names]
-    filename = f"{path} (rewritten)"
-    sources.rewritten.add(filename)
-    tree = rewrite(tree, file, compile(tree, filename, "exec"), is_shown=False)
-    for code in _nested(compile(tree, filename, "exec")):
-        if code.co_qualname in functions:
-            _rewritten[str(path), code.co_qualname] = code
+    return compile(rewrite(tree, file, compile(tree, filename, "exec"))[0], filename, "exec")
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -17,9 +17,12 @@ _mentioned: set[str] = set()
 _taken_as_absent: set[str] = set()
 
 
-def learn(tree: ast.Module) -> None:
-    for node in ast.walk(tree):
-        _mentioned.update(_names_in(node))
+def names_in(text: str) -> set[str]:
+    return {name for node in ast.walk(ast.parse(text)) for name in _names_in(node)}
+
+
+def learn(names: Set[str]) -> None:
+    _mentioned.update(names)
     if "acquire" in _mentioned and not _mentioned.isdisjoint(("RLock", "Condition")):
         _mentioned.add(BARE_ACQUIRE)
     if late := _mentioned & _taken_as_absent:

@@ -11,6 +11,7 @@ from types import CodeType, ModuleType
 
 from kit.engine.python.access import sharing, stepwise
 from kit.engine.python.loading import sources
+from kit.engine.python.rewrite.stored import stored
 from kit.program import parcel, users_code
 
 # Each is imported afresh if the program asks for it, and then changed by one of our modules.
@@ -43,12 +44,18 @@ def load_ahead(text: str) -> None:
     In an execution that would be slow, and would leave memory a little different each time.
     """
     stepwise.prepare_mentioned()
+    for name, members in stored(_imports_in, text):
+        _load(name, members)
+
+
+def _imports_in(text: str) -> list[tuple[str, list[str]]]:
+    found: list[tuple[str, list[str]]] = []
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import):
-            for alias in node.names:
-                _load(alias.name, [])
+            found += ((alias.name, []) for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            _load(node.module, [alias.name for alias in node.names])
+            found.append((node.module, [alias.name for alias in node.names]))
+    return found
 
 
 def _load(name: str, members: list[str]) -> None:

@@ -9,6 +9,7 @@ from types import CodeType
 
 from kit.engine.python.access import vocabulary
 from kit.engine.python.rewrite.rewriter import rewrite
+from kit.engine.python.rewrite.stored import in_file, stored
 from kit.program.users_code import SNIPPETS, is_users, remember_text
 from kit.trace.source import Source
 
@@ -19,6 +20,9 @@ shown: dict[str, Source] = {}
 
 rewritten: set[str] = set()
 """Files whose accesses the scheduler sees: the user's, and a few of the standard library's."""
+
+labels: dict[int, str] = {}
+"""The source text of what each site in the user's own code touches."""
 
 finalizers_matter = False
 
@@ -44,24 +48,25 @@ def compile_visibly(filename: str, text: str, lines: range | None = None) -> Cod
         taken = {source.name for known, source in shown.items() if known != filename}
         candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
         name = next(candidate for candidate in candidates if candidate not in taken)
-        vocabulary.learn(ast.parse(text))
+        vocabulary.learn(stored(vocabulary.names_in, text))
         shown[filename] = Source(name, "python", text)
         remember_text(filename, text)
     rewritten.add(filename)
-    plain = compile_plainly(filename, text)
-    tree = rewrite(ast.parse(text), name, plain, is_shown=filename in shown)
-    return _compile(tree if lines is None else only_lines(tree, lines), filename)
+    code, sites = stored(_rewritten_code, name, text, lines)
+    if filename in shown:
+        labels.update(sites)
+    return in_file(code, filename)
+
+
+def _rewritten_code(name: str, text: str, lines: range | None) -> tuple[CodeType, dict[int, str]]:
+    tree, sites = rewrite(ast.parse(text), name, _compile(text, name))
+    return _compile(tree if lines is None else only_lines(tree, lines), name), sites
 
 
 def only_lines(tree: ast.Module, lines: range) -> ast.Module:
     """The top-level statements that start on these lines, and those that steer the compiler."""
     kept = [s for s in tree.body if s.lineno in lines or getattr(s, "module", "") == "__future__"]
     return ast.Module(kept, [])
-
-
-@cache
-def compile_plainly(filename: str, text: str) -> CodeType:
-    return _compile(text, filename)
 
 
 def _compile(source: str | ast.Module, filename: str) -> CodeType:

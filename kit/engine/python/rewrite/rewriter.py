@@ -19,19 +19,15 @@ _CONSUMERS = frozenset(
     {"any", "all", "sum", "min", "max", "sorted", "list", "tuple", "set", "next"}
 )
 
-labels: dict[int, str] = {}
-"""The source text of what each site in the user's own code touches."""
-
 type _Function = ast.FunctionDef | ast.AsyncFunctionDef
 type _Binding = _Function | ast.ClassDef | ast.Import | ast.ImportFrom
 
 
-def rewrite(tree: ast.Module, file: str, plain: CodeType, *, is_shown: bool) -> ast.Module:
+def rewrite(tree: ast.Module, file: str, plain: CodeType) -> tuple[ast.Module, dict[int, str]]:
+    """Also returns the source text of what each site touches."""
     rewriter = _Rewriter(file, SharedNames(plain))
     rewriter.visit(tree)
-    if is_shown:
-        labels.update(rewriter.labels)
-    return ast.fix_missing_locations(tree)
+    return ast.fix_missing_locations(tree), rewriter.labels
 
 
 def _on_first_line(new: ast.expr, old: ast.AST) -> ast.expr:

@@ -1,0 +1,27 @@
+"""Importing this does what every search would otherwise repeat. Workers are forked afterwards."""
+
+import gc
+import os
+from contextlib import suppress
+
+import cloudpickle  # noqa: F401
+
+import kit.engine.python.stdlib.process  # noqa: F401
+from kit.base.errors import KitError
+from kit.engine.c.build import build_runtime
+from kit.engine.search import conclusions, game, tasks  # noqa: F401
+from kit.engine.strategy.dpor import Dpor
+
+
+def _forget_lost_build() -> None:
+    """The cache can be emptied while a nursery lives."""
+    if os.getppid() == _NURSERY and not _runtime.exists():
+        build_runtime.cache_clear()
+
+
+_NURSERY = os.getpid()
+with suppress(KitError):  # the worker meets the same trouble, and can report it
+    _runtime = build_runtime().path
+    os.register_at_fork(after_in_child=_forget_lost_build)
+    Dpor()
+gc.freeze()  # a collection would write to every page, and each worker would have to copy them

@@ -7,8 +7,6 @@ from kit.engine.c.build import build_runtime
 from kit.engine.protocol.exchange import Exchange, name_hash
 from kit.program.debuginfo.prototypes import declare
 
-NO_DEADLINE = -1
-DO_NOT_WAIT = -2
 MAIN_THREAD = "main"
 
 # These run the snippet's code, or fork, so the GIL has to be free.

@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from kit.engine.protocol.exchange import Ending, Exchange, Fault, Feature, Sighting
-from kit.engine.strategy.moves import Choice, Move, moves_made
-
-
-class Race(NamedTuple):
-    earlier: int
-    later: int
-    is_data_race: bool  # both are C's own accesses
+from kit.engine.protocol.exchange import (
+    Choice,
+    Ending,
+    Exchange,
+    Fault,
+    Feature,
+    Move,
+    Race,
+    Sighting,
+)
+from kit.engine.strategy.moves import moves_made
 
 
 class Model(NamedTuple):

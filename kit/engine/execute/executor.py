@@ -20,9 +20,16 @@ from kit.engine.execute.execution import Execution, Model, read_execution
 from kit.engine.execute.fork_server import Pipes, serve
 from kit.engine.execute.whereabouts import whereabouts
 from kit.engine.protocol import exchange as layout
-from kit.engine.protocol.exchange import Ending, Exchange, Feature, Steering, name_hash, place
+from kit.engine.protocol.exchange import (
+    Choice,
+    Ending,
+    Exchange,
+    Feature,
+    Steering,
+    name_hash,
+    place,
+)
 from kit.engine.strategy.dpor import Plan
-from kit.engine.strategy.moves import Choice
 from kit.engine.strategy.pct import Sample
 from kit.program.subject import Subject
 from kit.trace.schedule import Turn
@@ -31,7 +38,6 @@ from kit.worker.watchdog import POLL_SECONDS, Stall, Watchdog
 _STEP_CPU_SECONDS = 3
 _IMPORT_CPU_SECONDS = 20
 _POLLS_TO_DIE = 25
-_FORK, _REWIND = b"f", b"r"
 _FORKS_BEFORE_REWINDING = 3
 _REWINDS_THAT_PAY = 10
 _KILLED = (
@@ -170,10 +176,10 @@ class Executor:
         self._plan.features = features
         # What is shown to a person always comes from a real fork.
         rewinds = not self._plan.keeps_journal and self._rewinding.is_worth_trying()
-        reason = self._request(_REWIND if rewinds else _FORK)
+        reason = self._request(layout.REQUEST_REWIND if rewinds else layout.REQUEST_FORK)
         if rewinds and not self._exchange.report.ending:
             self._rewinding.note_failure()
-            reason = self._request(_FORK)
+            reason = self._request(layout.REQUEST_FORK)
         return read_execution(self._exchange, Model(self.model.promoted, features), reason)
 
     def _request(self, request: bytes) -> str:

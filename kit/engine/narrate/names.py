@@ -10,7 +10,7 @@ from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.plumbing import Plumbing
 from kit.engine.narrate.variables import Variables
 from kit.engine.protocol.exchange import KEY_GIL, KEY_LIBRARY, KEY_LOADER, Event, GateKind
-from kit.engine.python.rewrite.fields import object_address
+from kit.engine.protocol.fields import object_address
 from kit.program.debuginfo.ctype import CType
 from kit.program.debuginfo.debug_info import DebugInfo
 from kit.program.source.program import is_cxx

@@ -46,9 +46,9 @@ enum sighting {
     SAW_SPURIOUS_WAKE = 32,
     SAW_PROGRAM_END = 64,
     SAW_UNJOINED_THREAD = 128, /* the program may end before some thread does */
-    SAW_RANDOM = 1 << 12,
-    SAW_PROCESSOR_COUNT = 1 << 13,
-    SAW_LEAP = 1 << 14,
+    SAW_RANDOM = 1 << 8,
+    SAW_PROCESSOR_COUNT = 1 << 9,
+    SAW_LEAP = 1 << 10,
 };
 
 enum ending {

@@ -1,55 +1,94 @@
-"""Python's view of the memory shared with an execution. c/exchange.h explains each field."""
+"""The memory that an execution shares with the search: a plan goes in, a report comes out.
+
+It is shared so that the report survives a crash. This file is the only description of it:
+c_sources.py writes the C header exchange.h from the constants and classes here.
+
+A site is a code address, as an offset into the snippet, or a number with `PYTHON_SITE` set.
+A place is a hash of a function's name above a line number. Place 0 is a thread's end.
+"""
 
 import zlib
-from ctypes import Structure, c_char, c_uint8, c_uint64
-from enum import IntEnum, IntFlag
+from ctypes import Array, Structure, c_char, c_uint8, c_uint64
+from enum import IntEnum, IntFlag, auto
+from typing import NamedTuple
 
 MAX_THREADS = 256
 MAX_MOVES = 20_000
 MAX_SLEEPER_TOUCHES = 65_536
 MAX_SITES = 65_536
+MAX_RACES = 1024
+MAX_FRAMES = 48
+MOVE_WORDS = 1 << 21
+JOURNAL_BYTES = 1 << 25
+OUTPUT_BYTES = 1 << 14
+
+PYTHON_SITE = 1 << 40
 PLACE_LINE_BITS = 24
+
+# A gate's key is an address, or one of these. The last two have a thread's number added.
 KEY_GIL, KEY_LOADER, KEY_LIBRARY = 1, 2, 3
-START_GATES = range(1 << 60 | 1024, 1 << 60 | 2048)
+KEY_START, KEY_END = 1024, 2048
+GATE_CELL = 1 << 60  # with its key added, the cell by which a move names a gate
+START_GATES = range(GATE_CELL | KEY_START, GATE_CELL | KEY_END)
+
+# In the place of a deadline or a timeout, both of which are nanoseconds on the virtual clock.
+NO_DEADLINE, DO_NOT_WAIT = -1, -2
+
+# What the fork server is sent for each execution.
+REQUEST_FORK, REQUEST_REWIND = b"f", b"r"
 
 
 class Steering(IntEnum):
-    EXACTLY, LOOSELY, SEGMENTS, RANDOMLY = range(4)
+    EXACTLY = 0  # by the prefix, which must fit
+    LOOSELY = auto()  # by the prefix, skipping what does not fit
+    SEGMENTS = auto()  # by source lines, as a schedule string names them
+    RANDOMLY = auto()  # by priorities that the seed gives
 
 
 class Feature(IntFlag):
-    CLOCK, GIL, UNLOAD, CROWDED_BARRIER, PATIENCE = 1, 2, 4, 8, 16
-    LATE_TIMEOUTS = 1 << 16
+    """Parts of the model that cost executions, so each is off until a program uses it."""
+
+    CLOCK = auto()
+    GIL = auto()
+    UNLOAD = auto()
+    CROWDED_BARRIER = auto()  # more threads use a barrier than it waits for
+    PATIENCE = auto()  # a loop does depend on the time, so the clock never leaps
+    LATE_TIMEOUTS = 1 << 16  # chosen by the user. Bits 32 and up belong to it: see timeouts.c
 
 
 class Sighting(IntFlag):
-    CONDITION_WAIT, WEAK_ORDER, WEAK_EXCHANGE, SPIN = 1, 2, 4, 8
-    TIMEOUT, SPURIOUS_WAKE, PROGRAM_END, UNJOINED_THREAD = 16, 32, 64, 128
-    RANDOM, PROCESSOR_COUNT, LEAP = 1 << 12, 1 << 13, 1 << 14
+    CONDITION_WAIT = auto()  # or a weak compare-exchange: either may fail spuriously
+    WEAK_ORDER = auto()
+    WEAK_EXCHANGE = auto()
+    SPIN = auto()
+    TIMEOUT = auto()
+    SPURIOUS_WAKE = auto()
+    PROGRAM_END = auto()
+    UNJOINED_THREAD = auto()  # the program may end before some thread does
+    RANDOM = auto()
+    PROCESSOR_COUNT = auto()
+    LEAP = auto()
 
 
 class Ending(IntEnum):
-    NONE, FINISHED, FAILED, REDUNDANT, NEEDS_FEATURE, MISFIT, GAVE_UP, REFUSED = range(8)
+    NONE = 0
+    FINISHED = auto()
+    FAILED = auto()
+    REDUNDANT = auto()  # another execution covers whatever could follow
+    NEEDS_FEATURE = auto()  # detail: the feature
+    MISFIT = auto()  # detail: a Misfit
+    GAVE_UP = auto()  # `reason` says why; detail: whether it was in Python
+    REFUSED = auto()  # `reason` says what is wrong with the input
 
 
 class Misfit(IntEnum):
+    """Why a schedule cannot be followed."""
+
     NO_SUCH_THREAD, CANNOT_RUN, STOP_NOT_REACHED, CHOICE, TOO_SHORT, TOO_LONG = range(6)
 
 
 class Fault(IntEnum):
     NONE, DEADLOCK, LIVELOCK, ASSERTION, USE_AFTER_FREE, CRASH, MISUSE = range(7)
-
-
-class MoveFlag(IntEnum):
-    TOUCHES_ALL, IS_BARRIER, NEVER_RAN = 1, 2, 4
-
-
-class Event(IntEnum):
-    SPAWN, END, JOIN, EXIT, LOCK, UNLOCK, SHARE, UNSHARE, CLAIM, POST = range(10)
-    FIND_BUSY, WAIT, WAKE, TIME_OUT, SIGNAL, SET, CLEAR, PASS, SLEEP, READ = range(10, 20)
-    WRITE, ALLOCATE, FREE, FAIL, UNLOAD, FORK, ENTER, LEAVE, HARDWARE, TURN = range(20, 30)
-    PREEMPT, CHOICE, AT_GATE, BLOCK, UNBLOCK, RACE, LOCAL, POINTER, STORAGE, MOVE = range(30, 40)
-    STANDING, PYTHON = range(40, 42)
 
 
 class ThreadState(IntEnum):
@@ -60,30 +99,156 @@ class GateKind(IntEnum):
     LOCK, JOIN, CONDITION, EVENT, SPIN, SLEEP = range(6)
 
 
+class MoveFlag(IntEnum):  # the operators of an IntFlag are too slow for every move
+    TOUCHES_ALL = 1
+    IS_BARRIER = 2  # it follows all earlier moves at once, and no later one overtakes it
+    NEVER_RAN = 4
+    VARIES = 8  # what it touches depends on what it reads
+
+
+class Event(IntEnum):
+    """The data of an event on a lock or the like is a remark, such as "2 of 3"."""
+
+    SPAWN = 0  # address: the new thread; value: its entry site; data: its name
+    END = auto()  # value: 1 if it was killed, 2 if a fork left it out
+    JOIN = auto()  # address: the thread
+    EXIT = auto()  # value: the status
+    LOCK = auto()  # value: how many other times the thread holds it
+    UNLOCK = auto()
+    SHARE = auto()  # locks it for reading; value: as for LOCK
+    UNSHARE = auto()
+    CLAIM = auto()  # a writer keeps new readers out; value: 0 when it no longer does
+    POST = auto()
+    FIND_BUSY = auto()
+    WAIT = auto()
+    WAKE = auto()  # value: 1 if spurious
+    TIME_OUT = auto()  # value: a GateKind
+    SIGNAL = auto()  # data: a byte for each thread woken
+    SET = auto()
+    CLEAR = auto()
+    PASS = auto()
+    SLEEP = auto()  # value: nanoseconds
+    READ = auto()  # value: the size; data: the bytes, if they are few
+    WRITE = auto()
+    ALLOCATE = auto()  # value: the size
+    FREE = auto()
+    FAIL = auto()  # value: a Fault; data: a phrase in which {} stands for the address
+    UNLOAD = auto()
+    FORK = auto()  # value: 0 on entering the child, 1 back in the parent
+    ENTER = auto()  # a function that the snippet did not call itself
+    LEAVE = auto()  # a thread returns from the function that it was started on
+    HARDWARE = auto()  # value: the site; data: the call's frame, with its pointer `address` in
+    TURN = auto()  # the thread gets the baton, or times out while it has it
+    PREEMPT = auto()  # address: the place; value: the visit
+    CHOICE = auto()
+    AT_GATE = auto()  # value: a GateKind, for a thread that loses the baton at a gate
+    BLOCK = auto()  # at the gate that it last stood at
+    UNBLOCK = auto()
+    RACE = auto()  # value: the journal offset of the other access
+    LOCAL = auto()  # address is `value` bytes from the frame pointer at site `data`
+    POINTER = auto()  # likewise, for a local variable that holds `address`
+    STORAGE = auto()  # the thread's thread-local variables; value: their size
+    MOVE = auto()  # only within the root
+    STANDING = auto()  # of each thread after the root; address: whether it can run; value: state
+    PYTHON = auto()  # data: a note from the Python side
+
+
+# Each field of a named tuple is one 64-bit word.
+class Choice(NamedTuple):
+    thread: int
+    choice: int = 0
+
+
+class SleeperTouch(NamedTuple):
+    thread: int
+    cell: int  # 0 stands for everything
+    mask: int
+    writes: int
+
+
+class Segment(NamedTuple):
+    """Run the `ordinal`th thread of this name up to its `visits`th point at `place`."""
+
+    name: int
+    ordinal: int
+    place: int
+    visits: int  # or 0, to run it until it cannot go on
+    choices: int  # how many of the prefix's next entries are its choices
+
+
+class CodeLine(NamedTuple):
+    start: int
+    place: int
+    is_device: int
+
+
+class Race(NamedTuple):
+    earlier: int
+    later: int
+    is_data_race: bool  # both are C's own accesses
+
+
+class Move(NamedTuple):
+    """Followed by two words for each touch. moves.h says what they mean."""
+
+    thread: int
+    gate: int
+    needs: int
+    choice: int  # which of its `options` it took, such as the waiter that a signal woke
+    options: int
+    flags: int
+    touch_count: int
+
+    @property
+    def is_barrier(self) -> bool:
+        return bool(self.flags & MoveFlag.IS_BARRIER)
+
+
+class JournalEntry(NamedTuple):
+    """Followed by `frame_count` sites, innermost first, and by the data, padded to whole words."""
+
+    event: int
+    thread: int
+    address: int
+    value: int
+    in_python: int
+    depth: int
+    frame_count: int
+    data_bytes: int
+
+
 def _words(names: str) -> list[tuple[str, type[c_uint64]]]:
     return [(name, c_uint64) for name in names.split()]
 
 
+def _table(row: type[NamedTuple], count: int) -> type[Array[c_uint64]]:
+    """To C an array of structs. To Python plain words, which are quicker to copy."""
+    return type("Table", (c_uint64 * (len(row._fields) * count),), {"row": row, "rows": count})
+
+
 class Plan(Structure):
     _fields_ = (
-        *_words("seed depth expected_moves one_site_in"),
+        *_words("seed depth expected_moves one_site_in"),  # see strategy/pct.py
         *_words("steering features keeps_going keeps_journal allows_spurious_wake uses_python_api"),
-        *_words("root_length prefix_length sleeper_count segment_count promoted_count line_count"),
-        ("prefix", c_uint64 * (2 * MAX_MOVES)),
-        ("sleepers", c_uint64 * (4 * MAX_SLEEPER_TOUCHES)),
-        ("segments", c_uint64 * (5 * MAX_MOVES)),
-        ("promoted", c_uint64 * MAX_SITES),
-        ("lines", c_uint64 * (3 * MAX_SITES)),
+        *_words("root_length"),  # how much of the prefix a person chose, or 0
+        *_words("prefix_length sleeper_count segment_count promoted_count line_count"),
+        ("prefix", _table(Choice, MAX_MOVES)),
+        ("sleepers", _table(SleeperTouch, MAX_SLEEPER_TOUCHES)),
+        ("segments", _table(Segment, MAX_MOVES)),
+        ("promoted", c_uint64 * MAX_SITES),  # sorted: plain accesses that are scheduling points
+        ("lines", _table(CodeLine, MAX_SITES)),  # sorted
     )
 
 
 class Report(Structure):
     _fields_ = (
-        *_words("ending detail sightings segment cursor choices_end fault fault_site fault_move"),
+        *_words("ending detail sightings"),
+        *_words("segment cursor choices_end"),  # how far the plan has been followed
+        *_words("fault fault_site fault_move"),
         *_words("preemptions process heartbeat thread_count fork_count library_base"),
         *_words("move_count move_words race_count journal_bytes output_bytes frame_count"),
-        ("frames", c_uint64 * 48),
-        ("thread_names", c_uint64 * MAX_THREADS),
+        ("frames", c_uint64 * MAX_FRAMES),  # where it gave up
+        ("thread_names", c_uint64 * MAX_THREADS),  # hashes
         ("reason", c_char * 1024),
     )
 
@@ -91,11 +256,11 @@ class Report(Structure):
 class Exchange(Structure):
     _fields_ = (
         ("report", Report),
-        ("races", c_uint64 * (3 * 1024)),
-        ("output", c_uint8 * (1 << 14)),
+        ("races", _table(Race, MAX_RACES)),
+        ("output", c_uint8 * OUTPUT_BYTES),
         ("plan", Plan),
-        ("moves", c_uint64 * (1 << 21)),
-        ("journal", c_uint64 * (1 << 22)),
+        ("moves", c_uint64 * MOVE_WORDS),
+        ("journal", c_uint64 * (JOURNAL_BYTES // 8)),
     )
 
 

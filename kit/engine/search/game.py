@@ -9,12 +9,11 @@ from kit.engine.execute.executor import Executor
 from kit.engine.narrate import sentences
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.narrate import Narration
-from kit.engine.protocol.exchange import START_GATES, Ending, ThreadState
+from kit.engine.protocol.exchange import START_GATES, Choice, Ending, Move, ThreadState
 from kit.engine.search.replaying import confirm_run, narrate_run
 from kit.engine.search.shrink import Prefix
 from kit.engine.search.sweep import data_races, model_needed
 from kit.engine.strategy.dpor import DivergedError, Dpor
-from kit.engine.strategy.moves import Choice, Move
 from kit.trace.position import Option, Position, Standing
 from kit.trace.steps import Action, Effect, Trace, WaitKind
 

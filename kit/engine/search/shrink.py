@@ -5,8 +5,7 @@ from itertools import chain, groupby
 
 from kit.engine.execute.execution import Execution
 from kit.engine.execute.executor import Executor
-from kit.engine.protocol.exchange import MAX_MOVES, Ending, Sighting
-from kit.engine.strategy.moves import Choice
+from kit.engine.protocol.exchange import MAX_MOVES, Choice, Ending, Sighting
 
 # Counted in executions, so that the result does not depend on the machine's speed.
 _SHRINKING_BUDGET = 150

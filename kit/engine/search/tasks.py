@@ -5,8 +5,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from kit.base.errors import KitError
+from kit.engine.protocol.exchange import Choice
 from kit.engine.search.options import Options
-from kit.engine.strategy.moves import Choice
 from kit.program.subject import Subject
 from kit.trace.outcome import Outcome
 from kit.trace.position import Position

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import pytest
 
-from kit.engine.protocol.exchange import MoveFlag
+from kit.engine.protocol.exchange import Choice, MoveFlag
 from kit.engine.strategy.dpor import DivergedError, Dpor
-from kit.engine.strategy.moves import Choice
 
 LOCKS, SEMAPHORE, VARIABLES = (1, 2), 3, (4, 5, 6)
 

@@ -8,11 +8,11 @@ from types import FunctionType, GeneratorType
 from typing import Any
 
 from kit.engine.c.scheduler import not_modelled, scheduler
+from kit.engine.protocol.fields import BEGINS_ACCESS, LIST_BYTES
 from kit.engine.python.access import libraries, notes, pins, sharing, usage
 from kit.engine.python.access.calls import callee
 from kit.engine.python.access.places import Attribute, Item, Place, Variable, load_attribute
 from kit.engine.python.access.usage import ATOMS, CONTAINERS
-from kit.engine.python.rewrite.fields import BEGINS_ACCESS, LIST_BYTES
 
 __all__ = ["Attribute", "Item", "callee", "load_attribute"]
 

@@ -4,7 +4,7 @@ import ctypes
 import sys
 
 from kit.engine.c.scheduler import scheduler
-from kit.engine.python.rewrite.fields import OBJECT_BYTES, object_address
+from kit.engine.protocol.fields import OBJECT_BYTES, object_address
 
 pinned: dict[int, object] = {}
 owners: dict[int, int] = {}  # the id of an instance, by that of its `__dict__`

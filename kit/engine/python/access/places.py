@@ -8,10 +8,7 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 from kit.engine.c.scheduler import not_modelled, scheduler
-from kit.engine.python.access import sharing, usage
-from kit.engine.python.access.usage import ATOMS, C_DATA, CONTAINERS, Use
-from kit.engine.python.loading import sources
-from kit.engine.python.rewrite.fields import (
+from kit.engine.protocol.fields import (
     ALSO_IN_CLASSES,
     BEGINS_ACCESS,
     CHANGES,
@@ -19,6 +16,9 @@ from kit.engine.python.rewrite.fields import (
     WRITES,
     offset_of,
 )
+from kit.engine.python.access import sharing, usage
+from kit.engine.python.access.usage import ATOMS, C_DATA, CONTAINERS, Use
+from kit.engine.python.loading import sources
 
 _ABSENT = object()
 _WITHOUT_OWN_ATTRIBUTES = ATOMS | {tuple, frozenset, local, *CONTAINERS}

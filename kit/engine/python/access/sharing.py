@@ -10,15 +10,15 @@ from types import (
 )
 
 from kit.engine.c.scheduler import scheduler
-from kit.engine.python.access import notes, pins
-from kit.engine.python.access.usage import CLASSES, CONTAINERS, LIFETIMES, Model, Survey, Use, whole
-from kit.engine.python.loading import sources
-from kit.engine.python.rewrite.fields import (
+from kit.engine.protocol.fields import (
     BEGINS_ACCESS,
     CHANGES,
     IS_TOUCH,
     WRITES,
 )
+from kit.engine.python.access import notes, pins
+from kit.engine.python.access.usage import CLASSES, CONTAINERS, LIFETIMES, Model, Survey, Use, whole
+from kit.engine.python.loading import sources
 
 
 class Site:

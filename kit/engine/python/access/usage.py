@@ -20,16 +20,16 @@ from typing import Any
 from weakref import getweakrefcount
 
 from kit.engine.c.scheduler import not_modelled, scheduler
-from kit.engine.python.access import libraries
-from kit.engine.python.access.pins import owners, pin_used
-from kit.engine.python.loading import sources
-from kit.engine.python.rewrite.fields import (
+from kit.engine.protocol.fields import (
     LIST_BYTES,
     OBJECT_BYTES,
     SIZE,
     STATE,
     offset_of,
 )
+from kit.engine.python.access import libraries
+from kit.engine.python.access.pins import owners, pin_used
+from kit.engine.python.loading import sources
 from kit.program import users_code
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice, type(...)})

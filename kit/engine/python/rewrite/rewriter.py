@@ -9,7 +9,7 @@ import builtins
 import zlib
 from types import CodeType
 
-from kit.engine.python.rewrite.fields import offset_of
+from kit.engine.protocol.fields import offset_of
 from kit.engine.python.rewrite.scopes import SharedName, SharedNames
 
 HOOKS = "__kit__"

@@ -9,12 +9,12 @@ from types import CodeType
 from typing import Any
 
 from kit.engine.c.scheduler import scheduler
+from kit.engine.protocol import fields
 from kit.program.compile import cache
 
 # Whatever takes part in the working out is somewhere in these files.
-_VERSION = [
-    zlib.crc32(path.read_bytes()) for path in sorted(Path(__file__).parents[1].glob("*/*.py"))
-]
+_FILES = [Path(fields.__file__), *sorted(Path(__file__).parents[1].glob("*/*.py"))]
+_VERSION = [zlib.crc32(path.read_bytes()) for path in _FILES]
 
 
 def stored[T](work_out: Callable[..., T], *inputs: object) -> T:

@@ -6,7 +6,7 @@ thread is already waiting, so trying every order of the takers covers every way 
 
 from typing import Any
 
-from kit.engine.c.scheduler import NO_DEADLINE
+from kit.engine.protocol.exchange import NO_DEADLINE
 from kit.engine.python.stdlib.primitives import Primitive, subject
 
 HEAD, TAIL = range(2)  # cells

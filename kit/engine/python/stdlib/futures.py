@@ -7,7 +7,8 @@ from itertools import islice
 from types import GenericAlias
 from typing import Any
 
-from kit.engine.c.scheduler import DO_NOT_WAIT, scheduler
+from kit.engine.c.scheduler import scheduler
+from kit.engine.protocol.exchange import DO_NOT_WAIT
 from kit.engine.python.access import calls, hooks, notes, sharing, usage
 from kit.engine.python.access.failures import fail_with
 from kit.engine.python.access.sharing import Site

@@ -4,7 +4,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from kit.engine.c.scheduler import DO_NOT_WAIT, NO_DEADLINE, scheduler
+from kit.engine.c.scheduler import scheduler
+from kit.engine.protocol.exchange import DO_NOT_WAIT, NO_DEADLINE
 from kit.engine.python.access import calls, hooks, notes, sharing
 from kit.engine.python.access.sharing import Site
 from kit.engine.python.loading import sources

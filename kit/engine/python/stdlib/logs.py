@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from kit.engine.c.scheduler import NO_DEADLINE, not_modelled, scheduler
+from kit.engine.c.scheduler import not_modelled, scheduler
+from kit.engine.protocol.exchange import NO_DEADLINE
 from kit.engine.python.access import libraries, notes, sharing, usage, vocabulary
 from kit.engine.python.access.usage import Use
 from kit.engine.python.stdlib import process

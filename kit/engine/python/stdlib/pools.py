@@ -13,7 +13,8 @@ from itertools import count, islice
 from types import ModuleType
 from typing import Any
 
-from kit.engine.c.scheduler import NO_DEADLINE, scheduler
+from kit.engine.c.scheduler import scheduler
+from kit.engine.protocol.exchange import NO_DEADLINE
 from kit.engine.python.access import calls, hooks, vocabulary
 from kit.engine.python.access.failures import fail_with
 from kit.engine.python.access.sharing import Site

@@ -8,7 +8,8 @@ reordered. It waits at *latches*, which start closed and open once, for good.
 from itertools import count
 from typing import Any, NoReturn, Self
 
-from kit.engine.c.scheduler import DO_NOT_WAIT, NO_DEADLINE, nanoseconds, scheduler
+from kit.engine.c.scheduler import nanoseconds, scheduler
+from kit.engine.protocol.exchange import DO_NOT_WAIT, NO_DEADLINE
 from kit.engine.python.access import notes, sharing, usage
 
 TIMEOUT_MAX = 9223372036.0

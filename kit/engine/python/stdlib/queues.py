@@ -9,7 +9,8 @@ from itertools import takewhile
 from types import GenericAlias, ModuleType
 from typing import Any
 
-from kit.engine.c.scheduler import DO_NOT_WAIT, not_modelled, scheduler
+from kit.engine.c.scheduler import not_modelled, scheduler
+from kit.engine.protocol.exchange import DO_NOT_WAIT
 from kit.engine.python.access import vocabulary
 from kit.engine.python.stdlib import clock
 from kit.engine.python.stdlib.channels import DONE, FILLED, HEAD, LATCHES_PER_ITEM, TAIL, Channel

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from typing import Any
 
-from kit.engine.c.scheduler import DO_NOT_WAIT, NO_DEADLINE, scheduler
-from kit.engine.protocol.exchange import name_hash
+from kit.engine.c.scheduler import scheduler
+from kit.engine.protocol.exchange import DO_NOT_WAIT, NO_DEADLINE, name_hash
+from kit.engine.protocol.fields import CHANGES, IS_TOUCH, STATE, WRITES
 from kit.engine.python.access import calls, places, sharing, usage
 from kit.engine.python.access.failures import fail_with
 from kit.engine.python.access.sharing import Site
-from kit.engine.python.rewrite.fields import CHANGES, IS_TOUCH, STATE, WRITES
 from kit.engine.python.stdlib.locks import Event
 from kit.engine.python.stdlib.primitives import Primitive, begin_step, timeout_code
 

@@ -14,6 +14,7 @@ from kit.base.errors import KitError
 from kit.base.places import LessonFiles
 from kit.course.authoring.answers import grading_problems, samples, set_problems
 from kit.course.authoring.form import form_problems
+from kit.course.authoring.mutants.survey import survey
 from kit.course.authoring.stored import describe, execute, is_unscheduled, normalise, read
 from kit.course.incidents.incident import load_incident
 
@@ -34,6 +35,14 @@ def verify(lesson: LessonFiles) -> Iterator[Finding]:
     yield _attempt("the stored outputs", partial(_stale_outputs, lesson.notebook))
     for sample in known_answers:
         yield _attempt(sample.name, partial(grading_problems, sample, incident))
+
+
+def verify_scenarios(lesson: LessonFiles) -> Iterator[Finding]:
+    """Whether the exercise refuses answers that are nearly right. It grades dozens of them."""
+    try:
+        yield from survey(load_incident(lesson.folder), lesson.folder)
+    except KitError as error:
+        yield "the incident's files", [str(error)]
 
 
 def _attempt(subject: str, problems: Callable[[], list[str]]) -> Finding:

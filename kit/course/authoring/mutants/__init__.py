@@ -1,0 +1,1 @@
+"""Tests an exercise's scenarios with small changes to its right answers."""

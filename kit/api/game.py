@@ -7,9 +7,10 @@ from kit.base.errors import KitError
 from kit.engine.search import tasks
 from kit.engine.search.options import Options
 from kit.program.source.snippet import Snippet
-from kit.trace.outcome import ONE_CLEAN_RUN, Counterexample, Outcome
+from kit.trace.outcome import Outcome
 from kit.trace.position import Hint, Option, Position, Standing
 from kit.trace.verdict import Verdict
+from kit.view import commentary
 from kit.worker.worker import Worker
 
 _SEARCH = Options(keep_going=True, max_executions=2000)
@@ -46,19 +47,19 @@ class Game:
 
     def move(self, option: Option) -> None:
         if option not in self._standing(option.thread).options:
-            raise KitError(f"{option.thread} cannot {option.label} now.")
+            raise KitError(f"{option.thread} cannot {commentary.label(option)} now.")
         self._history.append((option.path, self._look(option.path)))
 
     def run_until_blocked(self, thread: str) -> None:
         """Counts as one move for `undo`. It stops short of any later timeout or open choice."""
         standing = self._standing(thread)
         if not standing.options:
-            raise KitError(f"{thread} {standing.reason}.")
+            raise KitError(f"{thread} {commentary.reason(standing)}.")
         for _ in range(_LONGEST_RUN):
             path = standing.options[0].path
             position = self._look(path)
             standing = next(each for each in position.threads if each.thread == thread)
-            choices = [each for each in standing.options if "spuriously" not in each.label]
+            choices = [each for each in standing.options if not each.wakes_spuriously]
             if standing.reason or len(choices) != 1:
                 break
         self._history.append((path, position))
@@ -81,15 +82,9 @@ class Game:
         return Hint(True, next((each for each in options if each.choice == found), None))
 
     def result(self) -> Result | None:
-        trace = self.position.trace
         if not self.position.is_over:
             return None
-        if trace.failure:
-            verdict, summary = trace.failure.verdict, trace.failure.message
-            outcome = Outcome(verdict, summary, 1, False, counterexamples=(Counterexample(trace),))
-        else:
-            outcome = Outcome(Verdict.INCONCLUSIVE, ONE_CLEAN_RUN, 1, False, example=trace)
-        return Result(outcome, self._replay_call)
+        return Result(Outcome.of_one_run(self.position.trace), self._replay_call)
 
     def close(self) -> None:
         """Ends the worker. Another starts if the game goes on."""

@@ -6,6 +6,7 @@ from typing import Literal
 from kit.trace.outcome import Outcome
 from kit.trace.steps import Trace
 from kit.trace.verdict import Verdict
+from kit.view import findings
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,7 +22,7 @@ class Result:
 
     @property
     def summary(self) -> str:
-        return self.outcome.summary
+        return findings.summary(self.outcome)
 
     @property
     def executions(self) -> int:
@@ -33,16 +34,21 @@ class Result:
 
     @property
     def assumptions(self) -> tuple[str, ...]:
-        return self.outcome.assumptions
+        return findings.assumptions(self.outcome)
 
     @property
     def coverage(self) -> str:
         """What was searched, as a sentence. Empty for a replay."""
-        return self.outcome.coverage
+        return findings.coverage(self.outcome)
 
     @property
     def races(self) -> tuple[str, ...]:
-        return self.outcome.races
+        return findings.races(self.outcome)
+
+    @property
+    def advice(self) -> str:
+        """On an option or a change that bears on the verdict. Often empty."""
+        return findings.ADVICE[self.outcome.advice]
 
     @property
     def failing(self) -> Literal["some", "every"] | None:
@@ -61,25 +67,14 @@ class Result:
     @property
     def failures(self) -> tuple["Result", ...]:
         """One result for each distinct failure. Without `keep_going` there is at most one."""
-        return tuple(
-            replace(
-                self,
-                outcome=replace(
-                    self.outcome,
-                    verdict=each.trace.failure.verdict,
-                    summary=each.trace.failure.message,
-                    failing="some" if self.failing == "some" else self._every_or_unknown(),
-                    counterexamples=(each,),
-                    advice=self.outcome.advice if each is self.outcome.counterexamples[0] else "",
-                ),
-            )
-            for each in self.outcome.counterexamples
-            if each.trace.failure
-        )
-
-    def _every_or_unknown(self) -> Literal["some", "every"] | None:
+        whole = self.outcome
+        results: list[Result] = []
         # That every schedule fails does not mean that each fails in this way.
-        return self.failing if len(self.outcome.counterexamples) == 1 else None
+        failing = None if whole.failing == "every" and len(whole.failures) > 1 else whole.failing
+        for found, failure in zip(whole.counterexamples, whole.failures, strict=True):
+            one = replace(whole, verdict=failure.verdict, failing=failing, counterexamples=(found,))
+            results.append(replace(self, outcome=replace(one, advice=None) if results else one))
+        return tuple(results)
 
     def assert_passed(self) -> None:
         """For a regression test: fail with the whole report, unless the verdict is `passed`."""

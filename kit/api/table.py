@@ -1,7 +1,6 @@
 """What a comparison found, and whether that is what the variants declare."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from kit.program.source.snippet import Snippet
 from kit.trace.outcome import Outcome
 from kit.trace.steps import Failure
 from kit.trace.verdict import Verdict
+from kit.view.findings import failure_account, summary
 from kit.view.markup import ALARM_TINT, AMBER_TINT, BLUE_TINT, MONO, RULE, element, escape
 from kit.view.wording import printable
 
@@ -93,23 +93,19 @@ class Table:
             declared = dict(expectations).get(scenario)
             found = ", ".join(filter(None, (outcome.verdict.value, outcome.failing)))
             # A declaration names one verdict, so another kind of failure beside it is news.
-            others = {failure.verdict.value for failure in _failures(outcome)} - {outcome.verdict}
+            others = {failure.verdict.value for failure in outcome.failures} - {outcome.verdict}
             found += "".join(f", also {other}" for other in sorted(others))
             if found != declared or outcome.verdict is Verdict.INCONCLUSIVE:
                 claim = f'declared "{declared}"' if declared else "nothing is declared"
-                yield f'{variant} under {scenario}: {claim}, but found "{found}". {outcome.summary}'
+                yield f'{variant} under {scenario}: {claim}, but found "{found}". {result.summary}'
 
 
 def _quoted(name: str) -> str:
     return json.dumps(name, ensure_ascii=False)
 
 
-def _failures(outcome: Outcome) -> list[Failure]:
-    return [each.trace.failure for each in outcome.counterexamples if each.trace.failure]
-
-
 def _headline(outcome: Outcome) -> str:
-    verdicts = dict.fromkeys([outcome.verdict, *(each.verdict for each in _failures(outcome))])
+    verdicts = dict.fromkeys([outcome.verdict, *(each.verdict for each in outcome.failures)])
     return " or ".join(verdicts) + _HOW_OFTEN[outcome.failing]
 
 
@@ -120,19 +116,17 @@ def _effort(outcome: Outcome) -> str:
 def _details(outcome: Outcome) -> Iterator[str]:
     """Each distinct failure, or why there is no verdict."""
     if outcome.verdict is Verdict.INCONCLUSIVE:
-        yield outcome.summary
-    briefs = list(dict.fromkeys(map(_brief, _failures(outcome))))
+        yield summary(outcome)
+    briefs = list(dict.fromkeys(map(_brief, outcome.failures)))
     if len(briefs) > _MOST_BULLETS:
         briefs[_MOST_BULLETS - 1 :] = [f"and {len(briefs) - _MOST_BULLETS + 1} more"]
     yield from briefs
 
 
 def _brief(failure: Failure) -> str:
-    """The message less the verdict, which the headline gives, and less a long aside."""
-    message = re.sub(r"^[\w -]+: ", "", failure.message)
-    if len(message) > _BRIEF_LENGTH:
-        message = re.sub(r"` \(.*\)", "`", message)
-    return shorten(message, 2 * _BRIEF_LENGTH)
+    """The headline gives the verdict, and a check's message is shown only if there is room."""
+    has_room = len(failure_account(failure)) <= _BRIEF_LENGTH
+    return shorten(failure_account(failure, with_message=has_room), 2 * _BRIEF_LENGTH)
 
 
 def _unbroken(text: str) -> str:

@@ -94,7 +94,7 @@ def _as_json(result: Result) -> str:
     match = _match(result)
     named = {"pattern": match and match.pattern.slug, "lesson": match and match.lesson_name}
     fields = ("verdict", "summary", "executions", "complete", "assumptions", "schedule", "races")
-    found = {name: getattr(result.outcome, name) for name in (*fields, "advice")}
+    found = {name: getattr(result, name) for name in (*fields, "advice")}
     return json.dumps({"format": 1} | found | named)
 
 

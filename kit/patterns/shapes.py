@@ -4,17 +4,15 @@ A wrong name sends a reviewer the wrong way, so each rule asks for positive evid
 knows a name that a program's author chose.
 """
 
-import re
 from dataclasses import dataclass
 
-from kit.patterns.shapes_calls import is_destructor
-from kit.patterns.shapes_run import LOADER, Run
+from kit.patterns.run import Run
+from kit.patterns.syntax import is_destructor
 from kit.trace.cycles import first_cycle
 from kit.trace.source import Stack
-from kit.trace.steps import Action, Failure, Hold, Trace, Wait, WaitKind
+from kit.trace.steps import Action, Complaint, Failure, Flaw, Trace, Wait, WaitKind
 from kit.trace.verdict import Verdict
-
-_HIDDEN_LOCK = re.compile(rf"the GIL|{LOADER}|the .*\bguard\b.*")
+from kit.view.wording import verb
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ def shape_of(trace: Trace) -> Shape | None:
 def _self_wait(run: Run, wait: Wait) -> Shape | None:
     if wait.kind is not WaitKind.LOCK:
         return None
-    if _HIDDEN_LOCK.fullmatch(wait.target):
+    if wait.hidden:
         return Shape("hidden-locks", f"{wait.thread} waits for {wait.target}, which it holds")
     frames, lock_line = run.frames_under_lock(wait.thread, wait.target, wait.stack)
     if run.reenters_by_retry(frames, lock_line):
@@ -66,7 +64,7 @@ def _cycle(run: Run, cycle: list[Wait]) -> Shape | None:
         if shape := _stuck_destructor(run, wait):
             return shape
     for wait in cycle:
-        if _HIDDEN_LOCK.fullmatch(wait.target):
+        if wait.hidden:
             return Shape("hidden-locks", f"the cycle of waits runs through {wait.target}")
     if all(wait.kind is WaitKind.LOCK for wait in cycle):
         return Shape("lock-order", "each thread in the cycle holds a lock that the next one wants")
@@ -102,7 +100,7 @@ def _lost_wakeup(run: Run, wait: Wait) -> Shape | None:
     for target, read in latest.items():
         # The check may be in a helper, or in a predicate that the wait itself calls.
         is_its_check = sleep.stack[0] in read.stack or any(
-            map(run.calls.is_conditional, read.stack)
+            map(run.syntax.is_conditional, read.stack)
         )
         if (
             is_its_check
@@ -116,8 +114,8 @@ def _lost_wakeup(run: Run, wait: Wait) -> Shape | None:
                 "lost-wakeup",
                 f"the signal came after {wait.thread} had checked {target}, and before it slept",
             )
-    is_unchecked = not any(map(run.calls.is_conditional, sleep.stack))
-    if is_unchecked and awake_since < 0 and run.calls.is_bare_wait(sleep.stack[0]):
+    is_unchecked = not any(map(run.syntax.is_conditional, sleep.stack))
+    if is_unchecked and awake_since < 0 and run.syntax.is_bare_wait(sleep.stack[0]):
         return Shape("lost-wakeup", f"the signal came first, and {wait.thread} waits with no check")
     return None
 
@@ -137,7 +135,7 @@ def _stuck_destructor(run: Run, wait: Wait) -> Shape | None:
 
 def _asleep_on_hidden_lock(run: Run, wait: Wait) -> Shape | None:
     sleepers = {each.thread for each in run.waits if each.holder is None}
-    if _HIDDEN_LOCK.fullmatch(wait.target) and wait.holder in sleepers:
+    if wait.hidden and wait.holder in sleepers:
         return Shape(
             "hidden-locks", f"{wait.holder} waits holding {wait.target}, which {wait.thread} needs"
         )
@@ -149,17 +147,15 @@ def _nested_poll(run: Run, wait: Wait) -> Shape | None:
     if wait.kind is not WaitKind.SPIN or not busy:
         return None
     lock = busy.effect.target
-    if Hold(lock, wait.thread) not in run.trace.steps[-1].held:
+    if lock not in run.trace.steps[-1].locks_of(wait.thread):
         return None
     frames, lock_line = run.frames_under_lock(wait.thread, lock, busy.stack)
     return _reentry(frames, lock) if run.reenters_by_retry(frames, lock_line) else None
 
 
 def _late_notify(run: Run, failure: Failure) -> Shape | None:
-    is_gone = failure.verdict is Verdict.USE_AFTER_FREE or (
-        failure.verdict is Verdict.MISUSE and "destroyed" in failure.message
-    )
-    if not is_gone or not failure.stack or not run.calls.is_notification(failure.stack[0]):
+    is_gone = isinstance(failure.how, Complaint) and failure.how.flaw in (Flaw.GONE, Flaw.DESTROYED)
+    if not is_gone or not failure.stack or not run.syntax.is_notification(failure.stack[0]):
         return None
     # The owner must have left because of what the notifier wrote.
     for write in run.all(Action.WRITE, by=failure.thread):
@@ -184,8 +180,8 @@ def _outlived(run: Run, failure: Failure) -> Shape | None:
     what = end.effect.target
     made = run.last(Action.ALLOCATE, on=what)
     # A block that the thread found through a shared pointer may just have been replaced.
-    values = (read.effect.value or "" for read in run.all(Action.READ, by=failure.thread))
-    was_looked_up = any(value == what or value.endswith(" block") for value in values)
+    reads = run.all(Action.READ, by=failure.thread)
+    was_looked_up = any(read.effect.points_to == what for read in reads)
     is_abandoned = (
         made is not None
         and made.index < spawn.index
@@ -200,7 +196,7 @@ def _outlived(run: Run, failure: Failure) -> Shape | None:
     if is_abandoned or is_teardown:
         return Shape(
             "outliving-threads",
-            f"{end.thread} {end.effect.action} {what}, though {failure.thread} has not ended",
+            f"{end.thread} {verb(end.effect.action)} {what}, though {failure.thread} has not ended",
         )
     return None
 

@@ -1,1 +1,1 @@
-"""Plain immutable data that every other part reads: steps, traces, schedules and verdicts."""
+"""Immutable, typed data that every other part reads: traces, schedules and outcomes."""

@@ -1,12 +1,61 @@
 """What a search or a replay found."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Literal
 
-from kit.trace.steps import Parting, Trace
+from kit.trace.steps import Failure, Parting, Race, Trace
 from kit.trace.verdict import Verdict
 
-ONE_CLEAN_RUN = "Inconclusive: this schedule does not fail, which says nothing about the others."
+
+class Obstacle(Enum):
+    EXECUTIONS = auto()  # their budget is used up; detail: that budget
+    SECONDS = auto()  # likewise
+    GAVE_UP = auto()  # detail: the model's own words, which go on from "the program"
+    UNSEEN_CODE = auto()  # detail: that code, and its line
+    DIVERGED = auto()
+    NO_END = auto()
+    NOT_REPLAYED = auto()
+    ONE_RUN = auto()
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why an outcome is inconclusive."""
+
+    obstacle: Obstacle
+    detail: str | float = ""
+
+
+class Assumption(Enum):
+    THIS_PROGRAM = auto()
+    SEQUENTIAL_CONSISTENCY = auto()
+    NO_STALE_VALUES = auto()
+    ALLOCATION = auto()
+    ATOMIC_CALLS = auto()
+    LENT_MEMORY = auto()
+    PYTHON_API = auto()
+    ONE_SPURIOUS_WAKE = auto()
+    ONE_SPURIOUS_EVENT = auto()
+    SEEDED_RANDOM = auto()
+    PROCESSOR_COUNT = auto()
+    IDLE_LOOP = auto()
+    LATE_TIMEOUTS = auto()
+    VIRTUAL_TIME = auto()
+    FAIRNESS = auto()
+
+
+class Advice(Enum):
+    FEWER_STEPS = auto()
+    EARLY_TIMEOUT = auto()
+    LATE_TIMEOUT = auto()
+
+
+@dataclass(frozen=True)
+class Coverage:
+    threads: int
+    samples: int  # how many of the executions were random
+    is_complete: bool
 
 
 @dataclass(frozen=True)
@@ -21,20 +70,34 @@ class Counterexample:
 @dataclass(frozen=True)
 class Outcome:
     verdict: Verdict
-    summary: str  # one sentence
     executions: int  # all that the search started, abandoned ones included
     complete: bool  # every schedule was covered
-    assumptions: tuple[str, ...] = ()  # what the model cannot see, a sentence each
-    coverage: str = ""  # what was searched, as a sentence; empty for a replay
+    doubt: Doubt | None = None
+    assumptions: tuple[Assumption, ...] = ()
+    coverage: Coverage | None = None  # None for a replay
     failing: Literal["some", "every"] | None = None  # None where that is not known
     counterexamples: tuple[Counterexample, ...] = ()  # one per distinct failure, `verdict`'s first
     example: Trace | None = None  # a run that did not fail, when there is no counterexample
-    races: tuple[str, ...] = ()  # data races in C, a sentence each
-    advice: str = ""  # on an option or a change that bears on the verdict
+    races: tuple[Race, ...] = ()
+    advice: Advice | None = None
+
+    @classmethod
+    def of_one_run(cls, trace: Trace, doubt: Doubt | None = None) -> "Outcome":
+        if trace.failure:
+            return cls(trace.failure.verdict, 1, False, counterexamples=(Counterexample(trace),))
+        return cls(Verdict.INCONCLUSIVE, 1, False, doubt or Doubt(Obstacle.ONE_RUN), example=trace)
+
+    @property
+    def failures(self) -> list[Failure]:
+        return [each.trace.failure for each in self.counterexamples if each.trace.failure]
 
     @property
     def trace(self) -> Trace | None:
         return self.counterexamples[0].trace if self.counterexamples else self.example
+
+    @property
+    def parting(self) -> Parting | None:
+        return self.counterexamples[0].parting if self.counterexamples else None
 
     @property
     def schedule(self) -> str | None:

@@ -1,27 +1,41 @@
 """Where an execution stands while a person is its scheduler."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from kit.trace.source import Stack
-from kit.trace.steps import Trace
+from kit.trace.steps import Effect, Trace, Wait
 
 
 @dataclass(frozen=True)
 class Option:
-    """A move that can be made now. `label` says what it does, as in "lock mutex_"."""
+    """A move that can be made now."""
 
     thread: str
-    label: str
+    effect: Effect | None  # its first, which gives nothing away about what follows
+    wakes_spuriously: bool
     stack: Stack
     path: tuple[tuple[int, int], ...]  # every move from the start up to and including this one
     choice: tuple[int, int]  # the thread's number, and which way an open choice goes
+
+
+class Halt(Enum):
+    UNSTARTED = auto()
+    ENDED = auto()
+    EXITING = auto()
+    ELSEWHERE = auto()  # on the other side of a fork
+    # Once the game is over:
+    FAILED = auto()
+    VANISHED = auto()
+    STOPPED = auto()
+    NEVER_RAN = auto()
 
 
 @dataclass(frozen=True)
 class Standing:
     thread: str
     options: tuple[Option, ...]
-    reason: str = ""  # why it has none, or why moving it would get it no further
+    reason: Wait | Halt | None  # why it has none, or why moving it would get it no further
 
 
 @dataclass(frozen=True)

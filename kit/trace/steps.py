@@ -1,44 +1,69 @@
-"""One recorded execution, in the program's own names."""
+"""One recorded execution, in the program's own names.
+
+Names, values and a model's remarks are text to show. Whatever code has to ask is a typed field.
+"""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, auto
 
 from kit.trace.source import Source, Stack
 from kit.trace.verdict import Verdict
 
 
-class Action(StrEnum):
-    """Each value is the verb in "<thread> <verb> <target>"."""
+class Action(Enum):
+    SPAWN = auto()  # target: the new thread
+    END = auto()
+    JOIN = auto()  # target: the thread that ended
+    BEGIN_EXIT = auto()  # the exit handlers run next
+    EXIT = auto()  # of the whole program
+    LOCK = auto()
+    UNLOCK = auto()
+    FIND_BUSY = auto()  # a trylock or a non-blocking acquire
+    BLOCK = auto()  # the step's `waits` say more
+    WAIT = auto()  # joins a condition's queue
+    WAKE = auto()
+    TIME_OUT = auto()
+    SIGNAL = auto()
+    POST = auto()  # a semaphore
+    SET = auto()  # an event
+    CLEAR = auto()
+    PASS = auto()  # an event that is set, a semaphore, a barrier
+    SLEEP = auto()  # value: for how long
+    READ = auto()  # value: what it saw
+    WRITE = auto()  # value: what is there afterwards
+    ALLOCATE = auto()
+    FREE = auto()
+    CALL = auto()  # from Python into C; target: the call, as in "retire_id(0)"
+    ENTER = auto()  # a C function that neither the scenario nor the snippet called directly
+    RETURN = auto()  # back into Python; value: the result, or None
+    UNLOAD = auto()
+    FORK = auto()  # the thread goes on as the child
+    RESUME = auto()  # in the parent: the threads that vanished in the child are back
+    VANISH = auto()  # its locks stay held
+    FAIL = auto()  # the trace's `failure` says how
+    # These are seen only as what a failing thread attempted.
+    USE = auto()
+    INITIALISE = auto()
+    DESTROY = auto()
+    RUN = auto()  # a library's code
 
-    SPAWN = "starts"  # target: the new thread
-    END = "ends"
-    JOIN = "joins"  # target: the thread that ended
-    EXIT = "exits"  # the whole program; value: its status
-    LOCK = "locks"
-    UNLOCK = "unlocks"
-    FIND_BUSY = "fails to take"  # a trylock or a non-blocking acquire
-    BLOCK = "has to wait for"  # the step's `waits` say more
-    WAIT = "waits on"  # joins a condition's queue
-    WAKE = "wakes from"  # value: "spuriously", or None
-    TIME_OUT = "times out on"
-    SIGNAL = "signals"  # value: the threads woken, or None if nobody waited
-    POST = "posts"  # a semaphore
-    SET = "sets"  # an event
-    CLEAR = "clears"
-    PASS = "gets past"  # an event that is set, a semaphore, a barrier
-    SLEEP = "sleeps"  # value: for how long
-    READ = "reads"  # value: what it saw
-    WRITE = "writes"  # value: what is there afterwards
-    ALLOCATE = "allocates"
-    FREE = "frees"
-    CALL = "calls"  # from Python into C; target: the call, as in "retire_id(0)"
-    ENTER = "enters"  # a C function that neither the scenario nor the snippet called directly
-    RETURN = "returns from"  # back into Python; value: the result, or None
-    UNLOAD = "unloads"
-    FORK = "forks, and goes on as the child"
-    RESUME = "goes on in the parent"  # the threads that vanished in the child are back
-    VANISH = "vanishes"  # killed at exit, or absent from a forked child; its locks stay held
-    FAIL = "fails"  # the trace's `failure` says how
+
+class Manner(Enum):
+    FOR_READING = auto()  # LOCK
+    SPURIOUSLY = auto()  # WAKE
+    SPINNING = auto()  # BLOCK
+    TO_END = auto()  # BLOCK, on the loader lock that an ending thread needs
+    IN_VAIN = auto()  # CALL, of hardware that it leaves as it was
+    KILLED = auto()  # VANISH, at the exit
+    NOT_COPIED = auto()  # VANISH, in a forked child
+
+
+class HiddenLock(Enum):
+    """A lock that no line of the program declares."""
+
+    GIL = auto()
+    LOADER = auto()
+    GUARD = auto()  # of a C++ local static
 
 
 @dataclass(frozen=True)
@@ -46,14 +71,19 @@ class Effect:
     action: Action
     target: str = ""
     value: str | None = None
+    manner: Manner | None = None
+    hidden: HiddenLock | None = None
+    outer_holds: int = 0  # of a lock that the thread has more than once
+    woken: tuple[str, ...] = ()  # by a signal
+    points_to: str | None = None  # the heap block that `value` is a pointer to
 
 
-class WaitKind(StrEnum):
-    LOCK = "lock"  # any lock with an owner, the GIL and the loader lock included
-    JOIN = "join"
-    CONDITION = "condition"
-    EVENT = "event"  # also a semaphore or a barrier: nobody in particular must act
-    SPIN = "spin"  # loops until `target` changes
+class WaitKind(Enum):
+    LOCK = auto()  # any lock with an owner
+    JOIN = auto()
+    CONDITION = auto()
+    EVENT = auto()  # also a semaphore or a barrier: nobody in particular must act
+    SPIN = auto()  # loops until `target` changes
 
 
 @dataclass(frozen=True)
@@ -65,12 +95,19 @@ class Wait:
     target: str
     holder: str | None
     stack: Stack
+    hidden: HiddenLock | None = None
+    watched: tuple[str, ...] = ()  # by a spin: each of the things that `target` names together
+
+    @property
+    def is_to_end(self) -> bool:
+        return self.hidden is HiddenLock.LOADER and not self.stack
 
 
 @dataclass(frozen=True)
 class Hold:
     lock: str
     thread: str
+    hidden: HiddenLock | None = None
 
 
 @dataclass(frozen=True)
@@ -83,19 +120,86 @@ class Step:
     held: tuple[Hold, ...] = ()
     waits: tuple[Wait, ...] = ()
 
+    def does(self, *actions: Action) -> bool:
+        return any(effect.action in actions for effect in self.effects)
+
+    def locks_of(self, thread: str | None) -> list[str]:
+        return [hold.lock for hold in self.held if hold.thread == thread]
+
+    def wait_of(self, thread: str | None) -> Wait | None:
+        return next((wait for wait in self.waits if wait.thread == thread), None)
+
+
+class Flaw(Enum):
+    """What is wrong with the memory or the lock at which a thread fails."""
+
+    GONE = auto()  # freed or unloaded
+    DESTROYED = auto()
+    INVALID = auto()  # never initialised, or never allocated
+    NOT_HELD = auto()
+    IN_USE = auto()
+    WRONG_MUTEX = auto()
+
+
+@dataclass(frozen=True)
+class Complaint:
+    """A crash, a misuse or an uncaught exception. `words` are the model's, as in "aborts"."""
+
+    words: str
+    attempt: Action | None = None  # on the failure's target
+    flaw: Flaw | None = None
+
+
+@dataclass(frozen=True)
+class FailedCheck:
+    condition: str  # as code
+    message: str = ""
+    expression: str = ""  # that gave the message, unless that was written as text
+
+
+def place_of(stack: Stack) -> str:
+    """Empty outside the user's code."""
+    return str(stack[0]) if stack else ""
+
+
+@dataclass(frozen=True)
+class Access:
+    thread: str
+    action: Action
+    place: str
+
+
+@dataclass(frozen=True)
+class Race:
+    target: str
+    earlier: Access
+    later: Access
+
+
+@dataclass(frozen=True)
+class Stuck:
+    wait: Wait  # with no stack, since a hang is the same one wherever the threads stand
+    is_holder_stuck: bool
+    holders: int
+
+
+@dataclass(frozen=True)
+class Standstill:
+    culprits: tuple[Stuck, ...]  # the wait cycle, or else those who do more than join
+    vanished: tuple[tuple[str, Manner], ...]
+
 
 @dataclass(frozen=True)
 class Failure:
     """How a trace ends badly. It happens in the last step.
 
-    `message` is one sentence that names the thread and the place. `thread` is None for a deadlock
-    or a livelock, which the last step's `waits` explain. `target` is the memory or lock at fault,
-    if there is one. `cause` indexes the earlier step to look at first: the free, the other half of
-    a race, or a write that the failing thread read, which may be blameless.
+    `thread` is None for a standstill. `target` is the memory or lock at fault, if there is one.
+    `cause` indexes the earlier step to look at first: the free, the other half of a race, or a
+    write that the failing thread read, which may be blameless.
     """
 
     verdict: Verdict
-    message: str
+    how: Complaint | FailedCheck | Race | Standstill
     thread: str | None = None
     stack: Stack = ()
     target: str | None = None

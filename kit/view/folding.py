@@ -3,8 +3,7 @@
 from itertools import groupby
 
 from kit.trace.steps import Action, Parting, Trace
-from kit.view.landmarks import accesses_to_target, landmarks
-from kit.view.milestones import milestone
+from kit.view.landmarks import accesses_to_target, landmarks, milestone
 
 _SHORT_TRACE = 60  # up to this many steps, only repeats are folded
 _LONGEST_LOOP = 12

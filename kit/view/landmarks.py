@@ -2,8 +2,17 @@
 
 from enum import StrEnum
 
-from kit.trace.steps import Action, Parting, Trace
+from kit.trace.steps import Action, Parting, Step, Trace
 from kit.trace.verdict import Verdict
+
+_MILESTONES = {
+    Action.FORK: "fork",
+    Action.RESUME: "back in the parent",
+    Action.BEGIN_EXIT: "exit begins",
+    Action.EXIT: "exit",
+    Action.UNLOAD: "unloaded",
+    Action.TIME_OUT: "timeout",
+}
 
 
 class Landmark(StrEnum):
@@ -24,7 +33,7 @@ def lead(trace: Trace) -> tuple[Landmark, int] | None:
         return Landmark.RACER, failure.cause
     if failure.verdict is Verdict.USE_AFTER_FREE:
         return Landmark.CAUSE, failure.cause
-    is_write = any(each.action is Action.WRITE for each in trace.steps[failure.cause].effects)
+    is_write = trace.steps[failure.cause].does(Action.WRITE)
     return (Landmark.SEEN, failure.cause) if is_write else None
 
 
@@ -44,6 +53,11 @@ def landmarks(trace: Trace, parting: Parting | None) -> dict[Landmark, int]:
 
 def landmarks_at(trace: Trace, parting: Parting | None, index: int) -> tuple[Landmark, ...]:
     return tuple(mark for mark, step in landmarks(trace, parting).items() if step == index)
+
+
+def milestone(step: Step) -> str | None:
+    """The name of a step that changes the rules for what follows."""
+    return next(filter(None, (_MILESTONES.get(effect.action) for effect in step.effects)), None)
 
 
 def fault_target(trace: Trace) -> str | None:

@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from kit.trace.source import Stack
-from kit.trace.steps import Action, Step, Trace, Wait
+from kit.trace.steps import Action, Manner, Step, Trace, Wait
 from kit.view import wording
 from kit.view.fields import effects_by_field, is_aggregate
 from kit.view.landmarks import is_part
-
-FREED = "freed"
 
 
 @dataclass(frozen=True)
@@ -17,6 +15,7 @@ class Value:
     now: str
     before: str | None  # what the last write replaced, if that was seen
     written_at: int | None
+    is_freed: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,10 +27,6 @@ class Moment:
     ended: frozenset[str]  # vanished threads too
     values: Mapping[str, Value]
     vanished: Mapping[str, str] = field(default_factory=dict)  # how, as in "killed by the exit"
-    purposes: Mapping[str, str] = field(default_factory=dict)  # of waits outside the user's code
-
-    def wait_of(self, thread: str) -> Wait | None:
-        return next((wait for wait in self.step.waits if wait.thread == thread), None)
 
     def fate(self, thread: str) -> str | None:
         if thread in self.vanished:
@@ -39,7 +34,7 @@ class Moment:
         return "has ended" if thread in self.ended else None
 
     def wait_phrase(self, wait: Wait) -> str:
-        purpose = None if wait.stack else self.purposes.get(wait.thread)
+        purpose = wording.MANNERS[Manner.TO_END] if wait.is_to_end else ""
         return wording.wait_phrase(wait, self.fate(wait.holder or ""), purpose)
 
 
@@ -48,7 +43,6 @@ def moments(trace: Trace, indices: list[int]) -> list[Moment]:
     stacks: dict[str, Stack] = {}
     ended: frozenset[str] = frozenset()
     vanished: dict[str, str] = {}
-    purposes: dict[str, str] = {}
     values: dict[str, Value] = {}
     parents = []
     found = []
@@ -63,15 +57,13 @@ def moments(trace: Trace, indices: list[int]) -> list[Moment]:
             if effect.action in (Action.END, Action.VANISH):
                 ended |= {step.thread}
             if effect.action is Action.VANISH:
-                vanished = vanished | {step.thread: effect.value or "removed"}
-            elif effect.action is Action.BLOCK:
-                purposes = purposes | {step.thread: effect.value or ""}
+                vanished = vanished | {step.thread: wording.MANNERS[effect.manner]}
             elif effect.action is Action.FORK:
                 parents.append((ended, vanished, dict(values)))
             elif effect.action is Action.RESUME and parents:
                 ended, vanished, values = parents.pop()
         if index in wanted:
-            state = dict(stacks), ended, dict(values), vanished, purposes
+            state = dict(stacks), ended, dict(values), vanished
             found.append(Moment(index, step, bool(failure), *state))
     return found
 
@@ -88,7 +80,7 @@ def _update(values: dict[str, Value], step: Step, index: int) -> None:
             for part in [known for known in values if _is_in_block(known, name)]:
                 before = values.pop(part).now
                 if effect.action is Action.FREE:
-                    values[part] = Value(FREED, before, index)
+                    values[part] = Value("freed", before, index, is_freed=True)
         elif effect.value is None:
             continue
         elif effect.action is Action.WRITE:
@@ -98,5 +90,7 @@ def _update(values: dict[str, Value], step: Step, index: int) -> None:
                 if inside or (is_part(name, known) and is_aggregate(value.now)):
                     del values[known]
             values[name] = Value(effect.value, old.now if old else None, index)
-        elif effect.action is Action.READ and (not old or old.now not in (effect.value, FREED)):
+        elif effect.action is Action.READ and not (
+            old and (old.is_freed or old.now == effect.value)
+        ):
             values[name] = Value(effect.value, None, None)

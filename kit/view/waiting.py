@@ -1,7 +1,7 @@
 """Questions about the wait-for graph at one step."""
 
 from kit.trace.cycles import cycles
-from kit.trace.steps import Action, Hold, Trace, Wait, WaitKind
+from kit.trace.steps import Action, Trace, Wait, WaitKind, place_of
 from kit.view import wording
 from kit.view.moments import moments
 
@@ -17,16 +17,12 @@ def wait_sentences(trace: Trace) -> list[str]:
     in_cycle = [wait for cycle in cycles(waits) for wait in cycle]
     sentences = []
     for wait in in_cycle + [wait for wait in waits if wait not in in_cycle]:
-        where = f", at {wording.place(wait.stack)}" if wait.stack else ""
+        where = f", at {place_of(wait.stack)}" if wait.stack else ""
         note = " (in the cycle)" if wait in in_cycle and len(in_cycle) < len(waits) else ""
         sentence = f"{wait.thread} {end.wait_phrase(wait)}{where}{note}."
         telling = wait in in_cycle or wait.kind is WaitKind.SPIN
         sentences.append(sentence + (_history(trace, wait) if telling else ""))
-    vanishings = {
-        step.thread: index
-        for index, step in enumerate(trace.steps)
-        if any(effect.action is Action.VANISH for effect in step.effects)
-    }
+    vanishings = {step.thread: n for n, step in enumerate(trace.steps) if step.does(Action.VANISH)}
     gone = (f"{name} {end.fate(name)}, in step {vanishings[name] + 1}." for name in end.vanished)
     return [*sentences, *gone]
 
@@ -35,14 +31,10 @@ def waits_for_itself(wait: Wait) -> bool:
     return wait.kind is WaitKind.LOCK and wait.holder == wait.thread
 
 
-def held_at_the_end(trace: Trace, thread: str) -> list[str]:
-    return [hold.lock for hold in trace.steps[-1].held if hold.thread == thread]
-
-
 def taken_at(trace: Trace, lock: str, thread: str) -> int:
     """The step since which `thread` has held a lock that it holds at the end."""
-    hold, since = Hold(lock, thread), len(trace.steps) - 1
-    while since and hold in trace.steps[since - 1].held:
+    since = len(trace.steps) - 1
+    while since and lock in trace.steps[since - 1].locks_of(thread):
         since -= 1
     return since
 
@@ -57,7 +49,7 @@ def _history(trace: Trace, wait: Wait) -> str:
         since = taken_at(trace, wait.target, wait.thread)
         if stack := trace.steps[since].stack:
             history += f" It took the lock in step {since + 1}, at {stack[0]}."
-    held = held_at_the_end(trace, wait.thread)
+    held = trace.steps[-1].locks_of(wait.thread)
     if wait.kind is WaitKind.SPIN and held:
         history += f" It holds {wording.listing(held)}."
     return history

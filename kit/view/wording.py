@@ -1,4 +1,4 @@
-"""The sentences that the report and the animation share. All of them are plain text."""
+"""The words for steps and waits that the report, the animation and the game share. Plain text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,11 +6,67 @@ from itertools import groupby
 
 from kit.base.words import shorten
 from kit.trace.source import Stack
-from kit.trace.steps import Action, Effect, Parting, Step, Trace, Wait, WaitKind
+from kit.trace.steps import Action, Effect, HiddenLock, Manner, Parting, Step, Trace, Wait, WaitKind
 from kit.view.landmarks import fault_target
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _FOR_THE_GIL = {Action.LOCK: "takes", Action.UNLOCK: "releases"}
+# As in "main locks m", and as on a button: "lock m".
+_VERBS = {
+    Action.SPAWN: ("starts", "start"),
+    Action.END: ("ends", "end"),
+    Action.JOIN: ("joins", "join"),
+    Action.BEGIN_EXIT: ("calls exit()", "call exit()"),
+    Action.EXIT: ("exits", "exit"),
+    Action.LOCK: ("locks", "lock"),
+    Action.UNLOCK: ("unlocks", "unlock"),
+    Action.FIND_BUSY: ("fails to take", "try to take"),
+    Action.BLOCK: ("has to wait for", "go on to"),
+    Action.WAIT: ("waits on", "wait on"),
+    Action.WAKE: ("wakes from", "wake from"),
+    Action.TIME_OUT: ("times out on", "time out on"),
+    Action.SIGNAL: ("signals", "signal"),
+    Action.POST: ("posts", "post"),
+    Action.SET: ("sets", "set"),
+    Action.CLEAR: ("clears", "clear"),
+    Action.PASS: ("gets past", "get past"),
+    Action.SLEEP: ("sleeps", "sleep"),
+    Action.READ: ("reads", "read"),
+    Action.WRITE: ("writes", "write"),
+    Action.ALLOCATE: ("allocates", "allocate"),
+    Action.FREE: ("frees", "free"),
+    Action.CALL: ("calls", "call"),
+    Action.ENTER: ("enters", "enter"),
+    Action.RETURN: ("returns from", "return from"),
+    Action.UNLOAD: ("unloads", "unload"),
+    Action.FORK: ("forks, and goes on as the child", "fork"),
+    Action.RESUME: ("goes on in the parent", "go on in the parent"),
+    Action.VANISH: ("is", "vanish"),
+    Action.FAIL: ("fails", "go on"),
+    Action.USE: ("uses", "use"),
+    Action.INITIALISE: ("initialises", "initialise"),
+    Action.DESTROY: ("destroys", "destroy"),
+    Action.RUN: ("runs code of", "run code of"),
+}
+MANNERS = {
+    None: "",
+    Manner.FOR_READING: "for reading",
+    Manner.SPURIOUSLY: "spuriously",
+    Manner.SPINNING: "by spinning",
+    Manner.TO_END: "in order to end",
+    Manner.IN_VAIN: "changes nothing",
+    Manner.KILLED: "killed by the exit",
+    Manner.NOT_COPIED: "not copied by the fork",
+}
+# What follows a verb and its target. For any other action it goes in brackets.
+_REMARKS = {
+    Action.READ: "= {}",
+    Action.WRITE: "= {}",
+    Action.RETURN: "with {}",
+    Action.SLEEP: "for {}",
+    Action.SIGNAL: "(waking {})",
+    **dict.fromkeys((Action.VANISH, Action.WAKE, Action.BLOCK), "{}"),
+}
 
 
 def printable(text: str) -> str:
@@ -24,10 +80,6 @@ def listing(items: Sequence[str], limit: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def place(stack: Stack) -> str:
-    return str(stack[0]) if stack else ""
-
-
 def source_line(trace: Trace, stack: Stack) -> str:
     for source in trace.sources:
         if stack and source.name == stack[0].file:
@@ -35,29 +87,23 @@ def source_line(trace: Trace, stack: Stack) -> str:
     return ""
 
 
+def verb(action: Action, *, is_imperative: bool = False) -> str:
+    return _VERBS[action][is_imperative]
+
+
 def effect_phrase(effect: Effect) -> str:
-    verb = _FOR_THE_GIL.get(effect.action) if effect.target == "the GIL" else None
-    phrase = f"{verb or effect.action} {shorten(effect.target, 80)}".strip()
-    if effect.value is None:
-        return f"{phrase} (nobody is waiting)" if effect.action is Action.SIGNAL else phrase
-    value = shorten(" ".join(effect.value.splitlines()), 60)
-    match effect.action:
-        case Action.READ | Action.WRITE:
-            return f"{phrase} = {value}"
-        case Action.EXIT:
-            return f"{phrase} with status {value}"
-        case Action.RETURN:
-            return f"{phrase} with {value}"
-        case Action.SLEEP:
-            return f"{phrase} for {value}"
-        case Action.SIGNAL:
-            return f"{phrase} (waking {value})"
-        case Action.VANISH:
-            return f"is {value}"
-        case Action.WAKE | Action.BLOCK:
-            return f"{phrase} {value}"
-        case _:
-            return f"{phrase} ({value})"
+    action, holds = effect.action, effect.outer_holds
+    for_the_gil = _FOR_THE_GIL.get(action) if effect.hidden is HiddenLock.GIL else None
+    phrase = f"{for_the_gil or verb(action)} {shorten(effect.target, 80)}".strip()
+    if action is Action.SIGNAL and not effect.woken:
+        return f"{phrase} (nobody is waiting)"
+    remarks = [effect.value, MANNERS[effect.manner], " and ".join(effect.woken)]
+    if holds:
+        remarks += [
+            f"again, now {holds + 1} deep" if action is Action.LOCK else "but still holds it"
+        ]
+    remark = shorten(" ".join(", ".join(filter(None, remarks)).splitlines()), 60)
+    return f"{phrase} {_REMARKS.get(action, '({})').format(remark)}" if remark else phrase
 
 
 def step_phrase(step: Step, limit: int = 8, about: str | None = None) -> str:
@@ -77,10 +123,10 @@ def step_phrase(step: Step, limit: int = 8, about: str | None = None) -> str:
 def _phrases(step: Step, effects: list[Effect]) -> Iterator[str]:
     for action, run in groupby(effects, key=lambda effect: effect.action):
         alike = list(run)
-        own = [wait for wait in step.waits if wait.thread == step.thread]
+        own = step.wait_of(step.thread)
         if action in (Action.SPAWN, Action.JOIN):
-            yield f"{action} {listing([effect.target for effect in alike], len(alike))}"
-        elif action is Action.BLOCK and own and own[0].kind is WaitKind.JOIN:
+            yield f"{verb(action)} {listing([effect.target for effect in alike], len(alike))}"
+        elif action is Action.BLOCK and own and own.kind is WaitKind.JOIN:
             yield f"{effect_phrase(alike[-1])} to end"
         else:
             yield from map(effect_phrase, alike)
@@ -91,7 +137,7 @@ def caption(trace: Trace, index: int, limit: int = 8) -> str:
     return f"{step.thread} {step_phrase(step, limit, fault_target(trace))}."
 
 
-def wait_phrase(wait: Wait, fate: str | None = None, purpose: str | None = None) -> str:
+def wait_phrase(wait: Wait, fate: str | None = None, purpose: str = "") -> str:
     """`fate` says what became of the holder, as in "has ended"."""
     gone = f", which {fate}" if fate else ""
     match wait.kind:

@@ -8,15 +8,15 @@ import ipywidgets
 from kit.api.explore import animate
 from kit.api.game import Game
 from kit.api.result import Result
-from kit.trace.position import Hint, Option, Standing
+from kit.trace.position import Halt, Hint, Option, Standing
 from kit.trace.steps import Failure
+from kit.view import commentary
 from kit.view.cards import card, note, plain, prose
 from kit.view.markup import details, element, escape
 from kit.view.picture.live_picture import LivePicture
 from kit.view.picture.player import svg_address
 from kit.view.text.report import report_html
 from kit.view.wording import printable
-from kit.widgets import commentary
 from kit.widgets.panel import Panel, set_idle, styled
 from kit.widgets.thread_row import ThreadRow
 
@@ -36,7 +36,7 @@ class Play(Panel):
     def __init__(self, game: Game, goal: str | None, on_win: Callable[[Failure], object]) -> None:
         super().__init__("kit-message")
         self._game, self._on_win = game, on_win
-        self._goal = goal or commentary.default_goal(game.verdict)
+        self._goal = goal or commentary.GOALS[game.verdict]
         self._hint: Hint | None = None  # for this position, once it has been asked for
         example = game.found.trace
         self._drawing = LivePicture(example)
@@ -103,7 +103,9 @@ class Play(Panel):
     def _refuse(self, standing: Standing) -> None:
         # One click too many must not take the win off the screen.
         if not self._game.position.is_over:
-            self._say(note(f"{standing.thread} {standing.reason}.", "Choose another move."))
+            self._say(
+                note(f"{standing.thread} {commentary.reason(standing)}.", "Choose another move.")
+            )
 
     def _advance(self, move: Callable[[], object]) -> None:
         since = len(self._game.position.trace.steps)
@@ -166,7 +168,7 @@ class Play(Panel):
         standings = {each.thread: each for each in position.threads}
         self._rows |= {name: self._row(name) for name in standings if name not in self._rows}
         for name, row in self._rows.items():
-            standing = standings.get(name) or Standing(name, (), "has not been started")
+            standing = standings.get(name) or Standing(name, (), Halt.UNSTARTED)
             texts = commentary.button_texts(standing, position.trace, entries.get(name, ()))
             row.show(standing, texts, hinted)
         self._row_box.children = [row.widget for row in self._rows.values()]

@@ -22,7 +22,7 @@ class ThreadRow:
         on_run: Callable[[Standing], object],
     ) -> None:
         self._make_button, self._on_move = make_button, on_move
-        self._standing = Standing(thread, (), "")
+        self._standing = Standing(thread, (), None)
         self._moves: list[ipywidgets.Button] = []
         self._options = styled(ipywidgets.HBox(), "kit-options")
         self._run = make_button("Run until blocked", lambda: on_run(self._standing), "kit-run")

@@ -6,6 +6,7 @@ import pytest
 
 import kit
 from kit.api.explore import search
+from kit.api.result import Result
 from kit.engine.search.options import Options
 from kit.program.from_files import subject_from_files
 
@@ -54,7 +55,11 @@ def c_threads(c_code):
 
 @pytest.fixture
 def outcome_of_file():
-    return lambda path: search(subject_from_files([path], [], hold_gil=False), Options(seconds=600))
+    def check(path):
+        subject = subject_from_files([path], [], hold_gil=False)
+        return Result(search(subject, Options(seconds=600)), ("", ""))
+
+    return check
 
 
 @pytest.fixture

@@ -1,12 +1,11 @@
 """What a trace says of an event on a thread, a lock or a heap block."""
 
-from kit.engine.narrate import sentences
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.names import Names
 from kit.engine.protocol.exchange import Event, GateKind
-from kit.trace.steps import Action, Effect
+from kit.trace.steps import Action, Effect, Manner
 
-_VANISHING = {1: "killed by the exit", 2: "not copied by the fork"}
+_VANISHING = {1: Manner.KILLED, 2: Manner.NOT_COPIED}
 _ON_AN_OBJECT = {
     Event.LOCK: Action.LOCK,
     Event.UNLOCK: Action.UNLOCK,
@@ -25,26 +24,33 @@ _ON_AN_OBJECT = {
 def effect_of(entry: Entry, names: Names) -> Effect | None:
     event, address = entry.event, entry.address
     if action := _ON_AN_OBJECT.get(event):
-        depth = sentences.nesting(entry.value, is_locking=action is Action.LOCK)
-        remark = "for reading" if event is Event.SHARE else entry.data.decode()
-        remarks = ", ".join(filter(None, (remark, depth)))
-        return Effect(action, names.target(address), remarks or None)
+        manner = Manner.FOR_READING if event is Event.SHARE else None
+        remark, hidden = entry.data.decode() or None, names.hidden_lock(address)
+        return Effect(action, names.target(address), remark, manner, hidden, entry.value)
     match event:
         case Event.SPAWN | Event.JOIN:
             return Effect(Action[event.name], names.threads[address])
         case Event.END if entry.value:
-            return Effect(Action.VANISH, "", _VANISHING[entry.value])
+            return Effect(Action.VANISH, manner=_VANISHING[entry.value])
         case Event.END:
             return Effect(Action.END)
         case Event.WAKE:
-            return Effect(Action.WAKE, names.target(address), "spuriously" * entry.value or None)
+            manner = Manner.SPURIOUSLY if entry.value else None
+            return Effect(Action.WAKE, names.target(address), manner=manner)
         case Event.TIME_OUT:
             return Effect(Action.TIME_OUT, names.target(address, GateKind(entry.value)))
         case Event.SIGNAL:
-            woken = " and ".join(names.threads[thread] for thread in entry.data)
-            return Effect(Action.SIGNAL, names.target(address), woken or None)
+            woken = tuple(names.threads[thread] for thread in entry.data)
+            return Effect(Action.SIGNAL, names.target(address), woken=woken)
         case Event.SLEEP:
-            return Effect(Action.SLEEP, "", entry.data.decode() or sentences.duration(entry.value))
+            return Effect(Action.SLEEP, "", entry.data.decode() or _duration(entry.value))
         case Event.ALLOCATE | Event.FREE if not names.is_plumbing(entry):
             return Effect(Action[event.name], names.block(address))
     return None
+
+
+def _duration(nanoseconds: int) -> str:
+    for unit, size in (("s", 1e9), ("ms", 1e6), ("µs", 1e3)):
+        if nanoseconds >= size:
+            return f"{nanoseconds / size:g} {unit}"
+    return f"{nanoseconds} ns"

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from kit.engine.c.scheduler import MAIN_THREAD
 from kit.engine.narrate.heap import CONTENTS, Block, Heap
@@ -14,8 +14,11 @@ from kit.engine.protocol.fields import object_address
 from kit.program.debuginfo.ctype import CType
 from kit.program.debuginfo.debug_info import DebugInfo
 from kit.program.source.program import is_cxx
+from kit.trace.steps import HiddenLock
 
 _LOOKS_LIKE_AN_ADDRESS = range(1 << 44, 1 << 48)
+_BUILT_IN = {KEY_GIL: "the GIL", KEY_LOADER: "the loader lock", KEY_LIBRARY: "the library"}
+_HIDDEN = {KEY_GIL: HiddenLock.GIL, KEY_LOADER: HiddenLock.LOADER}
 
 
 class Names:
@@ -36,12 +39,10 @@ class Names:
         has_cxx = bool(debug_info and any(is_cxx(each.name) for each in debug_info.sources))
         self.heap = Heap(entries, self.variables, has_cxx=has_cxx)
         self._plumbing = Plumbing(entries, self._library_name)
-        self._fixed = {
-            KEY_GIL: "the GIL",
-            KEY_LOADER: "the loader lock",
-            KEY_LIBRARY: "the library",
-        }
-        self._owners: dict[str, list[object]] = defaultdict(list)
+        self._owners: dict[Hashable, list[object]] = defaultdict(list)
+        self._fixed = dict(_BUILT_IN)
+        for lock in _HIDDEN.keys() & {e.address for e in entries if e.event is Event.LOCK}:
+            self._unique(_BUILT_IN[lock], lock)  # a lock of the user's by that name is another
         self._python_labels: dict[tuple[int, str | None], str] = {}
         for entry in entries:
             if entry.note[0] == "name":
@@ -60,7 +61,7 @@ class Names:
         is_access = entry.event in (Event.READ, Event.WRITE)
         block = self.heap.at(entry.address)
         if entry.is_users and not (is_access and block and block.is_librarys):
-            return is_access and self._is_guard(entry.address)
+            return is_access and bool(self._library_lock(entry.address))
         kind = (
             self.memory(entry.address, entry.value)[1]
             if is_access and self._has_name(entry)
@@ -70,9 +71,14 @@ class Names:
             return True
         return self._plumbing.includes(entry, is_whole_object=bool(kind and kind.is_library))
 
-    def _is_guard(self, address: int) -> bool:
+    def hidden_lock(self, address: int) -> HiddenLock | None:
+        kind = self._library_lock(address)
+        return HiddenLock.GUARD if kind and kind.name == "guard" else _HIDDEN.get(address)
+
+    def _library_lock(self, address: int) -> CType | None:
         found = self.variables.at(address)
-        return bool(found and found[0].type.is_library and found[0].type.is_opaque)
+        kind = found[0].type if found else None
+        return kind if kind and kind.is_library and kind.is_opaque else None
 
     def _has_name(self, entry: Entry) -> bool:
         block = self.heap.at(entry.address)
@@ -112,10 +118,15 @@ class Names:
         block = self.heap.at(address)
         if not block:
             return self.memory(address)[0]
-        # A block shares its name with the pointer to it, so the two are numbered apart.
         name = f"the storage of {block.pointer}" if block.is_container else block.pointer
         name = "a lambda" if block.is_closure else name
-        return self._unique(f" {name or 'a heap block'}", block.start).lstrip()
+        return self._unique(name or "a heap block", block.start, is_block=True)
+
+    def block_behind(self, raw: bytes, kind: CType | None) -> str | None:
+        """The block that this value is a pointer to."""
+        address = int.from_bytes(raw, sys.byteorder)
+        block = self.heap.at(address) if not kind or kind.is_pointer else None
+        return self.block(address) if block and block.start + block.origin == address else None
 
     def hardware_call(self, entry: Entry) -> str:
         """The call with its arguments, which are read from the frame."""
@@ -131,7 +142,7 @@ class Names:
             arguments.append(self.value(raw, parameter.type) or "…")
         return f"{function.name}({', '.join(arguments)})"
 
-    def spun_on(self, watched: bytes, hardware_calls: dict[int, str]) -> str:
+    def spun_on(self, watched: bytes, hardware_calls: dict[int, str]) -> tuple[str, ...]:
         """What a spinning loop reads, given a list of addresses."""
         python = {object_address(*key): key for key in self._python_labels}
         shared: list[str] = []
@@ -150,7 +161,7 @@ class Names:
                     locks.append(name)
                 else:
                     (local if self.variables.is_local(address) else shared).append(name)
-        return " or ".join(list(dict.fromkeys(shared or local or locks))[:3]) or "its condition"
+        return tuple(dict.fromkeys(shared or local or locks))[:3]
 
     def value(self, raw: bytes, kind: CType | None) -> str | None:
         if kind and not kind.is_pointer:
@@ -201,8 +212,9 @@ class Names:
             return f"*{name}", part
         return name + (f"->{path[1:]}" if path[0] == "." else path), part
 
-    def _unique(self, name: str, owner: object) -> str:
-        owners = self._owners[name]
+    def _unique(self, name: str, owner: object, *, is_block: bool = False) -> str:
+        """A block shares its name with the pointer to it, so the two are numbered apart."""
+        owners = self._owners[name, is_block]
         if owner not in owners:
             owners.append(owner)
         number = owners.index(owner) + 1

@@ -1,10 +1,7 @@
-"""Which of an execution's many accesses belong in its trace, and which led to its failure."""
+"""Which of an execution's many accesses belong in its trace."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable
-from itertools import chain
-from typing import NamedTuple
 
 from kit.engine.narrate.journal import Entry
 from kit.engine.protocol.exchange import Event
@@ -48,37 +45,3 @@ class Relevance:
 
     def changes(self, entry: Entry) -> bool:
         return not self._changing.isdisjoint(cells_of(entry))
-
-
-class _Write(NamedTuple):
-    step: int
-    name: str
-    thread: int
-
-
-class Causes:
-    """Follows which writes each thread has read."""
-
-    def __init__(self) -> None:
-        self._last_write: dict[Hashable, _Write] = {}
-        self._news: defaultdict[int, list[set[_Write]]] = defaultdict(list)  # a set for each read
-
-    def note(self, entry: Entry, name: str, step: int) -> None:
-        cells = cells_of(entry)
-        if is_write(entry):
-            self._last_write.update(dict.fromkeys(cells, _Write(step, name, entry.thread)))
-            return
-        seen = {self._last_write[cell] for cell in cells if cell in self._last_write}
-        self._news[entry.thread].append(seen)
-
-    def behind(self, thread: int, complaint: str) -> tuple[str | None, int | None]:
-        """The name and step of the write that a failure turns on. Better none than a wrong one."""
-        reads = self._news[thread]
-        words = set(re.findall(r"\w+", complaint))
-        named = ({w for w in news if re.split(r"\W", w.name)[-1] in words} for news in reads[::-1])
-        foreign = ({w for w in news if w.thread != thread} for news in reads[::-1])
-        suspects: set[_Write] = next(filter(None, chain(named, foreign)), set())
-        if len(suspects) != 1:
-            return None, None
-        (write,) = suspects
-        return write.name, write.step

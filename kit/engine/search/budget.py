@@ -2,8 +2,8 @@
 
 import time
 
-from kit.base.words import count
 from kit.engine.search.options import Options
+from kit.trace.outcome import Doubt, Obstacle
 from kit.worker.child import report_progress
 
 _PROGRESS_SECONDS = 0.25
@@ -16,7 +16,7 @@ class Budget:
         self._owed_to_sampling = 0.0
         self._is_sampling = False
 
-    def used_up(self, executions: int) -> str:
+    def used_up(self, executions: int) -> Doubt | None:
         """Why the search must stop, if it must."""
         now = time.monotonic()
         if now - self._reported > _PROGRESS_SECONDS:
@@ -24,10 +24,10 @@ class Budget:
             report_progress(executions)
         most, seconds = self._options.max_executions, self._options.seconds
         if most is not None and executions >= most:
-            return f"the search used up its budget of {count(most, 'execution')}"
+            return Doubt(Obstacle.EXECUTIONS, most)
         if seconds is not None and self.share_used() > 1:
-            return f"the search used up its budget of {seconds:g} s"
-        return ""
+            return Doubt(Obstacle.SECONDS, seconds)
+        return None
 
     def share_used(self) -> float:
         """Of its seconds. A budget in executions is all for the complete search."""

@@ -1,5 +1,6 @@
 """From a program to an outcome: build, search, shrink, confirm and judge."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -8,17 +9,16 @@ from kit.engine.c.build import build_instrumented, build_runtime
 from kit.engine.c.unmodelled import unseen_code_in
 from kit.engine.execute.execution import Execution
 from kit.engine.execute.executor import Executor
-from kit.engine.narrate import sentences
-from kit.engine.narrate.narrate import Narration
+from kit.engine.narrate.narration import Narration
 from kit.engine.protocol.exchange import Ending, Feature, Sighting
 from kit.engine.search.options import Options
 from kit.engine.search.replaying import confirm, replay
 from kit.engine.search.shrink import nearest_pass, shrink
 from kit.engine.search.sweep import Findings, data_races, signature, sweep
 from kit.program.subject import Subject
-from kit.trace.outcome import ONE_CLEAN_RUN, Counterexample, Outcome
+from kit.trace.outcome import Advice, Assumption, Counterexample, Coverage, Doubt, Obstacle, Outcome
 from kit.trace.schedule import Turn
-from kit.trace.steps import Parting
+from kit.trace.steps import Action, Parting, Race, Trace, place_of
 from kit.trace.verdict import Verdict
 
 _MOST_RACES = 10
@@ -32,7 +32,13 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
 
 
 def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
-    assumptions = _assumptions(executor, findings.sightings, executor.model.features)
+    outcome = Outcome(
+        Verdict.INCONCLUSIVE,
+        findings.executions,
+        findings.is_complete,
+        assumptions=_assumptions(executor, findings.sightings, executor.model.features),
+        coverage=Coverage(findings.thread_count, findings.samples, findings.is_complete),
+    )
     fails_by_race = bool(findings.races) and not findings.failures and not options.allow_races
     witnesses = list(findings.failures.values())
     if fails_by_race:
@@ -43,23 +49,8 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
     has_pass = findings.has_race_free_pass if fails_by_race else can_end
     may_pass = has_pass or not findings.is_complete
     found = (_counterexample(executor, witness, may_pass=may_pass) for witness in witnesses)
-    by_message = {c.trace.failure.message: c for c in found if c and c.trace.failure}
-    counterexamples = tuple(by_message.values())
-
-    outcome = Outcome(
-        Verdict.INCONCLUSIVE,
-        f"Inconclusive: {findings.obstacle}.",
-        findings.executions,
-        findings.is_complete,
-        assumptions,
-        sentences.coverage(
-            findings.thread_count,
-            findings.executions,
-            findings.samples,
-            is_complete=findings.is_complete,
-        ),
-        races=_describe_races(executor, findings),
-    )
+    counterexamples = tuple({_gist(each.trace): each for each in found if each}.values())
+    outcome = replace(outcome, races=_races(executor, findings))
     if counterexamples and (failure := counterexamples[0].trace.failure):
         failing: Literal["some", "every"] | None = None
         if has_pass or any(each.nearest_pass for each in counterexamples):
@@ -69,20 +60,19 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
         return replace(
             outcome,
             verdict=failure.verdict,
-            summary=failure.message,
             failing=failing,
             counterexamples=counterexamples,
-            advice=sentences.timeout_advice(counterexamples[0].trace, options.late_timeouts),
+            advice=_timeout_advice(counterexamples[0].trace, options),
         )
     if witnesses:
-        summary = "Inconclusive: an execution failed, but not when its schedule was replayed."
-        return replace(outcome, summary=summary, complete=False)
+        return replace(outcome, doubt=Doubt(Obstacle.NOT_REPLAYED), complete=False)
     passing = findings.passing
     example = passing and confirm(executor, passing.model, passing.choices, allow_races=True)
     outcome = replace(outcome, example=example.trace if example else None)
     if not findings.is_complete:
-        return replace(outcome, advice=sentences.FEWER_STEPS * findings.met_step_limit)
-    return replace(outcome, verdict=Verdict.PASSED, summary="Passed: no schedule fails.")
+        advice = Advice.FEWER_STEPS if findings.met_step_limit else None
+        return replace(outcome, doubt=findings.doubt, advice=advice)
+    return replace(outcome, verdict=Verdict.PASSED)
 
 
 def replay_outcome(subject: Subject, turns: list[Turn], options: Options) -> Outcome:
@@ -90,22 +80,11 @@ def replay_outcome(subject: Subject, turns: list[Turn], options: Options) -> Out
     if isinstance(executor, Outcome):
         return executor
     execution, narration = replay(executor, turns, allow_races=options.allow_races)
-    trace = narration.trace
-    outcome = Outcome(
-        Verdict.INCONCLUSIVE,
-        f"Inconclusive: the program {execution.reason}." if execution.reason else ONE_CLEAN_RUN,
-        executions=1,
-        complete=False,
+    doubt = Doubt(Obstacle.GAVE_UP, execution.reason) if execution.reason else None
+    return replace(
+        Outcome.of_one_run(narration.trace, doubt),
         assumptions=_assumptions(executor, execution.sightings, execution.model.features),
         races=tuple(narration.races),
-    )
-    if not trace.failure:
-        return replace(outcome, example=trace)
-    return replace(
-        outcome,
-        verdict=trace.failure.verdict,
-        summary=trace.failure.message,
-        counterexamples=(Counterexample(trace),),
     )
 
 
@@ -113,19 +92,46 @@ def start(subject: Subject) -> Executor | Outcome:
     build_runtime()
     built = build_instrumented(subject.snippet) if subject.snippet else None
     if built and (code := unseen_code_in(built.debug_info.sources)):
-        summary = f"Inconclusive: the model does not cover {code}."
-        return Outcome(Verdict.INCONCLUSIVE, summary, executions=0, complete=False)
+        return Outcome(Verdict.INCONCLUSIVE, 0, False, Doubt(Obstacle.UNSEEN_CODE, code))
     return Executor(subject, built)
 
 
-def _assumptions(executor: Executor, sightings: Sighting, features: Feature) -> tuple[str, ...]:
-    return sentences.assumptions(
-        sightings,
-        features,
-        has_python=executor.subject.python is not None,
-        has_c=executor.built is not None,
-        python_api=bool(executor.built and executor.built.uses_python_api),
-    )
+def _assumptions(executor: Executor, seen: Sighting, features: Feature) -> tuple[Assumption, ...]:
+    """Only those that bear on this program."""
+    python, c = executor.subject.python is not None, executor.built
+    is_timed = seen & Sighting.TIMEOUT or features & Feature.CLOCK
+    waits, weak_exchange = seen & Sighting.CONDITION_WAIT, seen & Sighting.WEAK_EXCHANGE
+    applies = {
+        Assumption.THIS_PROGRAM: True,
+        Assumption.SEQUENTIAL_CONSISTENCY: c and not seen & Sighting.WEAK_ORDER,
+        Assumption.NO_STALE_VALUES: seen & Sighting.WEAK_ORDER,
+        Assumption.ALLOCATION: c,
+        Assumption.ATOMIC_CALLS: python,
+        Assumption.LENT_MEMORY: python and c,
+        Assumption.PYTHON_API: c and c.uses_python_api,
+        Assumption.ONE_SPURIOUS_WAKE: waits and not weak_exchange,
+        Assumption.ONE_SPURIOUS_EVENT: weak_exchange,
+        Assumption.SEEDED_RANDOM: seen & Sighting.RANDOM,
+        Assumption.PROCESSOR_COUNT: seen & Sighting.PROCESSOR_COUNT,
+        Assumption.IDLE_LOOP: seen & Sighting.LEAP and not features & Feature.PATIENCE,
+        Assumption.LATE_TIMEOUTS: features & Feature.LATE_TIMEOUTS,
+        Assumption.VIRTUAL_TIME: is_timed and not features & Feature.LATE_TIMEOUTS,
+        Assumption.FAIRNESS: seen & Sighting.SPIN,
+    }
+    return tuple(each for each in Assumption if applies[each])
+
+
+def _timeout_advice(failing: Trace, options: Options) -> Advice | None:
+    is_livelock = failing.failure and failing.failure.verdict is Verdict.LIVELOCK
+    if is_livelock or not any(step.does(Action.TIME_OUT) for step in failing.steps):
+        return None
+    return Advice.LATE_TIMEOUT if options.late_timeouts else Advice.EARLY_TIMEOUT
+
+
+def _gist(trace: Trace) -> Hashable:
+    """Failures that agree in this are one to a reader, whatever led to them."""
+    failure = trace.failure
+    return failure and (failure.verdict, failure.thread, place_of(failure.stack), failure.how)
 
 
 def _fails_like(witness: Execution, execution: Execution) -> bool:
@@ -161,7 +167,7 @@ def _parting(failing: Narration, passing: Narration) -> Parting | None:
     return None
 
 
-def _describe_races(executor: Executor, findings: Findings) -> tuple[str, ...]:
+def _races(executor: Executor, findings: Findings) -> tuple[Race, ...]:
     witnesses = {(run.model, run.choices): None for run in findings.races.values()}
     narrations = (
         confirm(executor, *witness, allow_races=True) for witness in list(witnesses)[:_MOST_RACES]

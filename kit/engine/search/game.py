@@ -1,33 +1,24 @@
 """Lets a person pick each move. A position is a prefix run afresh, so nothing waits in between."""
 
-import re
 from functools import lru_cache
 
 from kit.base.errors import KitError
 from kit.engine.execute.execution import Execution, Model
 from kit.engine.execute.executor import Executor
-from kit.engine.narrate import sentences
 from kit.engine.narrate.journal import Entry
-from kit.engine.narrate.narrate import Narration
+from kit.engine.narrate.narration import Narration
 from kit.engine.protocol.exchange import START_GATES, Choice, Ending, Move, ThreadState
 from kit.engine.search.replaying import confirm_run, narrate_run
 from kit.engine.search.shrink import Prefix
 from kit.engine.search.sweep import data_races, model_needed
 from kit.engine.strategy.dpor import DivergedError, Dpor
-from kit.trace.position import Option, Position, Standing
-from kit.trace.steps import Action, Effect, Trace, WaitKind
+from kit.trace.position import Halt, Option, Position, Standing
+from kit.trace.steps import Action, Complaint, Effect, Manner, Trace
 
 _HINT_BUDGET = 2000
 _MOST_UNSEEN_MOVES = 200  # that one click passes over, since each costs an execution
-_STOPPED = {ThreadState.ENDED: "has ended", ThreadState.HALTED: "is ready to exit"}
-_FATES = {Action.END: "has ended", Action.FAIL: "has failed", Action.VANISH: "has vanished"}
-_IMPERATIVES = {
-    Action.END: "end",
-    Action.FIND_BUSY: "try to take",
-    Action.BLOCK: "go on to",
-    Action.FORK: "fork",
-    Action.FAIL: "go on",
-}
+_STOPPED = {ThreadState.ENDED: Halt.ENDED, ThreadState.HALTED: Halt.EXITING}
+_FATES = {Action.END: Halt.ENDED, Action.FAIL: Halt.FAILED, Action.VANISH: Halt.VANISHED}
 
 
 class Board:
@@ -52,21 +43,16 @@ class Board:
                 narration = confirmed
         trace = narration.trace
         is_over = not narration.standings or trace.failure is not None
-        waits = {wait.thread: wait for wait in (trace.steps[-1].waits if trace.steps else ())}
         states = {} if is_over else {entry.thread: entry for entry in narration.standings}
         threads = []
         for number, name in narration.names.items():
-            wait, entry = waits.get(name), states.get(number)
-            if wait and wait.kind is WaitKind.SPIN:
-                reason = f"spins until {wait.target} changes"
-            elif wait:
-                reason = sentences.obstacle(wait)
-            elif entry:
-                reason = _STOPPED.get(ThreadState(entry.value), "")
+            wait = trace.steps[-1].wait_of(name) if trace.steps else None
+            if entry := states.get(number):
+                halt = _STOPPED.get(ThreadState(entry.value))
             else:
-                reason = _fate(trace, name) if is_over else "is not in this process"
+                halt = _fate(trace, name) if is_over else Halt.ELSEWHERE
             options = self._options(path, number, name) if entry and _can_move(entry) else ()
-            threads.append(Standing(name, options, reason))
+            threads.append(Standing(name, options, wait or halt))
         return Position(trace, tuple(threads), is_over)
 
     def next_move_to_failure(self, path: Prefix) -> Choice | bool:
@@ -119,13 +105,14 @@ class Board:
         options = []
         for choice in range(moves[len(path)].options if len(moves) > len(path) else 1):
             following = (*path, Choice(thread, choice))
-            done = self._look(following)[1].last_move
-            label = _label([effect for effect, _ in done])
-            options.append(
-                Option(
-                    name, label, done[0][1] if done else (), self._settled(following), following[-1]
-                )
+            narration = self._look(following)[1]
+            done = narration.last_move
+            effect, stack = (
+                (_as_offered(done[0][0], narration.trace), done[0][1]) if done else (None, ())
             )
+            is_spurious = any(each.manner is Manner.SPURIOUSLY for each, _ in done)
+            settled = self._settled(following)
+            options.append(Option(name, effect, is_spurious, stack, settled, following[-1]))
         return tuple(options)
 
     def _needs_no_click(self, path: Prefix, thread: int) -> bool:
@@ -145,9 +132,9 @@ def _can_move(standing: Entry) -> bool:
     return bool(standing.address) or standing.value == ThreadState.SPINNING
 
 
-def _fate(trace: Trace, thread: str) -> str:
+def _fate(trace: Trace, thread: str) -> Halt:
     last = [step.effects[-1].action for step in trace.steps if step.thread == thread][-1:]
-    return _FATES.get(last[0], "has stopped") if last else "never ran"
+    return _FATES.get(last[0], Halt.STOPPED) if last else Halt.NEVER_RAN
 
 
 def _only_starts(move: Move) -> bool:
@@ -155,19 +142,11 @@ def _only_starts(move: Move) -> bool:
     return move.gate in START_GATES and move.touch_count == 1
 
 
-def _label(effects: list[Effect]) -> str:
-    """Names the move by its first effect, and gives nothing away about what follows."""
-    if not effects:
-        return "go on"
-    first = effects[0]
-    if first.action is Action.FAIL and first.value:  # as in "reads job->width after it was freed"
-        verb, target = re.split(r",| after | a second ", first.value)[0].split(" ", 1)
-        return f"{verb.removesuffix('s')} {target}"
-    verb, _, rest = first.action.partition(" ")
-    verb = _IMPERATIVES.get(first.action) or f"{verb.removesuffix('s')} {rest}"
-    label = " ".join(f"{verb} {first.target}".split())
-    if first.action is Action.SIGNAL and first.value:
-        return f"{label}, waking {first.value}"
-    if any(effect.action is Action.WAKE and effect.value for effect in effects):
-        return f"{label}, and wake spuriously"
-    return label
+def _as_offered(effect: Effect, trace: Trace) -> Effect | None:
+    """A move that will fail shows only what it attempts."""
+    if effect.action is not Action.FAIL:
+        return effect
+    failure = trace.failure
+    if failure and isinstance(failure.how, Complaint) and failure.how.attempt:
+        return Effect(failure.how.attempt, failure.target or "")
+    return None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from kit.base.errors import KitError
 from kit.engine.execute.execution import Execution, Model
 from kit.engine.execute.executor import Executor
-from kit.engine.narrate.narrate import Narration, narrate
+from kit.engine.narrate.narration import Narration, narrate
 from kit.engine.protocol.exchange import Ending, Fault, Misfit
 from kit.engine.search.shrink import Prefix
 from kit.trace.schedule import Turn
@@ -51,11 +51,8 @@ def confirm_run(executor: Executor, execution: Execution, *, allow_races: bool) 
         replayed, narration = replay(executor, turns, allow_races=allow_races)
     except MisfitError:
         return None
-    return (
-        narration
-        if (replayed.ending, replayed.fault) == (execution.ending, execution.fault)
-        else None
-    )
+    is_alike = (replayed.ending, replayed.fault) == (execution.ending, execution.fault)
+    return narration if is_alike else None
 
 
 def narrate_run(executor: Executor, execution: Execution, *, allow_races: bool) -> Narration:

@@ -10,16 +10,13 @@ from kit.engine.search.budget import Budget
 from kit.engine.search.options import Options
 from kit.engine.strategy.dpor import DivergedError, Dpor
 from kit.engine.strategy.pct import Pct
+from kit.trace.outcome import Doubt, Obstacle
 
 _MOST_FAILURES = 4
 _STEPS_PER_GUESS = 16
 # A program that is meant to run for ever is a livelock at once, which would hide its real bug.
 _EXECUTIONS_AFTER_LIVELOCK = 200
 _SAMPLES_AFTER_STEP_LIMIT, _SHARE_AFTER_STEP_LIMIT = 1000, 0.15
-_DIFFERS = (
-    "the program behaved differently when the same schedule ran again, so it depends on "
-    "something that the model does not cover"
-)
 
 
 @dataclass
@@ -33,7 +30,7 @@ class Findings:
     passing: Execution | None = None
     has_race_free_pass: bool = False
     is_complete: bool = False
-    obstacle: str = ""  # why the search is not complete, unless it stopped at a failure
+    doubt: Doubt | None = None  # why the search is not complete, unless it stopped at a failure
     met_step_limit: bool = False
 
 
@@ -91,7 +88,7 @@ class _Sweep:
         self._executor.allow_spurious_wake(True)
         if findings.is_complete and not findings.passing and not findings.failures:
             findings.is_complete = False
-            findings.obstacle = "no execution reached the program's end"
+            findings.doubt = Doubt(Obstacle.NO_END)
         if not findings.is_complete and not findings.failures:
             findings.races = findings.races or self._races_before_restart
         failures = sorted(findings.failures.items(), key=lambda item: _is_livelock(item[1]))
@@ -111,7 +108,7 @@ class _Sweep:
             if not self._take(execution):
                 return
             if execution.reason:
-                self._give_up(f"the program {execution.reason}")
+                self._give_up(Doubt(Obstacle.GAVE_UP, execution.reason))
                 if execution.move_count >= MAX_MOVES:
                     self._findings.met_step_limit = True
                     self._sample_for_a_while()
@@ -121,7 +118,7 @@ class _Sweep:
                     raise DivergedError
                 search.record(execution.record)
             except DivergedError:
-                self._give_up(_DIFFERS)
+                self._give_up(Doubt(Obstacle.DIVERGED))
                 return
             if self._options.seconds and self._findings.executions % _STEPS_PER_GUESS == 0:
                 searched = search.share_searched()
@@ -144,19 +141,19 @@ class _Sweep:
             return
         self._is_over = False
         until = self._budget.share_used() + _SHARE_AFTER_STEP_LIMIT
-        obstacle = self._findings.obstacle
+        doubt = self._findings.doubt
         for _ in range(_SAMPLES_AFTER_STEP_LIMIT):
             if not self._is_over and self._budget.share_used() < until:
                 self._sample()
-        self._give_up(obstacle)
+        self._give_up(doubt)
 
     def _may_go_on(self) -> bool:
-        if not self._is_over and (obstacle := self._budget.used_up(self._findings.executions)):
-            self._give_up(obstacle)
+        if not self._is_over and (doubt := self._budget.used_up(self._findings.executions)):
+            self._give_up(doubt)
         return not self._is_over
 
-    def _give_up(self, obstacle: str) -> None:
-        self._findings.obstacle, self._is_over = obstacle, True
+    def _give_up(self, doubt: Doubt | None) -> None:
+        self._findings.doubt, self._is_over = doubt, True
 
     def _looks_on(self, execution: Execution) -> bool:
         if execution.fault and not _is_livelock(execution):

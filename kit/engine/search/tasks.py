@@ -73,7 +73,8 @@ def _executor(subject: Subject) -> "Executor":
     if not _executors:
         started = start(subject)
         if isinstance(started, Outcome):
-            raise KitError(f"This program cannot be played. {started.summary}")
+            code = started.doubt and started.doubt.detail
+            raise KitError(f"This program cannot be played: the model does not cover {code}.")
         _executors.append(started)
     return _executors[0]
 

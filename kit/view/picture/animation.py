@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from kit.base.words import count
-from kit.trace.steps import Parting, Trace
+from kit.trace.steps import Parting, Trace, place_of
 from kit.view import markup, wording
+from kit.view.findings import failure_sentence
 from kit.view.landmarks import landmarks_at
 from kit.view.markup import element, escape
 from kit.view.picture.player import player
@@ -57,7 +58,7 @@ class Animation:
     @property
     def _title(self) -> str:
         if self.trace.failure:
-            return self.trace.failure.message
+            return failure_sentence(self.trace.failure)
         return f"A run of {count(len(self.trace.steps), 'step')} in which nothing failed."
 
     def _still(self) -> str:
@@ -74,11 +75,11 @@ class Animation:
             if index > previous + 1:
                 yield f"({count(index - previous - 1, 'step')} folded)"
             step, previous = trace.steps[index], index
-            notes = filter(None, [wording.place(step.stack), *landmarks_at(trace, None, index)])
+            notes = filter(None, [place_of(step.stack), *landmarks_at(trace, None, index)])
             where = ", ".join(notes)
             yield f"{index + 1}. {wording.caption(trace, index)}" + (where and f" ({where})")
         if trace.failure:
-            yield trace.failure.message
+            yield failure_sentence(trace.failure)
         yield from wait_sentences(trace)
         if self.parting:
             yield wording.parting_sentence(trace, self.parting)

@@ -112,7 +112,7 @@ class _NextLines(SourcePanel):
 
     def _state(self, moment: Moment, thread: str) -> tuple[Span, Stack, str | None]:
         entry = self._entries.get(thread, ())
-        if thread in self._upcoming and not moment.wait_of(thread):
+        if thread in self._upcoming and not moment.step.wait_of(thread):
             if stack := self._upcoming[thread]:
                 return Span("runs this line next", Tone.ACCENT), stack, markup.BLUE_TINT
             return Span("can move", Tone.ACCENT), moment.stacks.get(thread, entry), None

@@ -51,9 +51,8 @@ def result_page(
 
     animation, scripts = "", []
     if outcome.trace:
-        parting = outcome.counterexamples[0].parting if outcome.counterexamples else None
         heading = "The run that fails" if outcome.trace.failure else "One of the runs"
-        animation = f"<h2>{heading}</h2>{Animation(outcome.trace, parting).player_html()}"
+        animation = f"<h2>{heading}</h2>{Animation(outcome.trace, outcome.parting).player_html()}"
         scripts = [get_plotlyjs(), player.SCRIPT.read_text(encoding="utf-8")]
     headline, report = report_parts_html(outcome, replay_call)
     return _PAGE.format(

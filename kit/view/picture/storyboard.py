@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from kit.base.words import count, shorten
 from kit.trace.steps import Parting, Trace, WaitKind
 from kit.view import markup, wording
+from kit.view.findings import failure_sentence
 from kit.view.folding import choose_frames
 from kit.view.landmarks import Landmark, accesses_to_target, landmarks_at
 from kit.view.moments import Moment, moments
@@ -45,7 +46,7 @@ class Storyboard:
 def storyboard(trace: Trace, parting: Parting | None) -> Storyboard:
     if not trace.steps:
         scene = Scene()
-        lines = _wrap_caption(trace.failure.message if trace.failure else NO_STEPS)
+        lines = _wrap_caption(failure_sentence(trace.failure) if trace.failure else NO_STEPS)
         scene.text(Font("caption", _CAPTION_SIZE), 0, 24, *([Span(line)] for line in lines))
         return Storyboard(20 * len(lines) + 20, [scene], [])
 
@@ -113,7 +114,7 @@ def _is_fault(trace: Trace) -> bool:
 
 def _caption(trace: Trace, moment: Moment) -> str:
     if trace.failure and moment.failed:
-        return trace.failure.message
+        return failure_sentence(trace.failure)
     return wording.caption(trace, moment.index, 4)
 
 

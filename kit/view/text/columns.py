@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from kit.base.words import shorten
-from kit.trace.steps import Parting, Trace
+from kit.trace.steps import Parting, Trace, place_of
 from kit.view import markup, wording
 from kit.view.folding import fold
 from kit.view.landmarks import Landmark, fault_target, landmarks_at
@@ -113,7 +113,7 @@ def _turns(trace: Trace, parting: Parting | None) -> list[_Turn]:
 
 def _row(trace: Trace, parting: Parting | None, shown: int | range) -> _Row:
     if isinstance(shown, range):
-        places = dict.fromkeys(wording.place(trace.steps[index].stack) for index in shown)
+        places = dict.fromkeys(place_of(trace.steps[index].stack) for index in shown)
         where = wording.listing([place for place in places if place], 3)
         what = f"… steps {shown.start + 1} to {shown.stop} folded" + (where and f", at {where}")
         threads = [trace.steps[index].thread for index in shown]
@@ -126,7 +126,7 @@ def _row(trace: Trace, parting: Parting | None, shown: int | range) -> _Row:
         step.thread,
         wording.step_phrase(step, about=fault_target(trace)),
         str(shown + 1),
-        wording.place(step.stack),
+        place_of(step.stack),
         wording.source_line(trace, step.stack),
         landmarks_at(trace, parting, shown),
     )

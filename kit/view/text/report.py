@@ -8,7 +8,7 @@ from kit.base.words import shorten
 from kit.trace.outcome import Outcome
 from kit.trace.steps import Parting, Trace
 from kit.trace.verdict import Verdict
-from kit.view import markup, wording
+from kit.view import findings, markup, wording
 from kit.view.markup import element, escape
 from kit.view.text.columns import WIDTH, columns_html, columns_text
 from kit.view.waiting import wait_sentences
@@ -46,7 +46,7 @@ type _Section = _Sentence | _Columns | _List | _Verbatim
 
 def report_text(outcome: Outcome, replay_call: str | None) -> str:
     # The summary is not wrapped, so that it can be searched for and quoted as one line.
-    parts = [outcome.summary, *map(_as_text, _sections(outcome, replay_call))]
+    parts = [findings.summary(outcome), *map(_as_text, _sections(outcome, replay_call))]
     return wording.printable("\n\n".join(parts))
 
 
@@ -63,7 +63,7 @@ def report_parts_html(outcome: Outcome, replay_call: str | None) -> tuple[str, s
         colour, sign = markup.GREEN, "✓"
     else:
         colour, sign = markup.AMBER, "?"
-    headline = markup.banner(element("b", f"{sign} {escape(outcome.summary)}"), colour)
+    headline = markup.banner(element("b", f"{sign} {escape(findings.summary(outcome))}"), colour)
     sections = (
         element("div", _as_html(section), "margin-top:8px")
         for section in _sections(outcome, replay_call)
@@ -72,22 +72,19 @@ def report_parts_html(outcome: Outcome, replay_call: str | None) -> tuple[str, s
 
 
 def _sections(outcome: Outcome, replay_call: str | None) -> Iterator[_Section]:
-    searched = f"{_HOW_OFTEN.get(outcome.failing or '', '')} {outcome.coverage}".strip()
+    searched = f"{_HOW_OFTEN.get(outcome.failing or '', '')} {findings.coverage(outcome)}".strip()
     if searched:
         yield _Sentence(searched)
-    if outcome.counterexamples:
-        first = outcome.counterexamples[0]
-        yield from _run(first.trace, first.parting)
-    elif outcome.example and not outcome.coverage:
-        yield from _run(outcome.example, None)
+    if outcome.trace and (outcome.counterexamples or not outcome.coverage):
+        yield from _run(outcome.trace, outcome.parting)
     if outcome.advice:
-        yield _Sentence(outcome.advice)
-    others = [other.trace.failure for other in outcome.counterexamples[1:]]
-    yield from _list("Other failures", [failure.message for failure in others if failure])
-    races = [race for race in outcome.races if race not in outcome.summary]
-    yield from _list("Data races", [race.removeprefix("Data race: ") for race in races])
-    if not outcome.verdict.is_failure and outcome.assumptions:
-        yield _List("What the model assumes", outcome.assumptions)
+        yield _Sentence(findings.ADVICE[outcome.advice])
+    yield from _list("Other failures", list(map(findings.failure_sentence, outcome.failures[1:])))
+    told = [failure.how for failure in outcome.failures[:1]]
+    races = [findings.race_account(race) for race in outcome.races if race not in told]
+    yield from _list("Data races", races)
+    if not outcome.verdict.is_failure:
+        yield from _list("What the model assumes", list(findings.assumptions(outcome)))
     if replay_call:
         yield _Verbatim("Replay", replay_call)
 

@@ -48,7 +48,7 @@ def test_an_exception_in_a_callback_is_a_failure_with_a_mixed_stack(c_code):
         lib.call_under_lock(ctypes.CFUNCTYPE(None)(callback))
 
     failure = kit.explore(scenario, c_code(LOCKED_CALLS)).trace.failure
-    assert "raises ValueError (no)" in failure.message
+    assert "raises ValueError (no)" in failure.how.words
     assert [at.function for at in failure.stack] == ["callback", "call_under_lock", "scenario"]
 
 

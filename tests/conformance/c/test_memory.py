@@ -1,5 +1,7 @@
 import pytest
 
+from kit.trace.steps import Action
+
 
 @pytest.mark.parametrize(
     ("body", "verdict", "words"),
@@ -32,7 +34,7 @@ def test_a_free_conflicts_with_an_earlier_use(c_threads):
     result = c_threads("int *p, n;", "n = p[3];", "free(p);", before="p = calloc(4, 4);")
     assert result.verdict == "use-after-free"
     cause = result.trace.steps[result.trace.failure.cause]
-    assert (cause.thread, cause.effects[-1].action) == ("b", "frees")
+    assert (cause.thread, cause.effects[-1].action) == ("b", Action.FREE)
 
 
 def test_a_mutex_in_freed_memory(c_threads):
@@ -76,4 +78,4 @@ def test_a_thread_local_dies_with_its_thread(c_threads):
     assert c_threads(shared, "own++;", "own++;").verdict == "passed"
     result = c_threads(shared, "p = &own;", after="*p = 1;")
     assert result.summary.endswith("uses a's own, whose thread has ended.")
-    assert result.trace.steps[result.trace.failure.cause].effects[0].action == "ends"
+    assert result.trace.steps[result.trace.failure.cause].effects[0].action is Action.END

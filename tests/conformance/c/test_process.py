@@ -4,6 +4,7 @@ import threading
 import pytest
 
 import kit
+from kit.trace.steps import Action
 
 POOL = """
 static pthread_t worker;
@@ -110,7 +111,7 @@ def test_fork_handlers_keep_the_mutex_safe(c_code):
 
     result = kit.explore(scenario, c_code(LOCKER))
     assert result.verdict == "passed"
-    assert any(step.effects[0].action == "goes on in the parent" for step in result.trace.steps)
+    assert any(step.effects[0].action is Action.RESUME for step in result.trace.steps)
 
 
 def test_races_in_the_parent_are_found_across_a_fork():

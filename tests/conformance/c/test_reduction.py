@@ -143,7 +143,7 @@ def by_search(script):
 
     executor = Recording(Subject(None, snippet), build_instrumented(snippet))
     findings = sweep(executor, Options(keep_going=True, max_executions=None))
-    return ends, findings.obstacle, len(findings.races)
+    return ends, findings.doubt, len(findings.races)
 
 
 SEES_A_CLAIM = "R21u20 w21u20 r23R21u20u20 "
@@ -152,4 +152,4 @@ SCRIPTS = [SEES_A_CLAIM, *map(random_script, range(int(os.environ.get("KIT_SCRIP
 
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_the_search_reaches_every_end_and_no_other(script):
-    assert run_in_worker(by_search, script) == (by_brute_force(script), "", 0)
+    assert run_in_worker(by_search, script) == (by_brute_force(script), None, 0)

@@ -53,7 +53,7 @@ def search(executor):
 def disagreement(executor, expected):
     findings, states, faults = search(executor)
     if not findings.is_complete:
-        return findings.obstacle
+        return str(findings.doubt)
     if states != expected.states:
         return f"missed {expected.states - states}, invented {states - expected.states}"
     # A spinner that is stuck is a livelock, unless other threads wait in a cycle.

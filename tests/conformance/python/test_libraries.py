@@ -310,7 +310,7 @@ def test_the_bug_is_found_and_its_fix_passes(outcome_of, name):
     text, (verdict, bug, fix) = TWINS[name]
     failing = outcome_of(program(text.replace("GAP", bug)))
     assert failing.verdict == verdict, failing.summary
-    assert [source.name for source in failing.counterexamples[0].trace.sources] == ["program.py"]
+    assert [source.name for source in failing.trace.sources] == ["program.py"]
     passing = outcome_of(program(text.replace("GAP", fix)))
     assert passing.verdict == "passed", passing.summary
 

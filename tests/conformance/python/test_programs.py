@@ -18,4 +18,4 @@ def test_a_script_ends_alike_with_and_without_the_scheduler(name, outcome_of_fil
     assert native.stdout.endswith("the end\n"), native.stderr
     outcome = outcome_of_file(PROGRAMS / name)
     assert outcome.verdict == "passed", outcome.summary
-    assert outcome.example.output.endswith("the end\n")
+    assert outcome.trace.output.endswith("the end\n")

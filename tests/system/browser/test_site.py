@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from kit.site.export import export
+from kit.view.findings import summary
 from kit.view.picture.page import result_page
 from tests.system.browser.lab import PATIENCE_SECONDS
 from tests.unit.site.team import FIELD, SECRETS, make_team
@@ -157,7 +158,7 @@ def test_the_page_of_a_result_needs_no_other_file(page, tmp_path):
     page.set_viewport_size(PHONE)
     visit(page, path)
     expect(page.locator("h1")).to_have_text(FIELD)
-    expect(page.get_by_text(f"✕ {outcome.summary}")).to_be_visible()
+    expect(page.get_by_text(f"✕ {summary(outcome)}")).to_be_visible()
     expect(page.get_by_text("kit check --replay x")).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_contain_text(runs.MARKUP)
     assert not overflows(page)

@@ -7,6 +7,7 @@ import pytest
 
 import kit
 from kit.api.game import Game
+from kit.view.commentary import label, reason
 
 PROGRAMS = Path(__file__).parents[2] / "programs" / "verdicts"
 
@@ -20,8 +21,8 @@ def standing(game, thread):
     return next(each for each in game.position.threads if each.thread == thread)
 
 
-def click(game, thread, label):
-    game.move(next(each for each in standing(game, thread).options if each.label == label))
+def click(game, thread, text):
+    game.move(next(each for each in standing(game, thread).options if label(each) == text))
 
 
 @pytest.mark.parametrize(
@@ -40,10 +41,10 @@ def test_following_the_hints_wins_with_a_schedule_that_replays(name):
 def test_a_hint_knows_when_the_chance_has_gone_and_undo_brings_it_back():
     with game_of("lock_order_bug.c")[0] as game:
         game.run_until_blocked("main")
-        assert standing(game, "main").reason == "waits for print_then_scan to end"
+        assert reason(standing(game, "main")) == "waits for print_then_scan to end"
         before = game.position
         game.run_until_blocked("print_then_scan")
-        assert standing(game, "print_then_scan").reason == "has ended"
+        assert reason(standing(game, "print_then_scan")) == "has ended"
         assert game.hint().is_reachable is False
         game.undo()
         assert (game.position, game.hint().is_reachable) == (before, True)
@@ -71,9 +72,9 @@ def test_timeouts_and_wake_ups_are_choices():
         for name in "ab":
             click(game, "main", f"start {name}")
             game.run_until_blocked(name)
-        assert [each.label for each in standing(game, "a").options] == ["time out on bell"]
+        assert [label(each) for each in standing(game, "a").options] == ["time out on bell"]
         game.run_until_blocked("main")
-        labels = [each.label for each in standing(game, "main").options]
+        labels = [label(each) for each in standing(game, "main").options]
         assert labels == ["signal bell, waking a", "signal bell, waking b"]
 
 

@@ -102,7 +102,7 @@ def test_a_right_answer_is_told_what_was_covered_and_how_it_differs(grade, folde
     result = grade("#include <stdatomic.h>\nstatic int spare;\n" + ATOMIC)
     assert (result.status, list(result.results)) == ("passed", ["together", "alone"])
     report = " ".join(repr(result).split())
-    assert result.results["together"].outcome.coverage in report
+    assert result.results["together"].coverage in report
     assert result.results["together"].assumptions[0] in report
     assert "Each has its own version of add. Only yours changes or adds spare." in report
     assert "pthread_mutex_lock" in report

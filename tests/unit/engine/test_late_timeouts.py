@@ -131,4 +131,4 @@ def test_a_failure_that_needs_none_does_not():
         started(int).join(timeout=30)
         raise ValueError
 
-    assert "timeout" not in kit.explore(scenario, late_timeouts=True).outcome.advice
+    assert "timeout" not in kit.explore(scenario, late_timeouts=True).advice

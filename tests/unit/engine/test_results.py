@@ -5,6 +5,8 @@ import types
 import pytest
 
 import kit
+from kit.trace.steps import Action
+from kit.view.wording import effect_phrase
 
 COUNTER = kit.Snippet(
     """#include <assert.h>
@@ -44,10 +46,10 @@ def test_names_and_values_come_from_the_code(lost_update):
         for effect in step.effects
         if step.stack and step.stack[0].line == 7
     ]
-    assert sorted(accesses) == [
+    assert sorted(accesses, key=str) == [
         (thread, action, "entries[2].id", value)
         for thread in ("main", "watchdog")
-        for action, value in (("reads", "0"), ("writes", "1"))
+        for action, value in ((Action.READ, "0"), (Action.WRITE, "1"))
     ]
     assert "0x" not in repr(lost_update)
 
@@ -189,11 +191,7 @@ def test_bad_input_names_its_cause(arguments, message):
 
 
 def phrases(result):
-    return [
-        " ".join(filter(None, (effect.action, effect.target, effect.value)))
-        for step in result.trace.steps
-        for effect in step.effects
-    ]
+    return [effect_phrase(effect) for step in result.trace.steps for effect in step.effects]
 
 
 def test_nested_locks_and_re_entry_are_steps():
@@ -206,8 +204,8 @@ def test_nested_locks_and_re_entry_are_steps():
     assert phrases(kit.explore(None, snippet)) == [
         "locks m",
         "enters last",
-        "locks m again, now 2 deep",
-        "unlocks m but still holds it",
+        "locks m (again, now 2 deep)",
+        "unlocks m (but still holds it)",
         "exits",
     ]
 

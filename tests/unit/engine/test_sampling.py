@@ -6,6 +6,7 @@ import kit
 from kit.engine.search import budget, tasks
 from kit.engine.search.options import Options
 from kit.program.subject import Subject
+from kit.view.findings import coverage
 from kit.worker.worker import run_in_worker
 
 CROWD = """
@@ -48,7 +49,7 @@ def test_finds_a_bug_that_any_other_of_a_hundred_like_threads_would_hide():
 def test_is_never_a_pass():
     outcome = search("x || !x", 50)
     assert (outcome.verdict, outcome.complete) == ("inconclusive", False)
-    assert "50 of them in random schedules" in outcome.coverage
+    assert "50 of them in random schedules" in coverage(outcome)
 
 
 @pytest.mark.parametrize(

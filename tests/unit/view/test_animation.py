@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 from kit.trace.steps import Action, Effect, Step
 from kit.view.fields import effects_by_field
+from kit.view.findings import summary
 from kit.view.markup import ALARM
 from kit.view.moments import moments
 from kit.view.picture.animation import PLOTLY_TYPE, Animation
@@ -109,7 +110,7 @@ def test_a_frame_looks_the_same_from_wherever_the_slider_came():
 def test_both_pictures_open_on_the_failure(name, phrases):
     bundle = animation(name)._repr_mimebundle_()
     still = "".join(ElementTree.fromstring(bundle["image/svg+xml"]).itertext())
-    for phrase in [outcome(name).trace.failure.message, *phrases]:
+    for phrase in [summary(outcome(name)), *phrases]:
         assert phrase in words(bundle[PLOTLY_TYPE]["data"])
         assert phrase in still
 

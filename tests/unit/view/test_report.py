@@ -6,6 +6,7 @@ import pytest
 
 from kit.trace.outcome import Counterexample
 from kit.trace.verdict import Verdict
+from kit.view import findings
 from kit.view.folding import fold
 from kit.view.text.report import report_html, report_text
 from tests.unit.view.runs import MARKUP, NAMES, outcome, parting
@@ -23,7 +24,7 @@ def test_a_failure_reads_as_sentence_columns_waits_and_replay(report):
     found = outcome("deadlock")
     text = report(found, "kit.replay(it)")
     parts = [
-        found.summary,
+        findings.summary(found),
         "pthread_mutex_lock(&right);",
         "waits for left, held by main",
         "nearest passing run",
@@ -89,16 +90,18 @@ def test_a_pass_has_assumptions_and_no_columns_unless_it_is_a_replay(report):
     passed = outcome("pass")
     text = " ".join(report(passed, None).split())
     assert passed.assumptions
-    assert all(sentence in text for sentence in (passed.coverage, *passed.assumptions))
+    assert all(
+        sentence in text for sentence in (findings.coverage(passed), *findings.assumptions(passed))
+    )
     assert "total = 7" not in text
-    assert "writes total = 7" in report(replace(passed, coverage=""), None)
+    assert "writes total = 7" in report(replace(passed, coverage=None), None)
 
 
 def test_other_failures_get_a_sentence_each():
     first, other = outcome("deadlock"), outcome("self-deadlock")
     both = replace(first, counterexamples=first.counterexamples + other.counterexamples)
     text = " ".join(report_text(replace(both, failing="every"), None).split())
-    assert f"Other failures: - {other.trace.failure.message}" in text
+    assert f"Other failures: - {findings.summary(other)}" in text
     assert "Every schedule fails." in text
 
 

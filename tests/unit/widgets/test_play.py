@@ -11,8 +11,8 @@ from kit.api.game import Game
 from kit.base.places import HOME
 from kit.program.source.declared import DeclaredSnippet
 from kit.trace.verdict import Verdict
+from kit.view.commentary import GOALS, label
 from kit.view.picture.animation import PLOTLY_TYPE
-from kit.widgets.commentary import default_goal
 from kit.widgets.saving import WIDGET_VIEW
 from tests.unit.widgets.driving import (
     button,
@@ -242,7 +242,7 @@ def test_names_messages_and_goals_stay_text():
 
 
 def test_every_verdict_has_a_goal_and_a_bad_goal_is_refused():
-    assert len(set(map(default_goal, Verdict))) == len(Verdict)
+    assert len({GOALS[verdict] for verdict in Verdict}) == len(Verdict)
     with pytest.raises(kit.KitError, match="The goal must be a sentence"):
         kit.play(lambda: None, goal=3)
 
@@ -264,7 +264,7 @@ def test_a_lone_threads_unseen_moves_cost_no_clicks():
         labels = []
         while len(game.position.trace.threads) < 2:
             (option,) = game.position.threads[0].options
-            labels.append(option.label)
+            labels.append(label(option))
             game.move(option)
     assert labels[-1] == "start worker"
     assert "go on" not in labels

@@ -22,6 +22,7 @@ def fail_with(error: BaseException) -> None:
 
 
 def _phrase(error: BaseException, frames: list[tuple[FrameType, int]]) -> str:
+    """Also notes the `assert` that failed, if one did, which a trace then tells instead."""
     try:
         detail = " ".join(notes.without_addresses(str(error)).split())[:300]
     except Exception:
@@ -30,8 +31,8 @@ def _phrase(error: BaseException, frames: list[tuple[FrameType, int]]) -> str:
         frame, line = frames[0]
         for node in ast.walk(ast.parse(sources.shown[frame.f_code.co_filename].text)):
             if isinstance(node, ast.Assert) and node.lineno <= line <= (node.end_lineno or 0):
-                check = f"fails the check `{ast.unparse(node.test)}`"
                 is_bare_value = not isinstance(node.msg, ast.Constant | ast.JoinedStr)
-                about = f"{ast.unparse(node.msg)} is " if node.msg and is_bare_value else ""
-                return f"{check} ({about}{detail})" if detail else check
+                expression = ast.unparse(node.msg) if node.msg and is_bare_value else ""
+                notes.note("check", ast.unparse(node.test), detail, expression)
+                break
     return f"raises {type(error).__name__}" + (f" ({detail})" if detail else "")

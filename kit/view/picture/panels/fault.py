@@ -2,11 +2,17 @@
 
 from kit.base.words import shorten
 from kit.trace.source import Stack
-from kit.trace.steps import Action, Step, Trace
+from kit.trace.steps import Action, Step, Trace, place_of
 from kit.view import markup, wording
 from kit.view.fields import effects_by_field
-from kit.view.landmarks import Landmark, accesses_to_target, fault_target, landmarks, overlap
-from kit.view.milestones import milestone
+from kit.view.landmarks import (
+    Landmark,
+    accesses_to_target,
+    fault_target,
+    landmarks,
+    milestone,
+    overlap,
+)
 from kit.view.moments import Moment
 from kit.view.picture.scene import (
     LEADING,
@@ -91,7 +97,7 @@ def _card(trace: Trace, index: int, mark: Landmark | None, room: float) -> list[
         Span(f"✕ {mark}" if failed else mark, Tone.ALARM if failed else Tone.PLAIN, True),
     ]
     lines = [heading]
-    place = wording.place(stack)
+    place = place_of(stack)
     left = room - max(115, 40 + text_width(mark, _SIZE))
     if left < min(text_width(place, _SIZE), room / 2):
         lines.append([Span(fit(place, room, _SIZE), Tone.MUTED)])
@@ -121,7 +127,7 @@ def _deed(trace: Trace, step: Step) -> str:
         if effect.action is Action.FAIL:
             deeds.append(effect.value or "fails")
         elif effect in fields and effect.value:
-            deeds.append(f"{effect.action} {shorten(effect.value, 60)}")
+            deeds.append(f"{wording.verb(effect.action)} {shorten(effect.value, 60)}")
         elif effect.action in (Action.TIME_OUT, Action.END) or overlap(
             effect.target, target or " "
         ):

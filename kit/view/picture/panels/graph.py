@@ -59,6 +59,7 @@ class Graph:
     cells: dict[_Key, _Cell] = field(default_factory=dict)
     edges: list[_Edge] = field(default_factory=list)
     holders: dict[_Key, str] = field(default_factory=dict)
+    watched: dict[_Key, tuple[str, ...]] = field(default_factory=dict)
     left_out: int = 0
 
     @property
@@ -72,6 +73,7 @@ class Graph:
     def add_wait(self, wait: Wait, in_cycle: bool) -> None:
         verb = "spins on" if wait.kind is WaitKind.SPIN else "waits for"
         self.edges.append(_Edge((None, wait.thread), _awaited(wait), verb, in_cycle))
+        self.watched[_awaited(wait)] = wait.watched
         if wait.holder is not None:
             self.add_holder(_awaited(wait), wait.holder, in_cycle)
 
@@ -119,7 +121,7 @@ def lay_out(moment: Moment) -> Graph:
         if place((None, wait.thread), _awaited(wait)):
             graph.add_wait(wait, False)
             # A holder right below what it holds keeps arrows from crossing.
-            free_holder = wait.holder not in graph.threads and not moment.wait_of(wait.holder or "")
+            free_holder = wait.holder not in graph.threads and not moment.step.wait_of(wait.holder)
             if wait.holder and free_holder and 2 * len(outside) + len(ring) <= MOST_ROWS:
                 place((None, wait.holder), None)
         else:
@@ -178,7 +180,7 @@ def draw_graph(scene: Scene, moment: Moment, box: Box, locks: Mapping[str, Fill]
         fill = locks.get(name, _OTHER) if kind is WaitKind.LOCK else _OTHER
         outline = _VANISHED if name in moment.vanished else _THREAD
         scene.box(outline if kind is None else fill, node)
-        names = _name_lines(name, width - 6)
+        names = _name_lines(name, graph.watched.get(key, ()), width - 6)
         lines = [[Span(line, bold=kind is None)] for line in names]
         if len(lines) == 1:
             lines.append([Span(fit(_subtitle(graph, moment, key), width - 6, 11), Tone.MUTED)])
@@ -192,11 +194,10 @@ def draw_graph(scene: Scene, moment: Moment, box: Box, locks: Mapping[str, Fill]
         _draw_edge(scene, edge, nodes[edge.start], nodes[edge.end], two_way, labelled)
 
 
-def _name_lines(name: str, room: float) -> list[str]:
+def _name_lines(name: str, watched: tuple[str, ...], room: float) -> list[str]:
     """A long name takes the subtitle's line too. Of alternatives, the first stands for all."""
-    first, *others = name.split(" or ")
-    if others and text_width(name, 11) > room:
-        return [fit(first, room, 11), f"or {count(len(others), 'other')}"]
+    if len(watched) > 1 and text_width(name, 11) > room:
+        return [fit(watched[0], room, 11), f"or {count(len(watched) - 1, 'other')}"]
     return wrap(name, room, 11, 2) or [""]
 
 
@@ -217,7 +218,7 @@ def _subtitle(graph: Graph, moment: Moment, key: _Key) -> str:
         return _NOUNS[kind]
     if name in moment.ended:
         return moment.vanished.get(name, "has ended")
-    if wait := moment.wait_of(name):
+    if wait := moment.step.wait_of(name):
         return "spinning" if wait.kind is WaitKind.SPIN else "blocked"
     if any(edge.start == key for edge in graph.edges):
         return "blocked"  # stands for the rest of a long cycle

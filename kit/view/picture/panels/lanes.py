@@ -1,15 +1,14 @@
 """The timeline: a lane for each thread, with its steps, the locks it holds and its waits."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from kit.base.words import count
 from kit.trace.cycles import cycles
-from kit.trace.steps import Action, Parting, Trace, WaitKind
+from kit.trace.steps import Action, Parting, Trace, WaitKind, place_of
 from kit.view import markup, wording
-from kit.view.landmarks import Landmark, landmarks, lead
-from kit.view.milestones import milestone
+from kit.view.landmarks import Landmark, landmarks, lead, milestone
 from kit.view.moments import Moment
 from kit.view.picture.scene import (
     WIDTH,
@@ -115,7 +114,7 @@ class LanesPanel:
         scene.draw(Stroke(markup.BLUE, 1.5), (x, self._top + _HEADER), (x, self._floor))
         for thread, lane in self._lanes.items():
             if thread is not None:
-                where = wording.place(moment.stacks.get(thread, ()))
+                where = place_of(moment.stacks.get(thread, ()))
                 where = moment.vanished.get(thread, "ended") if thread in moment.ended else where
                 where = fit(where, LEFT - 22, 10)
                 scene.text(Font(f"position of {thread}", 10), 0, lane.box.top + 26, [Span(where)])
@@ -127,14 +126,11 @@ class LanesPanel:
         return self._lanes.get(thread) or self._lanes[None]
 
     def _holds(self, thread: str | None) -> list[_Stretch]:
-        held = [
-            [hold.lock for hold in moment.step.held if hold.thread == thread]
-            for moment in self._moments
-        ]
+        held = [moment.step.locks_of(thread) for moment in self._moments]
         return [
-            stretch
+            _Stretch(*run)
             for lock in dict.fromkeys(lock for locks in held for lock in locks)
-            for stretch in _stretches([lock if lock in locks else None for locks in held])
+            for run in _runs([lock if lock in locks else None for locks in held])
         ]
 
     def _span(self, frames: range, top: float, height: float) -> Box:
@@ -143,18 +139,16 @@ class LanesPanel:
         return Box(self._x(frames.start), top, right, top + height)
 
     def _draw_waits(self, scene: Scene, thread: str | None, lane: _Lane) -> None:
-        waits = [moment.wait_of(thread) if thread else None for moment in self._moments]
-        labels = [wording.wait_phrase(wait) if wait else None for wait in waits]
-        for stretch in _stretches(labels):
-            wait = waits[stretch.frames.start]
-            assert wait is not None
-            box = self._span(stretch.frames, lane.box.top + 4, _TRACK - 4)
+        waits = [moment.step.wait_of(thread) for moment in self._moments]
+        for wait, frames in _runs([wait and replace(wait, stack=()) for wait in waits]):
+            box = self._span(frames, lane.box.top + 4, _TRACK - 4)
             scene.box(_JOINING if wait.kind is WaitKind.JOIN else _BLOCKED, box)
             room = min(box.width - 12, box.width * 0.8)
             if room > 30:
                 verb = "spins" if wait.kind is WaitKind.SPIN else "waits"
                 about = "on" if wait.kind is WaitKind.SPIN else "for"
-                choices = stretch.name, f"{verb} {about} {wait.target}", wait.target, verb
+                phrase = wording.wait_phrase(wait)
+                choices = phrase, f"{verb} {about} {wait.target}", wait.target, verb
                 label = next((each for each in choices if text_width(each, 10) <= room), verb)
                 scene.text(_LABEL, box.left + 10, box.bottom - 4, [Span(label)])
 
@@ -206,11 +200,11 @@ class LanesPanel:
             elif culprit:
                 scene.draw(Mark("circle", _GREY, size), point)
                 scene.draw(Mark("x", markup.ALARM, 13), (point[0], self._lane(culprit).track))
-            elif how := _vanishing(moment):
+            elif how := moment.vanished.get(moment.step.thread):
                 scene.draw(Mark("x", markup.AMBER, 10), point)
                 if point[0] + 10 + text_width(how, 10) < WIDTH and self._stays_away(moment):
                     scene.text(_LABEL, point[0] + 10, point[1] + 4, [Span(how)])
-            elif any(effect.action is Action.WRITE for effect in moment.step.effects):
+            elif moment.step.does(Action.WRITE):
                 scene.draw(Mark("diamond", markup.BLUE, size), point)
             else:
                 scene.draw(Mark("circle", _GREY, size), point)
@@ -246,10 +240,6 @@ def _culprit(moment: Moment, is_hang: bool) -> str:
     return stuck[0] if is_hang and stuck and moment.step.thread not in stuck else moment.step.thread
 
 
-def _vanishing(moment: Moment) -> str | None:
-    return moment.vanished.get(moment.step.thread)
-
-
 def _threads_with_lanes(trace: Trace, moments: Sequence[Moment]) -> list[str]:
     if len(trace.threads) <= _MOST_LANES:
         return list(trace.threads)
@@ -260,12 +250,12 @@ def _threads_with_lanes(trace: Trace, moments: Sequence[Moment]) -> list[str]:
     return [thread for thread in trace.threads if thread in chosen]
 
 
-def _stretches(names: Sequence[str | None]) -> Iterator[_Stretch]:
+def _runs[T](by_frame: Sequence[T | None]) -> Iterator[tuple[T, range]]:
     start = 0
-    for name, run in groupby(names):
+    for value, run in groupby(by_frame):
         stop = start + len(list(run))
-        if name is not None:
-            yield _Stretch(name, range(start, stop))
+        if value is not None:
+            yield value, range(start, stop)
         start = stop
 
 
@@ -282,4 +272,5 @@ def _pack(stretches: list[_Stretch], frames: int) -> list[list[_Stretch]]:
     rest = [stretch for row in rows[_MOST_BARS:] for stretch in row]
     counts = [sum(frame in stretch.frames for stretch in rest) for frame in range(frames)]
     label = f"up to {count(max(counts), 'more lock')}"
-    return [*rows[:_MOST_BARS], list(_stretches([label if held else None for held in counts]))]
+    more = [_Stretch(*run) for run in _runs([label if held else None for held in counts])]
+    return [*rows[:_MOST_BARS], more]

@@ -122,7 +122,7 @@ class SourcePanel:
                 name = "" if mark is Landmark.SEEN else f", {mark}"
                 said = Span(f"was here at step {index + 1}{name}", bold=True)
                 return said, cause.stack, markup.AMBER_TINT
-        if wait := moment.wait_of(thread):
+        if wait := moment.step.wait_of(thread):
             phrase = moment.wait_phrase(wait)
             if wait.kind is WaitKind.JOIN and not (
                 moment.failed and failure and not failure.thread

@@ -19,7 +19,7 @@ from kit.view.picture.scene import (
     fit,
     text_width,
 )
-from kit.view.waiting import held_at_the_end, taken_at, waits_for_itself
+from kit.view.waiting import taken_at, waits_for_itself
 
 _SIZE = 11
 _ROW = _SIZE * LEADING
@@ -69,7 +69,7 @@ class StackPanel:
         if waits_for_itself(wait):
             opening, closing, locks = "HOW  ", "  CAME BACK TO  ", wait.target
         else:
-            locks = wording.listing(held_at_the_end(self._trace, wait.thread), 3)
+            locks = wording.listing(self._trace.steps[-1].locks_of(wait.thread), 3)
             opening, closing = "WHERE  ", "  SPINS, HOLDING  " if locks else "  SPINS"
         thread = fit(wait.thread, room / 4, 10)
         room -= text_width(opening + thread + closing, 10)
@@ -86,7 +86,7 @@ def _rows(trace: Trace, wait: Wait) -> list[_Row]:
     again = waits_for_itself(wait)
     note = "wants it" if again else "spins here"
     rows[0] = _Row(rows[0].function, rows[0].place, note, markup.ALARM_TINT)
-    locks = [wait.target] if again else held_at_the_end(trace, wait.thread)
+    locks = [wait.target] if again else trace.steps[-1].locks_of(wait.thread)
     takings = [(trace.steps[taken_at(trace, lock, wait.thread)].stack, lock) for lock in locks]
     # Each taking gets a row of its own, under the frame that it happened in.
     below = [(len(rows) - _shared_frames(then, wait.stack), then, lock) for then, lock in takings]

@@ -1,16 +1,17 @@
-"""What the scheduler's panel says. Goals and captions are plain text; the rest is HTML."""
+"""What the scheduler's panel says. Goals, labels and buttons are plain text; the rest is HTML."""
 
 from kit.base.words import shorten
-from kit.trace.position import Hint, Option, Position, Standing
+from kit.trace.position import Halt, Hint, Option, Position, Standing
 from kit.trace.source import Stack
-from kit.trace.steps import Trace
+from kit.trace.steps import Trace, Wait, WaitKind, place_of
 from kit.trace.verdict import Verdict
 from kit.view import markup, wording
 from kit.view.cards import GOOD_TINT, block, note
+from kit.view.findings import failure_sentence
 from kit.view.markup import element, escape
 
 _MOST_STEPS_TOLD = 3
-_GOALS = {
+GOALS = {
     Verdict.DEADLOCK: "Reach a deadlock: leave the threads waiting for ever.",
     Verdict.LIVELOCK: "Reach a livelock: keep the threads busy with no way to finish.",
     Verdict.ASSERTION: "Make one of the program's own checks fail.",
@@ -21,6 +22,17 @@ _GOALS = {
     Verdict.PASSED: "The search found that no order fails. Try anyway, and see what stops you.",
     Verdict.INCONCLUSIVE: "Try to make it fail. The search could not tell whether it can.",
 }
+_HALTS = {
+    None: "",
+    Halt.UNSTARTED: "has not been started",
+    Halt.ENDED: "has ended",
+    Halt.EXITING: "is ready to exit",
+    Halt.ELSEWHERE: "is not in this process",
+    Halt.FAILED: "has failed",
+    Halt.VANISHED: "has vanished",
+    Halt.STOPPED: "has stopped",
+    Halt.NEVER_RAN: "never ran",
+}
 OPENING = note(
     "You are the scheduler.",
     "No thread moves until you press its button, which says what it will do next. "
@@ -28,8 +40,23 @@ OPENING = note(
 )
 
 
-def default_goal(verdict: Verdict) -> str:
-    return _GOALS[verdict]
+def label(option: Option) -> str:
+    """What a move does, as in "lock mutex_"."""
+    if not (effect := option.effect):
+        return "go on"
+    text = " ".join(f"{wording.verb(effect.action, is_imperative=True)} {effect.target}".split())
+    if effect.woken:
+        return f"{text}, waking {' and '.join(effect.woken)}"
+    return f"{text}, and wake spuriously" if option.wakes_spuriously else text
+
+
+def reason(standing: Standing) -> str:
+    """Why a thread cannot move just now, as in "has ended"."""
+    if not isinstance(wait := standing.reason, Wait):
+        return _HALTS[wait]
+    if wait.kind is WaitKind.LOCK and wait.holder not in (None, wait.thread):
+        return f"waits for {wait.target}, which {wait.holder} holds"
+    return wording.wait_phrase(wait)
 
 
 def button_texts(standing: Standing, trace: Trace, entry: Stack) -> list[str]:
@@ -39,17 +66,16 @@ def button_texts(standing: Standing, trace: Trace, entry: Stack) -> list[str]:
     """
 
     def code(stack: Stack) -> str:
-        return f"{wording.place(stack)}  {wording.source_line(trace, stack)}".strip()
+        return f"{place_of(stack)}  {wording.source_line(trace, stack)}".strip()
 
-    thread, reason = standing.thread, standing.reason
+    thread, why = standing.thread, reason(standing)
     if not standing.options:
-        waits = trace.steps[-1].waits if trace.steps else ()
-        stack = next((wait.stack for wait in waits if wait.thread == thread), ())
-        return [_two_lines(f"{thread} {reason}", code(stack))]
-    caveat = reason and f" (it {reason})"
+        stack = standing.reason.stack if isinstance(standing.reason, Wait) else ()
+        return [_two_lines(f"{thread} {why}", code(stack))]
+    caveat = why and f" (it {why})"
     ahead = f"next: {code(entry)}" if entry else ""
     return [
-        _two_lines(f"{thread}: {option.label}{caveat}", code(option.stack) or ahead)
+        _two_lines(f"{thread}: {label(option)}{caveat}", code(option.stack) or ahead)
         for option in standing.options
     ]
 
@@ -66,7 +92,7 @@ def after_move(position: Position, since: int, sought: Verdict) -> str:
     if failure := trace.failure:
         is_other = sought.is_failure and failure.verdict is not sought
         heading = "You broke it, in another way than the search." if is_other else "You broke it!"
-        return note(f"✓ {heading}", failure.message, GOOD_TINT)
+        return note(f"✓ {heading}", failure_sentence(failure), GOOD_TINT)
     if position.is_over:
         advice = "No order fails" if sought is Verdict.PASSED else "Try another order"
         text = f"{advice}: Undo goes back a move, and Reset starts again."
@@ -93,6 +119,6 @@ def first_hint(hint: Hint, sought: Verdict) -> str:
 
 
 def second_hint(option: Option) -> str:
-    where = f", at {wording.place(option.stack)}" if option.stack else ""
-    text = f"{option.thread}: {option.label}{where}. Its button is marked with ★."
+    where = f", at {place_of(option.stack)}" if option.stack else ""
+    text = f"{option.thread}: {label(option)}{where}. Its button is marked with ★."
     return note("This move is on the way to a failure.", text, markup.AMBER_TINT)

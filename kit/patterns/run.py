@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from kit.patterns.shapes_calls import Calls, is_destructor
+from kit.patterns.syntax import Syntax, is_destructor
 from kit.trace.source import Location, Stack
-from kit.trace.steps import Action, Effect, Hold, Trace, Wait, WaitKind
-
-LOADER = "the loader lock"
+from kit.trace.steps import Action, Effect, HiddenLock, Trace, Wait, WaitKind
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Event:
 class Run:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
-        self.calls = Calls(trace)
+        self.syntax = Syntax(trace.sources)
         self.waits = trace.steps[-1].waits
         effects = ((n, step, e) for n, step in enumerate(trace.steps) for e in step.effects)
         self._events = [
@@ -50,16 +48,19 @@ class Run:
         return {event.thread for event in self.all(Action.VANISH, after=fork.index)}
 
     def is_in_destructor(self, thread: str, stack: Stack, step: int) -> bool:
-        if any(map(is_destructor, stack)) or Hold(LOADER, thread) in self.trace.steps[step].held:
+        held = (hold.hidden for hold in self.trace.steps[step].held if hold.thread == thread)
+        if any(map(is_destructor, stack)) or HiddenLock.LOADER in held:
             return True
         if not stack:
             return False
-        exits = self.all(Action.CALL, by=thread, on="exit()")
+        exits = self.all(Action.BEGIN_EXIT, by=thread)
         if any(event.step <= step and event.stack == stack[-len(event.stack) :] for event in exits):
             return True
         # What C's first thread runs once main has returned is an exit handler.
-        roots = (s.stack[-1].function for s in self.trace.steps[:step] if s.stack)
-        return thread == self.trace.threads[0] and stack[-1].function != "main" and "main" in roots
+        in_c = {source.name for source in self.trace.sources if source.language == "c"}
+        roots = (s.stack[-1] for s in self.trace.steps[:step] if s.stack and s.thread == thread)
+        had_main = any(root.function == "main" and root.file in in_c for root in roots)
+        return thread == self.trace.threads[0] and had_main and stack[-1].function != "main"
 
     def is_waiting_in_destructor(self, wait: Wait) -> bool:
         end = len(self.trace.steps) - 1
@@ -93,8 +94,8 @@ class Run:
                 return callee
             # A decorator's wrapper stands between a call and the function that it names.
             inner = range(caller + 1, len(frames))
-            named = next((n for n in inner if self.calls.names(at, frames[n])), None)
-            if named is None and self.calls.is_indirect(at, callee):
+            named = next((n for n in inner if self.syntax.names(at, frames[n])), None)
+            if named is None and self.syntax.is_indirect(at, callee):
                 return callee
             caller = named or caller + 1
         return None
@@ -102,7 +103,7 @@ class Run:
     def reenters_by_retry(self, frames: Stack, lock_line: int) -> bool:
         again = [n for n, frame in enumerate(frames) if n and frame.function == frames[0].function]
         return bool(again) and any(
-            self.calls.is_in_retry_loop(caller, below=0 if n else lock_line)
-            and not self.calls.is_indirect(caller, callee)
+            self.syntax.is_in_retry_loop(caller, below=0 if n else lock_line)
+            and not self.syntax.is_indirect(caller, callee)
             for n, (caller, callee) in enumerate(pairwise(frames[: again[0]]))
         )

@@ -3,27 +3,42 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
-from kit.engine.narrate import sentences
 from kit.engine.narrate.effects import effect_of
+from kit.engine.narrate.failures import Causes, culprits, decode_failure
 from kit.engine.narrate.hardware import HardwareCalls, at_caller
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.names import Names
-from kit.engine.narrate.relevance import Causes, Relevance, is_write
-from kit.engine.narrate.waiting import WaitGraph
+from kit.engine.narrate.relevance import Relevance, is_write
+from kit.engine.narrate.wait_graph import WaitGraph
 from kit.engine.protocol.exchange import KEY_LOADER, Event, Fault, GateKind, ThreadState
 from kit.trace.cycles import first_cycle
 from kit.trace.source import Stack
-from kit.trace.steps import Action, Effect, Failure, Hold, Step, Wait, WaitKind
+from kit.trace.steps import (
+    Access,
+    Action,
+    Complaint,
+    Effect,
+    FailedCheck,
+    Failure,
+    Hold,
+    Manner,
+    Race,
+    Standstill,
+    Step,
+    Wait,
+    WaitKind,
+    place_of,
+)
 from kit.trace.verdict import Verdict
 
 _MOST_EFFECTS = 10
 
 
-class Narrator:
+class StepBuilder:
     def __init__(self, entries: list[Entry], names: Names) -> None:
         self.names = names
         self.steps: list[Step] = []
-        self.races: dict[Hashable, tuple[int, Failure]] = {}  # with the number of steps up to each
+        self.races: dict[Hashable, Race] = {}
         self.last_move: list[tuple[Effect, Stack]] = []
         self.started = {0}
         self.landmarks: list[tuple[Hashable, str, int]] = []
@@ -38,11 +53,13 @@ class Narrator:
         self._has_unload = any(e.event is Event.LOCK and e.address == KEY_LOADER for e in entries)
         self._has_entered: set[int] = set()
         self._calling: set[int] = set()
-        self._vanished: dict[str, str] = {}
+        self._vanished: dict[str, Manner] = {}
         self._end_steps: dict[int, int] = {}
         self._freed: dict[int, int] = {}
         self._exit: Entry | None = None
+        self._checks: dict[int, FailedCheck] = {}  # that Python has said it will fail with
         self._failure: Failure | None = None
+        self._first_race: tuple[int, Failure] | None = None  # with the number of steps up to it
 
     def take(self, entry: Entry) -> None:
         self.names.follow(entry)
@@ -82,9 +99,9 @@ class Narrator:
             case Event.LEAVE if self._has_unload and entry.stack:
                 self._add(entry, Effect(Action.RETURN, entry.stack[0].function))
             case Event.HARDWARE if entry.offset not in self._hardware.from_outside:
-                outcome = None if entry.offset in self._hardware.changing else "changes nothing"
+                manner = None if entry.offset in self._hardware.changing else Manner.IN_VAIN
                 call = self.names.hardware_call(entry)
-                self._add(at_caller(entry), Effect(Action.CALL, call, outcome))
+                self._add(at_caller(entry), Effect(Action.CALL, call, manner=manner))
             case Event.EXIT:
                 self._exit = entry  # in truth it comes last, so the others ran before it
             case _:
@@ -96,9 +113,10 @@ class Narrator:
             has_cycle = first_cycle(self.steps[-1].waits)
             verdict = Verdict.DEADLOCK if has_cycle else Verdict[fault.name]
             self._stop_where_cycle_closes()
-            return Failure(verdict, sentences.standstill(verdict, self.steps[-1], self._vanished))
-        if not fault and self.races and not allow_races:
-            length, race = next(iter(self.races.values()))
+            standstill = Standstill(culprits(self.steps[-1]), tuple(self._vanished.items()))
+            return Failure(verdict, standstill)
+        if not fault and self._first_race and not allow_races:
+            length, race = self._first_race
             del self.steps[length:]
             return race
         if not fault:
@@ -145,7 +163,8 @@ class Narrator:
     def _follow_locks(self, entry: Entry) -> None:
         event, address, thread = entry.event, entry.address, self.names.threads[entry.thread]
         if event in (Event.LOCK, Event.SHARE):
-            self._graph.take(address, Hold(self.names.target(address), thread))
+            hold = Hold(self.names.target(address), thread, self.names.hidden_lock(address))
+            self._graph.take(address, hold)
         elif event in (Event.UNLOCK, Event.UNSHARE) and not entry.value:
             self._graph.drop(address, thread if event is Event.UNSHARE else None)
         elif event is Event.CLAIM:
@@ -160,8 +179,8 @@ class Narrator:
             self.started.add(entry.address)
         elif entry.event is Event.END:
             self._end_steps[entry.thread] = len(self.steps)
-            if effect and effect.value:
-                self._vanished[self.names.threads[entry.thread]] = effect.value
+            if effect and effect.manner:
+                self._vanished[self.names.threads[entry.thread]] = effect.manner
         if effect:
             self._add(entry, effect)
         if entry.event in (Event.FREE, Event.UNLOAD):
@@ -188,13 +207,16 @@ class Narrator:
 
     def _note_wait(self, gate: Entry) -> Wait:
         kind = GateKind(gate.value)
+        watched: tuple[str, ...] = ()
         if kind is GateKind.SPIN:
-            target = self.names.spun_on(gate.data, self._hardware.readers[gate.thread])
+            watched = self.names.spun_on(gate.data, self._hardware.readers[gate.thread])
+            target = " or ".join(watched) or "its condition"
         else:
             target = self.names.target(gate.address, kind)
         holder = target if kind is GateKind.JOIN else None
+        hidden = self.names.hidden_lock(gate.address) if kind is GateKind.LOCK else None
         thread = self.names.threads[gate.thread]
-        wait = Wait(thread, WaitKind[kind.name], target, holder, gate.stack)
+        wait = Wait(thread, WaitKind[kind.name], target, holder, gate.stack, hidden, watched)
         self._graph.block(wait, gate.address)
         return wait
 
@@ -206,9 +228,9 @@ class Narrator:
         if any((each.action, each.target) == (Action.WAIT, target) for each in effects):
             self._update_last_step()
         else:
-            is_ending = gate.address == KEY_LOADER and not gate.stack
-            how = "by spinning" if wait.kind is WaitKind.SPIN else "in order to end" * is_ending
-            self._add(gate, Effect(Action.BLOCK, target, how or None))
+            manner = Manner.TO_END if wait.is_to_end else None
+            manner = Manner.SPINNING if wait.kind is WaitKind.SPIN else manner
+            self._add(gate, Effect(Action.BLOCK, target, manner=manner))
 
     def _take_access(self, entry: Entry) -> None:
         self._last_access[entry.thread] = entry
@@ -230,11 +252,13 @@ class Narrator:
                 value = self.names.value(entry.data, kind)
                 if value == name and kind:
                     value = f"the {kind.pointee.name if kind.pointee else 'heap'} block"
-                self._add_access(entry, name, value)
+                self._add_access(entry, name, value, self.names.block_behind(entry.data, kind))
                 self._accesses[entry.offset] = entry, len(self.steps) - 1
 
-    def _add_access(self, entry: Entry, name: str, value: str | None) -> None:
-        self._add(entry, Effect(Action.WRITE if is_write(entry) else Action.READ, name, value))
+    def _add_access(
+        self, entry: Entry, name: str, value: str | None, block: str | None = None
+    ) -> None:
+        self._add(entry, Effect(_action_of(entry), name, value, points_to=block))
         self._causes.note(entry, name, len(self.steps) - 1)
 
     def _take_note(self, entry: Entry) -> None:
@@ -247,11 +271,14 @@ class Narrator:
                     self._add_access(entry, self.names.python_state((holder, field)), value)
             case ("look", key, value):
                 self._add(entry, Effect(Action.READ, self.names.target(key), value))
+            case ("check", *parts):
+                self._checks[entry.thread] = FailedCheck(*parts)
+            case ("call", "exit"):
+                self._add(entry, Effect(Action.BEGIN_EXIT))
             case ("call", function, *arguments):
                 call = f"{function}({', '.join(map(written, arguments))})"
                 self._add(entry, Effect(Action.CALL, call))
-                if function != "exit":
-                    self._calling.add(entry.thread)
+                self._calling.add(entry.thread)
             case ("return", function, value) if value is not None:
                 self._add(entry, Effect(Action.RETURN, function, written(value)))
 
@@ -261,31 +288,33 @@ class Narrator:
         (earlier, cause), later = self._accesses[entry.value], self._last_access[entry.thread]
         target = self.names.memory(later.address, later.value)[0]
         first, second = (
-            (self.names.threads[access.thread], is_write(access), access.stack)
-            for access in (earlier, later)
+            Access(self.names.threads[each.thread], _action_of(each), place_of(each.stack))
+            for each in (earlier, later)
         )
-        message = sentences.race(target, first, second)
-        failure = Failure(Verdict.DATA_RACE, message, second[0], later.stack, target, cause)
-        lines = frozenset(access.stack[:1] for access in (earlier, later))
-        self.races.setdefault((target, lines), (len(self.steps), failure))
+        race = Race(target, first, second)
+        self.races.setdefault((target, frozenset((earlier.stack[:1], later.stack[:1]))), race)
+        failure = Failure(Verdict.DATA_RACE, race, second.thread, later.stack, target, cause)
+        self._first_race = self._first_race or (len(self.steps), failure)
 
     def _fail(self, entry: Entry) -> None:
         verdict, thread = Verdict[Fault(entry.value).name], self.names.threads[entry.thread]
-        phrase = entry.data.decode(errors="replace")
-        target, cause = self._causes.behind(entry.thread, phrase)
-        if entry.address:
-            is_free = phrase.startswith("frees")
-            target = (
-                self.names.block(entry.address) if is_free else self.names.target(entry.address)
-            )
-            block = self.names.heap.at(entry.address)
-            cause = self._freed.get(block.start if block else entry.address)
-            if (owner := self.names.variables.storage_owner(entry.address)) is not None:
+        how = self._checks.pop(entry.thread, None) or decode_failure(entry)
+        target, cause = self._causes.behind(entry.thread, how)
+        words = None
+        if (address := entry.address) and isinstance(how, Complaint):
+            name_of = self.names.block if how.attempt is Action.FREE else self.names.target
+            target, block = name_of(address), self.names.heap.at(address)
+            cause = self._freed.get(block.start if block else address)
+            if (owner := self.names.variables.storage_owner(address)) is not None:
                 cause = self._end_steps.get(owner)
-            phrase = phrase.replace("{}", target)
-        self._add(entry, Effect(Action.FAIL, "", phrase if entry.address else None))
-        message = sentences.fault(verdict, thread, phrase, entry.stack)
-        self._failure = Failure(verdict, message, thread, entry.stack, target, cause)
+            words = how.words.replace("{}", target)
+            how = replace(how, words=words)
+        self._add(entry, Effect(Action.FAIL, "", words))
+        self._failure = Failure(verdict, how, thread, entry.stack, target, cause)
+
+
+def _action_of(access: Entry) -> Action:
+    return Action.WRITE if is_write(access) else Action.READ
 
 
 def _has_room(step: Step, effect: Effect) -> bool:

@@ -1,0 +1,75 @@
+"""Turns the journal of an execution into a trace."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from kit.engine.execute.execution import Execution
+from kit.engine.narrate.journal import Entry, read_journal
+from kit.engine.narrate.names import Names
+from kit.engine.narrate.step_builder import StepBuilder
+from kit.engine.protocol.exchange import Event
+from kit.program.debuginfo.debug_info import DebugInfo
+from kit.trace.schedule import Stop, Turn, format_schedule
+from kit.trace.source import Stack
+from kit.trace.steps import Effect, Race, Trace
+
+
+@dataclass(frozen=True)
+class Narration:
+    trace: Trace
+    turns: list[Turn]
+    races: list[Race]
+    landmarks: list[tuple[Hashable, str, int]]  # each thing done, by whom, and the steps before it
+    standings: list[Entry]  # where a run by hand has paused, and the trace with it
+    last_move: list[tuple[Effect, Stack]]
+    names: dict[int, str]
+
+
+def narrate(execution: Execution, debug_info: DebugInfo | None, *, allow_races: bool) -> Narration:
+    journal = read_journal(execution.journal, debug_info)
+    builder = StepBuilder(
+        journal.entries, Names(journal.entries, debug_info, execution.library_base)
+    )
+    standings = [entry for entry in journal.entries if entry.event is Event.STANDING]
+    past = list(takewhile(lambda entry: entry.event is not Event.STANDING, journal.entries))
+    turns = _turns_in(past, builder.names.thread_ordinals)
+    for entry in past:
+        builder.take(entry)
+    if standings:
+        failure = builder.pause(standings, allow_races=allow_races)
+    else:
+        failure = builder.finish(execution.fault, allow_races=allow_races)
+    threads = builder.names.threads
+    if standings:
+        threads = {thread: name for thread, name in threads.items() if thread in builder.started}
+    used = {at.file for entry in journal.entries for at in entry.stack}
+    sources = [*(debug_info.sources if debug_info else ()), *journal.python_sources]
+    trace = Trace(
+        tuple(threads.values()),
+        tuple(builder.steps),
+        tuple(source for source in sources if source.name in used),
+        format_schedule(turns),
+        failure,
+        execution.output,
+    )
+    races = list(builder.races.values())
+    return Narration(trace, turns, races, builder.landmarks, standings, builder.last_move, threads)
+
+
+def _turns_in(entries: list[Entry], thread_ordinals: dict[int, tuple[str, int]]) -> list[Turn]:
+    turns: list[Turn] = []
+    choices: list[int] = []
+    for entry in entries:
+        if entry.event is Event.TURN:
+            turns.append(Turn(*thread_ordinals[entry.thread]))
+            choices = []
+        elif entry.event is Event.PREEMPT:
+            at = entry.stack[0] if entry.address else None
+            stop = Stop(at.function if at else "", at.line if at else 0, entry.value)
+            turns[-1] = replace(turns[-1], stop=stop)
+        elif entry.event is Event.CHOICE:
+            choices.append(entry.value)
+            if entry.value:
+                turns[-1] = replace(turns[-1], choices=tuple(choices))
+    return turns

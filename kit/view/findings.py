@@ -1,0 +1,178 @@
+"""The sentences in which an outcome states what was found, and what was not looked at."""
+
+from kit.base.words import count
+from kit.trace.outcome import Advice, Assumption, Obstacle, Outcome
+from kit.trace.steps import (
+    Access,
+    Complaint,
+    FailedCheck,
+    Failure,
+    Flaw,
+    Race,
+    Standstill,
+    Stuck,
+    WaitKind,
+)
+from kit.trace.verdict import Verdict
+from kit.view.wording import MANNERS, verb
+
+_MOST_WAITS = 4
+_TOLD_IN_A_CLAUSE = (Flaw.DESTROYED, Flaw.INVALID, Flaw.NOT_HELD)  # "uses m, which ..."
+_OBSTACLES = {
+    Obstacle.SECONDS: "the search used up its budget of {:g} s",
+    Obstacle.GAVE_UP: "the program {}",
+    Obstacle.UNSEEN_CODE: "the model does not cover {}",
+    Obstacle.DIVERGED: (
+        "the program behaved differently when the same schedule ran again, so it depends on "
+        "something that the model does not cover"
+    ),
+    Obstacle.NO_END: "no execution reached the program's end",
+    Obstacle.NOT_REPLAYED: "an execution failed, but not when its schedule was replayed",
+    Obstacle.ONE_RUN: "this schedule does not fail, which says nothing about the others",
+}
+ADVICE = {
+    None: "",
+    Advice.FEWER_STEPS: (
+        "Make each loop end after two or three rounds, which is enough to show most bugs."
+    ),
+    Advice.EARLY_TIMEOUT: (
+        "This failure needs a timeout to fire. If timeouts are only a safety net here, "
+        "--late-timeouts (late_timeouts=True) lets one fire only when nothing else can run."
+    ),
+    Advice.LATE_TIMEOUT: "This failure needs a timeout, which fired when nothing else could run.",
+}
+_ASSUMPTIONS = {
+    Assumption.THIS_PROGRAM: (
+        "Only this program was searched: other inputs or more threads may fail."
+    ),
+    Assumption.SEQUENTIAL_CONSISTENCY: (
+        "Memory is sequentially consistent, and the C runs unoptimised."
+    ),
+    Assumption.NO_STALE_VALUES: (
+        "The program uses atomics weaker than seq_cst, but every load saw the latest "
+        "store: races follow the declared orders, and stale values were not tried."
+    ),
+    Assumption.ALLOCATION: (
+        "Allocation never fails, and only heap blocks have their bounds checked."
+    ),
+    Assumption.ATOMIC_CALLS: (
+        "Python code may be preempted at any access to shared state, but each call into "
+        "a built-in or a library is atomic. Cycles are never collected, and the moment "
+        "at which a local variable lets go of an object is not varied."
+    ),
+    Assumption.LENT_MEMORY: "Memory that Python has lent to C is never freed.",
+    Assumption.PYTHON_API: (
+        "C holds the GIL whenever it uses a Python object, and what it does to one is seen "
+        "only if the object is its argument."
+    ),
+    Assumption.ONE_SPURIOUS_WAKE: (
+        "A pthread condition wait wakes spuriously at most once in an execution."
+    ),
+    Assumption.ONE_SPURIOUS_EVENT: (
+        "An execution has at most one spurious wake-up or failure of a weak compare-exchange."
+    ),
+    Assumption.SEEDED_RANDOM: "Random numbers follow their seed: no others were tried.",
+    Assumption.PROCESSOR_COUNT: "The program was told that there are 4 processors.",
+    Assumption.IDLE_LOOP: (
+        "A loop that read the clock and did nothing, at first and again a week later, was "
+        "taken to do nothing at any other time."
+    ),
+    Assumption.LATE_TIMEOUTS: (
+        "A timeout fires only when nothing else can run, the earliest first, so no thread "
+        "is ever too slow for one."
+    ),
+    Assumption.VIRTUAL_TIME: (
+        "Time is virtual: a timeout may fire at any moment, and only that or a sleep moves "
+        "the clock."
+    ),
+    Assumption.FAIRNESS: (
+        "Scheduling is fair, and a loop's pass that changed nothing was not repeated."
+    ),
+}
+
+
+def summary(outcome: Outcome) -> str:
+    if outcome.verdict is Verdict.PASSED:
+        return "Passed: no schedule fails."
+    if not (doubt := outcome.doubt):
+        return failure_sentence(outcome.failures[0])
+    if doubt.obstacle is Obstacle.EXECUTIONS:
+        budget = count(int(doubt.detail), "execution")
+        return f"Inconclusive: the search used up its budget of {budget}."
+    return f"Inconclusive: {_OBSTACLES[doubt.obstacle].format(doubt.detail)}."
+
+
+def coverage(outcome: Outcome) -> str:
+    if not (covered := outcome.coverage):
+        return ""
+    searched = count(outcome.executions, "execution")
+    if not covered.is_complete:
+        searched += f", {covered.samples:,} of them in random schedules" if covered.samples else ""
+        return f"The search stopped after {searched}, so other schedules are untested."
+    if covered.threads == 1:
+        return f"With one thread there is nothing to interleave: the search took {searched}."
+    return f"The search covered every interleaving of {covered.threads} threads in {searched}."
+
+
+def assumptions(outcome: Outcome) -> tuple[str, ...]:
+    return tuple(_ASSUMPTIONS[each] for each in outcome.assumptions)
+
+
+def races(outcome: Outcome) -> tuple[str, ...]:
+    return tuple(f"Data race: {race_account(race)}" for race in outcome.races)
+
+
+def failure_sentence(failure: Failure) -> str:
+    return f"{failure.verdict.replace('-', ' ').capitalize()}: {failure_account(failure)}"
+
+
+def failure_account(failure: Failure, *, with_message: bool = True) -> str:
+    """What happened, to whom and where. The verdict is left to the caller."""
+    at = f" at {failure.stack[0]}" if failure.stack else ""
+    match failure.how:
+        case Race() as race:
+            return race_account(race)
+        case Standstill(culprits, vanished):
+            clauses = list(map(_stuck, culprits[:_MOST_WAITS]))
+            if len(culprits) > _MOST_WAITS:
+                clauses.append(f"{len(culprits) - _MOST_WAITS} more are stuck too")
+            lost = ", and ".join(f"{thread} was {MANNERS[how]}" for thread, how in vanished[:2])
+            return f"{'; '.join(clauses)}{lost and f' ({lost})'}."
+        case FailedCheck(condition, message, expression):
+            aside = (
+                f" ({expression and f'{expression} is '}{message})" * bool(message) * with_message
+            )
+            return f"{failure.thread} fails the check `{condition}`{aside}{at}."
+        case Complaint(words, _, flaw):
+            if at and failure.verdict is Verdict.USE_AFTER_FREE:  # or it would seem the free's line
+                return f"{failure.thread},{at}, {words}."
+            comma = "," if at and flaw in _TOLD_IN_A_CLAUSE else ""
+            return f"{failure.thread} {words}{comma}{at}."
+
+
+def race_account(race: Race) -> str:
+    def told(access: Access, what: str) -> str:
+        at = access.place and f" at {access.place}"
+        return f"{access.thread} {verb(access.action)} {what}{at}"
+
+    both = f"{told(race.earlier, race.target)} and {told(race.later, 'it')}"
+    return f"{both}, with nothing to order the two."
+
+
+def _stuck(stuck: Stuck) -> str:
+    wait = stuck.wait
+    if wait.kind is WaitKind.SPIN:
+        never = "and none of them changes" if len(wait.watched) > 1 else "which never changes"
+        return f"{wait.thread} spins on {wait.target}, {never}"
+    if wait.kind is WaitKind.CONDITION:
+        return f"{wait.thread} waits on {wait.target} for a signal that never comes"
+    waits = f"{wait.thread} waits for {wait.target}"
+    if wait.kind is WaitKind.JOIN:
+        return f"{waits} to end"
+    if wait.holder is None:
+        return f"{waits} for ever"
+    if wait.holder == wait.thread:
+        return f"{waits}, which it holds itself"
+    keeps = "holds" if stuck.is_holder_stuck else "never releases"
+    shared = f" (with {count(stuck.holders - 1, 'other reader')})" if stuck.holders > 1 else ""
+    return f"{waits}, which {wait.holder} {keeps}{shared}"

@@ -1,25 +1,28 @@
 """Builds the scheduler, and builds a snippet so that it calls the scheduler's hooks."""
 
-import platform
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from kit.base.errors import KitError
+from kit.engine.c.arch import FRAME_FLAGS
 from kit.engine.c.cxx_build import cxx_flags, cxx_link_flags, without_covered
 from kit.engine.c.unmodelled import PYTHON_API, unmodelled_among
+from kit.engine.protocol.c_sources import FLAGS, c_snippet
 from kit.program.compile.build import build
 from kit.program.compile.compiler import find_compiler
-from kit.program.debuginfo.debug_info import DebugInfo
-from kit.program.source.files import read_folder
+from kit.program.debuginfo.debug_info import THREAD_NAMES, DebugInfo
 from kit.program.source.languages import CProgram, CxxProgram
-from kit.program.source.snippet import Snippet, assemble
+from kit.program.source.program import is_cxx
+from kit.program.source.snippet import Snippet
 
 _HERE = Path(__file__).parent
-_RUNTIME_FLAGS = (
-    # No -Werror: a warning from a compiler that we never saw must not stop a learner.
-    *("-O2", "-U_FORTIFY_SOURCE"),
-    *("-fvisibility=hidden", "-fno-omit-frame-pointer", "-fno-strict-aliasing"),
+RUNTIME_FLAGS = (
+    *FLAGS,
+    "-D_GNU_SOURCE",
+    "-fno-omit-frame-pointer",
+    "-fno-var-tracking",  # only prototypes are read from its debug information
+    f"-DTHREAD_NAMES={THREAD_NAMES}ul",
 )
 _PLAIN_FLAGS = ("-O0", "-U_FORTIFY_SOURCE", "-UNDEBUG", "-fno-builtin", "-fno-stack-protector")
 _HOOK_FLAGS = (
@@ -35,9 +38,8 @@ _HOOK_FLAGS = (
 _C_FLAGS = (
     # Inlined code belongs to its header, so a call such as Py_DECREF would lose the user's line.
     "-Dalways_inline=",
-    *("-include", str(_HERE / "core" / "loops.h")),
+    *("-include", str(_HERE / "memory" / "loops.h")),
 )
-_FRAME_FLAGS = ("-pg", "-mfentry") if platform.machine() == "x86_64" else ()  # see c/frames.c
 _CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
 
 
@@ -60,8 +62,8 @@ class Built:
 @cache
 def build_runtime() -> Built:
     path = build(
-        assemble("runtime", read_folder(_HERE / "core", _HERE.parent / "protocol"), None),
-        compile_flags=_RUNTIME_FLAGS,
+        c_snippet(_HERE),
+        compile_flags=RUNTIME_FLAGS,
         link_flags=("-static-libgcc", "-Wl,-z,now"),
     )
     return Built(path, DebugInfo.load(path, is_for_calls_only=True))
@@ -75,7 +77,7 @@ def build_instrumented(snippet: Snippet) -> Built:
     try:
         path = build(
             snippet,
-            compile_flags=(*_PLAIN_FLAGS, *_HOOK_FLAGS, *_FRAME_FLAGS),
+            compile_flags=(*_PLAIN_FLAGS, *_HOOK_FLAGS, *FRAME_FLAGS),
             c_flags=(*_C_FLAGS, *(_CLANG_FLAGS if find_compiler().is_clang() else ())),
             cxx_flags=(*cxx_flags(), *for_cxx) if has_cxx else (),
             link_flags=(
@@ -84,9 +86,10 @@ def build_instrumented(snippet: Snippet) -> Built:
                 *(f"-Wl,--wrap={name.removeprefix('__wrap_')}" for name in wrapped),
             ),
         )
-    except KitError as error:
-        if "__kit" in str(error) or not has_cxx:
-            build(snippet, compile_flags=_PLAIN_FLAGS)  # the same, without the loop macros in it
+    except KitError:
+        # Files of C get the macros of loops.h. Without those, an error speaks of the user's text.
+        if any(file.is_unit and not is_cxx(file.path) for file in snippet.program.files):
+            build(snippet, compile_flags=_PLAIN_FLAGS)
         raise
     assert isinstance(snippet.program, CProgram)
     return Built(path, DebugInfo.load(path), snippet.program.hardware_sources)

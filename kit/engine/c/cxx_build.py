@@ -2,7 +2,7 @@
 
 libstdc++ is linked in statically, so that its calls to pthreads and malloc reach the scheduler as
 the snippet's own do. Its templates are compiled with the snippet, hooks and all. What it ships
-compiled has no hooks: `cxx_support` replaces some of that, and `_COVERED` says what may be used.
+compiled has no hooks: cxx/support replaces some of that, and `_COVERED` says what may be used.
 """
 
 import re
@@ -15,7 +15,7 @@ from kit.program.compile.parts import build_object, stripped_library
 _SUPPORT = Path(__file__).with_name("cxx") / "support"
 _SUPPORT_FLAGS = ("-O1", "-fsanitize=thread", "-ffunction-sections", "-fno-builtin", "-w")
 _FLAGS = (
-    "-fsanitize-coverage=trace-pc",  # see c/cxx_sites.c
+    "-fsanitize-coverage=trace-pc",  # see cxx/loops.c
     "-D_GLIBCXX_ASSERTIONS",
     "-ffunction-sections",
 )

@@ -1,9 +1,10 @@
 """The C scheduler's functions, as the Python side of an execution calls them."""
 
 import ctypes
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from kit.engine.c.build import build_runtime
+from kit.engine.c.build import Built, build_runtime
 from kit.engine.protocol.exchange import Exchange, name_hash
 from kit.program.debuginfo.prototypes import declare
 
@@ -27,17 +28,20 @@ class _Scheduler:
 scheduler = _Scheduler()
 
 
-def attach(exchange: Exchange) -> None:
-    runtime = build_runtime()
+@lru_cache(maxsize=1)
+def declare_functions(runtime: Built) -> None:
+    """Runs none of them, so a process may do this ahead for all that it forks."""
     with_gil, without_gil = ctypes.PyDLL(str(runtime.path)), ctypes.CDLL(str(runtime.path))
     for name in runtime.debug_info.exports:
         if name.startswith("kit_"):
             function = (without_gil if name in _WITHOUT_GIL else with_gil)[name]
             declare(function, name, runtime.debug_info)
             setattr(scheduler, name.removeprefix("kit_"), function)
-    size = scheduler.attach(ctypes.addressof(exchange), name_hash(MAIN_THREAD))
-    if size != ctypes.sizeof(exchange):
-        raise RuntimeError("exchange.py does not match c/exchange.h")
+
+
+def attach(exchange: Exchange) -> None:
+    declare_functions(build_runtime())
+    scheduler.attach(ctypes.addressof(exchange), name_hash(MAIN_THREAD))
 
 
 def not_modelled(what: str) -> NoReturn:

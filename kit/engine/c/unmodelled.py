@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Set
 
+from kit.engine.c.arch import IDLE_INSTRUCTION
 from kit.program.source.program import code_only
 from kit.trace.source import Source
 
@@ -33,7 +34,6 @@ _ASSEMBLY = re.compile(
 )
 _OPENMP = re.compile(r"#[ \t]*pragma[ \t]+omp\b(?![ \t]+simd)")  # the compiler would ignore it
 _DECLARED = re.compile(r"\bextern\b[^;{}#]*$")
-_IDLE = re.compile(r"|nop|pause|yield|rep|rep\s+nop|[lms]fence|isb|d[ms]b\s+\w+", re.IGNORECASE)
 
 
 def unmodelled_among(names: Set[str]) -> list[str]:
@@ -54,7 +54,7 @@ def unseen_code_in(sources: Iterable[Source]) -> str | None:
         for found in _ASSEMBLY.finditer(code):
             literals = re.findall(r'"([^"]*)"', source.text[slice(*found.span("template"))])
             parts = re.split(r"\\[nt]|;", "".join(literals))
-            is_idle = found["end"] and all(_IDLE.fullmatch(part.strip()) for part in parts)
+            is_idle = found["end"] and all(IDLE_INSTRUCTION.fullmatch(p.strip()) for p in parts)
             # A declaration may give the linker another name for a function in this way.
             is_label = found["end"] == ")" and _DECLARED.search(code[: found.start()][-200:])
             if not is_idle and not is_label:

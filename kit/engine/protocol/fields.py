@@ -2,7 +2,7 @@
 
 An object has 64 bytes. Each of its attributes or keys is hashed to one of the last 62, and a list's
 items to seven. The first stands for its size, and the second for the order of a dict's keys or for
-the state of a stand-in.
+the state of a stand-in. The constants reach the C as fields.h.
 """
 
 import zlib

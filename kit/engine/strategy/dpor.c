@@ -57,34 +57,25 @@ void add_reversal(word index, const struct threads *first_movers) {
     state->to_try.each[state->to_try.count++] = first_movers->each[0];
 }
 
-static bool conflicts(const struct sleeper_touch *sleeper, const struct move *move) {
-    FOR_EACH_TOUCH(touch, move) {
-        if (touch->cell == sleeper->cell && touch->mask & sleeper->mask &&
-            (touch->writes || sleeper->writes))
-            return true;
-    }
-    return !sleeper->cell || move->header.flags & MOVE_TOUCHES_ALL;
-}
-
 static void take(const struct move *move) {
     struct state *state = &states[path_length], *next = state + 1;
-    word thread = move->header.thread;
+    word thread = move->thread;
     find_reversals(move);
     append_move(move);
-    word cell = !(move->header.flags & MOVE_TOUCHES_ALL);
+    word cell = !(move->flags & MOVE_TOUCHES_ALL);
     add(&state->current, (struct sleeper_touch){thread, cell, 0, 0});
     FOR_EACH_TOUCH(touch, move) {
         add(&state->current,
             (struct sleeper_touch){thread, touch->cell, touch->mask, touch->writes});
     }
 
-    bool wakes[MAX_THREADS] = {0};
+    bool is_woken[MAX_THREADS] = {0};
     const struct footprints *asleep = &state->asleep;
     for (word i = 0; i < asleep->count; i++)
-        wakes[asleep->each[i].thread] |= conflicts(&asleep->each[i], move);
+        is_woken[asleep->each[i].thread] |= wakes(move, &asleep->each[i]);
     clear(next);
     for (word i = 0; i < asleep->count; i++)
-        if (!wakes[asleep->each[i].thread])
+        if (!is_woken[asleep->each[i].thread])
             add(&next->asleep, asleep->each[i]);
 }
 
@@ -95,10 +86,10 @@ EXPORT bool record_run(const char *moves, word bytes, word skipped) {
     for (const char *end = moves + bytes; moves < end;) {
         const struct move *move = (const struct move *)moves;
         moves += size_of(move);
-        if (move->header.flags & MOVE_NEVER_RAN) {
+        if (move->flags & MOVE_NEVER_RAN) {
             /* A barrier could have been made in the place of the next move. */
-            if (seen > known && move->header.flags & MOVE_IS_BARRIER)
-                add_reversal(path_length, &(struct threads){1, {move->header.thread}});
+            if (seen > known && move->flags & MOVE_IS_BARRIER)
+                add_reversal(path_length, &(struct threads){1, {move->thread}});
             else if (seen > known)
                 find_reversals(move);
         } else if (++seen > known) {
@@ -112,9 +103,9 @@ EXPORT bool record_run(const char *moves, word bytes, word skipped) {
     return seen >= known;
 }
 
-static bool find_branch(struct state *state, struct move_header done, struct prefix_entry *branch) {
+static bool find_branch(struct state *state, struct move done, struct choice *branch) {
     if (done.choice + 1 < done.options) {
-        *branch = (struct prefix_entry){done.thread, done.choice + 1};
+        *branch = (struct choice){done.thread, done.choice + 1};
         return true;
     }
     if (!state->to_try.count)
@@ -123,24 +114,23 @@ static bool find_branch(struct state *state, struct move_header done, struct pre
         add(&state->asleep, state->current.each[i]);
     state->current.count = 0;
     state->tried++;
-    *branch = (struct prefix_entry){state->to_try.each[0], 0};
+    *branch = (struct choice){state->to_try.each[0], 0};
     memmove(state->to_try.each, state->to_try.each + 1, --state->to_try.count);
     return true;
 }
 
 /* Returns the length of the next prefix, or -1 when the search is complete. */
-EXPORT long plan_next_run(struct prefix_entry *prefix) {
+EXPORT long plan_next_run(struct choice *prefix) {
     if (!has_started) {
         has_started = true;
         return 0;
     }
     while (path_length) {
-        struct move_header done = move_at(path_length - 1)->header;
+        struct move done = *move_at(path_length - 1);
         drop_last_move();
         if (find_branch(&states[path_length], done, &prefix[path_length])) {
             for (word i = 0; i < path_length; i++)
-                prefix[i] =
-                    (struct prefix_entry){move_at(i)->header.thread, move_at(i)->header.choice};
+                prefix[i] = (struct choice){move_at(i)->thread, move_at(i)->choice};
             return path_length + 1;
         }
     }

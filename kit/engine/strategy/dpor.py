@@ -5,19 +5,18 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from kit.engine.protocol.exchange import MAX_MOVES
+from kit.engine.protocol.c_sources import FLAGS, c_snippet
+from kit.engine.protocol.exchange import MAX_MOVES, Choice, SleeperTouch
 from kit.program.compile.build import build
-from kit.program.source.snippet import Snippet
 
-_FLAGS = ("-O2", "-fvisibility=hidden", "-fno-strict-aliasing")
-_CHOICE_BYTES, _SLEEPER_BYTES = 16, 32
+_CHOICE_BYTES, _SLEEPER_BYTES = 8 * len(Choice._fields), 8 * len(SleeperTouch._fields)
 
 
 class Plan(NamedTuple):
     """Follow `prefix`. From its last move on, run no sleeper until a move conflicts with it."""
 
-    prefix: bytes  # each a `struct prefix_entry`
-    sleepers: bytes  # each a `struct sleeper_touch`
+    prefix: bytes  # each a Choice
+    sleepers: bytes  # each a SleeperTouch
 
 
 class DivergedError(Exception):
@@ -57,8 +56,7 @@ class Dpor:
 
 @cache
 def _library() -> ctypes.CDLL:
-    files = sorted(Path(__file__).parent.glob("*.c"))
-    library = ctypes.PyDLL(str(build(Snippet.from_files(*files), compile_flags=_FLAGS)))
+    library = ctypes.PyDLL(str(build(c_snippet(Path(__file__).parent), compile_flags=FLAGS)))
     library.record_run.argtypes = (ctypes.c_char_p, ctypes.c_uint64, ctypes.c_uint64)
     library.record_run.restype = ctypes.c_bool
     library.share_searched.restype = ctypes.c_double

@@ -76,7 +76,7 @@ static struct use **latest_use(word name) {
 }
 
 static bool holds(const struct past *past, int index) {
-    return past->end[path[index].move->header.thread] > index;
+    return past->end[path[index].move->thread] > index;
 }
 
 static void include(struct past *past, const struct past *other) {
@@ -86,7 +86,7 @@ static void include(struct past *past, const struct past *other) {
 }
 
 static void find_own_past(const struct move *move, struct past *past) {
-    int own = last_own[move->header.thread];
+    int own = last_own[move->thread];
     *past = own == NONE ? (struct past){0} : path[own].past;
     if (last_barrier != NONE)
         include(past, &path[last_barrier].past);
@@ -103,7 +103,7 @@ static void add_conflict(int index, const struct past *own_past) {
 static void find_conflicts(const struct move *move, const struct past *own_past) {
     while (conflict_count)
         is_conflict[conflicts[--conflict_count]] = false;
-    for (word thread = 0; move->header.flags & MOVE_TOUCHES_ALL && thread < thread_count; thread++)
+    for (word thread = 0; move->flags & MOVE_TOUCHES_ALL && thread < thread_count; thread++)
         add_conflict(last_own[thread], own_past);
     add_conflict(last_touching_all, own_past);
     FOR_EACH_TOUCH(touch, move) {
@@ -118,12 +118,11 @@ static void find_conflicts(const struct move *move, const struct past *own_past)
 }
 
 void append_move(const struct move *move) {
-    struct move_header header = move->header;
     struct step *step = &path[path_length];
     int index = path_length++;
     step->move = move = memcpy(&words[words_used], move, size_of(move));
     words_used += size_of(move) / sizeof(word);
-    thread_count = thread_count > header.thread ? thread_count : header.thread + 1;
+    thread_count = thread_count > move->thread ? thread_count : move->thread + 1;
 
     find_own_past(move, &step->past);
     find_conflicts(move, &step->past);
@@ -133,36 +132,36 @@ void append_move(const struct move *move) {
     for (word thread = 0; thread < thread_count; thread++)
         if (step->latest_cause < step->past.end[thread] - 1)
             step->latest_cause = step->past.end[thread] - 1;
-    step->past.end[header.thread] = index + 1;
+    step->past.end[move->thread] = index + 1;
 
     FOR_EACH_TOUCH(touch, move) {
         struct use **latest = latest_use(touch->cell);
         uses[use_count] = (struct use){*touch, index, *latest};
         *latest = &uses[use_count++];
     }
-    step->previous_own = last_own[header.thread];
+    step->previous_own = last_own[move->thread];
     step->previous_touching_all = last_touching_all;
     step->previous_barrier = last_barrier;
-    last_own[header.thread] = index;
-    last_touching_all = header.flags & MOVE_TOUCHES_ALL ? index : last_touching_all;
-    last_barrier = header.flags & MOVE_IS_BARRIER ? index : last_barrier;
+    last_own[move->thread] = index;
+    last_touching_all = move->flags & MOVE_TOUCHES_ALL ? index : last_touching_all;
+    last_barrier = move->flags & MOVE_IS_BARRIER ? index : last_barrier;
 }
 
 void drop_last_move(void) {
     const struct step *step = &path[--path_length];
-    for (word i = 0; i < step->move->header.touch_count; i++) {
+    for (word i = 0; i < step->move->touch_count; i++) {
         struct use **latest = latest_use(uses[use_count - 1].touch.cell);
         *latest = uses[--use_count].earlier;
     }
     words_used -= size_of(step->move) / sizeof(word);
-    last_own[step->move->header.thread] = step->previous_own;
+    last_own[step->move->thread] = step->previous_own;
     last_touching_all = step->previous_touching_all;
     last_barrier = step->previous_barrier;
 }
 
 static struct touch touch_of_gate(const struct move *move) {
     FOR_EACH_TOUCH(touch, move) {
-        if (touch->cell == move->header.gate)
+        if (touch->cell == move->gate)
             return *touch;
     }
     abort();
@@ -172,11 +171,10 @@ static struct touch touch_of_gate(const struct move *move) {
  * does not depend on that one has run. */
 static bool was_open(const struct move *move, int index) {
     uint8_t open = touch_of_gate(move).open_before;
-    for (struct use *use = *latest_use(move->header.gate); use && use->index >= index;
-         use = use->earlier)
+    for (struct use *use = *latest_use(move->gate); use && use->index >= index; use = use->earlier)
         if (holds(&path[use->index].past, index))
             open = use->touch.open_before;
-    return open & move->header.needs;
+    return open & move->needs;
 }
 
 /* A lock cannot overtake the unlock that let it in, but it can overtake the lock before. So these
@@ -184,7 +182,7 @@ static bool was_open(const struct move *move, int index) {
 static word find_gate_races(const struct move *move, const struct past *own_past, int *races) {
     bool changes_gate = touch_of_gate(move).writes;
     struct past covered = *own_past;
-    struct use *use = *latest_use(move->header.gate);
+    struct use *use = *latest_use(move->gate);
     word count = 0;
     for (int touching_all = last_touching_all; use || touching_all != NONE;) {
         int index = touching_all;
@@ -212,15 +210,15 @@ static word find_gate_races(const struct move *move, const struct past *own_past
 
 /* Threads that can start this sequence: all that does not depend on `index`, and then the move. */
 static void reverse(int index, const struct move *move, const struct past *needed) {
-    struct threads first = {1, {move->header.thread}};
+    struct threads first = {1, {move->thread}};
     bool can_go_at_once = true;
     for (int later = index + 1; later < (int)path_length; later++) {
         if (holds(&path[later].past, index))
             continue;
         /* Made earlier, a move that varies may touch anything. */
-        can_go_at_once &= !holds(needed, later) && !(move->header.flags & MOVE_VARIES);
+        can_go_at_once &= !holds(needed, later) && !(move->flags & MOVE_VARIES);
         if (path[later].latest_cause < index)
-            first.each[first.count++] = path[later].move->header.thread;
+            first.each[first.count++] = path[later].move->thread;
     }
     if (!can_go_at_once)
         memmove(first.each, first.each + 1, --first.count);
@@ -232,20 +230,20 @@ void find_reversals(const struct move *next) {
     struct past own_past, implied = {0};
     find_own_past(next, &own_past);
     find_conflicts(next, &own_past);
-    if (!conflict_count || next->header.flags & MOVE_IS_BARRIER)
+    if (!conflict_count || next->flags & MOVE_IS_BARRIER)
         return;
     struct past needed = own_past;
     for (word i = 0; i < conflict_count; i++) {
         struct past before = path[conflicts[i]].past;
         include(&needed, &before);
-        before.end[path[conflicts[i]].move->header.thread]--;
+        before.end[path[conflicts[i]].move->thread]--;
         include(&implied, &before);
     }
-    word count = next->header.gate ? find_gate_races(next, &own_past, races) : 0;
+    word count = next->gate ? find_gate_races(next, &own_past, races) : 0;
     for (word i = 0; i < count; i++)
         include(&needed, &path[races[i]].past);
     for (word i = 0; i < conflict_count; i++)
-        if (!holds(&implied, conflicts[i]) && (!next->header.gate || was_open(next, conflicts[i])))
+        if (!holds(&implied, conflicts[i]) && (!next->gate || was_open(next, conflicts[i])))
             races[count++] = conflicts[i];
     for (word i = 0; i < count; i++)
         reverse(races[i], next, &needed);

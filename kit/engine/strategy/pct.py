@@ -1,4 +1,4 @@
-"""Which random schedule to run next. runtime/c/priorities.c turns each into decisions."""
+"""Which random schedule to run next. c/core/priorities.c turns each into decisions."""
 
 from itertools import cycle
 from typing import NamedTuple

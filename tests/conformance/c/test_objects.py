@@ -1,7 +1,5 @@
 """Reader-writer locks, semaphores, barriers, spin locks, once and keys."""
 
-import platform
-
 import pytest
 
 import kit
@@ -102,11 +100,11 @@ def test_barriers(c_threads, bodies, verdict):
     assert c_threads(BARRIER, *bodies, before=before).verdict == verdict
 
 
-def test_a_barrier_whose_result_is_ignored_costs_no_executions(c_threads):
-    body = "for (int i = 0; i < 9; i++) meet();"
+def test_a_barrier_costs_one_execution_for_each_choice_of_serial_threads(c_threads):
+    body = "for (int i = 0; i < 3; i++) meet();"
     result = c_threads(BARRIER, *[body] * 4, before="pthread_barrier_init(&bar, 0, 4);")
     assert result.verdict == "passed"
-    assert result.executions == 1 or platform.machine() != "x86_64"
+    assert result.executions == 4**3
 
 
 @pytest.mark.parametrize(

@@ -112,3 +112,12 @@ def test_the_guard_of_a_static_is_a_lock_against_the_gil():
     assert "the GIL" in bug.summary
     fix = kit.explore(two_first_calls, LAZY.variant(WITHOUT_THE_GIL), hold_gil=True)
     assert fix.verdict == "passed"
+
+
+def test_an_error_in_a_loop_of_a_c_file_beside_it_speaks_of_the_users_text(tmp_path):
+    (tmp_path / "main.cpp").write_text("int main() {}\n")
+    (tmp_path / "loop.c").write_text("void spin(int n) {\n    while (n, ) {}\n    for (n) {}\n}\n")
+    with pytest.raises(kit.KitError, match=r"loop\.c:2: error") as raised:
+        kit.explore(None, kit.Snippet.from_files(tmp_path / "main.cpp", tmp_path / "loop.c"))
+    assert "loop.c:3: error" in str(raised.value)
+    assert not re.search(r"__kit|macro|loops\.h", str(raised.value))

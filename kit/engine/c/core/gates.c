@@ -1,13 +1,29 @@
-/* Locks and wait queues, as both pthreads and Python's `threading` use them.
+/* Locks and wait queues, as both pthreads and Python's `threading` use them, and the order that
+ * passing one gives.
  * A caller that does not wait at a gate has made a scheduling point just before. */
-#include "runtime.h"
+#include "core/core.h"
 
-static struct map gates;
+static void merge(struct vector_clock *into, const struct vector_clock *from) {
+    for (word i = 0; from && i < report->thread_count; i++)
+        if (into->time[i] < from->time[i])
+            into->time[i] = from->time[i];
+}
 
-struct gate *gate_at(word key) {
-    struct gate *gate = map_entry(&gates, key, sizeof *gate);
-    gate->key = key;
-    return gate;
+void join_clock(struct vector_clock **into, const struct vector_clock *from) {
+    if (!from)
+        return;
+    if (!*into)
+        *into = allocate(sizeof **into);
+    merge(*into, from);
+}
+
+void acquire(const struct vector_clock *released) {
+    merge(&self->clock, released);
+}
+
+void release(struct vector_clock **released) {
+    join_clock(released, &self->clock);
+    self->clock.time[self->id]++;
 }
 
 void set_gate(struct gate *gate, unsigned closed, struct thread *owner) {
@@ -53,7 +69,7 @@ void join_queue(word key) {
     set_gate(gate_at(KEY_WAKE + self->id), GATE_ALL_BITS, NULL);
 }
 
-bool await_signal(word key, int64_t deadline, enum wait_kind kind) {
+bool await_signal(word key, int64_t deadline, enum gate_kind kind) {
     struct gate *wake = gate_at(KEY_WAKE + self->id);
     if (!await(
             (struct want){wake, GATE_OPEN, false, deadline != NO_DEADLINE, deadline, kind, key})) {
@@ -90,4 +106,28 @@ void wake_waiters(struct gate *queue, bool all, enum event event) {
         set_gate(wake, 0, NULL);
         note_progress();
     }
+}
+
+void mark_ended(struct thread *thread) {
+    struct gate *end = gate_at(KEY_END + thread->id);
+    if (!thread->is_lost)
+        join_clock(&end->released, &thread->clock);
+    thread->state = THREAD_ENDED;
+    set_gate(end, 0, NULL);
+}
+
+/* A spurious wake-up, or a weak compare-exchange's failure. The run in which it does not happen is
+ * always explored, so it never rescues a deadlock. */
+bool fails_spuriously(void) {
+    report->sightings |= SAW_CONDITION_WAIT;
+    if (!plan->allows_spurious_wake || self->device_depth)
+        return false;
+    struct gate *used = gate_at(KEY_SPURIOUS_WAKE);
+    touch_gate(used, false);
+    if (used->closed || !choose(2))
+        return false;
+    set_gate(used, GATE_ALL_BITS, NULL);
+    report->sightings |= SAW_SPURIOUS_WAKE;
+    note_news();
+    return true;
 }

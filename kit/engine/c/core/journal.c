@@ -1,7 +1,8 @@
 /* The detailed record of one execution, from which a readable trace is made. */
-#include "runtime.h"
+#include "core/core.h"
 
-#include <unwind.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 /* Plain accesses stop being recorded first, which leaves room for what gives a trace its shape. */
 enum { ACCESS_BYTES = JOURNAL_BYTES / 2, MAX_VALUE_BYTES = 64, MAX_SCANNED_WORDS = 128 };
@@ -9,30 +10,6 @@ enum { MAX_REPEATS = 300 };
 
 static bool keeps_journal(void) {
     return executing && plan->keeps_journal;
-}
-
-struct walk {
-    word *sites, count;
-};
-
-static _Unwind_Reason_Code add_frame(struct _Unwind_Context *frame, void *argument) {
-    struct walk *walk = argument;
-    int is_exact = 0;
-    word pc = _Unwind_GetIPInfo(frame, &is_exact);
-    word site = pc - !is_exact - library.base;
-    /* Past the innermost frame, those of the C++ standard library are left out. */
-    if (in_library(pc) && (!walk->count || line_at(site)->place))
-        walk->sites[walk->count++] = site;
-    bool is_done = walk->count == MAX_FRAMES || (self && walk->count > self->depth);
-    return is_done ? _URC_END_OF_STACK : _URC_NO_REASON;
-}
-
-/* Unwinds through foreign code too, so a destructor shows the line that set it off. */
-word capture_frames(word *sites) {
-    struct walk walk = {sites, 0};
-    if (self && self->depth)
-        _Unwind_Backtrace(add_frame, &walk);
-    return walk.count;
 }
 
 static word append(struct journal_entry entry, const word *sites, const void *data) {
@@ -60,7 +37,7 @@ static void explain_by_frame(enum event event, word address, word slot, const st
 /* Frames do not last, so what is needed to name an address must be written down now. */
 static void explain(word address) {
     word start, size;
-    if (block_bounds(address, &start, &size) && self->depth) {
+    if (upcalls.block_bounds(address, &start, &size) && self->depth) {
         const struct frame *frame = &self->frames[self->depth - 1];
         const word *slot = (const word *)frame->top;
         for (int i = 0; i < MAX_SCANNED_WORDS && (word)--slot >= frame->bottom; i++)
@@ -95,6 +72,18 @@ void journal_for(const struct thread *thread, enum event event, word address, wo
     if (keeps_journal())
         append((struct journal_entry){event, thread->id, address, value, .data_bytes = 0}, NULL,
                NULL);
+}
+
+/* Journals an event, with a few words that a trace shows beside it. */
+void remark(enum event event, const void *object, const char *format, ...) {
+    if (!plan->keeps_journal)
+        return;
+    char text[64];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    journal(event, (word)object, 0, text, strlen(text));
 }
 
 static void explain_pointer(word address, word size) {
@@ -150,17 +139,6 @@ void journal_written_value(word offset, word address, word size) {
         return;
     memcpy((word *)(entry + 1) + entry->frame_count, (void *)address, size);
     explain_pointer(address, size);
-}
-
-void journal_unblocked(void) {
-    if (!keeps_journal())
-        return;
-    FOR_EACH_THREAD(thread) {
-        if (thread->shown_blocked && thread->state == THREAD_LIVE && is_eager(thread)) {
-            thread->shown_blocked = false;
-            journal_for(thread, EVENT_UNBLOCK, 0, 0);
-        }
-    }
 }
 
 /* Returns whether there is room for more notes about plain accesses. */

@@ -1,30 +1,70 @@
-/* Records each move and what it touched, for the search. */
-#include "runtime.h"
+/* Which threads have a move to make, and the record of what each move touched, for the search. */
+#include "core/core.h"
 
 /* A move that touches more memory than this is taken to touch everything. */
 enum { MAX_MEMORY_TOUCHES = 512, MAX_TOUCHES = MAX_MEMORY_TOUCHES + 4 * MAX_THREADS };
-enum { HEADER_WORDS = sizeof(struct move_header) / sizeof(word) };
 
-#define GATE_CELL ((word)1 << 60)
-#define TOUCH_WRITES ((word)1 << 8)
-#define TOUCH_IS_GATE ((word)1 << 9)
+const struct thread *stale_poller;
 
-static struct move_header *move;
+struct gate *gate_at(word key) {
+    static struct map gates;
+    struct gate *gate = map_entry(&gates, key, sizeof *gate);
+    gate->key = key;
+    return gate;
+}
+
+bool gate_lets_through(const struct want *want) {
+    return !want->gate || (~want->gate->closed & want->needs);
+}
+
+bool is_late(const struct thread *thread) {
+    return plan->features & FEATURE_LATE_TIMEOUTS && thread->want.is_timed &&
+           thread->want.kind != WAIT_SLEEP;
+}
+
+static bool can_time_out(const struct thread *thread) {
+    return is_late(thread) ? thread->is_due : thread->want.is_timed;
+}
+
+/* Waiting inside an unloaded library is a use of it, so such a thread is let run into the check. */
+static bool is_stranded(const struct thread *thread) {
+    return library.is_unloaded && thread->depth && !thread->in_python;
+}
+
+bool can_run(const struct thread *thread) {
+    /* The exact search leaves a spinner parked: another execution has it read the new value. */
+    if (thread->state == THREAD_SPINNING)
+        return thread == stale_poller || (plan->steering != STEER_EXACTLY && spin_is_stale(thread));
+    return thread->state == THREAD_LIVE &&
+           (can_time_out(thread) || gate_lets_through(&thread->want) || is_stranded(thread));
+}
+
+/* It can run without letting time pass. */
+bool is_eager(const struct thread *thread) {
+    return can_run(thread) && gate_lets_through(&thread->want);
+}
+
+void journal_unblocked(void) {
+    if (!executing || !plan->keeps_journal)
+        return;
+    FOR_EACH_THREAD(thread) {
+        if (thread->shown_blocked && thread->state == THREAD_LIVE && is_eager(thread)) {
+            thread->shown_blocked = false;
+            journal_for(thread, EVENT_UNBLOCK, 0, 0);
+        }
+    }
+}
 
 static void start_record(const struct thread *thread, word flags) {
-    if (report->move_words + HEADER_WORDS + 2 * MAX_TOUCHES > MOVE_WORDS)
+    if (report->move_words + size_of(&(struct move){.touch_count = MAX_TOUCHES}) / sizeof(word) >
+        MOVE_WORDS)
         give_up("touched more shared state than one execution may");
-    move = (struct move_header *)&exchange->moves[report->move_words];
-    *move = (struct move_header){.thread = thread->id, .options = 1, .flags = flags};
+    struct move *move = current_move = (struct move *)&exchange->moves[report->move_words];
+    *move = (struct move){.thread = thread->id, .options = 1, .flags = flags};
     if (thread->want.gate && !can_time_out(thread)) {
         move->gate = GATE_CELL | thread->want.gate->key;
         move->needs = thread->want.needs;
     }
-}
-
-static void end_record(void) {
-    report->move_words += HEADER_WORDS + 2 * move->touch_count;
-    move = NULL;
 }
 
 void open_move(void) {
@@ -36,38 +76,22 @@ void open_move(void) {
     start_record(self, 0);
 }
 
-void close_move(void) {
-    if (!move)
-        return;
-    report->move_count++;
-    wake_sleepers(move);
-    end_record();
-}
-
-static void add_touch(word cell, word details) {
-    word *touch = (word *)(move + 1);
-    for (word i = 0; i < move->touch_count; i++, touch += 2) {
-        if (touch[0] != cell)
-            continue;
+static void add_touch(struct touch added) {
+    struct move *move = current_move;
+    FOR_EACH_TOUCH(touch, move) {
         /* A gate has one touch, which keeps the state that the move first found. */
-        if (details & TOUCH_IS_GATE) {
-            touch[1] |= details & TOUCH_WRITES;
-            return;
-        }
-        if ((touch[1] & TOUCH_WRITES) == (details & TOUCH_WRITES)) {
-            touch[1] |= details;
+        if (touch->cell == added.cell && (added.is_gate || touch->writes == added.writes)) {
+            touch->mask |= added.mask;
+            touch->writes |= added.writes;
             return;
         }
     }
-    if (!(details & TOUCH_IS_GATE) && move->touch_count >= MAX_MEMORY_TOUCHES) {
+    if (!added.is_gate && move->touch_count >= MAX_MEMORY_TOUCHES)
         move->flags |= MOVE_TOUCHES_ALL;
-        return;
-    }
-    if (move->touch_count == MAX_TOUCHES)
+    else if (move->touch_count == MAX_TOUCHES)
         give_up("touched more shared state than one step may");
-    touch[0] = cell;
-    touch[1] = details;
-    move->touch_count++;
+    else
+        touches_of(move)[move->touch_count++] = added;
 }
 
 /* The bytes of an eight-byte cell that a range covers. */
@@ -78,28 +102,27 @@ word cell_mask(word cell, word address, word size) {
 }
 
 void touch_memory(word address, word size, bool writes) {
-    for (word cell = address / 8; move && 8 * cell < address + size; cell++) {
-        if (move->flags & MOVE_TOUCHES_ALL)
+    for (word cell = address / 8; current_move && 8 * cell < address + size; cell++) {
+        if (current_move->flags & MOVE_TOUCHES_ALL)
             return;
-        add_touch(cell, cell_mask(cell, address, size) | (writes ? TOUCH_WRITES : 0));
+        add_touch((struct touch){cell, cell_mask(cell, address, size), .writes = writes});
     }
 }
 
 /* Call it before changing the gate. */
 void touch_gate(struct gate *gate, bool writes) {
-    word open = ~gate->closed & GATE_ALL_BITS;
-    if (move)
-        add_touch(GATE_CELL | gate->key,
-                  0xff | (writes ? TOUCH_WRITES : 0) | TOUCH_IS_GATE | open << 16);
+    unsigned open = ~gate->closed & GATE_ALL_BITS;
+    if (current_move)
+        add_touch((struct touch){GATE_CELL | gate->key, 0xff, writes, open, true});
 }
 
 void flag_move(word flags) {
-    move->flags |= flags;
+    current_move->flags |= flags;
 }
 
 void record_choice(word choice, word options) {
-    move->choice = choice;
-    move->options = options;
+    current_move->choice = choice;
+    current_move->options = options;
     journal_for(self, EVENT_CHOICE, 0, choice);
 }
 
@@ -108,11 +131,11 @@ void record_unrun_move(const struct thread *thread) {
     start_record(thread, MOVE_NEVER_RAN);
     if (thread->want.gate)
         touch_gate(thread->want.gate, thread->want.changes_gate);
-    end_record();
+    close_move();
 }
 
 /* It could have been made in the place of the next move. */
 void record_rival_timeout(const struct thread *thread) {
     start_record(thread, MOVE_NEVER_RAN | MOVE_IS_BARRIER);
-    end_record();
+    close_move();
 }

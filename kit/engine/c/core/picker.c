@@ -1,6 +1,5 @@
 /* Who runs next: what the plan says, and after that whoever needs the fewest switches. */
-#include "cxx.h"
-#include "runtime.h"
+#include "core/core.h"
 
 static bool asleep[MAX_THREADS];
 static word sleeping_count;
@@ -21,7 +20,7 @@ static const struct segment *segment(void) {
     return &plan->segments[report->segment];
 }
 
-void misfit(enum misfit why) {
+static NORETURN void misfit(enum misfit why) {
     end_execution(ENDING_MISFIT, why);
 }
 
@@ -72,14 +71,14 @@ static struct thread *pick_by_segment(void) {
     if (!anyone_can_run() && (is_last || !anyone_spins()))
         return NULL;
     if (is_last)
-        misfit(MISFIT_SCHEDULE_TOO_SHORT);
+        misfit(MISFIT_TOO_SHORT);
     report->segment++;
     return start_segment();
 }
 
 static struct thread *pick_by_prefix(void) {
     while (cursor < plan->prefix_length) {
-        struct prefix_entry entry = plan->prefix[cursor];
+        struct choice entry = plan->prefix[cursor];
         struct thread *thread = threads[entry.thread];
         /* A person may send a spinner round again, to see that nothing comes of it. */
         bool spins_again = thread && thread->state == THREAD_SPINNING && cursor < plan->root_length;
@@ -198,27 +197,16 @@ void check_schedule_used(void) {
         misfit(MISFIT_CHOICE);
     if (report->segment + 1 < plan->segment_count) {
         report->segment++;
-        misfit(MISFIT_SCHEDULE_TOO_LONG);
+        misfit(MISFIT_TOO_LONG);
     }
 }
 
-static bool conflicts(const struct sleeper_touch *sleeper, const struct move_header *move) {
-    if (!sleeper->cell || move->flags & MOVE_TOUCHES_ALL)
-        return true;
-    const word *touch = (const word *)(move + 1);
-    for (word i = 0; i < move->touch_count; i++, touch += 2)
-        if (touch[0] == sleeper->cell && touch[1] & sleeper->mask &&
-            (sleeper->writes || touch[1] >> 8 & 1))
-            return true;
-    return false;
-}
-
-void wake_sleepers(const struct move_header *move) {
-    if (report->move_count < plan->prefix_length)
+void wake_sleepers(const struct move *move) {
+    if (!move || report->move_count < plan->prefix_length)
         return;
     for (word i = 0; sleeping_count && i < plan->sleeper_count; i++) {
         const struct sleeper_touch *sleeper = &plan->sleepers[i];
-        if (asleep[sleeper->thread] && conflicts(sleeper, move)) {
+        if (asleep[sleeper->thread] && wakes(move, sleeper)) {
             asleep[sleeper->thread] = false;
             sleeping_count--;
         }
@@ -237,7 +225,7 @@ void skip_planned_move(void) {
 void resume_after_child(void) {
     if (plan->steering == STEER_SEGMENTS) {
         if (report->segment + 1 == plan->segment_count)
-            misfit(MISFIT_SCHEDULE_TOO_SHORT);
+            misfit(MISFIT_TOO_SHORT);
         report->segment++;
         if (start_segment() != self)
             misfit(MISFIT_CANNOT_RUN);

@@ -6,7 +6,7 @@
  *
  * That stops one thread at a time. Among many threads that run the same code, the next one then
  * finishes what the first left half done. So some schedules stop every thread at the same sites. */
-#include "runtime.h"
+#include "core/core.h"
 
 enum { LONGEST_TURN = 1000 };
 

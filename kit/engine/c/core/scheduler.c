@@ -1,32 +1,11 @@
 /* Scheduling points, and the passing of the baton. */
-#include "rewind.h"
-
-__thread struct thread *self;
-struct thread *threads[MAX_THREADS];
-struct thread *running;
-
-bool gate_lets_through(const struct want *want) {
-    return !want->gate || (~want->gate->closed & want->needs);
-}
-
-bool can_run(const struct thread *thread) {
-    /* The exact search leaves a spinner parked: another execution has it read the new value. */
-    if (thread->state == THREAD_SPINNING)
-        return polls_again(thread) || (plan->steering != STEER_EXACTLY && spin_is_stale(thread));
-    return thread->state == THREAD_LIVE &&
-           (can_time_out(thread) || gate_lets_through(&thread->want) || is_stranded(thread));
-}
-
-/* It can run without letting time pass. */
-bool is_eager(const struct thread *thread) {
-    return can_run(thread) && gate_lets_through(&thread->want);
-}
+#include "core/core.h"
 
 static void park(void) {
-    leave_if_done();
+    leave_if_done(self->id, self->state == THREAD_ENDED);
     while (sem_wait(&self->baton) != 0) {
     }
-    leave_if_done();
+    leave_if_done(self->id, self->state == THREAD_ENDED);
 }
 
 static void begin_turn(void) {
@@ -54,7 +33,7 @@ static void journal_standstill(void) {
 
 static void hand_over(void) {
     int saved_errno = errno;
-    close_move();
+    wake_sleepers(close_move());
     if (plan->keeps_journal)
         journal_standstill();
     offer_timeouts();
@@ -62,11 +41,11 @@ static void hand_over(void) {
     if (!next)
         conclude();
     if (next != self) {
-        void *python_state = drop_real_gil();
+        void *python_state = upcalls.drop_real_gil();
         running = next;
         sem_post(&next->baton);
         park();
-        retake_real_gil(python_state);
+        upcalls.retake_real_gil(python_state);
     }
     begin_turn();
     errno = saved_errno;
@@ -131,7 +110,36 @@ void stop(enum thread_state state) {
     hand_over();
 }
 
-void need_feature(enum feature feature) {
-    if (executing && !(plan->features & feature))
-        end_execution(ENDING_NEEDS_FEATURE, feature);
+void park_if_spinning(void) {
+    if (!is_only_spinning())
+        return;
+    if (!executing)
+        give_up("looped for ever while a module was being imported");
+    report->sightings |= SAW_SPIN;
+    self->want = (struct want){.kind = WAIT_SPIN};
+    stop(THREAD_SPINNING);
+    self->want = (struct want){0};
+    note_progress();
+}
+
+void fail(enum fault fault, word address, const char *phrase) {
+    if (!executing)
+        give_up("failed while a module was being imported");
+    note_progress(); /* it may owe this to a leap of the clock */
+    record_fault(fault, self->site);
+    journal(EVENT_FAIL, address, fault, phrase, strlen(phrase));
+    if (plan->keeps_going)
+        stop(THREAD_HALTED);
+    check_schedule_used();
+    end_execution(ENDING_FAILED, 0);
+}
+
+void check_library_loaded(void) {
+    if (!(plan->features & FEATURE_UNLOAD) || !self->depth)
+        return;
+    struct gate *mapped = gate_at(KEY_LIBRARY);
+    touch_gate(mapped, false);
+    watch_gate(mapped);
+    if (library.is_unloaded)
+        fail(FAULT_USE_AFTER_FREE, KEY_LIBRARY, "runs code of {} after it was unloaded");
 }

@@ -9,10 +9,10 @@
  * which, the clock leaps a week ahead for the next pass. If that one does nothing either, the loop
  * is a spin. If it does, the search starts again and follows such loops pass by pass.
  */
-#include "spins.h"
+#include "core/spins.h"
 
 enum { MAX_HELD_PERMITS = 64 };
-enum { MAX_STACK_BYTES = 1 << 15, MAX_WATCHED_BYTES = 4096, MAX_REPORTED = 256 };
+enum { MAX_WATCHED_BYTES = 4096, MAX_REPORTED = 256 };
 
 /* What matters about a gate, if it is not some of its bits. */
 enum { ITS_WAITERS = GATE_ALL_BITS + 1, ITS_PERMITS };
@@ -22,15 +22,8 @@ struct cell_changes {
     word in_own_frame[8], otherwise[8];
 };
 
-static struct history *histories[MAX_THREADS];
 static struct map changes;
 static word change_count;
-
-struct history *history(void) {
-    if (!histories[self->id])
-        histories[self->id] = allocate(sizeof(struct history));
-    return histories[self->id];
-}
 
 void note_news(void) {
     struct history *past = history();
@@ -50,32 +43,14 @@ void note_return_after_leap(void) {
         note_progress();
 }
 
-/* A schedule string stands alone, so it records each leap as a choice. */
-bool clock_should_leap(void) {
+/* The thread is about to read the clock. */
+bool clock_may_leap(void) {
     struct history *past = history();
     past->heads_before_clock = past->head_count;
-    if (!past->timed_head || self->has_leapt)
-        return false;
-    if (plan->steering == STEER_SEGMENTS) {
-        self->has_leapt = choose(2);
-    } else {
-        self->has_leapt = !(plan->features & FEATURE_PATIENCE);
-        journal_for(self, EVENT_CHOICE, 0, self->has_leapt);
-    }
-    if (!self->has_leapt)
-        note_news();
-    return self->has_leapt;
+    return past->timed_head && !self->has_leapt;
 }
 
-/* The frames of C functions, whose bytes are part of the state at a loop's head. */
-static bool in_own_frames(word address) {
-    return self->depth && address >= self->stack_low && address < self->frames[0].top;
-}
-
-void note_change(word address, word size) {
-    bool is_own = in_own_frames(address);
-    if (!is_own || is_used_by_others(address) || is_used_by_others(address + size - 1))
-        note_progress();
+void record_change(word address, word size, bool is_own) {
     if (report->thread_count == 1)
         return;
     change_count++;
@@ -111,7 +86,7 @@ static bool holds(const struct history *past, const struct gate *gate) {
 /* Gates are compared by state, since other spinners may keep taking and dropping a lock. */
 static word gate_state(const struct thread *thread, const struct gate *gate, word aspect) {
     if (aspect == ITS_PERMITS)
-        return gate->count + holds(histories[thread->id], gate);
+        return gate->count + holds(thread->history, gate);
     if (aspect == ITS_WAITERS)
         return gate->count > 0;
     return gate->owner == thread ? 0 : gate->closed & aspect;
@@ -153,7 +128,7 @@ static bool has_changed(const struct thread *thread, const struct watch *watch) 
 }
 
 bool spin_is_stale(const struct thread *thread) {
-    const struct history *past = histories[thread->id];
+    const struct history *past = thread->history;
     for (word i = past->first_watch; i < past->watch_count; i++)
         if (has_changed(thread, &past->watches[i]))
             return true;
@@ -161,7 +136,7 @@ bool spin_is_stale(const struct thread *thread) {
 }
 
 bool spin_watches(const struct thread *thread, const struct gate *gate) {
-    const struct history *past = histories[thread->id];
+    const struct history *past = thread->history;
     for (word i = past->first_watch; i < past->watch_count; i++)
         if (past->watches[i].gate == gate)
             return true;
@@ -177,7 +152,7 @@ void note_lock_taken(struct gate *gate) {
 }
 
 void note_lock_dropped(struct thread *owner, struct gate *gate) {
-    struct history *past = histories[owner->id];
+    struct history *past = owner->history;
     word i = past->held_count;
     while (past->held[--i].gate != gate) {
     }
@@ -220,18 +195,10 @@ void journal_spin(void) {
 
 /* A poller parked inside its mutex would shut out the very thread that it waits for. So it goes on
  * until it holds no lock that the loop takes. */
-void park_if_spinning(void) {
+bool is_only_spinning(void) {
     struct history *past = history();
-    if (!past->is_repeating || self->device_depth ||
-        (past->held_count && past->held[past->held_count - 1].serial >= past->first_lock))
-        return;
-    if (!executing)
-        give_up("looped for ever while a module was being imported");
-    report->sightings |= SAW_SPIN;
-    self->want = (struct want){.kind = WAIT_SPIN};
-    stop(THREAD_SPINNING);
-    self->want = (struct want){0};
-    note_progress();
+    return past->is_repeating && !self->device_depth &&
+           !(past->held_count && past->held[past->held_count - 1].serial >= past->first_lock);
 }
 
 static void repeat(struct history *past, struct head *head) {
@@ -268,24 +235,4 @@ void reach_loop_head(word state) {
     } else if (!past->is_repeating) {
         repeat(past, head);
     }
-    park_if_spinning();
-}
-
-/* The compiler is told to call this at the head of every loop. Without optimisation, all that a
- * function remembers from one pass to the next is in its frame. */
-EXPORT void __kit_loop_head(void) {
-    ENTER();
-    /* The Python API has state that no hook sees, so a loop that may use it is no spin. */
-    if (!self->depth || (self->holds_gil && plan->uses_python_api && !self->keeps_gil))
-        return;
-    const word *bottom = __builtin_dwarf_cfa();
-    const word *top = (const word *)self->frames[0].top;
-    if ((word)top - (word)bottom > MAX_STACK_BYTES)
-        return;
-    word state = mix(self->site, self->frames[self->depth - 1].serial);
-    for (; bottom < top; bottom++) {
-        bool is_time = self->has_time_variables && is_time_variable(history(), (word)bottom);
-        state = mix(state, is_time ? (word)bottom : *bottom);
-    }
-    reach_loop_head(state);
 }

@@ -1,6 +1,6 @@
 /* What spins.c remembers about a thread, and shares with time_variables.c. */
 #pragma once
-#include "runtime.h"
+#include "core/core.h"
 
 enum { MAX_WATCHES = 4096, MAX_HEADS = 256, MAX_HELD = 1024 };
 enum { MAX_TIME_VARIABLES = 4, TIME_BYTES = 16 };
@@ -43,9 +43,12 @@ struct history {
     struct watch watches[MAX_WATCHES];
 };
 
-struct history *history(void);
+static inline struct history *history(void) {
+    if (!self->history)
+        self->history = allocate(sizeof *self->history);
+    return self->history;
+}
 
 /* time_variables.c */
-bool is_time_variable(const struct history *past, word address);
 void save_times(const struct history *past, struct time_values *values);
 bool times_agree(const struct time_values *earlier, const struct time_values *now);

@@ -1,13 +1,9 @@
 /* The runtime's own memory, kept apart from the program's. */
-#include "rewind.h"
+#include "core/core.h"
 
-#include <limits.h>
-#include <malloc.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 
-enum { POOL_BYTES = 1 << 30, OPENED_AT_ONCE = 1 << 20, SPARE_MALLOC_BYTES = 8 << 20 };
-enum { MAX_GUARDED = 8 };
+enum { OPENED_AT_ONCE = 1 << 20, MAX_GUARDED = 8 };
 
 struct map_slot {
     word key;
@@ -56,12 +52,9 @@ void open_memory(void *start, word *opened, word needed) {
         give_up("could not get memory from the system");
 }
 
-static struct pool {
-    char *start;
-    word used, opened;
-} own_pool, python_pool;
+static struct pool own_pool;
 
-static void *take_from(struct pool *pool, size_t bytes) {
+void *take_from(struct pool *pool, size_t bytes) {
     bytes = (bytes + 15) & ~(size_t)15;
     if (pool->used + bytes > POOL_BYTES)
         give_up("used more than the limit of 1 GB of memory");
@@ -70,58 +63,15 @@ static void *take_from(struct pool *pool, size_t bytes) {
     return pool->start + pool->used - bytes;
 }
 
-void reserve_pools(void) {
+void reserve_store(void) {
     extern char __ehdr_start[] __attribute__((visibility("hidden")));
     extern char _end[] __attribute__((visibility("hidden")));
     guard(__ehdr_start, _end - __ehdr_start);
     own_pool.start = guard(reserve(POOL_BYTES), POOL_BYTES);
-    python_pool.start = reserve(POOL_BYTES);
 }
 
 void *allocate(size_t bytes) {
     return take_from(&own_pool, bytes);
-}
-
-/* Python's arenas and stack chunks. They come in a few sizes. */
-static struct spare {
-    struct spare *next;
-    size_t bytes;
-} *spares;
-
-static void *allocate_for_python(void *context, size_t bytes) {
-    (void)context;
-    for (struct spare **link = &spares, *spare; (spare = *link); link = &spare->next) {
-        if (spare->bytes == bytes) {
-            *link = spare->next;
-            return spare;
-        }
-    }
-    return take_from(&python_pool, bytes);
-}
-
-static void free_for_python(void *context, void *memory, size_t bytes) {
-    (void)context;
-    *(struct spare *)memory = (struct spare){spares, bytes};
-    spares = memory;
-}
-
-struct python_allocator {
-    void *context;
-    void *(*allocate)(void *, size_t);
-    void (*free)(void *, void *, size_t);
-};
-extern void PyObject_SetArenaAllocator(struct python_allocator *allocator);
-
-/* A process cannot be rewound once it has asked the kernel for memory, or given some back. */
-void keep_memory_in_user_space(void) {
-    PyObject_SetArenaAllocator(
-        &(struct python_allocator){NULL, allocate_for_python, free_for_python});
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, INT_MAX);
-    void *volatile spare = malloc(SPARE_MALLOC_BYTES);
-    free(spare);
-    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* one write would leave 2 MB to put back */
 }
 
 word mix(word hash, word value) {

@@ -4,14 +4,15 @@
  * Their addresses have been passed to a call, so the hooks see every use of them. If a pass writes
  * one before it reads it, what was there at the loop's head is no part of the loop's state.
  */
-#include "spins.h"
+#include "core/spins.h"
 
 static bool is_live(const struct time_variable *variable) {
     return variable->size && variable->depth < self->depth &&
            self->frames[variable->depth].serial == variable->serial;
 }
 
-bool is_time_variable(const struct history *past, word address) {
+bool is_time_variable(word address) {
+    const struct history *past = history();
     for (int i = 0; i < MAX_TIME_VARIABLES; i++)
         if (address - past->times[i].address < past->times[i].size && is_live(&past->times[i]))
             return true;
@@ -24,7 +25,7 @@ void note_time_variable(const void *variable, word size) {
     while (depth && (address < self->frames[depth - 1].bottom ||
                      address + size > self->frames[depth - 1].top))
         depth--;
-    if (!depth-- || address % sizeof(word) || is_time_variable(past, address))
+    if (!depth-- || address % sizeof(word) || is_time_variable(address))
         return;
     for (int i = 0; i < MAX_TIME_VARIABLES; i++) {
         if (!is_live(&past->times[i])) {

@@ -1,12 +1,25 @@
-/* With FEATURE_LATE_TIMEOUTS, a timed wait is an ordinary wait until nothing else can run. Then the
+/* The virtual clock, which only a sleep or a timeout moves, and the choice of who times out.
+ *
+ * With FEATURE_LATE_TIMEOUTS, a timed wait is an ordinary wait until nothing else can run. Then the
  * one with the earliest deadline times out, in a move that follows all others so far.
  *
  * A loop that does nothing but time out would always come first, and ends up parked as a spinner.
  * Once a thread is known to do that, later deadlines are tried ahead of its own as well. */
-#include "runtime.h"
+#include "core/core.h"
 
-static bool is_due[MAX_THREADS];
-static const struct thread *stale_poller;
+int64_t clock_time = 1000 * SECOND;
+
+/* Until a program reads the clock, the order in which it moves cannot be seen. */
+void touch_clock(bool writes) {
+    if (plan->features & FEATURE_CLOCK)
+        touch_gate(gate_at(KEY_CLOCK), writes);
+}
+
+void advance_clock(int64_t deadline) {
+    touch_clock(true);
+    if (clock_time < deadline)
+        clock_time = deadline;
+}
 
 static word poller_feature(const struct thread *thread) {
     return (word)1 << (32 + thread->id % 32);
@@ -15,20 +28,6 @@ static word poller_feature(const struct thread *thread) {
 /* A spinner that watches this has a timeout in its loop. */
 static struct gate *idleness(void) {
     return gate_at(KEY_CLOCK);
-}
-
-static bool is_late(const struct thread *thread) {
-    return plan->features & FEATURE_LATE_TIMEOUTS && thread->want.is_timed &&
-           thread->want.kind != WAIT_SLEEP;
-}
-
-bool can_time_out(const struct thread *thread) {
-    return is_late(thread) ? is_due[thread->id] : thread->want.is_timed;
-}
-
-/* What it polls changed while it waited, so its next pass is not an idle one. */
-bool polls_again(const struct thread *thread) {
-    return thread == stale_poller;
 }
 
 /* A thread that has failed or exited only seems to have stopped, and so does a stale spinner. */
@@ -72,23 +71,25 @@ void offer_timeouts(void) {
             continue;
         if (waiting)
             record_unrun_move(thread);
-        is_due[thread->id] = is_late(thread) && thread->want.deadline <= latest;
+        thread->is_due = is_late(thread) && thread->want.deadline <= latest;
     }
 }
 
 /* No search can move a parked spinner's read past this move, so the spinners start again. */
 bool open_timeout_move(void) {
-    if (!is_due[self->id])
+    if (!self->is_due)
         return false;
     FOR_EACH_THREAD(thread) {
-        if (thread != self && is_due[thread->id])
+        if (thread != self && thread->is_due)
             record_rival_timeout(thread);
         if (thread->state == THREAD_SPINNING && !spin_watches(thread, idleness()))
             thread->state = THREAD_LIVE;
     }
     open_move();
     flag_move(MOVE_TOUCHES_ALL | MOVE_IS_BARRIER);
-    memset(is_due, 0, sizeof is_due);
+    FOR_EACH_THREAD(thread) {
+        thread->is_due = false;
+    }
     watch_gate(idleness());
     return true;
 }

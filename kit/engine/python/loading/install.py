@@ -61,7 +61,7 @@ def install(user_modules: dict[str, str | None], settings: dict[str, dict[str, b
 
 
 def _call_scheduler_directly() -> None:
-    """See c/python_calls.c."""
+    """See c/cpython/built_ins.c."""
     scheduler.as_built_in.restype = ctypes.py_object
     results = [None, ctypes.c_bool, ctypes.c_uint64]
     for name in _CALLED_OFTEN.split():

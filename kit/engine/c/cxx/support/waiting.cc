@@ -1,4 +1,6 @@
 /* Takes the place of the parts of libstdc++ that wait on a raw futex, or that end the program. */
+#include "../cxx.h"
+
 #include <cstdio>
 #include <cstring>
 #include <cxxabi.h>
@@ -7,16 +9,6 @@
 #include <pthread.h>
 #include <typeinfo>
 #include <unwind.h>
-
-extern "C" {
-int __kit_guard_acquire(const void *guard);
-void __kit_guard_release(const void *guard);
-bool __kit_futex_wait(const unsigned *word, unsigned expected, const timespec *deadline);
-void __kit_futex_wake(const unsigned *word);
-[[noreturn]] void __kit_fail(bool is_crash, const char *phrase);
-[[noreturn]] void __kit_give_up(const char *reason);
-[[noreturn]] void __kit_exit_thread(void *result);
-}
 
 /* Or else shared_ptr would count without atomics until a second real thread had started. */
 extern "C" {

@@ -1,0 +1,270 @@
+/* A scheduler for real threads. Start reading here, and then in scheduler.c.
+ *
+ * The snippet is compiled with -fsanitize=thread, so that it calls a __tsan_* hook before each
+ * access to memory, and linked with --wrap, so that it calls __wrap_NAME in the place of NAME.
+ * The folders over this one define both kinds of function, and the kit_* functions that Python
+ * calls. Each folder may call those before it, and no two files call each other in a circle:
+ *
+ *     arch, rewind, core, memory, libc, pthread, cxx, cpython, server.c
+ *
+ * protocol/exchange.h is made from protocol/exchange.py, which explains the plan and the report.
+ *
+ * Invariants:
+ * - One thread has the baton and all others are parked, so nothing here needs a lock.
+ * - The baton changes hands only at a scheduling point. What a thread does from one point to the
+ *   next is a move.
+ * - Whatever a move shares with another thread is either recorded as a touch, for the search to
+ *   reorder, or is a plain access, which the race detector checks. If a plain access races, the
+ *   search starts again with that site promoted to a scheduling point.
+ * - The race detector may order two moves only if their touches conflict.
+ * - A thread that fails, exits the program or spins just stops, and the others may run on: they
+ *   cannot tell it from a slow thread, so whatever they then do can really happen.
+ * - A parked thread never holds the real GIL.
+ * - Each execution is a fresh fork, or as good as one (rewind/), so nothing is ever reset or freed.
+ */
+#pragma once
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "protocol/moves.h"
+#include "rewind/rewind.h"
+
+#define NORETURN __attribute__((noreturn))
+
+struct vector_clock {
+    uint32_t time[MAX_THREADS];
+};
+
+/* Anything that a thread can wait at. It is named by a key: an address, or a KEY_ constant. */
+struct gate {
+    word key;
+    unsigned closed; /* bits; a waiter needs one of its own to be open */
+    struct thread *owner;
+    word count;
+    struct vector_clock *released;
+};
+
+enum { GATE_OPEN = 1, GATE_ALL_BITS = 3 };
+enum {
+    KEY_CLOCK = KEY_LIBRARY + 1,
+    KEY_SLEEP,
+    KEY_SPURIOUS_WAKE,
+    KEY_THREAD_KEYS,
+    KEY_EXIT_HANDLERS
+};
+enum { KEY_WAKE = KEY_END + 1024, KEY_CLAIM = KEY_WAKE + 1024 }; /* plus a thread's number */
+
+/* What a thread at a scheduling point needs in order to go on. No gate means nothing. */
+struct want {
+    struct gate *gate;
+    unsigned needs;
+    bool changes_gate;
+    bool is_timed; /* it can also go on by timing out */
+    int64_t deadline;
+    enum gate_kind kind;
+    word target; /* what a report says that it waits for */
+};
+
+struct frame {
+    word pointer, bottom, top, site, serial;
+};
+
+struct thread {
+    word id, name, ordinal;
+    enum thread_state state;
+    bool is_daemon; /* the program may end without it */
+    bool is_lost;   /* killed, or left out by a fork */
+    bool is_due;    /* its late timeout may happen now: see timeouts.c */
+    struct want want;
+    struct gate *queued_on; /* the condition or event whose signal it awaits */
+
+    word site;         /* where it last entered the runtime */
+    word python_place; /* known only while a journal is kept */
+    bool in_python, holds_gil, keeps_gil, shown_blocked;
+    word device_depth; /* the frame that entered a hardware stand-in, or 0 */
+    struct frame *frames;
+    word depth, frame_room;
+    word stack_low, stack_high;
+
+    struct history *history; /* these three are for spins.c */
+    bool has_time_variables, has_leapt;
+    struct vector_clock clock, *fenced, *seen_relaxed;
+
+    pthread_t real;
+    sem_t baton;
+    void *(*entry)(void *);
+    void *argument, *result;
+};
+
+/* The only way in which a folder reaches one over it. server.c fills it in, once. */
+extern struct upcalls {
+    bool (*block_bounds)(word address, word *start, word *size); /* memory/heap.c */
+
+    /* cpython/gil.c */
+    void *(*drop_real_gil)(void);         /* before a thread parks */
+    void (*retake_real_gil)(void *state); /* and after */
+    void (*follow_real_gil)(void);        /* whenever C enters the runtime */
+    void (*let_go_of_gil)(void);          /* when a thread ends */
+    void (*python_point)(bool is_needed); /* an optional_point that waits for the GIL to be free */
+} upcalls;
+
+/* Each file calls only those before it. */
+
+/* state.c */
+extern struct exchange *exchange;
+extern struct plan *plan;
+extern struct report *report;
+extern bool executing; /* false in the fork server, where scheduling points do nothing */
+extern __thread struct thread *self __attribute__((tls_model("initial-exec")));
+extern struct thread *threads[MAX_THREADS]; /* those of another process are null */
+extern struct thread *running;
+extern struct move *current_move; /* null between moves */
+extern bool program_exited, in_forked_child;
+extern bool outlives_main; /* main called pthread_exit, so the program ends with its last thread */
+extern struct library {
+    word base, size, storage_module, storage_size;
+    bool is_unloaded;
+} library; /* the snippet */
+bool in_library(word address);
+const struct code_line *line_at(word site);
+word capture_frames(word *sites);
+word users_site(void); /* the running thread's site, or else the user's call that led to it */
+
+#define FOR_EACH_THREAD(thread)                                                                    \
+    for (word index_ = 0; index_ < report->thread_count; index_++)                                 \
+        for (struct thread *thread = threads[index_]; thread; thread = NULL)
+
+/* endings.c */
+const struct move *close_move(void); /* null if none was open */
+NORETURN void end_execution(enum ending ending, word detail);
+NORETURN void give_up(const char *reason);
+void need_feature(enum feature feature);
+
+/* store.c: the runtime's own memory */
+enum { POOL_BYTES = 1 << 30 };
+struct pool {
+    char *start;
+    word used, opened;
+};
+struct map {
+    struct map_slot *slots;
+    word capacity, count;
+};
+void *reserve(size_t bytes); /* addresses only, and only before the first execution */
+void *reserve_shared(size_t bytes);
+void open_memory(void *start, word *opened, word needed);
+void *guard(void *memory, size_t bytes);
+bool is_guarded(word address, word size);
+void reserve_store(void);
+void *take_from(struct pool *pool, size_t bytes);
+void *allocate(size_t bytes);
+void *map_entry(struct map *map, word key, size_t bytes); /* zeroed when it is new */
+void *map_find(struct map *map, word key);
+word mix(word hash, word value);
+
+/* journal.c */
+word journal(enum event event, word address, word value, const void *data, word bytes);
+#define JOURNAL(event, address, value) journal(event, (word)(address), value, NULL, 0)
+void journal_for(const struct thread *thread, enum event event, word address, word value);
+void remark(enum event event, const void *object, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+word journal_access(word address, word size, bool writes);
+void journal_race(word address, word earlier_offset);
+void journal_written_value(word offset, word address, word size);
+
+/* time_variables.c */
+bool is_time_variable(word address);
+void note_time_variable(const void *variable, word size);
+void note_use_of_time(word address, word size, bool writes);
+
+/* spins.c */
+void note_progress(void);
+void note_news(void); /* progress that the thread did not bring about itself */
+bool clock_may_leap(void);
+void note_return_after_leap(void);
+void record_change(word address, word size, bool is_own); /* whether in the thread's own frames */
+void watch_memory(word address, word size);
+void watch_gate(struct gate *gate);
+void watch_gate_bits(struct gate *gate, unsigned bits);
+void watch_waiters(struct gate *queue);
+void watch_permits(struct gate *semaphore);
+void note_permit_taken(struct gate *semaphore);
+void note_permit_given(struct gate *semaphore);
+void note_lock_taken(struct gate *gate);
+void note_lock_dropped(struct thread *owner, struct gate *gate);
+bool is_only_spinning(void);
+void journal_spin(void);
+void reach_loop_head(word state);
+bool spin_is_stale(const struct thread *thread);
+bool spin_watches(const struct thread *thread, const struct gate *gate);
+
+/* moves.c */
+extern const struct thread *stale_poller; /* what it polls changed, so its next pass is not idle */
+struct gate *gate_at(word key);
+bool gate_lets_through(const struct want *want);
+bool is_late(const struct thread *thread);
+bool can_run(const struct thread *thread);
+bool is_eager(const struct thread *thread);
+void journal_unblocked(void);
+void open_move(void);
+void touch_memory(word address, word size, bool writes);
+void touch_gate(struct gate *gate, bool writes);
+void flag_move(word flags);
+void record_choice(word choice, word options);
+void record_unrun_move(const struct thread *thread);
+void record_rival_timeout(const struct thread *thread);
+word cell_mask(word cell, word address, word size);
+
+/* timeouts.c */
+#define SECOND ((int64_t)1000000000)
+extern int64_t clock_time;
+void touch_clock(bool writes);
+void advance_clock(int64_t deadline);
+void offer_timeouts(void);
+bool open_timeout_move(void);
+
+/* priorities.c */
+struct thread *pick_by_priority(void);
+word random_below(word limit);
+
+/* picker.c */
+void start_picking(void);
+struct thread *pick_next(void); /* null if no thread can run */
+bool stops_here(void);
+word choose(word options);
+void wake_sleepers(const struct move *move);
+void check_schedule_used(void);
+void skip_planned_move(void);
+void resume_after_child(void);
+
+/* conclusion.c */
+void record_fault(enum fault fault, word site);
+NORETURN void conclude(void);
+
+/* scheduler.c */
+void point(void);
+void optional_point(bool is_needed);
+void optional_wait(bool is_needed, struct want want);
+bool await(struct want want); /* false after a timeout */
+void await_first_turn(void);
+void stop(enum thread_state state);
+void park_if_spinning(void); /* after each loop head, and each time that a lock is dropped */
+NORETURN void fail(enum fault fault, word address, const char *phrase);
+void check_library_loaded(void);
+
+/* gates.c */
+void join_clock(struct vector_clock **into, const struct vector_clock *from);
+void acquire(const struct vector_clock *released);
+void release(struct vector_clock **released);
+void set_gate(struct gate *gate, unsigned closed, struct thread *owner);
+bool take_lock(word key, int64_t deadline);
+void drop_lock(word key);
+void join_queue(word key);
+bool await_signal(word key, int64_t deadline, enum gate_kind kind);
+void wake_waiters(struct gate *queue, bool all, enum event event);
+void mark_ended(struct thread *thread);
+bool fails_spuriously(void);

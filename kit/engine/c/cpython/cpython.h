@@ -1,0 +1,23 @@
+/* CPython: its GIL, its memory, and the calls that the stand-ins for `threading` make.
+ *
+ * Invariants:
+ * - C code that holds the real GIL holds the modelled one. Python code can lose the GIL at any
+ *   moment, so it never holds it from one move to the next: it only needs it to be free.
+ * - Python's objects have made-up addresses. A race on one is no failure, but promotes its sites.
+ * - Only this folder calls CPython, and it includes none of its headers.
+ */
+#pragma once
+#include "pthread/pthread.h"
+
+/* gil.c */
+void *drop_real_gil(void);
+void retake_real_gil(void *state);
+void follow_real_gil(void);
+void enter_from_python(word site);
+void python_point(bool is_needed);
+void pass_gil(void);
+void let_go_of_gil(void);
+void keep_gil_for_good(void);
+
+/* arenas.c */
+void take_over_python_arenas(void);

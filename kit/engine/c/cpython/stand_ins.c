@@ -1,0 +1,336 @@
+/* What the Python stand-ins call. A key names a lock, an event or the like, and a
+ * timeout is in nanoseconds, or NO_DEADLINE or DO_NOT_WAIT. */
+#include "cpython/cpython.h"
+
+#define ENTER_PYTHON() enter_from_python(0)
+
+static int64_t to_deadline(int64_t timeout) {
+    return timeout < 0 ? timeout : deadline_after(timeout);
+}
+
+EXPORT void kit_enter(void) {
+    ENTER_PYTHON();
+}
+
+EXPORT word kit_c_depth(void) {
+    return self->depth;
+}
+
+EXPORT void kit_set_place(word place) {
+    self->python_place = place;
+}
+
+/* Python called a C function, whether or not that ran any hook. */
+EXPORT void kit_return_from_c(void) {
+    self->in_python = false;
+    ENTER_PYTHON();
+}
+
+EXPORT word kit_current_thread(void) {
+    return self->id;
+}
+
+EXPORT word kit_moves_made(void) {
+    return report->move_count;
+}
+
+EXPORT void kit_use_memory(word site, word address, word size, bool writes, bool is_touch) {
+    self->site = PYTHON_SITE | site;
+    observe(address, size, writes | ACCESS_QUIET, is_touch);
+}
+
+EXPORT void kit_forget_object(word address, word size) {
+    forget_accesses(address, size);
+    note_progress(); /* its id may be part of a loop's state */
+}
+
+EXPORT void kit_loop_head(word state) {
+    ENTER_PYTHON();
+    reach_loop_head(state);
+    park_if_spinning();
+}
+
+EXPORT void kit_fail(word site, const char *phrase) {
+    enter_from_python(site);
+    fail(FAULT_ASSERTION, 0, phrase);
+}
+
+EXPORT void kit_give_up(const char *reason) {
+    give_up(reason);
+}
+
+EXPORT void kit_refuse(const char *reason) {
+    strncpy(report->reason, reason, sizeof report->reason - 1);
+    end_execution(ENDING_REFUSED, 0);
+}
+
+EXPORT word kit_spawn(void *(*entry)(void *), word name, const char *label, bool is_daemon) {
+    struct thread *thread = spawn(entry, NULL, name, label);
+    thread->is_daemon = is_daemon;
+    return thread->id;
+}
+
+EXPORT void kit_end_thread(void) {
+    end_thread();
+}
+
+EXPORT bool kit_join(word thread, int64_t timeout) {
+    ENTER_PYTHON();
+    bool has_ended = join_thread(threads[thread], to_deadline(timeout));
+    pass_gil();
+    return has_ended;
+}
+
+EXPORT void kit_point(void) {
+    ENTER_PYTHON();
+    python_point(true);
+}
+
+/* Reads a gate without waiting. The caller has made a scheduling point. */
+static struct gate *look_at(word key) {
+    struct gate *gate = gate_at(key);
+    touch_gate(gate, false);
+    watch_gate(gate);
+    return gate;
+}
+
+EXPORT bool kit_has_ended(word thread) {
+    struct gate *end = look_at(KEY_END + thread);
+    if (!end->closed)
+        acquire(end->released);
+    return threads[thread]->state == THREAD_ENDED;
+}
+
+EXPORT void kit_vary(void) {
+    if (executing)
+        flag_move(MOVE_VARIES);
+}
+
+/* Begins a move that conflicts with the start of any further thread. */
+EXPORT void kit_count_threads(void) {
+    kit_point();
+    kit_vary();
+    for (word thread = 0; thread <= report->thread_count; thread++)
+        look_at(KEY_END + thread);
+}
+
+EXPORT bool kit_has_c(void) {
+    return plan->line_count;
+}
+
+EXPORT word kit_choose(word options) {
+    if (options > 1)
+        note_progress();
+    return choose(options);
+}
+
+/* Cells and latches are explained in stdlib/primitives.py. The watch on `key` never fires: it only
+ * lets a report name what a spinning thread looks at. */
+EXPORT void kit_begin_step(word key) {
+    kit_point();
+    watch_memory(key, 1);
+}
+
+EXPORT void kit_use_cell(word address, bool writes) {
+    kit_vary();
+    observe_in_order(address, 1, writes);
+    if (writes)
+        note_change(address, 1);
+    else
+        watch_memory(address, 1);
+}
+
+/* A latch's count says that it is not new. */
+static struct gate *latch_at(word key) {
+    struct gate *latch = gate_at(key);
+    if (!latch->count++)
+        latch->closed = GATE_ALL_BITS;
+    return latch;
+}
+
+EXPORT bool kit_is_latch_open(word key) {
+    struct gate *latch = look_at(latch_at(key)->key);
+    acquire(latch->released);
+    return !latch->closed;
+}
+
+EXPORT void kit_open_latch(word key) {
+    struct gate *latch = latch_at(key);
+    release(&latch->released);
+    note_progress();
+    set_gate(latch, 0, NULL);
+}
+
+EXPORT bool kit_await_latch(word key, int64_t timeout, word target) {
+    ENTER_PYTHON();
+    await((struct want){latch_at(key), GATE_OPEN, false, timeout != NO_DEADLINE,
+                        to_deadline(timeout), WAIT_EVENT, target});
+    watch_memory(target, 1);
+    bool is_open = kit_is_latch_open(key);
+    pass_gil();
+    return is_open;
+}
+
+EXPORT bool kit_take_lock(word key, int64_t timeout) {
+    ENTER_PYTHON();
+    if (timeout == DO_NOT_WAIT) {
+        python_point(true);
+        return take_lock(key, timeout);
+    }
+    bool is_taken = take_lock(key, to_deadline(timeout));
+    pass_gil();
+    return is_taken;
+}
+
+EXPORT bool kit_is_locked(word key) {
+    return look_at(key)->closed;
+}
+
+/* The caller has made a scheduling point. */
+EXPORT bool kit_drop_lock(word key) {
+    struct gate *lock = gate_at(key);
+    touch_gate(lock, false);
+    if (!lock->closed)
+        return false;
+    drop_lock(key);
+    return true;
+}
+
+EXPORT bool kit_release_lock(word key) {
+    kit_point();
+    if (!kit_drop_lock(key))
+        return false;
+    park_if_spinning();
+    return true;
+}
+
+/* Waits for a lock without taking it. kit_seize may take it later in the same move. */
+EXPORT void kit_await_free(word key) {
+    ENTER_PYTHON();
+    struct gate *lock = gate_at(key);
+    do {
+        await((struct want){.gate = lock, .needs = GATE_OPEN, .kind = WAIT_LOCK, .target = key});
+        pass_gil();
+    } while (look_at(key)->closed);
+    acquire(lock->released);
+}
+
+EXPORT void kit_seize(word key) {
+    take_lock(key, DO_NOT_WAIT);
+}
+
+EXPORT void kit_join_queue(word key) {
+    JOURNAL(EVENT_WAIT, key, 0);
+    join_queue(key);
+}
+
+EXPORT bool kit_await_signal(word key, int64_t timeout) {
+    bool is_woken = await_signal(key, to_deadline(timeout), WAIT_CONDITION);
+    park_if_spinning();
+    pass_gil();
+    return is_woken;
+}
+
+/* The caller has made a scheduling point. Returns whether anyone is still waiting. */
+EXPORT bool kit_signal(word key, bool all) {
+    wake_waiters(gate_at(key), all, EVENT_SIGNAL);
+    return gate_at(key)->count;
+}
+
+/* An event's gate is open while it is set. A semaphore's is open while its count is above zero. */
+EXPORT void kit_create_counter(word key, word count) {
+    *gate_at(key) = (struct gate){key, count ? 0 : GATE_ALL_BITS, NULL, count, NULL};
+}
+
+EXPORT bool kit_is_set(word key) {
+    struct gate *event = look_at(key);
+    acquire(event->released);
+    return !event->closed;
+}
+
+EXPORT void kit_set_event(word key, bool is_set) {
+    kit_point();
+    struct gate *event = gate_at(key);
+    if (is_set == (bool)event->closed)
+        note_progress();
+    release(&event->released);
+    set_gate(event, is_set ? 0 : GATE_ALL_BITS, NULL);
+    watch_gate(event);
+    if (is_set)
+        wake_waiters(event, true, EVENT_SET);
+    else
+        JOURNAL(EVENT_CLEAR, key, 0);
+}
+
+/* A thread that is already waiting gets through even if the event is cleared again at once. */
+EXPORT bool kit_await_event(word key, int64_t timeout) {
+    kit_point();
+    if (kit_is_set(key)) {
+        JOURNAL(EVENT_PASS, key, 0);
+        return true;
+    }
+    join_queue(key);
+    bool is_woken = await_signal(key, to_deadline(timeout), WAIT_EVENT);
+    pass_gil();
+    return is_woken;
+}
+
+EXPORT bool kit_take_permit(word key, int64_t timeout) {
+    ENTER_PYTHON();
+    struct gate *permits = gate_at(key);
+    if (timeout == DO_NOT_WAIT)
+        python_point(true);
+    else
+        await((struct want){permits, GATE_OPEN, true, timeout != NO_DEADLINE, to_deadline(timeout),
+                            WAIT_EVENT, key});
+    bool is_taken = look_at(key)->count;
+    if (is_taken) {
+        set_gate(permits, --permits->count ? 0 : GATE_ALL_BITS, NULL);
+        acquire(permits->released);
+        note_progress();
+        JOURNAL(EVENT_PASS, key, 0);
+    } else if (timeout == DO_NOT_WAIT) {
+        JOURNAL(EVENT_FIND_BUSY, key, 0);
+    }
+    pass_gil();
+    return is_taken;
+}
+
+EXPORT bool kit_give_permits(word key, word count, word limit) {
+    kit_point();
+    struct gate *permits = gate_at(key);
+    touch_gate(permits, true);
+    if (permits->count + count > limit)
+        return false;
+    permits->count += count;
+    release(&permits->released);
+    note_progress();
+    JOURNAL(EVENT_SET, key, 0);
+    set_gate(permits, 0, NULL);
+    return true;
+}
+
+EXPORT void kit_sleep(int64_t nanoseconds) {
+    ENTER_PYTHON();
+    sleep_for(nanoseconds);
+    pass_gil();
+}
+
+/* Reading the clock only to work out a timeout does not keep a loop from being a spin. */
+EXPORT int64_t kit_read_clock(bool is_for_timeout) {
+    ENTER_PYTHON();
+    int64_t now = read_clock();
+    if (!is_for_timeout)
+        note_progress();
+    pass_gil();
+    return now;
+}
+
+/* Called without the GIL. */
+EXPORT void kit_exit(int status, bool runs_destructors, bool kills_threads, bool keeps_gil) {
+    if (keeps_gil)
+        keep_gil_for_good();
+    if (kills_threads)
+        kill_other_threads();
+    exit_program(status, runs_destructors);
+}

@@ -1,0 +1,68 @@
+/* What support/waiting.cc calls in the place of the kernel and the C library. */
+#include "cxx/cxx.h"
+#include "pthread/pthread.h"
+
+/* libstdc++ sets itself up before any of the user's code runs, which needs no place in a trace. */
+static bool is_library_starting(void) {
+    return !self->frames && report->thread_count == 1;
+}
+
+/* The first byte of a local static's guard says that it is ready. The compiler tests that itself,
+ * with an atomic load, and calls here only if it was not set. The guard is then a lock. Threads
+ * that find it ready only read the gate, so their order is not searched. */
+EXPORT int __kit_guard_acquire(const void *guard) {
+    ENTER();
+    if (is_library_starting())
+        return !*(const char *)guard;
+    struct gate *gate = gate_at((word)guard);
+    await((struct want){.gate = gate, .needs = GATE_OPEN, .kind = WAIT_LOCK, .target = gate->key});
+    check_object(guard);
+    acquire(gate->released);
+    return !*(const char *)guard && take_lock(gate->key, DO_NOT_WAIT);
+}
+
+/* The caller has set that byte, unless the initialiser threw. */
+EXPORT void __kit_guard_release(const void *guard) {
+    ENTER();
+    if (!gate_at((word)guard)->owner)
+        return;
+    point();
+    drop_lock((word)guard);
+}
+
+/* Returns false after a timeout. */
+EXPORT bool __kit_futex_wait(const unsigned *address, unsigned expected,
+                             const struct timespec *until) {
+    ENTER();
+    int64_t deadline = until ? read_deadline(until) : NO_DEADLINE;
+    point();
+    observe((word)address, sizeof *address, ACCESS_READ | ACCESS_ATOMIC, true);
+    if (*address != expected)
+        return true;
+    JOURNAL(EVENT_WAIT, address, 0);
+    join_queue((word)address);
+    return await_signal((word)address, deadline, WAIT_CONDITION);
+}
+
+EXPORT void __kit_futex_wake(const unsigned *address) {
+    ENTER();
+    point();
+    wake_waiters(gate_at((word)address), true, EVENT_SIGNAL);
+}
+
+EXPORT void __kit_fail(bool is_crash, const char *phrase) {
+    ENTER();
+    self->site = users_site(); /* which tells one failure from another */
+    fail(is_crash ? FAULT_CRASH : FAULT_ASSERTION, 0, phrase);
+}
+
+EXPORT void __kit_give_up(const char *reason) {
+    ENTER();
+    self->site = users_site();
+    give_up(reason);
+}
+
+EXPORT void __kit_exit_thread(void *result) {
+    ENTER();
+    exit_pthread(result);
+}

@@ -1,0 +1,19 @@
+/* When C++ objects begin and end: thread-locals and virtual tables. */
+#include "libc/libc.h"
+
+EXPORT int __wrap___cxa_thread_atexit(void (*destroy)(void *), void *object) {
+    ENTER();
+    at_thread_exit(destroy, object);
+    return 0;
+}
+
+/* Each constructor and destructor stores its class's table, which matters only if it differs. */
+EXPORT void __tsan_vptr_update(void **slot, void *table) {
+    ENTER();
+    plain_access(slot, sizeof *slot, *slot == table ? ACCESS_READ : ACCESS_WRITE);
+}
+
+EXPORT void __tsan_vptr_read(void **slot) {
+    ENTER();
+    plain_access(slot, sizeof *slot, ACCESS_READ);
+}

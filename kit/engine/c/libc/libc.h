@@ -1,0 +1,81 @@
+/* The C library, apart from its threads: strings, output, time, the process and the loader.
+ *
+ * Invariants:
+ * - The compiler's hooks do not see into the library, so each model states the memory that its call
+ *   uses. A call that neither blocks nor synchronises is one access.
+ * - Nothing of the real machine shows, so a schedule replays on any computer.
+ * - A function with no model gets a trap, unless unmodelled.py knows that it needs none.
+ */
+#pragma once
+#include "memory/memory.h"
+
+#include <time.h>
+
+#define ENTER_CALL()                                                                               \
+    ENTER();                                                                                       \
+    bool is_touch = begin_access()
+
+/* `uses` are statements made of the macros below. */
+#define MODEL(type, name, parameters, uses, result)                                                \
+    EXPORT type __wrap_##name parameters {                                                         \
+        ENTER_CALL();                                                                              \
+        uses;                                                                                      \
+        return result;                                                                             \
+    }
+
+/* A call that makes no difference under the scheduler. */
+#define CONSTANT(name, result)                                                                     \
+    EXPORT long __wrap_##name(void) {                                                              \
+        return result;                                                                             \
+    }
+
+/* Another name by which the C library's headers may call a function. */
+#define ALIAS(name, original)                                                                      \
+    EXPORT __typeof__(__wrap_##original) __wrap_##name __attribute__((alias("__"                   \
+                                                                            "wrap_" #original)));
+
+#define READS(address, size) observe((word)(address), size, ACCESS_READ, is_touch)
+#define READS_STRING(text) read_string(text, NO_LIMIT, is_touch)
+/* Comes just before the store, with no other write in between. */
+#define WRITES(address, size) observe((word)(address), size, ACCESS_WRITE, is_touch)
+/* For a store that has been made already. */
+#define WROTE(address, size) (WRITES(address, size), note_change((word)(address), size))
+
+/* How the calls that set errno report an error, or none. */
+static inline int with_errno(int error) {
+    if (error)
+        errno = error;
+    return error ? -1 : 0;
+}
+
+/* strings.c */
+#define NO_LIMIT ((size_t)1 << 40)
+size_t read_string(const char *text, size_t limit, bool is_touch);
+
+/* clock.c */
+enum { BAD_DEADLINE = DO_NOT_WAIT - 1 };
+bool can_wait_by(clockid_t clock);
+int64_t read_deadline(const struct timespec *time);
+int64_t deadline_after(int64_t nanoseconds);
+int64_t read_clock(void);
+void sleep_for(int64_t nanoseconds);
+int sleep_by(const struct timespec *time, bool is_absolute);
+
+/* library.c */
+void at_thread_exit(void (*function)(void *), void *argument);
+void run_thread_exit_handlers(void);
+void run_destructors(void);
+struct want thread_exit_want(void);
+
+/* process.c */
+NORETURN void exit_program(int status, bool runs_destructors);
+void kill_other_threads(void);
+void install_fork_handlers(void);
+
+/* signals.c */
+enum { STACK_GUARD_BYTES = 1 << 20 };
+void install_signal_handlers(void);
+void install_signal_stack(void);
+
+/* output.c */
+void capture_output(void);

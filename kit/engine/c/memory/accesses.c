@@ -1,0 +1,146 @@
+/* The hooks that the compiler puts before plain accesses. */
+#include "memory/memory.h"
+
+enum { SMALL_ACCESS = 64 };
+
+/* The store whose hook came last. */
+static __thread __attribute__((tls_model("initial-exec"))) struct {
+    word address, size, journal_offset;
+    bool is_touch;
+    char before[SMALL_ACCESS];
+} last_write;
+
+static bool write_has_landed(void) {
+    return last_write.size > SMALL_ACCESS ||
+           memcmp(last_write.before, (void *)last_write.address, last_write.size) != 0;
+}
+
+void finish_write(void) {
+    if (!last_write.size)
+        return;
+    if (write_has_landed()) {
+        note_change(last_write.address, last_write.size);
+        journal_written_value(last_write.journal_offset, last_write.address, last_write.size);
+    } else {
+        /* Storing what is already there is idle only until another thread changes it. */
+        watch_memory(last_write.address, last_write.size);
+    }
+    last_write.size = 0;
+}
+
+static void expect_write(word address, word size, word journal_offset, bool is_touch) {
+    finish_write();
+    if (size <= SMALL_ACCESS)
+        memcpy(last_write.before, (void *)address, size);
+    last_write.address = address;
+    last_write.size = size;
+    last_write.journal_offset = journal_offset;
+    last_write.is_touch = is_touch;
+}
+
+void enter_from_c(word pc) {
+    if (!self)
+        give_up("ran on a thread that the scheduler did not start");
+    finish_write();
+    self->site = pc - library.base;
+    self->in_python = false;
+    if (self->depth)
+        self->frames[self->depth - 1].site = plan->keeps_journal ? users_site() : self->site;
+    upcalls.follow_real_gil();
+}
+
+static int compare_words(const void *left, const void *right) {
+    word a = *(const word *)left, b = *(const word *)right;
+    return (a > b) - (a < b);
+}
+
+bool begin_access(void) {
+    if (self->device_depth)
+        return true;
+    bool is_promoted = bsearch(&self->site, plan->promoted, plan->promoted_count, sizeof(word),
+                               compare_words) != NULL;
+    if (self->in_python)
+        upcalls.python_point(is_promoted);
+    else
+        optional_point(is_promoted);
+    /* A schedule string stands alone, so in its replay any access may be the one that orders. */
+    return is_promoted || plan->steering == STEER_SEGMENTS;
+}
+
+/* An access that, like a sequentially consistent atomic, publishes what came before it. */
+void observe_in_order(word address, word size, enum access access) {
+    static struct map published;
+    struct vector_clock **clock = map_entry(&published, address, sizeof *clock);
+    touch_memory(address, size, access & ACCESS_WRITE);
+    acquire(*clock);
+    if (access & ACCESS_WRITE)
+        release(clock);
+}
+
+void observe(word address, word size, enum access access, bool is_touch) {
+    if (!size)
+        return;
+    bool writes = access & ACCESS_WRITE;
+    if (is_touch)
+        touch_memory(address, size, writes);
+    check_block(address, size, access, is_touch);
+    if (writes && is_guarded(address, size))
+        fail(FAULT_CRASH, 0, "writes through a wild pointer, into the scheduler's own memory");
+    (void)*(const volatile char *)address; /* crash here, before anything is half recorded */
+    (void)*(const volatile char *)(address + size - 1);
+    word offset = journal_access(address, size, writes);
+    check_races(address, size, access | (self->device_depth ? ACCESS_ATOMIC : 0), offset);
+    if (self->device_depth)
+        observe_in_order(address, size, access);
+    if (self->has_time_variables)
+        note_use_of_time(address, size, writes);
+    if (writes)
+        expect_write(address, size, offset, is_touch);
+    else
+        watch_memory(address, size);
+}
+
+void plain_access(const void *address, word size, enum access access) {
+    finish_write();
+    observe((word)address, size, access, begin_access());
+}
+
+/* State that the C library keeps for the program. */
+bool use_hidden_state(const void *state, enum access access) {
+    finish_write();
+    bool is_touch = begin_access();
+    use_made_up_byte((word)state, access, is_touch);
+    return is_touch;
+}
+
+/* For `a = b` on structs, gcc calls the hook for a, then the hook for b, and only then copies.
+ * If another thread runs at the second hook, the write belongs to the new move. */
+static void read_hook(word pc, const void *address, word size) {
+    bool may_be_copy = last_write.size == size && (size > SMALL_ACCESS || !write_has_landed());
+    enter_from_c(pc);
+    plain_access(address, size, ACCESS_READ);
+    if (may_be_copy) {
+        if (last_write.is_touch)
+            touch_memory(last_write.address, size, true);
+        expect_write(last_write.address, size, last_write.journal_offset, last_write.is_touch);
+    }
+}
+
+#define ACCESS_HOOKS(read, write, parameters, size)                                                \
+    EXPORT void __tsan_##read parameters {                                                         \
+        read_hook((word)__builtin_return_address(0) - 1, address, size);                           \
+    }                                                                                              \
+    EXPORT void __tsan_##write parameters {                                                        \
+        ENTER();                                                                                   \
+        plain_access(address, size, ACCESS_WRITE);                                                 \
+    }
+#define SIZED_HOOKS(size)                                                                          \
+    ACCESS_HOOKS(read##size, write##size, (void *address), size)                                   \
+    ACCESS_HOOKS(unaligned_read##size, unaligned_write##size, (void *address), size)
+
+SIZED_HOOKS(1)
+SIZED_HOOKS(2)
+SIZED_HOOKS(4)
+SIZED_HOOKS(8)
+SIZED_HOOKS(16)
+ACCESS_HOOKS(read_range, write_range, (void *address, size_t size), size)

@@ -1,0 +1,103 @@
+/* The hooks round function bodies and at the heads of loops, which keep track of stack frames. */
+#include "memory/memory.h"
+
+enum { MAX_DEPTH = 1 << 19, MAX_SHOWN_FRAME = 4096, MAX_STACK_BYTES = 1 << 15 };
+
+/* Coming into the library, or leaving it, races with an unload. */
+static void cross_library_edge(void) {
+    optional_point(plan->features & FEATURE_UNLOAD);
+    check_library_loaded();
+}
+
+EXPORT void __tsan_func_entry(void) {}
+
+EXPORT void __tsan_func_exit(void) {}
+
+static void make_room_for_frames(void) {
+    self->frame_room = 4 * self->frame_room + 16;
+    struct frame *frames = allocate(self->frame_room * sizeof *frames);
+    self->frames =
+        self->depth ? memcpy(frames, self->frames, self->depth * sizeof *frames) : frames;
+}
+
+/* Frames are kept only for these, and not for what a header or the compiler supplies. */
+static bool is_users_function(void *function) {
+    return line_at((word)function - library.base)->place;
+}
+
+EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
+    static word serial;
+    if (!is_users_function(function))
+        return;
+    if (!self)
+        ENTER();
+    if (!self->frames)
+        adopt_thread_storage();
+    if (self->depth == self->frame_room)
+        make_room_for_frames();
+    if (self->depth == MAX_DEPTH)
+        fail(FAULT_CRASH, 0, "overflows its stack");
+    if (self->depth && plan->keeps_journal && line_at((word)call - 1 - library.base)->place)
+        self->frames[self->depth - 1].site = (word)call - 1 - library.base;
+    /* The caller's frame pointer points at the next one up, and its variables lie on one side. */
+    word *pointer = *(word **)__builtin_frame_address(0), bottom = (word)__builtin_dwarf_cfa();
+    word top = top_of_frame(pointer);
+    self->frames[self->depth++] = (struct frame){(word)pointer, bottom, top, 0, ++serial};
+    if (!in_library((word)call)) {
+        self->in_python = false;
+        JOURNAL(EVENT_ENTER, 0, 0); /* ahead of any wait for the GIL */
+    }
+    ENTER();
+    if (self->depth == 1)
+        cross_library_edge();
+    if (!self->device_depth && line_at(self->site)->is_device) {
+        point();
+        self->device_depth = self->depth;
+        journal(EVENT_HARDWARE, (word)pointer - bottom, self->site, (void *)bottom,
+                top - bottom < MAX_SHOWN_FRAME ? top - bottom : 0);
+    }
+}
+
+EXPORT void __wrap___cyg_profile_func_exit(void *function) {
+    if (!is_users_function(function))
+        return;
+    ENTER();
+    if (self->device_depth == self->depth)
+        self->device_depth = 0;
+    if (self->depth == 1)
+        cross_library_edge();
+    if (self->depth == 1 && in_library((word)self->entry))
+        JOURNAL(EVENT_LEAVE, 0, 0);
+    self->depth--;
+    if (self->has_leapt)
+        note_return_after_leap();
+}
+
+/* The thread is at no line of the program now. */
+void leave_all_frames(void) {
+    finish_write();
+    note_progress();
+    self->site = 0;
+    self->depth = 0;
+    self->in_python = false;
+}
+
+/* The compiler is told to call this at the head of every loop. Without optimisation, all that a
+ * function remembers from one pass to the next is in its frame. */
+EXPORT void __kit_loop_head(void) {
+    ENTER();
+    /* The Python API has state that no hook sees, so a loop that may use it is no spin. */
+    if (!self->depth || (self->holds_gil && plan->uses_python_api && !self->keeps_gil))
+        return;
+    const word *bottom = __builtin_dwarf_cfa();
+    const word *top = (const word *)self->frames[0].top;
+    if ((word)top - (word)bottom > MAX_STACK_BYTES)
+        return;
+    word state = mix(self->site, self->frames[self->depth - 1].serial);
+    for (; bottom < top; bottom++) {
+        bool is_time = self->has_time_variables && is_time_variable((word)bottom);
+        state = mix(state, is_time ? (word)bottom : *bottom);
+    }
+    reach_loop_head(state);
+    park_if_spinning();
+}

@@ -1,0 +1,97 @@
+/* Finds conflicting accesses that nothing orders, with vector clocks. */
+#include "memory/memory.h"
+
+/* The latest access of one kind, by one thread at one site, to some bytes of a cell. */
+struct access_record {
+    struct access_record *next;
+    word site;
+    uint32_t time, journal_offset;
+    uint16_t thread;
+    uint8_t mask, access;
+};
+
+static struct map cells;
+
+static void record_race(const struct access_record *earlier, word address, enum access access) {
+    bool is_data_race =
+        !((earlier->access | access) & ACCESS_QUIET) && !threads[earlier->thread]->is_lost;
+    struct race race = {earlier->site, self->site, is_data_race};
+    for (word i = 0; i < report->race_count; i++)
+        if (memcmp(&exchange->races[i], &race, sizeof race) == 0)
+            return;
+    if (report->race_count == MAX_RACES)
+        give_up("raced in more places than the search can follow");
+    exchange->races[report->race_count++] = race;
+    if (is_data_race)
+        journal_race(address, earlier->journal_offset);
+}
+
+static void check_cell(word cell, word address, word size, enum access access, word offset) {
+    struct access_record **first = map_entry(&cells, cell, sizeof *first), *own = NULL;
+    word mask = cell_mask(cell, address, size);
+    for (struct access_record *record = *first; record; record = record->next) {
+        if (record->thread == self->id) {
+            if (record->site == self->site && record->mask == mask && record->access == access)
+                own = record;
+        } else if (record->mask & mask && (record->access | access) & ACCESS_WRITE &&
+                   !(record->access & access & ACCESS_ATOMIC) &&
+                   record->time > self->clock.time[record->thread]) {
+            record_race(record, address, access);
+        }
+    }
+    if (!own) {
+        own = allocate(sizeof *own);
+        *own = (struct access_record){*first, self->site, 0, 0, self->id, mask, access};
+        *first = own;
+    }
+    own->time = self->clock.time[self->id];
+    own->journal_offset = offset;
+}
+
+void check_races(word address, word size, enum access access, word journal_offset) {
+    /* Whatever comes before the first thread starts is ordered before all that follows. */
+    if (report->thread_count == 1)
+        return;
+    for (word cell = address / 8; 8 * cell < address + size; cell++)
+        check_cell(cell, address, size, access, journal_offset);
+}
+
+static bool is_used_by_others(word address) {
+    struct access_record **first = map_find(&cells, address / 8);
+    for (struct access_record *record = first ? *first : NULL; record; record = record->next)
+        if (record->thread != self->id)
+            return true;
+    return false;
+}
+
+/* For an address that is about to be reused. */
+void forget_accesses(word address, word size) {
+    for (word cell = address / 8; 8 * cell < address + size; cell++) {
+        struct access_record **first = map_find(&cells, cell);
+        if (first)
+            *first = NULL;
+    }
+}
+
+/* The frames of C functions, whose bytes are part of the state at a loop's head. */
+static bool in_own_frames(word address) {
+    return self->depth && address >= self->stack_low && address < self->frames[0].top;
+}
+
+void note_change(word address, word size) {
+    bool is_own = in_own_frames(address);
+    if (!is_own || is_used_by_others(address) || is_used_by_others(address + size - 1))
+        note_progress();
+    record_change(address, size, is_own);
+}
+
+/* A byte that only the models use. A race on it is no failure, but promotes its sites. */
+void use_made_up_byte(word address, enum access access, bool is_touch) {
+    if (is_touch)
+        touch_memory(address, 1, access & ACCESS_WRITE);
+    check_races(address, 1, access | ACCESS_QUIET, 0);
+    if (access & ACCESS_WRITE)
+        note_change(address, 1);
+    else
+        watch_memory(address, 1);
+}

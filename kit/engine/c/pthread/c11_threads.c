@@ -1,0 +1,63 @@
+/* <threads.h>. As in glibc, its objects are pthread objects under other names. */
+#include "pthread/pthread.h"
+
+/* Spelt out, since the header is younger than some C libraries that the kit is built with. */
+enum { SUCCESS, BUSY, ERROR, NO_MEMORY, TIMED_OUT };
+enum { RECURSIVE = 1 };
+
+static int status(int error) {
+    return !error ? SUCCESS : error == EBUSY ? BUSY : error == ETIMEDOUT ? TIMED_OUT : ERROR;
+}
+
+#define RETURNS(type, name, parameters, result)                                                    \
+    EXPORT type __wrap_##name parameters {                                                         \
+        ENTER();                                                                                   \
+        return result;                                                                             \
+    }
+#define MAY_FAIL(name, parameters, call) RETURNS(int, name, parameters, status(call))
+#define SUCCEEDS(name, parameters, call) RETURNS(int, name, parameters, (call, SUCCESS))
+
+typedef pthread_mutex_t *mutex;
+typedef pthread_cond_t *condition;
+typedef const struct timespec *moment;
+
+static int join(pthread_t handle, int *into) {
+    void *result;
+    int error = join_pthread(handle, &result, NO_DEADLINE);
+    if (into && !error) {
+        plain_access(into, sizeof *into, ACCESS_WRITE);
+        *into = (intptr_t)result;
+    }
+    return error;
+}
+
+SUCCEEDS(thrd_create, (pthread_t * handle, void *(*entry)(void *), void *argument),
+         create_pthread(handle, entry, argument))
+MAY_FAIL(thrd_join, (pthread_t handle, int *result), join(handle, result))
+SUCCEEDS(thrd_detach, (pthread_t handle), detach_pthread(handle))
+SUCCEEDS(thrd_exit, (int result), exit_pthread((void *)(intptr_t)result))
+RETURNS(pthread_t, thrd_current, (void), self->id + 1)
+RETURNS(int, thrd_sleep, (moment length), sleep_by(length, false) ? -2 : 0)
+RETURNS(int, thrd_yield, (void), 0)
+
+SUCCEEDS(mtx_init, (mutex m, int type),
+         init_mutex(m, type &RECURSIVE ? PTHREAD_MUTEX_RECURSIVE : PTHREAD_MUTEX_DEFAULT))
+SUCCEEDS(mtx_destroy, (mutex m), destroy_mutex(m))
+MAY_FAIL(mtx_lock, (mutex m), lock_mutex(m, NO_DEADLINE))
+MAY_FAIL(mtx_trylock, (mutex m), lock_mutex(m, DO_NOT_WAIT))
+MAY_FAIL(mtx_timedlock, (mutex m, moment time), lock_mutex(m, read_deadline(time)))
+MAY_FAIL(mtx_unlock, (mutex m), unlock_mutex(m))
+
+SUCCEEDS(cnd_init, (condition c), init_condition(c))
+SUCCEEDS(cnd_destroy, (condition c), destroy_condition(c))
+MAY_FAIL(cnd_wait, (condition c, mutex m), wait_on(c, m, NO_DEADLINE))
+MAY_FAIL(cnd_timedwait, (condition c, mutex m, moment time), wait_on(c, m, read_deadline(time)))
+SUCCEEDS(cnd_signal, (condition c), signal_condition(c, false))
+SUCCEEDS(cnd_broadcast, (condition c), signal_condition(c, true))
+
+MAY_FAIL(tss_create, (pthread_key_t * key, void (*destructor)(void *)), create_key(key, destructor))
+MAY_FAIL(tss_delete, (pthread_key_t key), delete_key(key))
+MAY_FAIL(tss_set, (pthread_key_t key, void *value), set_key(key, value))
+RETURNS(void *, tss_get, (pthread_key_t key), value_of_key(key))
+
+SUCCEEDS(call_once, (int *flag, void (*initialise)(void)), run_once(flag, initialise))

@@ -1,0 +1,91 @@
+/* pthread condition variables. The gate's count is the number of waiters. */
+#include "pthread/pthread.h"
+
+#define MARK(condition) ((int *)(condition))
+
+static struct map mutex_of_waiters;
+
+void init_condition(pthread_cond_t *condition) {
+    renew(condition, MARK(condition), "initialises {} while a thread waits on it");
+}
+
+void destroy_condition(pthread_cond_t *condition) {
+    destroy(condition, MARK(condition), "destroys {} while a thread waits on it");
+}
+
+static void bind_to(struct gate *queue, pthread_mutex_t *mutex) {
+    pthread_mutex_t **bound = map_entry(&mutex_of_waiters, queue->key, sizeof *bound);
+    if (queue->count && *bound != mutex)
+        fail(FAULT_MISUSE, queue->key, "waits on {} with another mutex than its other waiters");
+    *bound = mutex;
+}
+
+int wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline) {
+    if (deadline == BAD_DEADLINE)
+        return EINVAL;
+    point();
+    struct gate *queue = usable(condition, MARK(condition));
+    if (!holds_mutex(mutex, "waits on a condition without holding {}"))
+        return EPERM;
+    bind_to(queue, mutex);
+    /* Deciding on the way in covers a later wake-up too, as the thread may be slow to relock. */
+    bool is_woken = fails_spuriously();
+    JOURNAL(EVENT_WAIT, condition, 0);
+    release_mutex(mutex);
+    if (is_woken) {
+        JOURNAL(EVENT_WAKE, condition, 1);
+    } else {
+        join_queue((word)condition);
+        is_woken = await_signal((word)condition, deadline, WAIT_CONDITION);
+        park_if_spinning();
+    }
+    lock_mutex(mutex, NO_DEADLINE);
+    return is_woken ? 0 : ETIMEDOUT;
+}
+
+void signal_condition(pthread_cond_t *condition, bool all) {
+    point();
+    wake_waiters(usable(condition, MARK(condition)), all, EVENT_SIGNAL);
+}
+
+/* Its options choose a clock, and all clocks are one. */
+EXPORT int __wrap_pthread_cond_init(pthread_cond_t *condition) {
+    ENTER();
+    init_condition(condition);
+    return 0;
+}
+
+EXPORT int __wrap_pthread_cond_destroy(pthread_cond_t *condition) {
+    ENTER();
+    destroy_condition(condition);
+    return 0;
+}
+
+EXPORT int __wrap_pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
+    ENTER();
+    return wait_on(condition, mutex, NO_DEADLINE);
+}
+
+EXPORT int __wrap_pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+                                         const struct timespec *time) {
+    ENTER();
+    return wait_on(condition, mutex, read_deadline(time));
+}
+
+EXPORT int __wrap_pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+                                         clockid_t clock, const struct timespec *time) {
+    ENTER();
+    return can_wait_by(clock) ? wait_on(condition, mutex, read_deadline(time)) : EINVAL;
+}
+
+EXPORT int __wrap_pthread_cond_signal(pthread_cond_t *condition) {
+    ENTER();
+    signal_condition(condition, false);
+    return 0;
+}
+
+EXPORT int __wrap_pthread_cond_broadcast(pthread_cond_t *condition) {
+    ENTER();
+    signal_condition(condition, true);
+    return 0;
+}

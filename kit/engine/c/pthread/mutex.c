@@ -1,0 +1,126 @@
+/* pthread mutexes. The gate's count is how many times over the owner holds a recursive one. */
+#include "pthread/pthread.h"
+
+/* The kind stays where glibc's static initialisers put it. */
+enum { KIND_BITS = 3 };
+#define KIND(mutex) ((mutex)->__data.__kind)
+#define LOOKS_LOCKED(mutex) ((mutex)->__data.__lock)
+
+static bool is_kind(const pthread_mutex_t *mutex, int kind) {
+    return (KIND(mutex) & KIND_BITS) == kind;
+}
+
+void init_mutex(pthread_mutex_t *mutex, int kind) {
+    renew(mutex, &KIND(mutex), "initialises {} while it is locked");
+    LOOKS_LOCKED(mutex) = 0;
+    KIND(mutex) = kind;
+}
+
+void destroy_mutex(pthread_mutex_t *mutex) {
+    destroy(mutex, &KIND(mutex), "destroys {} while it is locked");
+}
+
+int lock_mutex(pthread_mutex_t *mutex, int64_t deadline) {
+    /* Only this thread can make itself the owner, so asking needs no scheduling point. */
+    struct gate *gate = gate_at((word)mutex);
+    if (in_forked_child && gate->owner && !LOOKS_LOCKED(mutex)) {
+        gate->count = 0; /* the child has assigned it a fresh value */
+        drop_lock(gate->key);
+    }
+    if (gate->owner == self && is_kind(mutex, PTHREAD_MUTEX_RECURSIVE)) {
+        gate->count++;
+        JOURNAL(EVENT_LOCK, mutex, gate->count);
+        note_lock_taken(gate);
+        return 0;
+    }
+    if (gate->owner == self && is_kind(mutex, PTHREAD_MUTEX_ERRORCHECK) && deadline != DO_NOT_WAIT)
+        return EDEADLK;
+    if (deadline == BAD_DEADLINE) /* only a call that has to wait looks at its deadline */
+        return lock_mutex(mutex, DO_NOT_WAIT) ? EINVAL : 0;
+    if (deadline == DO_NOT_WAIT)
+        point();
+    else
+        check_before_waiting(mutex);
+    bool is_taken = take_lock((word)mutex, deadline);
+    usable(mutex, &KIND(mutex));
+    if (is_taken && LOOKS_LOCKED(mutex))
+        fail(FAULT_MISUSE, (word)mutex,
+             "uses {}, which is uninitialised or a copy of a locked mutex");
+    LOOKS_LOCKED(mutex) |= is_taken;
+    return is_taken ? 0 : failure_to_take(deadline);
+}
+
+/* Only the checking kinds answer with an error. For the plain kind it is undefined behaviour. */
+bool holds_mutex(pthread_mutex_t *mutex, const char *misuse) {
+    if (usable(mutex, &KIND(mutex))->owner == self)
+        return true;
+    if (!is_kind(mutex, PTHREAD_MUTEX_RECURSIVE) && !is_kind(mutex, PTHREAD_MUTEX_ERRORCHECK))
+        fail(FAULT_MISUSE, (word)mutex, misuse);
+    return false;
+}
+
+void release_mutex(pthread_mutex_t *mutex) {
+    struct gate *gate = gate_at((word)mutex);
+    if (gate->count) {
+        JOURNAL(EVENT_UNLOCK, mutex, gate->count);
+        gate->count--;
+        note_lock_dropped(self, gate);
+    } else {
+        LOOKS_LOCKED(mutex) = 0;
+        drop_lock((word)mutex);
+    }
+}
+
+int unlock_mutex(pthread_mutex_t *mutex) {
+    point();
+    if (!holds_mutex(mutex, "unlocks {}, which it does not hold"))
+        return EPERM;
+    release_mutex(mutex);
+    park_if_spinning();
+    return 0;
+}
+
+EXPORT int __wrap_pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *options) {
+    ENTER();
+    int kind = PTHREAD_MUTEX_DEFAULT;
+    if (options) {
+        plain_access(options, sizeof *options, ACCESS_READ);
+        pthread_mutexattr_gettype(options, &kind);
+    }
+    if (kind & ~KIND_BITS)
+        fail(FAULT_MISUSE, (word)options, "uses {}, which was never initialised");
+    init_mutex(mutex, kind);
+    return 0;
+}
+
+EXPORT int __wrap_pthread_mutex_destroy(pthread_mutex_t *mutex) {
+    ENTER();
+    destroy_mutex(mutex);
+    return 0;
+}
+
+EXPORT int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex) {
+    ENTER();
+    return lock_mutex(mutex, NO_DEADLINE);
+}
+
+EXPORT int __wrap_pthread_mutex_trylock(pthread_mutex_t *mutex) {
+    ENTER();
+    return lock_mutex(mutex, DO_NOT_WAIT);
+}
+
+EXPORT int __wrap_pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *time) {
+    ENTER();
+    return lock_mutex(mutex, read_deadline(time));
+}
+
+EXPORT int __wrap_pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
+                                          const struct timespec *time) {
+    ENTER();
+    return can_wait_by(clock) ? lock_mutex(mutex, read_deadline(time)) : EINVAL;
+}
+
+EXPORT int __wrap_pthread_mutex_unlock(pthread_mutex_t *mutex) {
+    ENTER();
+    return unlock_mutex(mutex);
+}

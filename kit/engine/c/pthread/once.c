@@ -1,0 +1,51 @@
+/* pthread_once. The first caller holds the gate while it initialises. The others only read it. */
+#include "pthread/pthread.h"
+
+enum { DONE = 2 }; /* as in glibc */
+
+/* If the initialiser throws or its thread exits, the next caller tries again. */
+static void let_others_in(void *control) {
+    point();
+    drop_lock((word)control);
+}
+
+static void on_exception(int **control) {
+    if (*control)
+        let_others_in(*control);
+}
+
+void run_once(int *control, void (*initialise)(void)) {
+    struct gate *gate = gate_at((word)control);
+    if (in_forked_child && gate->owner && gate->owner->is_lost)
+        drop_lock(gate->key); /* glibc starts again in the child */
+    check_before_waiting(control);
+    await((struct want){gate, GATE_OPEN, .kind = WAIT_LOCK, .target = gate->key});
+    usable(control, control);
+    acquire(gate->released);
+    if (*control == DONE) {
+        remark(EVENT_PASS, control, "already done");
+        return;
+    }
+    set_gate(gate, GATE_ALL_BITS, self);
+    note_lock_taken(gate);
+    note_progress();
+    remark(EVENT_LOCK, control, "to initialise");
+
+    word caller = library.base + self->site;
+    struct cleanup cleanup = {.run = let_others_in, .argument = control};
+    push_cleanup(&cleanup);
+    __attribute__((cleanup(pop_cleanup), unused)) struct cleanup *pushed = &cleanup;
+    __attribute__((cleanup(on_exception))) int *unfinished = control;
+    initialise();
+    unfinished = NULL;
+    enter_from_c(caller);
+    let_others_in(control);
+    check_object(control);
+    *control = DONE;
+}
+
+EXPORT int __wrap_pthread_once(pthread_once_t *control, void (*initialise)(void)) {
+    ENTER();
+    run_once(control, initialise);
+    return 0;
+}

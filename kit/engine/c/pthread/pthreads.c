@@ -1,0 +1,113 @@
+/* The pthread calls that start, join and detach threads. A handle is the thread's number plus 1. */
+#include "pthread/pthread.h"
+
+struct thread *thread_with(pthread_t handle) {
+    if (handle - 1 >= report->thread_count || !threads[handle - 1])
+        fail(FAULT_MISUSE, 0, "uses a thread handle that pthread_create did not give");
+    return threads[handle - 1];
+}
+
+/* A thread can be joined or detached once. */
+static struct gate *claim(const struct thread *thread, const char *misuse) {
+    struct gate *claimed = gate_at(KEY_CLAIM + thread->id);
+    touch_gate(claimed, true);
+    if (claimed->closed)
+        fail(FAULT_MISUSE, 0, misuse);
+    claimed->closed = GATE_ALL_BITS;
+    return claimed;
+}
+
+/* Every std::thread starts in the same function, so it is named by the line that starts it.
+ * With THREAD_NAMES added, a site leads to that name. The build takes it from debug_info.py. */
+static word thread_name(word entry) {
+    word place = line_at(entry - library.base)->place;
+    return (place ? place : line_at(THREAD_NAMES + users_site())->place) >> PLACE_LINE_BITS;
+}
+
+void create_pthread(pthread_t *handle, void *(*entry)(void *), void *argument) {
+    point();
+    /* As in glibc, the handle is there before the thread runs. */
+    observe((word)handle, sizeof *handle, ACCESS_WRITE, true);
+    *handle = report->thread_count + 1;
+    finish_write();
+    spawn(entry, argument, thread_name((word)entry), NULL);
+}
+
+int join_pthread(pthread_t handle, void **result, int64_t deadline) {
+    struct thread *thread = thread_with(handle);
+    if (thread == self)
+        return deadline == DO_NOT_WAIT ? EBUSY : EDEADLK;
+    if (deadline == BAD_DEADLINE)
+        return join_pthread(handle, result, DO_NOT_WAIT) ? EINVAL : 0;
+    struct gate *claimed = claim(thread, "joins a thread that is already joined or detached");
+    if (!join_thread(thread, deadline)) {
+        set_gate(claimed, 0, NULL);
+        return failure_to_take(deadline);
+    }
+    note_progress();
+    *result = thread->result;
+    return 0;
+}
+
+void detach_pthread(pthread_t handle) {
+    claim(thread_with(handle), "detaches a thread that is already joined or detached");
+    note_progress();
+}
+
+EXPORT int __wrap_pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                                 void *(*entry)(void *), void *argument) {
+    ENTER();
+    int state = PTHREAD_CREATE_JOINABLE;
+    if (attributes) {
+        plain_access(attributes, sizeof *attributes, ACCESS_READ);
+        pthread_attr_getdetachstate(attributes, &state);
+    }
+    create_pthread(handle, entry, argument);
+    if (state == PTHREAD_CREATE_DETACHED)
+        detach_pthread(*handle);
+    return 0;
+}
+
+static int join(pthread_t handle, void **into, int64_t deadline) {
+    void *result;
+    int error = join_pthread(handle, &result, deadline);
+    if (into && !error) {
+        plain_access(into, sizeof *into, ACCESS_WRITE);
+        *into = result;
+    }
+    return error;
+}
+
+EXPORT int __wrap_pthread_join(pthread_t handle, void **result) {
+    ENTER();
+    return join(handle, result, NO_DEADLINE);
+}
+
+EXPORT int __wrap_pthread_tryjoin_np(pthread_t handle, void **result) {
+    ENTER();
+    return join(handle, result, DO_NOT_WAIT);
+}
+
+EXPORT int __wrap_pthread_timedjoin_np(pthread_t handle, void **result,
+                                       const struct timespec *time) {
+    ENTER();
+    return join(handle, result, time ? read_deadline(time) : NO_DEADLINE);
+}
+
+EXPORT int __wrap_pthread_clockjoin_np(pthread_t handle, void **result, clockid_t clock,
+                                       const struct timespec *time) {
+    ENTER();
+    if (!can_wait_by(clock))
+        return EINVAL;
+    return join(handle, result, time ? read_deadline(time) : NO_DEADLINE);
+}
+
+EXPORT int __wrap_pthread_detach(pthread_t handle) {
+    ENTER();
+    detach_pthread(handle);
+    return 0;
+}
+
+EXPORT pthread_t __wrap_pthread_self(void) {
+    return self->id + 1;
+}

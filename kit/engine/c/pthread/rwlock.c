@@ -1,0 +1,180 @@
+/* Reader-writer locks, with glibc's preferences.
+ *
+ * A waiting writer holds up new readers only if the kind is PREFER_WRITER_NONRECURSIVE_NP. glibc
+ * lets readers into the other two kinds, PREFER_WRITER_NP included, while any reader is inside.
+ *
+ * Readers only read the gate, so that they are independent of one another. The search then cannot
+ * tell from the gate's record when it would have been free of them. So a writer first makes a move
+ * that readers cannot block, which the search tries on each side of all that they do:
+ *
+ *     reader              writer
+ *     locks
+ *                         finds readers, and claims the next turn if writers are preferred
+ *     unlocks
+ *                         locks
+ */
+#include "pthread/pthread.h"
+
+enum {
+    NO_WRITER = GATE_OPEN,
+    NO_HOLDER = 2
+}; /* the gate's bits; its count is that of read locks */
+
+#define MARK(lock) ((int *)(lock))
+
+/* pthread_rwlock_init leaves the kind plus 1 in the mark. A static initialiser leaves 0 there. */
+static int kind_of(const pthread_rwlock_t *lock) {
+    return *MARK(lock) ? *MARK(lock) - 1 : (int)lock->__data.__flags;
+}
+
+struct readers {
+    uint16_t holds[MAX_THREADS];
+    struct vector_clock *released; /* orders them before writers, and not before one another */
+};
+
+static struct map all_readers;
+
+static struct readers *readers_of(const pthread_rwlock_t *lock) {
+    return map_entry(&all_readers, (word)lock, sizeof(struct readers));
+}
+
+static bool pass(pthread_rwlock_t *lock, unsigned needs, bool writes, int64_t deadline) {
+    struct gate *gate = gate_at((word)lock);
+    if (deadline != DO_NOT_WAIT)
+        await((struct want){gate, needs, writes, deadline != NO_DEADLINE, deadline, WAIT_LOCK,
+                            gate->key});
+    else if (gate->closed & needs)
+        JOURNAL(EVENT_FIND_BUSY, lock, 0);
+    usable(lock, MARK(lock));
+    /* What the thread itself keeps shut is no news to it. */
+    if (needs == NO_WRITER || !readers_of(lock)->holds[self->id])
+        watch_gate_bits(gate, needs);
+    return !(gate->closed & needs);
+}
+
+/* Returns an error that comes before any wait, or 0. */
+static int approach(pthread_rwlock_t *lock, int64_t deadline) {
+    if (deadline == BAD_DEADLINE)
+        return EINVAL;
+    if (deadline == DO_NOT_WAIT)
+        point();
+    else if (gate_at((word)lock)->owner == self)
+        return EDEADLK;
+    else
+        check_before_waiting(lock);
+    return 0;
+}
+
+static int lock_to_read(pthread_rwlock_t *lock, int64_t deadline) {
+    int error = approach(lock, deadline);
+    if (error || !pass(lock, NO_WRITER, false, deadline))
+        return error ? error : failure_to_take(deadline);
+    struct gate *gate = gate_at((word)lock);
+    gate->count++;
+    gate->closed |= NO_HOLDER;
+    acquire(gate->released);
+    note_lock_taken(gate);
+    JOURNAL(EVENT_SHARE, lock, readers_of(lock)->holds[self->id]++);
+    return 0;
+}
+
+static bool outwait_readers(pthread_rwlock_t *lock, int64_t deadline) {
+    struct gate *gate = gate_at((word)lock);
+    bool claims = kind_of(lock) == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+    if (claims) {
+        JOURNAL(EVENT_CLAIM, lock, true);
+        set_gate(gate, GATE_ALL_BITS, NULL);
+    }
+    bool is_free = pass(lock, NO_HOLDER, true, deadline);
+    touch_gate(gate, true);
+    if (claims)
+        JOURNAL(EVENT_CLAIM, lock, false);
+    if (claims && !is_free)
+        set_gate(gate, NO_HOLDER, NULL);
+    return is_free;
+}
+
+static int lock_to_write(pthread_rwlock_t *lock, int64_t deadline) {
+    int error = approach(lock, deadline);
+    if (error || !pass(lock, NO_WRITER, true, deadline))
+        return error ? error : failure_to_take(deadline);
+    struct gate *gate = gate_at((word)lock);
+    touch_gate(gate, true);
+    bool waits = gate->count && deadline != DO_NOT_WAIT;
+    if (!(waits ? outwait_readers(lock, deadline) : pass(lock, NO_HOLDER, true, DO_NOT_WAIT)))
+        return failure_to_take(deadline);
+    set_gate(gate, GATE_ALL_BITS, self);
+    acquire(gate->released);
+    acquire(readers_of(lock)->released);
+    note_lock_taken(gate);
+    remark(EVENT_LOCK, lock, "for writing");
+    return 0;
+}
+
+static void unlock_as_reader(pthread_rwlock_t *lock, struct gate *gate) {
+    struct readers *readers = readers_of(lock);
+    if (!readers->holds[self->id])
+        fail(FAULT_MISUSE, (word)lock, "unlocks {}, which it does not hold");
+    /* A claim shows, so the search has to know exactly when its writer could have got in. */
+    touch_gate(gate, gate->closed & NO_WRITER);
+    JOURNAL(EVENT_UNSHARE, lock, --readers->holds[self->id]);
+    note_lock_dropped(self, gate);
+    release(&readers->released);
+    if (!--gate->count)
+        gate->closed &= ~NO_HOLDER;
+    journal_unblocked();
+}
+
+EXPORT int __wrap_pthread_rwlock_unlock(pthread_rwlock_t *lock) {
+    ENTER();
+    point();
+    struct gate *gate = usable(lock, MARK(lock));
+    if (gate->owner == self)
+        drop_lock(gate->key);
+    else
+        unlock_as_reader(lock, gate);
+    park_if_spinning();
+    return 0;
+}
+
+EXPORT int __wrap_pthread_rwlock_init(pthread_rwlock_t *lock, const pthread_rwlockattr_t *options) {
+    ENTER();
+    int kind = PTHREAD_RWLOCK_DEFAULT_NP;
+    if (options) {
+        plain_access(options, sizeof *options, ACCESS_READ);
+        pthread_rwlockattr_getkind_np(options, &kind);
+    }
+    renew(lock, MARK(lock), "initialises {} while it is locked");
+    *readers_of(lock) = (struct readers){0};
+    *MARK(lock) = kind + 1;
+    return 0;
+}
+
+EXPORT int __wrap_pthread_rwlock_destroy(pthread_rwlock_t *lock) {
+    ENTER();
+    destroy(lock, MARK(lock), "destroys {} while it is locked");
+    return 0;
+}
+
+#define WAYS_TO_LOCK(mode, take)                                                                   \
+    EXPORT int __wrap_pthread_rwlock_##mode(pthread_rwlock_t *lock) {                              \
+        ENTER();                                                                                   \
+        return take(lock, NO_DEADLINE);                                                            \
+    }                                                                                              \
+    EXPORT int __wrap_pthread_rwlock_try##mode(pthread_rwlock_t *lock) {                           \
+        ENTER();                                                                                   \
+        return take(lock, DO_NOT_WAIT);                                                            \
+    }                                                                                              \
+    EXPORT int __wrap_pthread_rwlock_timed##mode(pthread_rwlock_t *lock,                           \
+                                                 const struct timespec *time) {                    \
+        ENTER();                                                                                   \
+        return take(lock, read_deadline(time));                                                    \
+    }                                                                                              \
+    EXPORT int __wrap_pthread_rwlock_clock##mode(pthread_rwlock_t *lock, clockid_t clock,          \
+                                                 const struct timespec *time) {                    \
+        ENTER();                                                                                   \
+        return can_wait_by(clock) ? take(lock, read_deadline(time)) : EINVAL;                      \
+    }
+
+WAYS_TO_LOCK(rdlock, lock_to_read)
+WAYS_TO_LOCK(wrlock, lock_to_write)

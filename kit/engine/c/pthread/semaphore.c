@@ -1,0 +1,115 @@
+/* POSIX semaphores. The gate's count is the value, and the gate is open while that is above zero.
+ */
+#include "pthread/pthread.h"
+
+#include <limits.h>
+
+#define MARK(semaphore) ((int *)(semaphore))
+
+static void set_value(struct gate *gate, word value) {
+    gate->count = value;
+    set_gate(gate, value ? 0 : GATE_ALL_BITS, NULL);
+}
+
+/* The key is odd, so that a lock which later has the same address does not find its gate shut.
+ * As in glibc, a semaphore that is all zeros has the value 0. */
+static struct gate *gate_of(sem_t *semaphore) {
+    struct gate *gate = gate_at((word)semaphore + 1);
+    if (!gate->count)
+        gate->closed = GATE_ALL_BITS;
+    return gate;
+}
+
+static struct gate *look_at(sem_t *semaphore) {
+    usable(semaphore, MARK(semaphore));
+    struct gate *gate = gate_of(semaphore);
+    touch_gate(gate, false);
+    return gate;
+}
+
+static int take(sem_t *semaphore, int64_t deadline) {
+    if (deadline == BAD_DEADLINE)
+        return with_errno(EINVAL);
+    if (deadline == DO_NOT_WAIT) {
+        point();
+    } else {
+        check_before_waiting(semaphore);
+        if (*(volatile int *)MARK(semaphore))
+            usable(semaphore, MARK(semaphore)); /* fails now, or else it might wait for ever */
+        await((struct want){gate_of(semaphore), GATE_OPEN, true, deadline != NO_DEADLINE, deadline,
+                            WAIT_EVENT, (word)semaphore});
+    }
+    struct gate *gate = look_at(semaphore);
+    watch_permits(gate);
+    if (!gate->count && deadline == DO_NOT_WAIT)
+        JOURNAL(EVENT_FIND_BUSY, semaphore, 0);
+    if (!gate->count)
+        return with_errno(deadline == DO_NOT_WAIT ? EAGAIN : ETIMEDOUT);
+    set_value(gate, gate->count - 1);
+    acquire(gate->released);
+    note_permit_taken(gate);
+    remark(EVENT_PASS, semaphore, "leaving %d", (int)gate->count);
+    return 0;
+}
+
+EXPORT int __wrap_sem_init(sem_t *semaphore, int is_shared, unsigned value) {
+    ENTER();
+    (void)is_shared;
+    if (value > SEM_VALUE_MAX)
+        return with_errno(EINVAL);
+    renew(semaphore, MARK(semaphore), NULL);
+    set_value(gate_of(semaphore), value);
+    return 0;
+}
+
+EXPORT int __wrap_sem_destroy(sem_t *semaphore) {
+    ENTER();
+    destroy(semaphore, MARK(semaphore), NULL);
+    set_value(gate_of(semaphore), 1); /* lets a waiter in, to find it destroyed */
+    return 0;
+}
+
+EXPORT int __wrap_sem_wait(sem_t *semaphore) {
+    ENTER();
+    return take(semaphore, NO_DEADLINE);
+}
+
+EXPORT int __wrap_sem_trywait(sem_t *semaphore) {
+    ENTER();
+    return take(semaphore, DO_NOT_WAIT);
+}
+
+EXPORT int __wrap_sem_timedwait(sem_t *semaphore, const struct timespec *time) {
+    ENTER();
+    return take(semaphore, read_deadline(time));
+}
+
+EXPORT int __wrap_sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *time) {
+    ENTER();
+    return can_wait_by(clock) ? take(semaphore, read_deadline(time)) : with_errno(EINVAL);
+}
+
+EXPORT int __wrap_sem_post(sem_t *semaphore) {
+    ENTER();
+    point();
+    struct gate *gate = look_at(semaphore);
+    if (gate->count == SEM_VALUE_MAX)
+        return with_errno(EOVERFLOW);
+    remark(EVENT_POST, semaphore, "making %d", (int)gate->count + 1);
+    release(&gate->released);
+    set_value(gate, gate->count + 1);
+    note_permit_given(gate);
+    park_if_spinning();
+    return 0;
+}
+
+EXPORT int __wrap_sem_getvalue(sem_t *semaphore, int *into) {
+    ENTER();
+    point();
+    struct gate *gate = look_at(semaphore);
+    watch_permits(gate);
+    int value = gate->count;
+    plain_access(into, sizeof *into, ACCESS_WRITE);
+    *into = value;
+    return 0;
+}

@@ -1,0 +1,136 @@
+/* Ends one execution and starts the next, in the same process. rewind.h gives the idea. */
+#include "rewind/rewind.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum { OWN_STACK_BYTES = 1 << 16, SPARE_MALLOC_BYTES = 8 << 20 };
+
+/* Shared with the fork server, which also keeps it from being put back. */
+static struct rewinder {
+    int requests, replies;
+    bool is_reply_owed, has_started;
+    cpu_set_t cores;
+    ucontext_t before_execution, between_executions;
+    int is_alive[MAX_THREADS]; /* the kernel clears each, when that real thread has gone */
+    char stack[OWN_STACK_BYTES];
+} *rewinder;
+
+static bool can_rewind, is_over;
+
+static void *do_nothing(void *argument) {
+    return argument;
+}
+
+/* A process cannot be rewound once it has asked the kernel for memory, or given some back. */
+static void keep_memory_in_user_space(void) {
+    mallopt(M_ARENA_MAX, 1);
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+    void *volatile spare = malloc(SPARE_MALLOC_BYTES);
+    free(spare);
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); /* one write would leave 2 MB to put back */
+}
+
+void prepare_rewinding(void *(*reserve_shared)(size_t bytes)) {
+    /* The C library installs signal handlers when its first thread starts. */
+    pthread_t first;
+    if (pthread_create(&first, NULL, do_nothing, NULL) == 0)
+        pthread_join(first, NULL);
+    rewinder = reserve_shared(sizeof *rewinder);
+    reserve_page_copies(reserve_shared);
+    keep_memory_in_user_space();
+    sched_getaffinity(0, sizeof rewinder->cores, &rewinder->cores);
+}
+
+void owe_reply(void) {
+    rewinder->is_reply_owed = true;
+}
+
+bool is_reply_owed(void) {
+    return rewinder->is_reply_owed;
+}
+
+static void await_real_threads(void) {
+    for (word id = 1; id < MAX_THREADS; id++)
+        while (__atomic_load_n(&rewinder->is_alive[id], __ATOMIC_ACQUIRE))
+            own_system_call(SYS_futex, (long)&rewinder->is_alive[id], FUTEX_WAIT, 1, 0);
+}
+
+static void await_request(void) {
+    /* So that it does not stay on a core that has become busy. */
+    own_system_call(SYS_sched_setaffinity, 0, sizeof rewinder->cores, (long)&rewinder->cores, 0);
+    char request;
+    if (own_system_call(SYS_read, rewinder->requests, (long)&request, 1, 0) != 1)
+        _exit(0);
+    owe_reply();
+    if (request != REQUEST_REWIND)
+        _exit(EXIT_FOR_FORK);
+}
+
+/* On the main thread, but on a stack of its own. */
+static void between_executions(void) {
+    if (rewinder->has_started) {
+        await_real_threads();
+        if (!restore_pages())
+            _exit(EXIT_CANNOT_REWIND);
+        await_request();
+    } else if (!start_tracking_pages()) {
+        _exit(EXIT_CANNOT_REWIND);
+    }
+    rewinder->has_started = true;
+    setcontext(&rewinder->before_execution);
+}
+
+void start_rewinding(int requests, int replies) {
+    rewinder->requests = requests;
+    rewinder->replies = replies;
+    rewinder->has_started = false;
+    memset(rewinder->is_alive, 0, sizeof rewinder->is_alive);
+    if (!restrict_system_calls())
+        _exit(EXIT_CANNOT_REWIND);
+    can_rewind = true;
+    errno = 0; /* the server writes to this page, so it is no place to get it from */
+    ucontext_t *context = &rewinder->between_executions;
+    getcontext(context);
+    context->uc_stack = (stack_t){.ss_sp = rewinder->stack, .ss_size = OWN_STACK_BYTES};
+    context->uc_link = NULL;
+    makecontext(context, between_executions, 0);
+    swapcontext(&rewinder->before_execution, context);
+}
+
+void expect_real_thread(word id) {
+    if (can_rewind)
+        rewinder->is_alive[id] = 1;
+}
+
+void announce_real_thread(word id) {
+    if (can_rewind)
+        own_system_call(SYS_set_tid_address, (long)&rewinder->is_alive[id], 0, 0, 0);
+}
+
+/* For a thread that does not have the baton. It runs no clean-up, as a fork's would not. */
+void leave_if_done(word id, bool has_ended) {
+    if (is_over && !id)
+        setcontext(&rewinder->between_executions);
+    if (can_rewind && id && (is_over || has_ended))
+        own_system_call(SYS_exit, 0, 0, 0, 0);
+}
+
+bool reply_and_begin_rewinding(void) {
+    if (!can_rewind)
+        return false;
+    int status = 0;
+    is_over = true;
+    rewinder->is_reply_owed = false;
+    own_system_call(SYS_write, rewinder->replies, (long)&status, sizeof status, 0);
+    return true;
+}

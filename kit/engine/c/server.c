@@ -1,0 +1,94 @@
+/* Puts the folders together, and forks a process for each execution, or one that rewinds itself for
+ * many. The server never changes between forks, so the same plan meets the same addresses every
+ * time. */
+#include "cpython/cpython.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/wait.h>
+
+EXPORT void kit_attach(struct exchange *shared, word main_name) {
+    upcalls = (struct upcalls){
+        .block_bounds = block_bounds,
+        .drop_real_gil = drop_real_gil,
+        .retake_real_gil = retake_real_gil,
+        .follow_real_gil = follow_real_gil,
+        .let_go_of_gil = let_go_of_gil,
+        .python_point = python_point,
+    };
+    exchange = shared;
+    plan = &shared->plan;
+    report = &shared->report;
+    guard(shared, sizeof *shared);
+    reserve_store();
+    reserve_heap();
+    reserve_stacks();
+    adopt_main_thread(main_name);
+    install_signal_handlers();
+    install_fork_handlers();
+    capture_output();
+}
+
+/* Only one thread runs at a time, and the baton passes fastest within one core. */
+static void stay_on_this_core(void) {
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET(sched_getcpu(), &cores);
+    own_system_call(SYS_sched_setaffinity, 0, sizeof cores, (long)&cores, 0);
+}
+
+static void begin_execution(void) {
+    stay_on_this_core();
+    report->process = getpid();
+    report->thread_count = 1;
+    report->thread_names[0] = self->name;
+    report->library_base = library.base;
+    executing = true;
+    start_picking();
+    open_move();
+}
+
+/* A child stops itself when it needs the old contents of some pages. */
+static int await_child(pid_t child) {
+    int status = -1;
+    while (child > 0) {
+        if (waitpid(child, &status, WUNTRACED) < 0) {
+            if (errno != EINTR)
+                return -1;
+        } else if (WIFSTOPPED(status)) {
+            copy_new_pages();
+            kill(child, SIGCONT);
+        } else {
+            break;
+        }
+    }
+    return status;
+}
+
+/* Returns only in a child, which is to run the program. */
+EXPORT void kit_serve(int requests, int replies) {
+    prepare_rewinding(reserve_shared);
+    take_over_python_arenas();
+    owe_reply();
+    int status = 0; /* the first reply says that the server is ready */
+    char request = REQUEST_FORK;
+    while (true) {
+        if (request == REQUEST_REWIND && WIFEXITED(status) && WEXITSTATUS(status) == EXIT_FOR_FORK)
+            request = REQUEST_FORK;
+        else if ((is_reply_owed() && write(replies, &status, sizeof status) < 0) ||
+                 read(requests, &request, 1) != 1)
+            _exit(0);
+        owe_reply();
+        pid_t child = fork();
+        if (child == 0)
+            break;
+        status = await_child(child);
+    }
+    if (request == REQUEST_REWIND) {
+        start_rewinding(requests, replies);
+    } else {
+        close(requests);
+        close(replies);
+    }
+    begin_execution();
+}

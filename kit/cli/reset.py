@@ -5,6 +5,9 @@ import argparse
 from kit.cli.start import add_folder
 
 HELP = "restore one lesson in your working folder, and keep a backup of yours"
+_IF_OPEN = """If it is open in JupyterLab, its tab may hold later edits. To keep those too:
+1. Choose File > Save Notebook As, and give a new name. If "File Changed" comes up first, Cancel it.
+2. Only then Discard the old tab's changes, and open the lesson again."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +21,6 @@ def run(arguments: argparse.Namespace) -> int:
     copy, backup = reset(existing_folder(arguments.folder), arguments.lesson)
     print(f"Restored {copy}.")
     if backup:
-        print(f"Yours is kept as {backup}.")
-        print("If it is open in JupyterLab, choose File > Reload Notebook from Disk.")
+        print(f"Yours, as it was last saved, is kept as {backup}.")
+        print(_IF_OPEN)
     return 0

@@ -3,9 +3,11 @@
 import hashlib
 import json
 import os
+import re
 from enum import Enum, auto
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from kit.base.errors import KitError
 from kit.base.storage import refuse_newer
@@ -14,6 +16,8 @@ from kit.program.source.files import read_notebook_text
 
 _STAMP = "postmortem_kit"  # in a copy's metadata: which version of the lesson it was made from
 _FORMAT = 1
+
+_LINK = re.compile(r"(\]\(\s*<?|\]: *<?)([^\s)>#/][^\s)>#]*)")
 
 type Notebook = dict[str, Any]
 
@@ -27,7 +31,7 @@ class Standing(Enum):
 
 def fresh_copy(source: Path) -> Notebook:
     """The course's notebook with no outputs, since those give the answers away."""
-    notebook = _read(source)
+    notebook = read(source)
     if notebook is None:
         raise KitError(f"{source} is not a notebook. Restore it with git.")
     for cell in notebook["cells"]:
@@ -40,13 +44,14 @@ def fresh_copy(source: Path) -> Notebook:
 
 
 def as_text(notebook: Notebook) -> str:
-    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
+    text = json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace").decode()  # a cell may hold half of a character
 
 
 def standing(copy: Path, source: Path) -> Standing:
     if not os.path.lexists(copy):
         return Standing.MISSING
-    notebook = _read(copy)
+    notebook = read(copy)
     refuse_newer(copy, notebook and notebook["metadata"].get(_STAMP), _FORMAT)
     if (origin := _origin(notebook)) is None:
         return Standing.FOREIGN
@@ -55,8 +60,28 @@ def standing(copy: Path, source: Path) -> Standing:
 
 def is_unedited(copy: Path) -> bool:
     """Running a notebook and saving it is no edit."""
-    notebook = _read(copy)
+    notebook = read(copy)
     return notebook is not None and _origin(notebook) == _fingerprint(notebook)
+
+
+def was_run(copy: Path) -> bool:
+    notebook = read(copy)
+    return notebook is not None and any(cell.get("outputs") for cell in notebook["cells"])
+
+
+def for_a_subfolder(copy: Path) -> str | bytes:
+    """The file's content, with its links to the files around it made to work one folder down."""
+
+    def relink(link: re.Match[str]) -> str:
+        is_local = os.path.lexists(copy.parent / unquote(link[2]))
+        return f"{link[1]}../{link[2]}" if is_local else link[0]
+
+    if (notebook := read(copy)) is None:
+        return copy.read_bytes()
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "markdown":
+            cell["source"] = _LINK.sub(relink, "".join(cell["source"])).splitlines(keepends=True)
+    return as_text(notebook)
 
 
 def _origin(notebook: Notebook | None) -> str | None:
@@ -72,7 +97,7 @@ def _fingerprint(notebook: Notebook) -> str:
     return hashlib.sha256(ascii([cell for cell in cells if cell[1]]).encode()).hexdigest()[:16]
 
 
-def _read(path: Path) -> Notebook | None:
+def read(path: Path) -> Notebook | None:
     try:
         notebook: Notebook = json.loads(read_notebook_text(path))
         _fingerprint(notebook)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from kit.base.errors import KitError
 from kit.base.places import STATE
-from kit.base.storage import refuse_newer, write_atomically
+from kit.base.storage import naming_errors, refuse_newer, write_atomically
 from kit.course.workspace.folder import current_folder, locked, unused_path
 
 FORMAT = 1
@@ -39,14 +39,12 @@ def record(slug: str, kind: Kind, detail: str = "") -> None:
 
 def read(folder: Path) -> Record:
     path = progress_file(folder)
-    try:
+    with naming_errors(f"use the progress file {path}"):
         # Writes are atomic, so only a repair needs the lock, and a read-only folder can be read.
         if (lessons := _read(path)) is not None:
             return lessons
         with locked(folder):
             return _read_or_set_aside(path)
-    except OSError as error:
-        raise KitError(f"Cannot use the progress file {path}: {error.strerror}.") from None
 
 
 def _read_or_set_aside(path: Path) -> Record:

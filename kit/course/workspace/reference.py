@@ -27,22 +27,30 @@ def relink_lesson(markdown: str) -> str:
     return re.sub(target, rf"\1{_FOLDER}/\2.ipynb", markdown)
 
 
-def bring_reference(folder: Path) -> None:
-    """Renews each file that the learner has not changed."""
-    written = _read_record(folder / _RECORD)
-    before = dict(written)
+def bring_reference(folder: Path) -> list[str]:
+    """Renews each file that the learner has not changed. Returns those that stay out of date."""
+    record = folder / _RECORD
+    written, begun = _read_record(record, "files"), _read_record(record, "writing")
+    before, due, outdated = dict(written), {}, []
     for name, text in _files():
         path = folder / _FOLDER / name
-        if os.path.lexists(path):
-            present = _text_in(path)
-            if present is None or present == text or _digest(present) != written.get(name):
-                continue
+        present = _digest(_text_in(path))
+        if present in (_digest(text), begun.get(name)):
+            written[name] = present
+        if not os.path.lexists(path) or written.get(name) == present != _digest(text):
+            due[name] = text
+        elif written.get(name) != _digest(text):
+            outdated.append(f"{_FOLDER}/{name}")
+    # Noted first, so that after an interruption the kit's own files are not taken for edited ones.
+    if writing := {name: _digest(text) for name, text in due.items()}:
+        _write_record(record, files=written, writing=writing)
+    for name, text in due.items():
+        path = folder / _FOLDER / name
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, _as_notebook(text) if path.suffix == ".ipynb" else text)
-        written[name] = _digest(text)
-    if written != before:
-        record = {"format": _FORMAT, "files": written}
-        write_atomically(folder / _RECORD, json.dumps(record, indent=1))
+    if writing or written != before:
+        _write_record(record, files=written | writing)
+    return outdated
 
 
 def _files() -> Iterator[tuple[str, str]]:
@@ -74,17 +82,21 @@ def _text_in(path: Path) -> str | None:
     return text
 
 
-def _read_record(path: Path) -> dict[str, str]:
+def _write_record(path: Path, **digests: dict[str, str]) -> None:
+    write_atomically(path, json.dumps({"format": _FORMAT, **digests}, indent=1))
+
+
+def _read_record(path: Path, key: str) -> dict[str, str]:
     try:
         content = json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):
         return {}
     refuse_newer(path, content, _FORMAT)
     match content:
-        case {"format": 1, "files": dict(files)}:
-            return files
+        case {"format": 1} if isinstance(content.get(key), dict):
+            return dict(content[key])
     return {}
 
 
-def _digest(text: str) -> str:
+def _digest(text: str | None) -> str:
     return hashlib.sha256(ascii(text).encode()).hexdigest()[:16]

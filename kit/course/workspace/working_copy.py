@@ -3,14 +3,14 @@
 import os
 import shlex
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
+from copy import deepcopy
 from pathlib import Path
 
 from kit.base import places
 from kit.base.errors import KitError
 from kit.base.places import START_PAGE, STATE
-from kit.base.storage import write_atomically
+from kit.base.storage import naming_errors, write_atomically
 from kit.base.words import count
 from kit.course.workspace import notebooks
 from kit.course.workspace.folder import current_folder, default_folder, locked, unused_path
@@ -39,34 +39,34 @@ def existing_folder(given: Path | None) -> Path:
 
 
 def prepare(folder: Path) -> list[str]:
-    """Copy the notebooks that `folder` lacks. Returns what to tell the learner."""
+    """Copy what `folder` lacks, and renew what is unedited. Returns what to tell the learner."""
     with _naming_errors(folder):
         _refuse_the_sources(folder)
-        is_ours = not folder.exists() or not any(folder.iterdir())
         (folder / STATE).mkdir(parents=True, exist_ok=True)
         with locked(folder):
-            if is_ours:  # in a folder with other files, it would hide those from git too
-                (folder / ".gitignore").write_text("*\n")
+            # In a folder with other files, it would hide those from git too.
+            if [path.name for path in folder.iterdir()] == [STATE]:
+                write_atomically(folder / ".gitignore", "*\n")
             notices = _remember_teams(folder)
-            standings, missing = {}, []
+            standings: dict[str, Standing] = {}
+            missing = []
             for source in (lesson.notebook for lesson in places.lessons(folder)):
                 copy = folder / source.name
-                try:
-                    standings[copy.name] = notebooks.standing(copy, source)
-                    if standings[copy.name] is Standing.MISSING:
+                with suppress(KitError):  # the overview has the reason
+                    standing = notebooks.standing(copy, source)
+                    if standing is Standing.MISSING:
                         write_atomically(copy, notebooks.as_text(notebooks.fresh_copy(source)))
                         missing.append(copy.name)
-                except KitError:
-                    continue  # the overview has the reason
-            bring_reference(folder)
-        page = folder / START_PAGE
-        standings[START_PAGE] = notebooks.standing(page, places.NOTEBOOKS / START_PAGE)
-        if standings[START_PAGE] is Standing.MISSING or notebooks.is_unedited(page):
-            text = notebooks.as_text(_start_page(folder))
-            if not page.exists() or page.read_bytes() != text.encode():
-                write_atomically(page, text)
-            del standings[START_PAGE]
-
+                    elif standing is Standing.OUTDATED and notebooks.is_unedited(copy):
+                        notices.append(_renew(copy, source))
+                    else:
+                        standings[copy.name] = standing
+            if pages := bring_reference(folder):
+                notices.append(
+                    f"These differ from the course's, and may hold edits of yours: "
+                    f"{', '.join(pages)}. Rename one, and `kit start` fetches the course's."
+                )
+            standings[START_PAGE] = _renew_start_page(folder)
         with suppress(KitError):  # the start page says why
             notices += overview(folder).problems
 
@@ -87,18 +87,50 @@ def prepare(folder: Path) -> list[str]:
 def reset(folder: Path, wanted: str) -> tuple[Path, Path | None]:
     """Put the course's notebook in place of the learner's. Returns it, and the backup if any."""
     if Path(wanted.strip()).name.lower() in (START_PAGE, Path(START_PAGE).stem):
-        copy, fresh = folder / START_PAGE, _start_page(folder)
+        copy, fresh = folder / START_PAGE, notebooks.fresh_copy(places.NOTEBOOKS / START_PAGE)
+        _fill_in_table(fresh, folder)
     else:
         source = places.find_lesson(wanted, folder).notebook
         copy, fresh = folder / source.name, notebooks.fresh_copy(source)
-    backup = None
     with _naming_errors(folder), locked(folder):
-        if copy.exists():
-            (folder / "backups").mkdir(exist_ok=True)
-            backup = unused_path(folder / "backups", copy.stem, copy.suffix)
-            shutil.copy2(copy, backup)
-        write_atomically(copy, notebooks.as_text(fresh))
-    return copy, backup
+        return copy, _replace_with_backup(copy, fresh)
+
+
+def _replace_with_backup(copy: Path, fresh: Notebook) -> Path | None:
+    backup = None
+    if copy.exists():
+        (copy.parent / "backups").mkdir(exist_ok=True)
+        backup = unused_path(copy.parent / "backups", copy.stem, copy.suffix)
+        write_atomically(backup, notebooks.for_a_subfolder(copy))
+        shutil.copymode(copy, backup)
+    elif copy.is_symlink():
+        raise KitError(f"{copy} is a link to {copy.readlink()}, which is missing. Move it away.")
+    write_atomically(copy, notebooks.as_text(fresh))
+    return backup
+
+
+def _renew(copy: Path, source: Path) -> str:
+    fresh, notice = notebooks.fresh_copy(source), f"Renewed {copy.stem}, which you had not edited."
+    if notebooks.was_run(copy):
+        return f"{notice} Its outputs are kept in {_replace_with_backup(copy, fresh)}."
+    write_atomically(copy, notebooks.as_text(fresh))
+    return notice
+
+
+def _renew_start_page(folder: Path) -> Standing:
+    """All of it if it is unedited, and otherwise only its table."""
+    path, source = folder / START_PAGE, places.NOTEBOOKS / START_PAGE
+    standing, present = notebooks.standing(path, source), notebooks.read(path)
+    if standing is Standing.MISSING or notebooks.is_unedited(path):
+        standing, page = Standing.CURRENT, notebooks.fresh_copy(source)
+    elif standing is Standing.FOREIGN or present is None:
+        return standing
+    else:
+        page = deepcopy(present)
+    _fill_in_table(page, folder)
+    if page != present:
+        write_atomically(path, notebooks.as_text(page))
+    return standing
 
 
 def _refuse_the_sources(folder: Path) -> None:
@@ -125,25 +157,18 @@ def _remember_teams(folder: Path) -> list[str]:
     ]
 
 
-def _start_page(folder: Path) -> Notebook:
-    """With its table filled in, so that the page is of use before anything is run."""
-    page = notebooks.fresh_copy(places.NOTEBOOKS / START_PAGE)
+def _fill_in_table(page: Notebook, folder: Path) -> None:
+    """So that the start page is of use before anything is run."""
     try:
         table = overview(folder)
         data = {"text/html": table._repr_html_(), "text/plain": repr(table)}
     except KitError as error:  # the lessons themselves may still work
         data = {"text/plain": str(error)}
     for cell in page["cells"]:
-        if cell["cell_type"] == "code" and _TABLE_CALL in "".join(cell["source"]):
-            cell["outputs"] = [{"output_type": "display_data", "metadata": {}, "data": data}]
-    return page
+        if cell["cell_type"] == "code" and "".join(cell["source"]).rstrip().endswith(_TABLE_CALL):
+            table_output = {"output_type": "display_data", "metadata": {}, "data": data}
+            cell["outputs"] = [*cell.get("outputs", [])[:-1], table_output]
 
 
-@contextmanager
-def _naming_errors(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise KitError(
-            f"Cannot use {folder} as a working folder: {error.strerror} ({error.filename})."
-        ) from None
+def _naming_errors(folder: Path) -> AbstractContextManager[None]:
+    return naming_errors(f"use {folder} as a working folder")

@@ -1,7 +1,9 @@
 """kit start, reset, progress and doctor."""
 
+import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import sysconfig
@@ -42,6 +44,8 @@ def test_start_copies_every_lesson_without_its_outputs(run_kit, tmp_path):
 
 def test_every_link_in_a_working_copy_leads_somewhere(run_kit, folder):
     run_kit("start", "--no-lab")
+    for name in ("01", "start-here"):
+        run_kit("reset", name)
     pages = {}
     for path in folder.rglob("*.ipynb"):
         pages[path] = " ".join(c.source for c in read(path).cells if c.cell_type == "markdown")
@@ -60,9 +64,76 @@ def test_start_renews_a_pattern_page_unless_it_was_edited(run_kit, course, folde
     edit(folder / "patterns/symptoms.ipynb", "")  # only saved again
     files = [(path, f"{text}revised") for path, text in reference._files()]
     monkeypatch.setattr(reference, "_files", lambda: files)
-    run_kit("start", "--no-lab")
+    assert "edits of yours: patterns/lock-order.ipynb." in run_kit("start", "--no-lab")
     assert (folder / "patterns/lock-order.ipynb").read_bytes() == mine
     assert read(folder / "patterns/symptoms.ipynb").cells[0].source.endswith("revised")
+
+
+def test_pattern_pages_are_renewed_after_interrupted_starts(run_kit, course, folder, monkeypatch):
+    write = reference.write_atomically
+
+    def write_and_stop(path, text):
+        write(path, text)
+        if path.name == "a.ipynb":
+            raise KeyboardInterrupt
+
+    for version in "123":
+        files = [("a.ipynb", version), ("b.ipynb", version)]
+        monkeypatch.setattr(reference, "_files", files.copy)
+        monkeypatch.setattr(reference, "write_atomically", write_and_stop)
+        run_kit("start", "--no-lab", status=130)
+        assert read(folder / "patterns/a.ipynb").cells[0].source == version
+    assert "edits of yours" not in run_kit("start", "--no-lab")
+    assert read(folder / "patterns/b.ipynb").cells[0].source == "3"
+
+
+def test_start_renews_a_lesson_that_was_not_edited(run_kit, course, folder):
+    run_kit("start", "--no-lab")
+    edit(course / LESSON, " revised")
+    assert "Renewed 03-flight-recorder" in run_kit("start", "--no-lab")
+    assert not (folder / "backups").exists()
+    ran = read(folder / LESSON)
+    assert ran.cells[0].source.endswith(" revised")
+    code = next(cell for cell in ran.cells if cell.cell_type == "code")
+    code.outputs = [nbformat.v4.new_output("stream", text="my measurement")]
+    nbformat.write(ran, folder / LESSON)
+    edit(course / LESSON, " twice")
+    assert "outputs are kept in" in run_kit("start", "--no-lab")
+    assert read(folder / LESSON).cells[0].source.endswith(" twice")
+    assert "my measurement" in next(folder.glob("backups/*")).read_text()
+
+
+def test_a_full_disk_is_named_and_leaves_nothing_half_written(run_kit, course, folder):
+    def without_room(*words):
+        command = [sys.executable, "-B", "-m", "kit", *words]
+        ran = subprocess.run(
+            command,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert ran.returncode == 2
+        assert f"as a working folder: File too large ({folder}/" in ran.stderr
+
+    def files():
+        paths = (path for path in folder.rglob("*") if path.is_file() and path.name != "lock")
+        return {path: path.read_bytes() for path in paths}
+
+    without_room("start", "--no-lab")
+    assert files() == {}
+    run_kit("start", "--no-lab")
+    before = files()
+    assert before[folder / ".gitignore"] == b"*\n"
+    without_room("reset", "3")
+    assert files() == before
+
+
+def test_a_link_to_a_missing_file_is_not_replaced(run_kit, course, folder):
+    (folder / LESSON).symlink_to("unmounted.ipynb")
+    assert "left alone" in run_kit("start", "--no-lab")
+    assert "which is missing" in run_kit("reset", "3", status=2)
+    assert (folder / LESSON).is_symlink()
 
 
 def test_git_ignores_the_copy_but_not_files_that_were_there(run_kit, course, tmp_path):
@@ -78,13 +149,14 @@ def test_git_ignores_the_copy_but_not_files_that_were_there(run_kit, course, tmp
 
 def test_start_keeps_edits_and_says_when_a_lesson_is_newer(run_kit, course, folder):
     run_kit("start", "--no-lab")
-    mine = {name: edit(folder / name, " mine") for name in (LESSON, places.START_PAGE)}
+    mine, _ = (edit(folder / name, " mine") for name in (LESSON, places.START_PAGE))
     assert "newer" not in run_kit("start", "--no-lab")
     edit(course / LESSON, " revised")
     notice = "newer 03-flight-recorder. `kit reset 03-flight-recorder`"
     assert notice in run_kit("start", "--no-lab")
     assert notice in run_kit("progress")
-    assert {name: (folder / name).read_bytes() for name in mine} == mine
+    assert (folder / LESSON).read_bytes() == mine
+    assert read(folder / places.START_PAGE).cells[0].source.endswith(" mine")
 
 
 def test_new_outputs_alone_make_no_lesson_newer(run_kit, course, folder):
@@ -115,7 +187,8 @@ def test_reset_restores_a_lesson_and_keeps_every_backup(run_kit, course, folder,
     for addition in (" one", " two"):
         versions.append(edit(folder / LESSON, addition))
         assert "backups" in run_kit("reset", name)
-    assert [path.read_bytes() for path in sorted(folder.glob("backups/*"))] == versions
+    backups = [path.read_text().replace("](../", "](") for path in sorted(folder.glob("backups/*"))]
+    assert list(map(json.loads, backups)) == list(map(json.loads, versions))
     assert read(folder / LESSON).cells[0].source.endswith(" revised")
     report = run_kit("progress")
     assert "Fixed 1 of 1." in report
@@ -136,6 +209,13 @@ def test_the_start_page_shows_progress_before_it_is_run(run_kit, course, folder)
     assert table()["text/plain"] == repr(kit.lessons())
     (lesson,) = kit.lessons().lessons
     assert (lesson.predicted, lesson.is_broken, lesson.is_fixed) == (0, True, False)
+
+    page = read(folder / places.START_PAGE)
+    page.cells.append(nbformat.v4.new_code_cell("my notes"))
+    nbformat.write(page, folder / places.START_PAGE)
+    progress.record("flight-recorder", "fixed")
+    assert "Fixed 1 of 1." in table()["text/html"]
+    assert read(folder / places.START_PAGE).cells[-1].source == "my notes"
 
 
 @pytest.mark.parametrize(

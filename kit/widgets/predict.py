@@ -7,10 +7,11 @@ import ipywidgets
 
 from kit.course.incidents.teaching import Choice, Question
 from kit.view.cards import GOOD_TINT, card, note, plain, prose
-from kit.view.markup import ALARM_TINT, element
+from kit.view.markup import ALARM_TINT, element, escape
 from kit.view.wording import printable
 from kit.widgets.panel import Panel
 
+_OPENING = "Predict."
 _INVITATION = "Choose an answer to see whether it is right, and why."
 
 
@@ -30,7 +31,7 @@ class Prediction(Panel):
 
     def __repr__(self) -> str:
         options = (f"  - {plain(choice.text)}" for choice in self._question.options)
-        return printable("\n".join([f"Predict. {plain(self._question.text)}", *options]))
+        return printable("\n".join([f"{_OPENING} {plain(self._question.text)}", *options]))
 
     def _repr_html_(self) -> str:
         options = "".join(
@@ -44,7 +45,7 @@ class Prediction(Panel):
         return card(self._heading() + options + element("div", _INVITATION))
 
     def _heading(self) -> str:
-        return element("div", f"<b>Predict.</b> {prose(self._question.text)}")
+        return element("div", f"<b>{_OPENING}</b> {prose(self._question.text)}")
 
     def _choose(self, index: int) -> None:
         choice = self._question.options[index]
@@ -53,6 +54,18 @@ class Prediction(Panel):
         if not self._is_answered:
             self._is_answered = True
             self._on_answer()
+
+
+def saved_form(text: str) -> str | None:
+    """If `text` is a prediction's, HTML for a learner's copy, in which it cannot be answered.
+
+    A reader's folded answers would say "Right" there, with no kernel to record the prediction.
+    """
+    if not text.startswith(f"{_OPENING} ") or "\n  - " not in text:
+        return None
+    question = f"<b>{_OPENING}</b>{escape(text.removeprefix(_OPENING))}"
+    invitation = element("div", "<b>Run this cell to answer.</b>", "margin-top:6px")
+    return card(element("div", question, "white-space:pre-wrap") + invitation)
 
 
 def _feedback(choice: Choice) -> str:

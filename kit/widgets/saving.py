@@ -3,6 +3,7 @@
 from typing import Any
 
 from kit.view.cards import WIDGET_VIEW
+from kit.widgets.predict import saved_form
 
 
 def drop_live_panels(model: dict[str, Any], **_: object) -> None:
@@ -15,5 +16,7 @@ def drop_live_panels(model: dict[str, Any], **_: object) -> None:
         return
     for cell in (model.get("content") or {}).get("cells", ()):
         for output in cell.get("outputs", ()):
-            if "text/html" in output.get("data", {}):
-                output["data"].pop(WIDGET_VIEW, None)
+            if "text/html" in (data := output.get("data", {})):
+                data.pop(WIDGET_VIEW, None)
+                if question := saved_form("".join(data.get("text/plain", ""))):
+                    data["text/html"] = question

@@ -14,4 +14,6 @@ def test_a_panel_is_saved_as_html_and_another_widget_as_it_is():
     drop_live_panels(model={"type": "notebook", "content": v4.new_notebook(cells=cells)}, path="a")
     drop_live_panels(model={"type": "file", "content": "text"}, path="b")
     assert set(cells[1].outputs[0].data) == {"text/html", "text/plain"}
+    saved = cells[1].outputs[0].data["text/html"]
+    assert ("Safe?" in saved, "Run this cell" in saved, "Indeed." in saved) == (True, True, False)
     assert cells[1].outputs[1].data == bundles[1]

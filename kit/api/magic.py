@@ -1,17 +1,26 @@
-"""The cell magics `%%c`, `%%cpp` and `%%py NAME [BASE]`, which turn a cell into a snippet."""
+"""What the kit adds to IPython: the magics `%%c`, `%%cpp` and `%%py NAME [BASE]`, and advice."""
 
 import keyword
+import traceback
+from types import TracebackType
 from typing import Any
 
+from kit.api.cells import Cells
 from kit.base.errors import KitError
 from kit.program.source.languages import PythonProgram
+from kit.program.source.snippet import Snippet
 
 _USAGE = "Write `%%{0} NAME` for a whole program, or `%%{0} NAME BASE` for a variant of BASE."
 
 
 def register(ipython: Any) -> None:
+    if hasattr(ipython, "kit_cells"):
+        return
+    ipython.kit_cells = Cells(ipython)
     for suffix in ("c", "cpp", "py"):
         _register(ipython, suffix)
+    if not ipython.custom_exceptions:  # there is room for one handler, and the user's comes first
+        ipython.set_custom_exc((KeyboardInterrupt, NameError), _advise)
 
 
 def _register(ipython: Any, suffix: str) -> None:
@@ -26,36 +35,49 @@ def _register(ipython: Any, suffix: str) -> None:
 
 def _bind(line: str, cell: str, ipython: Any, suffix: str) -> None:
     from kit.program.compile.build import require_it_compiles
-    from kit.program.source.snippet import Snippet
 
     usage = _USAGE.format(suffix)
-    name, expression = [*line.split(maxsplit=1), "", ""][:2]
+    name, expression = [*line.strip().split(maxsplit=1), "", ""][:2]
     if not name.isidentifier() or keyword.iskeyword(name):
         raise KitError(f"{name!r} is not a Python name. {usage}" if name else usage)
     source = f"\n{cell}"  # the magic itself is the cell's first line
-    try:
-        if expression:
-            base = _evaluate(expression, ipython)
-            if not isinstance(base, Snippet):
-                raise KitError(f"{expression} is a {type(base).__name__}, not a Snippet. {usage}")
-            if isinstance(base.program, PythonProgram) and suffix != "py":
-                raise KitError(f"{expression} is Python, so start the cell with %%py.")
-            snippet = base.variant(source, f"{name}.{suffix}")
-        else:
-            snippet = Snippet(source, f"{name}.{suffix}")
-        require_it_compiles(snippet)
-    except KitError:
-        # Later cells must not go on to judge the previous version as if it were this one.
-        if name != expression and isinstance(ipython.user_ns.get(name), Snippet):
-            del ipython.user_ns[name]
-        raise
-    ipython.user_ns[name] = snippet
+    ipython.kit_cells.withdraw(name)
+    if expression:
+        base = _evaluate(expression, name, ipython)
+        if not isinstance(base, Snippet):
+            raise KitError(f"{expression} is a {type(base).__name__}, not a Snippet. {usage}")
+        if isinstance(base.program, PythonProgram) and suffix != "py":
+            raise KitError(f"{expression} is Python, so start the cell with %%py.")
+        snippet = base.variant(source, f"{name}.{suffix}")
+    else:
+        snippet = Snippet(source, f"{name}.{suffix}")
+    require_it_compiles(snippet)
+    ipython.kit_cells.bind(name, snippet)
 
 
-def _evaluate(expression: str, ipython: Any) -> object:
+def _evaluate(expression: str, name: str, ipython: Any) -> object:
+    """A cell may build on the previous version of its own snippet, which only it can still see."""
+    previous = ipython.kit_cells.withdrawn[name]
     try:
-        return ipython.ev(expression)
+        return eval(expression, ipython.user_ns | ({name: previous} if previous else {}))
     except KitError:
         raise
     except Exception as error:
-        raise KitError(f"Cannot evaluate {expression}: {type(error).__name__}: {error}") from None
+        missing = error.name if isinstance(error, NameError) and error.name != name else None
+        advice = ipython.kit_cells.why_undefined(missing)
+        reason = f"Cannot evaluate {expression}: {type(error).__name__}: {error}"
+        raise KitError(advice or reason) from None
+
+
+def _advise(ipython: Any, _: type, error: BaseException, tb: TracebackType, **__: object) -> None:
+    """Shows what to do in place of a traceback, where the traceback would not help."""
+    advice = None
+    if isinstance(error, NameError):
+        advice = ipython.kit_cells.why_undefined(error.name)
+    elif any(
+        frame.f_globals.get("__name__", "").startswith("kit.") for frame, _ in traceback.walk_tb(tb)
+    ):
+        advice = "Stopped, and nothing else is lost. Run the cell again to start over."
+    if advice:
+        vars(error)["_render_traceback_"] = lambda: [f"{type(error).__name__}: {advice}"]
+    ipython.showtraceback(running_compiled_code=True)

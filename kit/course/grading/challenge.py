@@ -3,6 +3,7 @@
 import textwrap
 from dataclasses import dataclass
 
+from kit.api.cells import require_current
 from kit.api.explore import Scenario, explore
 from kit.api.result import Result
 from kit.base.errors import KitError
@@ -54,6 +55,7 @@ def challenge(
     require_incident(incident)
     if not callable(scenario):
         raise KitError(f"The scenario must be a function, not a {type(scenario).__name__}.")
+    require_current(scenario)
     stored = stored_incident(incident.slug)
     if (exercise := stored.exercise) is None:
         raise KitError(f"The incident {stored.slug!r} has no exercise.")

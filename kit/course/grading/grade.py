@@ -13,6 +13,7 @@ from kit.course.grading.rules import definitions, tokens
 from kit.program.source.snippet import Snippet
 from kit.trace.verdict import Verdict
 from kit.view import markup
+from kit.view.cards import block
 from kit.view.markup import element, escape
 from kit.view.wording import printable
 
@@ -25,6 +26,7 @@ _LOOKS = {
     "refused": ("✕", markup.ALARM),
 }
 _ASSUMED = "What the model assumes"
+_GRADED = "The text that was graded"
 _DIFFERENCE = "From the merged fix (-) to yours (+)"
 
 
@@ -39,6 +41,7 @@ class Grade:
     results: Mapping[str, Result] = field(default_factory=dict)  # up to the first that fails
     refusal: str = ""  # why nothing was searched
     note: str = ""
+    unused: tuple[str, ...] = ()  # a sentence for each new definition that nothing uses
 
     @property
     def status(self) -> Status:
@@ -76,15 +79,17 @@ class Grade:
             textwrap.fill(f"{sign} {name}: {purpose} {finding}", 96, subsequent_indent="  ")
             for sign, name, purpose, finding in self._rows()
         )
-        parts = [self.summary, self.refusal, "\n".join(rows)]
+        parts = [self.summary, *self.unused, self.refusal, "\n".join(rows)]
         parts += [textwrap.fill(remark, 96) for remark in self._remarks()]
         if self.passed and self.snippet:
+            parts.append(f"{_GRADED}:\n{self._text()}")
             parts.append("\n- ".join([f"{_ASSUMED}:", *self._assumptions()]))
             parts.append(f"{_DIFFERENCE}:\n{self.snippet.diff(self._merged)!r}")
         return printable("\n\n".join(filter(None, parts)))
 
     def _repr_html_(self) -> str:
-        parts = [
+        parts = [block(escape(each), markup.AMBER_TINT) for each in self.unused]
+        parts += [
             element(
                 "div",
                 element("b", f"{sign} {escape(name)}:")
@@ -100,6 +105,7 @@ class Grade:
         parts += map(escape, self._remarks())
         if self.passed and self.snippet:
             items = "".join(element("li", escape(each)) for each in self._assumptions())
+            parts.append(markup.details(_GRADED, element("pre", escape(self._text()))))
             difference = self.snippet.diff(self._merged)._repr_mimebundle_()
             if "text/html" in difference:
                 parts.append(markup.details(_DIFFERENCE, difference["text/html"]))
@@ -134,6 +140,9 @@ class Grade:
             )
         if self.passed and self.snippet:
             yield _comparison(self._base, self._merged, self.snippet)
+
+    def _text(self) -> str:
+        return self.snippet.sources[-1].text.strip("\n") if self.snippet else ""
 
     def _assumptions(self) -> list[str]:
         return list(dict.fromkeys(a for each in self.results.values() for a in each.assumptions))

@@ -3,18 +3,21 @@
 from contextlib import closing
 from dataclasses import replace
 
+from kit.api.cells import require_current
 from kit.api.explore import explore_each
 from kit.api.result import Result
 from kit.base.errors import KitError
 from kit.course.grading.grade import Grade
 from kit.course.grading.rules import objections
 from kit.course.grading.scenarios import load_scenarios
+from kit.course.grading.unused import unused_definitions
 from kit.course.incidents.incident import Incident, require_incident
 from kit.course.incidents.incident import incident as stored_incident
 from kit.course.workspace import progress
 from kit.engine.search.options import DEFAULT_EXECUTIONS, Options
 from kit.program.compile.build import require_it_compiles
 from kit.program.source.declared import DeclaredSnippet
+from kit.program.source.files import read_text
 from kit.program.source.snippet import Snippet
 from kit.trace.source import Source
 
@@ -34,6 +37,7 @@ def grade(
             f"The answer must be a snippet, not a {type(answer).__name__}. "
             f"Write it in a cell that starts with `{magic} answer incident.original`."
         )
+    require_current(answer)
     stored = stored_incident(incident.slug)
     own_text = answer.sources[0 if answer.base is None else -1]
     result = judge(own_text, stored, max_executions)
@@ -74,4 +78,5 @@ def judge(answer: Source, incident: Incident, max_executions: int = DEFAULT_EXEC
             results[name] = replace(result, _replay_call=(opening, result._replay_call[1]))
             if result.verdict.is_failure:
                 break
-    return replace(ungraded, snippet=snippet, results=results)
+    unused = unused_definitions(base, snippet, exercise.replace, read_text(exercise.scenarios))
+    return replace(ungraded, snippet=snippet, results=results, unused=tuple(unused))

@@ -1,8 +1,14 @@
+import functools
+
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 
+import kit
 from kit.api.magic import register
 from kit.base.errors import KitError
+from kit.program.compile import build
+
+FIX = "%%c fix base\nint f(void) { return 2; }"
 
 
 @pytest.fixture
@@ -43,3 +49,112 @@ def test_an_error_names_the_cells_line_and_unbinds_the_stale_version(shell):
 def test_a_bad_first_line_is_explained(shell, line, message):
     with pytest.raises(KitError, match=message):
         shell.run_cell(f"%%c {line}\nint n;").raise_error()
+
+
+@pytest.fixture
+def run(shell, capsys):
+    """Runs a cell as a front end would, and returns what is shown."""
+
+    def run(cell, text, **metadata):
+        shell.parent_header = {"metadata": {"cellId": cell, **metadata}, "content": {"code": text}}
+        shell.run_cell(text)
+        return "".join(capsys.readouterr()).strip()
+
+    shell.user_ns |= {"kit": kit, "functools": functools}
+    return run
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"// mine\n{FIX}",
+        f"# mine\n{FIX}",
+        FIX.replace("%%c fix base\n", ""),
+        FIX.replace("%%c", "%%cc"),
+        FIX.replace("%%c", "%c"),
+        FIX.replace("fix", "fixed"),
+        FIX.replace(" fix base", ""),
+        FIX.replace("base", "bsae"),
+        FIX.replace("base", "base["),
+        FIX.replace("2", "nope"),
+        "%%c fix base",
+        "%%c fix fix\nint f(void) { return nope; }",
+        "pass",
+    ],
+)
+def test_a_name_goes_with_the_text_that_made_it(run, text):
+    run("answer", FIX)
+    run("answer", text)
+    first, second = run("grade", "fix").splitlines()
+    assert first.startswith("NameError: There is no `fix` now")
+    assert second.endswith("It last worked with `%%c fix base`.")
+    run("answer", FIX)
+    assert "return 2" in run("grade", "print(fix.show('f'))")
+
+
+@pytest.mark.parametrize(
+    "news",
+    [
+        {"deletedCells": ["answer"]},
+        {"kit_cells": [["answer", FIX.replace("2", "3")]]},
+        {"kit_cells": [["answer", ""]]},
+        {"kit_cells": []},
+    ],
+)
+def test_a_cell_need_not_run_to_take_its_name_away(run, news):
+    run("answer", FIX, kit_cells=[["answer", FIX]])
+    assert run("grade", "print(fix)", kit_cells=[["answer", FIX]]) == "<Snippet fix.c>"
+    assert "There is no `fix` now" in run("grade", "print(fix)", **news)
+
+
+@pytest.mark.parametrize("cell", ["another", None])
+def test_a_failed_attempt_elsewhere_takes_the_name_away_too(run, cell):
+    run("answer", FIX)
+    assert "Nothing may come before `%%c`" in run(cell, f"// mine\n{FIX}")
+    assert "There is no `fix` now" in run("grade", "fix")
+
+
+def test_an_interrupt_is_one_line_and_leaves_no_previous_version(shell, run, monkeypatch):
+    run("answer", FIX)
+    monkeypatch.setattr(build, "require_it_compiles", interrupt)
+    (line,) = run("answer", FIX).splitlines()
+    assert line.startswith("KeyboardInterrupt: Stopped")
+    assert "fix" not in shell.user_ns
+
+
+def test_a_cell_can_build_on_its_own_previous_version(run):
+    run("more", "%%c base base\nint g(void) { return nope; }")
+    run("more", "%%c base base\nint g(void) { return f(); }")
+    assert "return 1" in run("show", "print(base.show('f', 'g'))")
+
+
+@pytest.mark.parametrize(
+    ("text", "call"),
+    [
+        ("mine = kit.Snippet('int n;')", "kit.grade(mine, {})"),
+        ("def mine(lib): pass", "kit.challenge(mine, {})"),
+        ("def mine(lib): pass", "kit.challenge(lambda lib: mine(lib), {})"),
+        ("def mine(n, lib): pass", "kit.challenge(functools.partial(mine, 1), {})"),
+        ("def mine(): return lambda lib: None", "kit.challenge(mine(), {})"),
+    ],
+)
+def test_what_python_made_is_not_judged_once_its_cell_has_changed(run, text, call):
+    call = call.format("kit.incident('wal-lock-order')")
+    run("mine", text)
+    run("mine", text.replace("mine", "mien"))
+    assert "comes from a cell that has changed" in run("judge", call)
+
+
+def test_a_cell_that_was_skipped_is_pointed_out(run):
+    cells = [["first", "late = base"], ["second", "late"]]
+    for text in ("late", "%%c fix late\nint n;"):
+        assert "`late` comes from a cell above" in run("second", text, kit_cells=cells)
+
+
+@pytest.mark.parametrize("text", ["misspelt", "raise KeyboardInterrupt"])
+def test_other_errors_keep_their_tracebacks(run, text):
+    assert "Traceback" in run("mine", text)

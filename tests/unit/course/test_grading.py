@@ -106,7 +106,16 @@ def test_a_right_answer_is_told_what_was_covered_and_how_it_differs(grade, folde
     assert result.results["together"].assumptions[0] in report
     assert "Each has its own version of add. Only yours changes or adds spare." in report
     assert "pthread_mutex_lock" in report
+    assert f"The text that was graded: #include <stdatomic.h> static int spare; {ATOMIC}" in report
     assert progress.read(folder) == {"counter": {"fixed": [""]}}
+
+
+def test_a_misspelt_replacement_is_pointed_out(grade):
+    result = grade(ATOMIC.replace("void add", "void ad"))
+    assert result.status == "failed"
+    for shown in repr(result), result._repr_html_():
+        assert "Your ad is never used" in shown
+        assert "The nearest name that you may define is add." in shown
 
 
 def test_grading_the_merged_fix_is_not_the_learners_progress(incident, folder):

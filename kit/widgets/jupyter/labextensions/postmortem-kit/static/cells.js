@@ -1,0 +1,31 @@
+// Sends the text of every code cell along with the one that is run, for kit/api/cells.py.
+// A kernel hears nothing else of a cell that was edited and not run, or that was emptied.
+(() => {
+  function cellsOf(app, kernel) {
+    const uses = (widget) => widget.sessionContext?.session?.kernel === kernel;
+    return [...app.shell.widgets("main")]
+      .find(uses)
+      ?.model?.sharedModel?.cells?.filter((cell) => cell.cell_type === "code")
+      .map((cell) => [cell.getId(), cell.getSource()]);
+  }
+
+  function activate(app) {
+    const kernels = app.serviceManager.kernels;
+    const connectTo = kernels.connectTo.bind(kernels);
+    kernels.connectTo = (options) => {
+      const kernel = connectTo(options);
+      const execute = kernel.requestExecute.bind(kernel);
+      kernel.requestExecute = (content, disposeOnDone, metadata) =>
+        execute(content, disposeOnDone, { ...metadata, kit_cells: cellsOf(app, kernel) });
+      return kernel;
+    };
+  }
+
+  // The form in which JupyterLab loads an extension. This one imports nothing, so it needs no build.
+  const plugin = { id: "postmortem-kit:cells", autoStart: true, activate };
+  window._JUPYTERLAB ??= {};
+  window._JUPYTERLAB["postmortem-kit"] = {
+    init() {},
+    get: async () => () => ({ __esModule: true, default: plugin }),
+  };
+})();

@@ -16,7 +16,14 @@ def chromium():
     return found
 
 
-@pytest.fixture
-def lab(tmp_path, chromium):
-    with open_lab(tmp_path, chromium) as opened:
+@pytest.fixture(scope="module")
+def shared_lab(tmp_path_factory, chromium):
+    """Not for the whole session: while Playwright is open, nothing else can run an event loop."""
+    with open_lab(tmp_path_factory.mktemp("lab"), chromium) as opened:
         yield opened
+
+
+@pytest.fixture
+def lab(shared_lab):
+    yield shared_lab
+    shared_lab.close_all()

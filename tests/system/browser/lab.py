@@ -21,25 +21,38 @@ SETTINGS = {
 class Lab:
     """Notebooks are opened from `folder`, so that Lab never saves over a committed lesson."""
 
-    def __init__(self, page, folder, server):
+    def __init__(self, page, folder):
         self.page = page
         self.folder = folder
-        self._server = server
+
+    def close_all(self):
+        """Without saving, and with the kernels ended."""
+        self.page.evaluate(
+            """async () => {
+                for (const widget of [...jupyterapp.shell.widgets('main')]) widget.dispose();
+                await jupyterapp.serviceManager.sessions.shutdownAll();
+            }"""
+        )
 
     def open(self, name):
-        self.page.goto(f"{self._server['url']}lab/tree/{name}?reset&token={self._server['token']}")
+        self.close_all()
+        self.start("docmanager:open", path=name)
+        self.wait_for(name)
+
+    def wait_for(self, name):
         self.page.wait_for_function(
             """name => {
-                const panel = window.jupyterapp?.shell.currentWidget;
+                const panel = jupyterapp.shell.currentWidget;
                 return panel?.context?.path === name
                     && panel.sessionContext.session?.kernel?.status === 'idle';
             }""",
             arg=name,
         )
 
-    def start(self, command):
+    def start(self, command, **arguments):
         self.page.evaluate(
-            "name => { window.running = jupyterapp.commands.execute(name) }", command
+            "call => { window.running = jupyterapp.commands.execute(...call) }",
+            [command, arguments],
         )
 
     def finish(self):
@@ -59,9 +72,11 @@ def open_lab(home, chromium):
         browser = playwright.chromium.launch(
             executable_path=chromium, args=["--disable-gpu", "--disable-quic"]
         )
-        page = browser.new_page(viewport={"width": 1400, "height": 1000})
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
-        yield Lab(page, folder, server)
+        page.goto(f"{server['url']}?token={server['token']}")
+        page.wait_for_function("window.jupyterapp?.shell.currentWidget?.context?.isReady")
+        yield Lab(page, folder)
         browser.close()
 
 

@@ -118,5 +118,6 @@ def test_progress_shows_during_a_search_and_is_not_saved(lab):
     expect(progress).to_have_count(0)
     search, afterwards = saved(lab, "search.ipynb")
     assert "Searching:" not in str(search.outputs)
-    assert search.outputs[-1].ename == "KeyboardInterrupt"
+    (advice,) = search.outputs[-1].traceback
+    assert advice.startswith("KeyboardInterrupt: Stopped")
     assert afterwards.outputs[0].text == "42\n"

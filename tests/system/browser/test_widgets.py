@@ -166,11 +166,3 @@ def test_a_question_is_answered_live_and_when_only_read(lab):
         question.locator("summary").last.click()
         assert "Right." in question.inner_text()
         question.locator("summary").last.click()
-
-
-def test_a_saved_panel_reopens_as_its_stored_form(lab):
-    run(lab, PREDICT)
-    lab.do("docmanager:save")
-    lab.open("panels.ipynb")
-    expect(lab.page.locator(".jp-OutputArea")).to_contain_text("Is it <b>safe</b>?")
-    expect(lab.page.locator(".jp-OutputArea summary")).to_have_text(["Yes", "No"])

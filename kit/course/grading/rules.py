@@ -10,10 +10,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kit.course.grading import python_rules
-from kit.program.source.c.parse import parse_file
 from kit.program.source.c.variant import variant_chunks
 from kit.program.source.chunk import Chunk, Role, names_of
-from kit.program.source.languages import PythonProgram
+from kit.program.source.languages import PythonProgram, parse_file
 from kit.program.source.program import code_only, is_python
 from kit.program.source.python.splice import meaning
 from kit.program.source.snippet import Snippet

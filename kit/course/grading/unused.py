@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
-from kit.program.source.c.parse import parse_file
 from kit.program.source.chunk import Chunk, Role, names_of
+from kit.program.source.languages import parse_file
 from kit.program.source.program import is_python
 from kit.program.source.python.parse import tree_of
 from kit.program.source.snippet import Snippet

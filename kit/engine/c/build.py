@@ -11,7 +11,8 @@ from kit.engine.c.unmodelled import PYTHON_API, unmodelled_among
 from kit.engine.protocol.c_sources import FLAGS, c_snippet
 from kit.program.compile.build import build
 from kit.program.compile.compiler import find_compiler
-from kit.program.debuginfo.debug_info import THREAD_NAMES, DebugInfo
+from kit.program.debuginfo.debug_info import DebugInfo
+from kit.program.debuginfo.definitions import THREAD_NAMES
 from kit.program.source.languages import CProgram, CxxProgram
 from kit.program.source.program import is_cxx
 from kit.program.source.snippet import Snippet

@@ -4,7 +4,8 @@ import sys
 
 from kit.engine.narrate.journal import Entry
 from kit.engine.protocol.exchange import Event
-from kit.program.debuginfo.debug_info import DebugInfo, Variable
+from kit.program.debuginfo.debug_info import DebugInfo
+from kit.program.debuginfo.definitions import Variable
 
 
 class Variables:

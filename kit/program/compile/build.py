@@ -1,15 +1,17 @@
 """Turns a snippet into a shared library, once."""
 
+import hashlib
+import marshal
 import os
 import sys
 import sysconfig
-import zlib
 from collections.abc import Sequence
+from dataclasses import astuple
 from pathlib import Path
 
 from kit.base.errors import KitError
 from kit.program.compile import cache
-from kit.program.compile.compiler import find_compiler, lenient_flags
+from kit.program.compile.compiler import find_compiler
 from kit.program.compile.diagnostics import link_error
 from kit.program.compile.objects import compile_objects
 from kit.program.compile.symbols import demangled, symbols_in
@@ -18,8 +20,15 @@ from kit.program.source.program import File, Program, is_cxx
 from kit.program.source.snippet import Snippet
 
 _COMPILE = ("-c", "-g", "-fPIC", "-fdiagnostics-color=never")
-_C = ("-x", "c", "-std=gnu17", "-fcommon")
-_CXX = ("-x", "c++", "-std=gnu++17", "-pthread")
+_C = ("-x", "c", "-std=gnu17", "-fcommon", *_COMPILE)
+_CXX = ("-x", "c++", "-std=gnu++17", "-pthread", *_COMPILE)
+# C that once drew only warnings still builds. The first is for gcc 14 on, the rest for clang.
+_LENIENT = (
+    "-fpermissive",
+    *("-Wno-error=implicit-function-declaration", "-Wno-error=implicit-int"),
+    *("-Wno-error=int-conversion", "-Wno-error=incompatible-pointer-types"),
+    "-Wno-error=return-type",
+)
 _LINK = (
     "-shared",
     "-pthread",
@@ -29,6 +38,7 @@ _LINK = (
     "-Wl,-z,defs,--warn-unresolved-symbols",
 )
 _SEARCH_PATHS = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH")
+_PYTHON_HEADERS = sysconfig.get_path("include")
 _HARDWARE_LOCK = Path(__file__).with_name("hardware_lock.c")
 
 
@@ -43,8 +53,7 @@ def build(
     """The library's path in the cache. `c_flags` and `cxx_flags` are for that language's files."""
     if not isinstance(program := snippet.program, CProgram):
         raise KitError(f"{snippet.name} is Python, so there is no library to build from it.")
-    python_headers = sysconfig.get_path("include")
-    compiling = (*_COMPILE, *program.flags, "-isystem", python_headers, *compile_flags)
+    compiling = (*program.flags, "-isystem", _PYTHON_HEADERS, *compile_flags)
     # A scheduler makes each call into the hardware one step. With none, a lock has to.
     needs_lock = bool(program.hardware_sources) and "-fsanitize=thread" not in compile_flags
     lock = ("-O2", "-fPIC", "-xc", str(_HARDWARE_LOCK), "-xnone") if needs_lock else ()
@@ -56,33 +65,33 @@ def build(
             # A unique symbol would keep the library from ever being unloaded.
             unique = () if find_compiler(is_cxx=True).is_clang() else ("-fno-gnu-unique",)
             return (*_CXX, *unique, *compiling, *cxx_flags, *locking)
-        lenient = () if "-Werror" in compiling else lenient_flags(find_compiler())
+        lenient = () if "-Werror" in compiling else _LENIENT
         return (*_C, *lenient, *compiling, *c_flags, *locking)
 
     def make(library: Path) -> dict[str, object]:
         objects = compile_objects(program, flags_for, library.parent)
-        try:
-            calls = _link(program, objects, linking, library)
-        except KitError as error:
+        calls = _undefined_in(objects)
+        error = _link(program, objects, linking, library)
+        if error and calls and not isinstance(program, CxxProgram):
             # Before C99, a function that was only `inline` was also an ordinary one.
-            if isinstance(program, CxxProgram) or not any(
-                "inline" in source.text for source in program.sources
-            ):
-                raise
             compile_objects(program, lambda f: (*flags_for(f), "-fgnu89-inline"), library.parent)
-            try:
-                calls = _link(program, objects, linking, library)
-            except KitError:
-                raise error from None
-        return {"sources": {each.name: each.text for each in program.sources}, "calls": calls}
+            missing, calls = calls, _undefined_in(objects)
+            if missing - calls and not _link(program, objects, linking, library):
+                error = None
+        if error:
+            raise error
+        sources = {each.name: each.text for each in program.sources}
+        return {"sources": sources, "calls": sorted(map(demangled, calls))}
 
     languages = sorted({is_cxx(file.path) for file in program.files if file.is_unit})
+    flags = (_C, _CXX, program.flags, compile_flags, c_flags, cxx_flags, linking)
     entry = cache.entry_for(
-        sys.version,
+        sys.version,  # which stands for Python's headers too
         [find_compiler(is_cxx=each).identity() for each in languages],
         [os.environ.get(name) for name in _SEARCH_PATHS],
-        (compiling, c_flags, cxx_flags, linking, program),
-        [zlib.crc32(path.read_bytes()) for path in _files_among(linking)],
+        [cache.by_content(each) for each in flags],
+        # Later versions of marshal's format depend on which objects happen to be shared.
+        hashlib.sha256(marshal.dumps(astuple(program), 2)).hexdigest(),
     )
     return cache.obtain(entry / cache.LIBRARY, make)
 
@@ -92,16 +101,15 @@ def require_it_compiles(snippet: Snippet) -> None:
         build(snippet, compile_flags=())
 
 
-def _files_among(flags: Sequence[str]) -> list[Path]:
-    """Leaves out those in the cache, whose paths change when they do."""
-    paths = (Path(flag) for flag in flags if not flag.startswith("-"))
-    return [path for path in paths if path.is_file() and cache.cache_folder() not in path.parents]
+def _undefined_in(objects: list[Path]) -> set[str]:
+    symbols = [symbol for symbol in symbols_in(*objects) if symbol.is_global]
+    return {each.name for each in symbols} - {each.name for each in symbols if each.is_defined}
 
 
-def _link(program: Program, objects: list[Path], flags: Sequence[str], library: Path) -> list[str]:
-    """Returns what the snippet's own code uses and does not define."""
-    symbols = [symbol for symbol in symbols_in(objects) if symbol.is_global]
-    defined = {symbol.name for symbol in symbols if symbol.is_defined}
+def _link(
+    program: Program, objects: list[Path], flags: Sequence[str], library: Path
+) -> KitError | None:
+    defined = (each.name for each in symbols_in(*objects) if each.is_global and each.is_defined)
     # A call from one file to another's own `random` must not go to the scheduler's.
     needless = {f"-Wl,--wrap={name}" for name in defined}
     succeeded, output = find_compiler(is_cxx=isinstance(program, CxxProgram)).run(
@@ -111,6 +119,4 @@ def _link(program: Program, objects: list[Path], flags: Sequence[str], library: 
         folder=library.parent,
     )
     cache.raise_if_full(output)
-    if error := link_error(succeeded, output.replace(f"{library.parent}/", ""), program.sources):
-        raise error
-    return sorted(map(demangled, {symbol.name for symbol in symbols} - defined))
+    return link_error(succeeded, output.replace(f"{library.parent}/", ""), program.sources)

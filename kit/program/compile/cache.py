@@ -4,12 +4,13 @@ import errno
 import hashlib
 import json
 import os
+import re
 import shutil
 import stat
 import tempfile
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from typing import Any
 from kit.base.errors import KitError
 from kit.trace.source import Source
 
-FORMAT = 2
+FORMAT = 3  # of all that an entry holds, the pickled debug information included
 LIBRARY = "snippet.so"
 MOST_BYTES = 500_000_000
 _MANIFEST = "manifest.json"
@@ -25,6 +26,8 @@ _PRUNED = "pruned"  # an empty file, whose time says when
 _SECONDS_BETWEEN_PRUNINGS = 60
 _SECONDS_IN_USE = 3600  # for how long after its last use a search may still load an entry
 _ADVICE = "Set KIT_CACHE to a folder that you, and nobody else, can write to."
+_KIT = str(Path(__file__).parents[2])
+_PATH = re.compile(r"(?:^|(?<=[=,])|^-\w+)(/.*?)(?=,-|$)")  # alone, or as in -I/a and -Wl,-T,/a,-s
 
 
 def cache_folder() -> Path:
@@ -38,6 +41,21 @@ def cache_folder() -> Path:
 
 def entry_for(*inputs: object) -> Path:
     return cache_folder() / hashlib.sha256(ascii((FORMAT, inputs)).encode()).hexdigest()[:32]
+
+
+def by_content(flags: Iterable[str]) -> list[str]:
+    """The flags for a key, which must follow the files that they name and not where the kit is."""
+    built = str(cache_folder())  # what is in there has a path that changes with its content
+
+    def content(found: re.Match[str]) -> str:
+        path, is_kits = Path(found[1]), f"{found[1]}/".startswith(f"{_KIT}/")
+        files = sorted(path.rglob("*.h")) if is_kits and path.is_dir() else [path]
+        with suppress(OSError):
+            sums = [_checksum(file) for file in files if file.is_file()]
+            return f"{found[0].replace(_KIT, 'kit') if is_kits else found[0]} {sums}"
+        return found[0]
+
+    return [_PATH.sub(content, f) if "/" in f and built not in f else f for f in flags]
 
 
 def obtain(product: Path, make: Callable[[Path], Mapping[str, object]]) -> Path:
@@ -108,9 +126,17 @@ def _check_private(root: Path) -> None:
         raise KitError(f"Another user could alter the build cache {root}. {_ADVICE}")
 
 
+def _checksum(path: Path) -> int:
+    total = 0
+    with path.open("rb") as stream:
+        while block := stream.read(1 << 16):  # twice as quick as a large file at once
+            total = zlib.crc32(block, total)
+    return total
+
+
 def _is_whole(product: Path) -> bool:
     try:
-        return bool(manifest_of(product)["checksum"] == zlib.crc32(product.read_bytes()))
+        return bool(manifest_of(product)["checksum"] == _checksum(product))
     except (OSError, KitError, KeyError, TypeError):
         return False
 
@@ -119,7 +145,7 @@ def _publish(made: Path, facts: Mapping[str, object], product: Path) -> None:
     """Move a file from a scratch folder into its entry, unless another build got there first."""
     staged = made.with_name("entry")
     staged.mkdir()
-    manifest = {"format": FORMAT, "checksum": zlib.crc32(made.read_bytes()), **facts}
+    manifest = {"format": FORMAT, "checksum": _checksum(made), **facts}
     made.rename(staged / product.name)
     (staged / _MANIFEST).write_text(json.dumps(manifest))
     with suppress(OSError):

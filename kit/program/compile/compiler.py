@@ -1,7 +1,6 @@
 """Finds and runs the C and C++ compilers."""
 
 import os
-import re
 import shlex
 import shutil
 import signal
@@ -9,7 +8,6 @@ import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 from kit.base.errors import KitError
@@ -18,13 +16,6 @@ _INSTALL = (
     "Install one with `conda install -c conda-forge c-compiler cxx-compiler` or "
     "`apt install build-essential`."
 )
-_ONCE_WARNINGS = (
-    "implicit-function-declaration",
-    "implicit-int",
-    "int-conversion",
-    "incompatible-pointer-types",
-    "return-type",
-)
 
 
 @dataclass(frozen=True)
@@ -32,10 +23,14 @@ class Compiler:
     command: tuple[str, ...]
 
     def identity(self) -> tuple[object, ...]:
-        """Changes when the compiler does, and takes no process to learn."""
+        """Changes when the compiler does, and takes no process to learn.
+
+        Conda keeps a file's time, so one compiler is the same in each environment that has it.
+        """
         program = Path(self.command[0]).resolve()
         status = program.stat()
-        return (str(program), *self.command[1:], status.st_size, status.st_mtime_ns)
+        place = str(program).removeprefix(sys.prefix)
+        return (place, *self.command[1:], status.st_size, status.st_mtime_ns)
 
     def is_clang(self) -> bool:
         return "clang" in Path(self.command[0]).resolve().name
@@ -89,13 +84,3 @@ def find_compiler(*, is_cxx: bool = False) -> Compiler:
         if program := shutil.which(candidate):
             return Compiler((str(Path(program).absolute()),))
     raise KitError(f"No {language} compiler was found. {_INSTALL}")
-
-
-@cache
-def lenient_flags(compiler: Compiler) -> tuple[str, ...]:
-    """Flags under which C that once drew only warnings still builds."""
-    _, macros = compiler.run("-dM", "-E", "-x", "c", os.devnull)
-    if "__clang__" in macros:
-        return tuple(f"-Wno-error={warning}" for warning in _ONCE_WARNINGS)
-    version = re.search(r"__GNUC__ (\d+)", macros)
-    return ("-fpermissive",) if version and int(version[1]) >= 14 else ()

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from kit.base.errors import KitError
-from kit.program.source.program import code_only, is_cxx
+from kit.program.source.program import code_only, is_cxx, quoted
 from kit.trace.source import Source
 
 _MOST_ERRORS = 5
@@ -40,23 +40,17 @@ def compile_error(output: str, sources: Sequence[Source]) -> KitError:
             message += ". Install Python's headers, as with `apt install python3-dev`"
         if name in by_name:
             reports.append(
-                _at(by_name[name], int(line), f"{severity}: {message}", int(column or 0))
+                quoted(by_name[name], int(line), f"{severity}: {message}", int(column or 0))
             )
         elif severity == "error":
             message = f"error: {message} (in {name.rpartition('/')[2]}:{line})"
             if includer is None or includer not in blamed:  # a template fails many times over
-                reports.append(_at(*includer, message) if includer else message)
+                reports.append(quoted(*includer, message) if includer else message)
             blamed.append(includer)
     if errors > _MOST_ERRORS:
         reports.append(f"... and {errors - _MOST_ERRORS} more.")
     return KitError(
         "\n".join([f"The {_language(sources)} does not compile.", *(reports or [output.strip()])])
-    )
-
-
-def error_at(source: Source, line: int, message: str) -> KitError:
-    return KitError(
-        f"The {_language([source])} does not compile.\n" + _at(source, line, f"error: {message}")
     )
 
 
@@ -101,15 +95,4 @@ def _at_symbol(symbol: str, message: str, output: str, sources: Sequence[Source]
         if re.search(rf"(?<![\w-]){re.escape(source.name)}:{number}\b", rows)
     ]
     places = named[:_MOST_ERRORS] or mentions[:1]
-    return "\n".join(_at(*place, f"error: {message}") for place in places) or f"error: {message}"
-
-
-def _at(source: Source, line: int, message: str, column: int = 0) -> str:
-    text = source.line(line)
-    report = f"{source.name}:{line}: {message}"
-    if text.strip():
-        report += f"\n{line:5} | {text}"
-    # Compilers disagree about the column after a tab or a wide character.
-    if 0 < column <= len(text) + 1 and text.strip() and text.isascii() and "\t" not in text:
-        report += f"\n{'':5} | {'^':>{column}}"
-    return report
+    return "\n".join(quoted(*place, f"error: {message}") for place in places) or f"error: {message}"

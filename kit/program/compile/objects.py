@@ -76,10 +76,8 @@ class _Units:
     def missing_declarations(self) -> dict[str, str]:
         """By file, what a compiler knows of an undeclared `malloc` unless built-ins are off."""
         result: dict[str, str] = {}
+        own = {symbol.name for symbol in symbols_in(*self.objects.values()) if symbol.is_defined}
         for file, names in self._undeclared.items():
-            own = {
-                s.name for s in symbols_in(self.objects.values() if names else ()) if s.is_defined
-            }
             for name in sorted(names - own):
                 line = f"__typeof__(__builtin_{name}) {name};"
                 if name == "alloca" or find_compiler().is_clang():

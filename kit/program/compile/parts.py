@@ -12,7 +12,7 @@ from kit.program.compile.compiler import find_compiler
 
 def build_object(source: Path, flags: Sequence[str]) -> Path:
     compiler = find_compiler(is_cxx=True)
-    entry = cache.entry_for(compiler.identity(), flags, source.read_text())
+    entry = cache.entry_for(compiler.identity(), cache.by_content([*flags, str(source)]))
 
     def make(product: Path) -> dict[str, object]:
         arguments = ("-c", "-fPIC", "-std=gnu++17", *flags, str(source), "-o", str(product))

@@ -32,7 +32,7 @@ class Copy(NamedTuple):
 def variables_in(objects: Iterable[Path]) -> set[str]:
     """In the dump, a global struct and a function look alike."""
     kinds = (symbols.OBJECT, symbols.THREAD_LOCAL, symbols.COMMON)
-    return {s.name.partition(".")[0] for s in symbols.symbols_in(objects) if s.kind in kinds}
+    return {s.name.partition(".")[0] for s in symbols.symbols_in(*objects) if s.kind in kinds}
 
 
 def unseen_copies(dump: str, variables: set[str]) -> Iterator[Copy]:

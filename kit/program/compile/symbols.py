@@ -1,13 +1,19 @@
-"""Reads symbol tables. A C++ library has thousands of symbols, too many for pyelftools."""
+"""Reads symbol tables. pyelftools takes longer over them than the compiler does to write them."""
 
 import ctypes
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from kit.base.errors import KitError
+
+_MAGIC = b"\x7fELF\x02"
+_HEADER = struct.Struct("=40xQ12xH")  # where the sections are listed, and how many there are
+_SECTION = struct.Struct("=4xI16xQQI20x")  # kind, offset, length, and which one has its names
 _ENTRY = struct.Struct("=IBBHQQ")
+_ALL, DYNAMIC = 2, 11  # kinds of section
 OBJECT, FUNCTION, COMMON, THREAD_LOCAL = 1, 2, 5, 6
 
 
@@ -20,33 +26,22 @@ class Symbol(NamedTuple):
     size: int
 
 
-def read_symbols(elf: Any, table: str = ".symtab") -> list[Symbol]:
-    section = elf.get_section_by_name(table)
-    names = section.stringtable.data()
-    return [
-        Symbol(
-            names[start : names.index(0, start)].decode(errors="replace"),
-            info & 15,
-            bool(home),
-            bool(info >> 4),
-            address,
-            size,
-        )
-        for start, info, _, home, address, size in _ENTRY.iter_unpack(section.data())
-        if start
-    ]
+def symbols_in(*paths: Path, table: int = _ALL) -> list[Symbol]:
+    return [symbol for path in paths for symbol in _read(path.read_bytes(), table)]
 
 
-def symbols_in(objects: Iterable[Path]) -> list[Symbol]:
-    from elftools.elf.elffile import ELFFile
-
-    reader: Any = ELFFile
-    symbols = []
-    for path in objects:
-        with path.open("rb") as stream:
-            if (elf := reader(stream)).get_section_by_name(".symtab"):
-                symbols += read_symbols(elf)
-    return symbols
+def _read(elf: bytes, table: int) -> Iterator[Symbol]:
+    if not elf.startswith(_MAGIC):
+        raise KitError("The compiler did not write 64-bit machine code. Check its flags.")
+    first, count = _HEADER.unpack_from(elf)
+    count = count or _SECTION.unpack_from(elf, first)[2]  # where a very large count is kept
+    sections = list(_SECTION.iter_unpack(elf[first : first + count * _SECTION.size]))
+    for kind, offset, length, names in sections:
+        entries = _ENTRY.iter_unpack(elf[offset : offset + length]) if kind == table else ()
+        for name, info, _, home, address, size in entries:
+            start = sections[names][1] + name
+            if spelt := elf[start : elf.index(0, start)].decode(errors="replace"):
+                yield Symbol(spelt, info & 15, bool(home), bool(info >> 4), address, size)
 
 
 def demangled(name: str) -> str:

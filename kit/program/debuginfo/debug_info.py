@@ -5,42 +5,14 @@ from __future__ import annotations
 import pickle
 from bisect import bisect_right
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from operator import attrgetter, itemgetter
 from pathlib import Path
 
 from kit.base.storage import write_atomically
-from kit.program.compile import cache
-from kit.program.debuginfo.ctype import CType
+from kit.program.compile import cache, symbols
+from kit.program.debuginfo.definitions import THREAD_NAMES, Function, Variable
 from kit.trace.source import Location, Source
-
-_STORED = "debug-info-6.pickle"  # the number is the format's version
-THREAD_NAMES = 1 << 56  # `lines` goes on from here, with each function the name of a thread
-
-
-@dataclass(frozen=True)
-class Variable:
-    name: str
-    type: CType
-
-
-@dataclass(frozen=True)
-class Local:
-    variable: Variable
-    frame_offset: int  # from the frame pointer
-    scope: range  # of code addresses
-
-
-@dataclass(frozen=True)
-class Function:
-    name: str
-    start: int
-    end: int
-    result: CType
-    parameters: tuple[Variable, ...]
-    is_prototyped: bool
-    is_static: bool
-    locals: tuple[Local, ...]  # parameters included; outer scopes first
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,20 +28,13 @@ class DebugInfo:
     @staticmethod
     def load(library: Path, *, is_for_calls_only: bool = False) -> DebugInfo:
         """Read a library that `build` made. The parsed form is kept beside it."""
-        stored = library.with_name("calls-" * is_for_calls_only + _STORED)
+        stored = library.with_name("calls.pickle" if is_for_calls_only else "debug-info.pickle")
         # A damaged pickle can raise anything, and the cure is always to read the library again.
         with suppress(Exception):
             if isinstance(info := pickle.loads(stored.read_bytes()), DebugInfo):
                 return info
 
-        from kit.program.debuginfo.dwarf import read_debug_info
-
-        info = read_debug_info(
-            library, cache.sources_of(library), cache.manifest_of(library)["calls"]
-        )
-        if is_for_calls_only:  # which is far quicker to load again
-            exported = (replace(f, locals=()) for f in info.functions if f.name in info.exports)
-            info = replace(info, sources=(), lines=(), globals=(), functions=tuple(exported))
+        info = _read(library, is_for_calls_only)
         with suppress(OSError):
             write_atomically(stored, pickle.dumps(info))
         return info
@@ -114,6 +79,35 @@ class DebugInfo:
         if index and address < self.functions[index - 1].end:
             return self.functions[index - 1]
         return None
+
+
+def _read(library: Path, is_for_calls_only: bool) -> DebugInfo:
+    from kit.program.debuginfo.dwarf import Reader  # slow to import
+
+    sources, dynamic = cache.sources_of(library), symbols.symbols_in(library, table=symbols.DYNAMIC)
+    # What the snippet's own code uses, as against a library that is linked into it.
+    calls = cache.manifest_of(library)["calls"]
+    imports = frozenset(
+        {s.name for s in dynamic if not s.is_defined and s.name.removeprefix("__wrap_") in calls}
+        | {name for name in calls if "::" in name or name.startswith("_Z")}
+    )
+    defined = (s.name for s in dynamic if s.is_defined and s.kind == symbols.FUNCTION)
+    exports = frozenset(name for name in defined if not name.startswith("_Z")) - {"_init", "_fini"}
+    reader = Reader(library, sources)
+    if is_for_calls_only:  # which is far quicker to read, and to load again
+        signatures = tuple(sorted(reader.read_signatures(exports), key=attrgetter("start")))
+        return DebugInfo((), (), signatures, (), (), imports, exports)
+    reader.read_all()
+    functions = sorted(reader.functions, key=attrgetter("start"))
+    return DebugInfo(
+        sources=sources,
+        lines=reader.lines.locations(functions),
+        functions=tuple(functions),
+        globals=tuple(held for _, held in sorted(reader.globals.items())),
+        thread_locals=tuple(held for _, held in sorted(reader.thread_locals.items())),
+        imports=imports,
+        exports=exports,
+    )
 
 
 def _holder(

@@ -1,7 +1,8 @@
 """Reads a library's DWARF and symbols into plain data."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from elftools.elf.elffile import ELFFile
 from kit.program.compile import symbols
 from kit.program.debuginfo.ctype import VOID, CType, Kind
 from kit.program.debuginfo.cxx_names import lambda_name
-from kit.program.debuginfo.debug_info import DebugInfo, Function, Local, Variable
+from kit.program.debuginfo.definitions import Function, Local, Variable
 from kit.program.debuginfo.dwarf_lines import LineTable
 from kit.program.debuginfo.dwarf_types import (
     Entry,
@@ -33,38 +34,12 @@ _SCOPES = ("DW_TAG_namespace", "DW_TAG_structure_type", "DW_TAG_class_type")
 _GUARD = CType(Kind.OTHER, "guard", 8, is_opaque=True, is_library=True)
 
 
-def read_debug_info(library: Path, sources: tuple[Source, ...], calls: Sequence[str]) -> DebugInfo:
-    """`calls` are what the snippet's own code uses, as against a library that is linked into it."""
-    with library.open("rb") as stream:
-        elf = _ElfFile(stream)
-        reader = _Reader(elf, sources)
-        dynamic = symbols.read_symbols(elf, ".dynsym")
-        undefined = {s.name for s in dynamic if not s.is_defined}
-        functions = sorted(reader.functions, key=lambda function: function.start)
-        return DebugInfo(
-            sources=sources,
-            lines=reader.lines.locations(functions),
-            functions=tuple(functions),
-            globals=tuple(reader.globals[address] for address in sorted(reader.globals)),
-            thread_locals=tuple(held for _, held in sorted(reader.thread_locals.items())),
-            imports=frozenset(
-                {name for name in undefined if name.removeprefix("__wrap_") in calls}
-                | {name for name in calls if "::" in name or name.startswith("_Z")}
-            ),
-            exports=frozenset(
-                s.name
-                for s in dynamic
-                if s.is_defined and s.kind == symbols.FUNCTION and not s.name.startswith("_Z")
-            )
-            - {"_init", "_fini"},
-        )
-
-
-class _Reader:
+class Reader:
     """Collects the user's functions and variables."""
 
-    def __init__(self, elf: Any, sources: tuple[Source, ...]) -> None:
-        self.dwarf = elf.get_dwarf_info()
+    def __init__(self, library: Path, sources: tuple[Source, ...]) -> None:
+        elf = _ElfFile(BytesIO(library.read_bytes()))
+        self.dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False)  # the linker has done that
         self.lines = LineTable(self.dwarf, sources)
         self.functions: list[Function] = []
         self.globals: dict[int, tuple[int, int, Variable]] = {}
@@ -73,17 +48,26 @@ class _Reader:
         self._frame_register = _FRAME_REGISTERS.get(elf["e_machine"])
         self._is_x86 = elf["e_machine"] == "EM_X86_64"
         self._frame_pointers = {} if self._is_x86 else dict(self._frame_pointer_offsets())
-        data = [s for s in symbols.read_symbols(elf) if s.size and s.kind != symbols.THREAD_LOCAL]
-        self._symbol_sizes = {symbol.address: symbol.size for symbol in data}
-        self._symbol_ranges = {s.name: range(s.address, s.address + s.size) for s in data}
+        sized = (symbol for symbol in symbols.symbols_in(library) if symbol.size)
+        self._symbols = [symbol for symbol in sized if symbol.kind != symbols.THREAD_LOCAL]
+        self._symbol_sizes = {symbol.address: symbol.size for symbol in self._symbols}
+        self._symbol_ranges = {s.name: range(s.address, s.address + s.size) for s in self._symbols}
         self._parsers = {unit: _ExpressionParser(unit.structs) for unit in self.lines.units}
-        entries = [entry for unit in self._parsers for entry in unit.get_top_DIE().iter_children()]
-        self._types = TypeReader(entries, self.lines.is_in_standard_library)
+        self._entries = [e for unit in self._parsers for e in unit.get_top_DIE().iter_children()]
+        self._types = TypeReader(self._entries, self.lines.is_in_standard_library)
         self._starts: set[int] = set()
-        for entry in entries:
+
+    def read_all(self) -> None:
+        for entry in self._entries:
             self._visit(entry)
-        self._add_undescribed([symbol for symbol in data if symbol.kind == symbols.FUNCTION])
-        self._name_guards(data)
+        self._add_undescribed()
+        self._name_guards()
+
+    def read_signatures(self, names: frozenset[str]) -> Iterator[Function]:
+        for entry in self._entries:
+            is_wanted = entry.tag == "DW_TAG_subprogram" and name_of(_declaration(entry)) in names
+            if is_wanted and (code := _code_range(entry) or self._hot_part(entry)):
+                yield self._function(entry, code, ())
 
     def _visit(self, entry: Entry) -> None:
         if entry.tag == "DW_TAG_variable":
@@ -115,9 +99,9 @@ class _Reader:
             for child, _ in self._scoped_variables(function, range(0)):
                 self._add_if_global(child)
 
-    def _add_undescribed(self, functions: list[symbols.Symbol]) -> None:
+    def _add_undescribed(self) -> None:
         """Wherever a compiler has put a function's description, its lines must not be lost."""
-        for symbol in functions:
+        for symbol in (each for each in self._symbols if each.kind == symbols.FUNCTION):
             code = range(symbol.address, symbol.address + symbol.size)
             if code.start not in self._starts and self.lines.has_users_line(code):
                 self._starts.add(code.start)
@@ -128,10 +112,10 @@ class _Reader:
                     Function(name, code.start, code.stop, VOID, (), True, True, ())
                 )
 
-    def _name_guards(self, data: list[symbols.Symbol]) -> None:
+    def _name_guards(self) -> None:
         """The guard of a C++ static has that variable's symbol, with two more letters."""
-        addresses = {symbol.name: symbol.address for symbol in data}
-        for guard in (symbol for symbol in data if symbol.name.startswith("_ZGV")):
+        addresses = {symbol.name: symbol.address for symbol in self._symbols}
+        for guard in (symbol for symbol in self._symbols if symbol.name.startswith("_ZGV")):
             if guarded := self.globals.get(addresses.get(f"_Z{guard.name[4:]}", -1)):
                 variable = Variable(f"the guard of static {guarded[2].name}", _GUARD)
                 self.globals[guard.address] = guard.address, guard.size, variable
@@ -192,20 +176,21 @@ class _Reader:
             operation, offset = self._operation(child, "location")
             if operation in corrections and (variable := self._variable(child)).name:
                 found.append(Local(variable, offset + corrections[operation], scope))
+        self.functions.append(self._function(entry, code, tuple(found)))
+
+    def _function(self, entry: Entry, code: range, variables: tuple[Local, ...]) -> Function:
         declaration = _declaration(entry)
         is_mangled = any(attribute(each, "linkage_name") for each in (entry, declaration))
         parameters = (c for c in entry.iter_children() if c.tag == "DW_TAG_formal_parameter")
-        self.functions.append(
-            Function(
-                name=self._function_name(declaration, code),
-                start=code.start,
-                end=code.stop,
-                result=self._types.type_of(declaration),
-                parameters=tuple(map(self._variable, parameters)),
-                is_prototyped=bool(attribute(declaration, "prototyped")) or is_cxx_unit(entry),
-                is_static=not attribute(declaration, "external") or is_mangled,
-                locals=tuple(found),
-            )
+        return Function(
+            name=self._function_name(declaration, code),
+            start=code.start,
+            end=code.stop,
+            result=self._types.type_of(declaration),
+            parameters=tuple(map(self._variable, parameters)),
+            is_prototyped=bool(attribute(declaration, "prototyped")) or is_cxx_unit(entry),
+            is_static=not attribute(declaration, "external") or is_mangled,
+            locals=variables,
         )
 
     def _function_name(self, declaration: Entry, code: range) -> str:

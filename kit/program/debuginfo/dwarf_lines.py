@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from kit.program.debuginfo.cxx_names import ThreadNames
-from kit.program.debuginfo.debug_info import THREAD_NAMES, Function
+from kit.program.debuginfo.definitions import THREAD_NAMES, Function
 from kit.program.debuginfo.dwarf_types import Entry, attribute, is_cxx_unit
 from kit.trace.source import Location, Source
 

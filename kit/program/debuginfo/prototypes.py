@@ -8,7 +8,8 @@ from typing import Any, cast
 
 from kit.base.errors import KitError
 from kit.program.debuginfo.ctype import CType, Kind
-from kit.program.debuginfo.debug_info import DebugInfo, Function
+from kit.program.debuginfo.debug_info import DebugInfo
+from kit.program.debuginfo.definitions import Function
 from kit.program.source.program import is_cxx
 
 _SCALARS: dict[tuple[Kind, int], Any] = {

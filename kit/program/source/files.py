@@ -104,16 +104,6 @@ def read_program(
     )
 
 
-def read_folder(*folders: Path) -> CProgram:
-    """Every C file and header in one folder. Much quicker than following the includes."""
-    paths = sorted(path for folder in folders for path in folder.glob("*.[ch]"))
-    texts = {path.name: path.read_text("utf-8") for path in paths}
-    return compiled_program(
-        tuple(File(n, (Piece(n, 1, text),), n.endswith(".c")) for n, text in texts.items()),
-        tuple(Source(name, "c", text) for name, text in texts.items()),
-    )
-
-
 def _absolute(path: Path) -> Path:
     return path.parent.resolve() / path.name
 

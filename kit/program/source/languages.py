@@ -2,11 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from kit.base.errors import KitError
 from kit.program.source.program import File, Piece, Program, is_cxx, is_python
 from kit.trace.source import Source
+
+if TYPE_CHECKING:
+    from kit.program.source.chunk import Chunk
+
+# The parsers are imported where they are used: they are slow to import, and no worker needs them.
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class CProgram(Program):
         return wanted
 
     def spliced(self, name: str, text: str) -> Self:
-        from kit.program.source.c.splice import splice  # slow to import, and no worker needs it
+        from kit.program.source.c.splice import splice
 
         return splice(self, Source(name, "c", text))
 
@@ -58,6 +63,16 @@ class PythonProgram(Program):
 
 
 type AnyProgram = CProgram | PythonProgram
+
+
+def parse_file(file: File) -> "list[Chunk]":
+    if is_python(file.path):
+        from kit.program.source.python.parse import parse_python
+
+        return [chunk for piece in file.pieces for chunk in parse_python(piece)]
+    from kit.program.source.c.parse import parse_pieces
+
+    return parse_pieces(file.pieces)
 
 
 def program_of_text(name: str, text: str) -> AnyProgram:

@@ -7,7 +7,9 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from kit.base.errors import KitError
+from kit.program.source.chunk import Role, names_of
 from kit.program.source.highlight import Row, as_html, as_text, highlighted
+from kit.program.source.languages import parse_file
 from kit.program.source.program import File, Piece, Program, is_python, reads_as_cxx
 
 _CONTEXT = 3
@@ -32,9 +34,6 @@ def whole(program: Program) -> Listing:
 
 
 def excerpt(program: Program, names: Sequence[str]) -> Listing:
-    from kit.program.source.c.parse import parse_file
-    from kit.program.source.chunk import Role, names_of
-
     chunks = [chunk for file in program.files for chunk in parse_file(file)]
     definitions = [chunk for chunk in chunks if chunk.role is not Role.DECLARATION]
     rows: list[Row | None] = []
@@ -102,8 +101,6 @@ def _hunks(before: File | None, after: File | None) -> Iterator[list[Row]]:
 
 def _touched(file: File | None, changed: Iterable[Row]) -> set[tuple[str, int]]:
     """Every line of the definitions that have one of the `changed` lines."""
-    from kit.program.source.c.parse import parse_file
-
     places = {_place(row) for row in changed if row.text.strip()}
     touched: set[tuple[str, int]] = set()
     for chunk in parse_file(file) if file else ():

@@ -1,8 +1,8 @@
 """A program as runs of text, each of which remembers where it was written."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from kit.base.errors import KitError
 from kit.trace.source import Source
@@ -78,6 +78,30 @@ def check_size(name: str, size: int) -> None:
 
 def normalise(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def joined(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
+    """Merge neighbours that were neighbours in their source too."""
+    result: list[Piece] = []
+    for piece in pieces:
+        last = result[-1] if result else None
+        if last and (last.source, last.line + last.text.count("\n")) == (piece.source, piece.line):
+            result[-1] = replace(last, text=last.text + piece.text)
+        else:
+            result.append(piece)
+    return tuple(result)
+
+
+def quoted(source: Source, line: int, message: str, column: int = 0) -> str:
+    """A message, over the line that it is about."""
+    text = source.line(line)
+    report = f"{source.name}:{line}: {message}"
+    if text.strip():
+        report += f"\n{line:5} | {text}"
+    # Compilers disagree about the column after a tab or a wide character.
+    if 0 < column <= len(text) + 1 and text.strip() and text.isascii() and "\t" not in text:
+        report += f"\n{'':5} | {'^':>{column}}"
+    return report
 
 
 def blank(text: str) -> str:

@@ -1,13 +1,19 @@
+import shutil
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+import kit
 from kit.base.errors import KitError
 from kit.program.compile.build import build
 from kit.program.compile.cache import cache_folder
 from kit.program.debuginfo.debug_info import DebugInfo
 from kit.program.source.snippet import Snippet
+
+pytestmark = pytest.mark.usefixtures("cache")
 
 ANSWER = Snippet("int n = 42;\nint f(void) { return n; }")
 
@@ -35,6 +41,19 @@ def test_legacy_c_builds(load, compiler):
         typedef int bool;
     """
     assert load(Snippet(legacy)).f() == 42
+
+
+@pytest.mark.parametrize("spelling", ["inline", "__inline__", "SMALL"])
+def test_a_function_that_is_only_inline_is_also_an_ordinary_one(load, tmp_path, spelling):
+    (tmp_path / "a.c").write_text(f"{spelling} int g(void) {{ return 42; }}\nf() {{ return g(); }}")
+    assert load(Snippet.from_files(tmp_path / "a.c", flags=["-DSMALL=inline"])).f() == 42
+
+
+def test_a_missing_name_is_blamed_under_the_modern_meaning_of_inline():
+    source = "extern inline int g(void) { return 1; }\nint f(void) { return g() + absent(); }"
+    message = error_of(Snippet(source))
+    assert "'absent' is used but never defined" in message
+    assert "'g'" not in message
 
 
 def test_werror_is_not_softened():
@@ -91,6 +110,33 @@ def test_the_key_covers_content_flags_and_compiler(monkeypatch):
     assert build(ANSWER, compile_flags=()) == paths[0]
     monkeypatch.setenv("CC", "cc -DY")
     assert len({*paths, build(ANSWER, compile_flags=())}) == 5
+
+
+@pytest.mark.parametrize("spelling", ["-include {}", "-include{}", "-Wp,-include,{},-DX"])
+def test_the_key_covers_a_file_that_a_flag_names(tmp_path, load, spelling):
+    (source := tmp_path / "a.c").write_text("int f(void) { return N; }")
+    flags = [word.format(tmp_path / "n.h") for word in spelling.split()]
+    for number in (1, 2):
+        (tmp_path / "n.h").write_text(f"#define N {number}")
+        assert load(Snippet.from_files(source, flags=flags)).f() == number
+
+
+def test_copies_of_the_kit_share_what_they_build_until_their_files_differ(tmp_path):
+    script = """
+import kit.program.compile.build as module
+from kit.program.source.snippet import Snippet
+flags = ["-include", f"{module.__file__}.h", f"-I{module.__file__.rpartition('/')[0]}"]
+print(module.build(Snippet("int n = N;"), compile_flags=flags))
+"""
+    built = []
+    for name, number in ("one", 1), ("another", 1), ("changed", 2):
+        copy = tmp_path / name / "kit"
+        for room in ("base", "trace", "program"):
+            shutil.copytree(Path(kit.__file__).with_name(room), copy / room)
+        (copy / "__init__.py").touch()
+        (copy / "program/compile/build.py.h").write_text(f"#define N {number}")
+        built.append(subprocess.check_output([sys.executable, "-c", script], cwd=copy.parent))
+    assert built[0] == built[1] != built[2]
 
 
 def test_concurrent_builds_agree(cache, load):

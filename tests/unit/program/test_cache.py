@@ -11,6 +11,8 @@ from kit.program.compile.build import build
 from kit.program.compile.compiler import find_compiler
 from kit.program.source.snippet import Snippet
 
+pytestmark = pytest.mark.usefixtures("cache")
+
 ANSWER = Snippet("int f(void) { return 42; }")
 
 

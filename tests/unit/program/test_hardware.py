@@ -50,7 +50,7 @@ def ringing(first, second, times=1):
     return scenario
 
 
-def test_a_call_is_one_step_that_conflicts_by_what_it_touches(driver, folder):
+def test_a_call_is_one_step_that_conflicts_by_what_it_touches(driver, folder, usual_cache):
     same, apart = (kit.explore(ringing(0, port), driver) for port in (0, 1))
     assert (same.verdict, same.executions) == ("passed", 2)
     assert (apart.verdict, apart.executions) == ("passed", 1)
@@ -58,7 +58,7 @@ def test_a_call_is_one_step_that_conflicts_by_what_it_touches(driver, folder):
     assert kit.explore(ringing(0, 0), as_software).verdict.is_failure
 
 
-def test_two_calls_are_not_one_step(driver):
+def test_two_calls_are_not_one_step(driver, usual_cache):
     checking = driver.variant("void notify(int port, int times) { if (!rings(port)) ring(port); }")
 
     def once(lib):
@@ -80,7 +80,7 @@ def test_with_no_scheduler_calls_exclude_each_other(folder, compiler, level):
     ringing(0, 0, times=500)(open_library(path, DebugInfo.load(path)))
 
 
-def test_a_forked_child_can_use_the_hardware(driver):
+def test_a_forked_child_can_use_the_hardware(driver, usual_cache):
     def forking(lib):
         other = threading.Thread(target=lib.notify, args=(0, 200_000))
         other.start()

@@ -12,6 +12,8 @@ from kit.course.grading.rules import objections
 from kit.engine.python.loading.snippet_module import prepare_module
 from kit.trace.source import Source
 
+pytestmark = pytest.mark.usefixtures("usual_cache")
+
 COUNTER = kit.Snippet(
     '''"""Counts."""
 

@@ -1,7 +1,7 @@
 """Divides C or C++ text into top-level chunks. Whether it is valid is for the compiler to say."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import tree_sitter_c
@@ -10,8 +10,7 @@ from tree_sitter import Language, Node, Parser
 
 from kit.program.source.c.blocks import with_blocks
 from kit.program.source.chunk import Chunk, Item, Role
-from kit.program.source.program import File, Piece, blank, code_only, is_python, reads_as_cxx
-from kit.program.source.python.parse import parse_python
+from kit.program.source.program import Piece, blank, code_only, reads_as_cxx
 
 _C, _CXX = Language(tree_sitter_c.language()), Language(tree_sitter_cpp.language())
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)[ \t]*(\w*)(?:\\\n|.)*", re.MULTILINE)
@@ -50,9 +49,8 @@ _NAMES = (
 _BLOCK_OR_BRACE = re.compile(r'(\bextern\s*" *"\s*|(?:\binline\s+)?\bnamespace\b[\w\s:]*)?\{|\}')
 
 
-def parse_file(file: File) -> list[Chunk]:
-    cut = parse_python if is_python(file.path) else parse
-    return with_blocks([chunk for piece in file.pieces for chunk in cut(piece)])
+def parse_pieces(pieces: Iterable[Piece]) -> list[Chunk]:
+    return with_blocks([chunk for piece in pieces for chunk in parse(piece)])
 
 
 def parse(piece: Piece) -> list[Chunk]:

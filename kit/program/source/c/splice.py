@@ -7,10 +7,10 @@ from itertools import chain
 from kit.base.errors import KitError
 from kit.program.source.c.arrange import arrange, scopes
 from kit.program.source.c.blocks import in_place_of, pieces_in_blocks
-from kit.program.source.c.parse import parse, parse_file
+from kit.program.source.c.parse import parse, parse_pieces
 from kit.program.source.c.variant import variant_chunks
 from kit.program.source.chunk import Chunk, Role, names_of
-from kit.program.source.program import File, Piece, Program
+from kit.program.source.program import File, Program, joined
 from kit.trace.source import Source
 
 _COPYABLE = (Role.MACRO, Role.ALIAS, Role.TYPE, Role.DECLARATION)  # these make no symbol
@@ -18,7 +18,7 @@ _COPYABLE = (Role.MACRO, Role.ALIAS, Role.TYPE, Role.DECLARATION)  # these make 
 
 def splice[P: Program](program: P, variant: Source) -> P:
     incoming = variant_chunks(variant)
-    old = {file: parse_file(file) for file in program.files if not file.is_hardware}
+    old = {file: parse_pieces(file.pieces) for file in program.files if not file.is_hardware}
     _protect_hardware(incoming, program, names_of(_definitions(chain(*old.values()))), variant)
     _refuse_ambiguity(incoming, old)
     placed: dict[File, list[Chunk]] = {}
@@ -52,7 +52,7 @@ def _protect_hardware(
     """A fix that changed the device would pass without mending the program."""
     for file in program.files:
         if file.is_hardware:
-            protected = names_of(_definitions(parse_file(file))) - replaceable
+            protected = names_of(_definitions(parse_pieces(file.pieces))) - replaceable
             for chunk in _definitions(incoming):
                 if clashes := chunk.names & protected:
                     raise KitError(
@@ -156,15 +156,3 @@ def _spaced(chunk: Chunk, variant: Source, new: set[Chunk]) -> Chunk:
         chunk = replace(chunk, piece=replace(chunk.piece, text=text + "\n"))
     new.add(chunk)
     return chunk
-
-
-def joined(pieces: Iterable[Piece]) -> tuple[Piece, ...]:
-    """Merge neighbours that were neighbours in their source too."""
-    result: list[Piece] = []
-    for piece in pieces:
-        last = result[-1] if result else None
-        if last and (last.source, last.line + last.text.count("\n")) == (piece.source, piece.line):
-            result[-1] = replace(last, text=last.text + piece.text)
-        else:
-            result.append(piece)
-    return tuple(result)

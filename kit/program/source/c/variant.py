@@ -4,11 +4,10 @@ import re
 from dataclasses import replace
 
 from kit.base.errors import KitError
-from kit.program.compile.diagnostics import error_at
 from kit.program.source.c.blocks import with_blocks
 from kit.program.source.c.parse import parse
 from kit.program.source.chunk import Chunk, Role, names_of
-from kit.program.source.program import Piece, code_only
+from kit.program.source.program import Piece, code_only, is_cxx, quoted
 from kit.trace.source import Source
 
 
@@ -22,21 +21,26 @@ def variant_chunks(variant: Source) -> list[Chunk]:
         depth += (chunk.role is Role.IF) - (chunk.role is Role.ENDIF)
         if chunk.role is Role.PRAGMA:
             message = "a variant's definitions move one by one, so a #pragma has no place to go"
-            raise error_at(variant, chunk.piece.line, message)
+            raise _error_at(variant, chunk.piece.line, message)
         if depth < 0:
-            raise error_at(variant, chunk.piece.line, "this #endif has no #if")
+            raise _error_at(variant, chunk.piece.line, "this #endif has no #if")
         block.append(chunk)
         if depth == 0:
             chunks.append(block[0] if len(block) == 1 else _as_one(block))
             block = []
     if block:
-        raise error_at(variant, block[0].piece.line, "this #if has no #endif")
+        raise _error_at(variant, block[0].piece.line, "this #if has no #endif")
     chunks = [chunk for chunk in chunks if chunk.role not in (Role.FILLER, Role.OPEN, Role.CLOSE)]
     if not chunks:
         raise KitError(f"{variant.name} defines nothing. A variant holds whole definitions.")
     # An #undef before a #define is not needed, as the old definition goes, and could land after it.
     macros = {name for chunk in chunks if chunk.role is Role.MACRO for name in chunk.names}
     return [chunk for chunk in chunks if chunk.mentions.keys() - macros != {"undef"}]
+
+
+def _error_at(variant: Source, line: int, message: str) -> KitError:
+    report = quoted(variant, line, f"error: {message}")
+    return KitError(f"The {'C++' if is_cxx(variant.name) else 'C'} does not compile.\n{report}")
 
 
 def _as_one(block: list[Chunk]) -> Chunk:
@@ -60,18 +64,18 @@ def _check_closed(variant: Source) -> None:
     for number, row in enumerate(code.split("\n"), 1):
         for mark in re.findall(r"[{}]|/\*", row):
             if mark == "/*":
-                raise error_at(variant, number, "this comment is never closed")
+                raise _error_at(variant, number, "this comment is never closed")
             if mark == "{":
                 opened.append(number)
             elif not opened:
-                raise error_at(variant, number, "this '}' closes nothing")
+                raise _error_at(variant, number, "this '}' closes nothing")
             else:
                 opened.pop()
     if opened:
-        raise error_at(variant, opened[-1], "this '{' is never closed")
+        raise _error_at(variant, opened[-1], "this '{' is never closed")
     ending = code.rstrip()
     if ending and not ending.endswith((";", ")")):
         *_, last = parse(Piece(variant.name, 1, ending))
         is_function = ending.endswith("}") and "(" in last.code.partition("{")[0]
         if not is_function and last.role is not Role.CLOSE:
-            raise error_at(variant, ending.count("\n") + 1, "expected ';' at the end")
+            raise _error_at(variant, ending.count("\n") + 1, "expected ';' at the end")

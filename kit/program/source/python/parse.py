@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from kit.base.errors import KitError
 from kit.program.source.chunk import Chunk, Role
-from kit.program.source.program import Piece
+from kit.program.source.program import Piece, quoted
 from kit.trace.source import Source
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -19,9 +19,7 @@ def check_syntax(source: Source) -> None:
             compile(source.text, source.name, "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:  # the second is for text that cannot be encoded
         line = getattr(error, "lineno", None) or 1
-        report = f"{source.name}:{line}: {getattr(error, 'msg', error)}"
-        if source.line(line).strip():
-            report += f"\n{line:5} | {source.line(line)}"
+        report = quoted(source, line, getattr(error, "msg", str(error)))
         raise KitError(f"The Python does not compile.\n{report}") from None
 
 

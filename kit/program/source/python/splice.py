@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kit.base.errors import KitError
-from kit.program.source.c.splice import joined
 from kit.program.source.chunk import Chunk, Role, names_of
-from kit.program.source.program import Program
+from kit.program.source.program import Program, joined
 from kit.program.source.python.parse import bound_by, check_syntax, parse_python, tree_of
 from kit.trace.source import Source
 

@@ -1,0 +1,32 @@
+"""The variables and functions that a library's debug information describes."""
+
+from dataclasses import dataclass
+
+from kit.program.debuginfo.ctype import CType
+
+THREAD_NAMES = 1 << 56  # the table of lines goes on from here, with threads' names as functions
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    type: CType
+
+
+@dataclass(frozen=True)
+class Local:
+    variable: Variable
+    frame_offset: int  # from the frame pointer
+    scope: range  # of code addresses
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    start: int
+    end: int
+    result: CType
+    parameters: tuple[Variable, ...]
+    is_prototyped: bool
+    is_static: bool
+    locals: tuple[Local, ...]  # parameters included; outer scopes first

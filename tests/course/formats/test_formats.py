@@ -12,6 +12,7 @@ import pytest
 
 from kit.base import places
 from kit.base.errors import KitError
+from kit.course.authoring.mutants.survey import vouched_for
 from kit.course.incidents.incident import load_incident
 from kit.course.workspace import notebooks
 from kit.course.workspace.overview import overview
@@ -31,6 +32,7 @@ FILES = {
     ),
     "site-1.json": (".kit-site.json", lambda folder: write_site(folder, {"new.html": b"new\n"})),
     "pattern-1.md": ("sample.md", lambda folder: load_pattern(folder / "sample.md")),
+    "mutants-1.toml": ("mutants.toml", vouched_for),
     "incident-1/incident.toml": ("incident.toml", load_incident),
 }
 
@@ -78,6 +80,11 @@ def test_an_incident_opens():
 def test_a_pattern_opens(tmp_path):
     page = opened("pattern-1.md", tmp_path)
     assert (page.title, page.questions) == ("A sample", ("Is it safe?",))
+
+
+def test_a_list_of_right_mutants_opens(tmp_path):
+    (label,) = opened("mutants-1.toml", tmp_path)
+    assert label == "the solution: in pay, move `unlock(a);` below `unlock(b);`"
 
 
 def test_progress_opens(tmp_path):

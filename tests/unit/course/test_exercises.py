@@ -4,6 +4,7 @@ import pytest
 
 from kit.base.places import incident_folders
 from kit.course.authoring.answers import grading_problems, samples, set_problems
+from kit.course.authoring.mutants.survey import mutants_by_answer, vouched_for
 from kit.course.incidents.incident import load_incident
 
 FOLDERS = incident_folders()
@@ -18,6 +19,13 @@ SAMPLES = [
 @pytest.mark.parametrize("slug", INCIDENTS)
 def test_it_comes_with_answers_of_both_kinds(slug):
     assert set_problems(INCIDENTS[slug], FOLDERS[slug]) == []
+
+
+@pytest.mark.parametrize("slug", INCIDENTS)
+def test_each_mutant_that_is_called_right_still_exists(slug):
+    by_answer = mutants_by_answer(INCIDENTS[slug], FOLDERS[slug])
+    labels = {label for _, _, mutants in by_answer for label in mutants}
+    assert vouched_for(FOLDERS[slug]) <= labels
 
 
 @pytest.mark.slow

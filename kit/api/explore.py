@@ -4,6 +4,7 @@ import inspect
 import sys
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -145,11 +146,12 @@ def subject_of(scenario: Scenario | None, snippet: Snippet | None, hold_gil: boo
             if snippet
             else "The scenario needs an argument. Pass a snippet to give it a library."
         ) from None
+    in_worker = partial(run_in_worker, preload=tasks.PRELOAD)
     if snippet and isinstance(snippet.program, PythonProgram):
-        parcel = pack(WithModule(scenario, snippet))
+        parcel = pack(WithModule(scenario, snippet), in_worker, is_scheduled=True)
         parcel.texts.update(register_sources(snippet))
         return Subject(parcel, None)
-    return Subject(pack(scenario), snippet, hold_gil)
+    return Subject(pack(scenario, in_worker, is_scheduled=True), snippet, hold_gil)
 
 
 def replay_call(

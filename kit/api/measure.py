@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from kit.base.errors import KitError
 from kit.engine.python.loading.snippet_module import require_scenario
+from kit.engine.python.loading.unpacking import unpack_natively
 from kit.native.arguments import (
     require_callable,
     require_count,
@@ -19,6 +19,7 @@ from kit.native.arguments import (
 )
 from kit.native.loading import loader, made_ready
 from kit.native.run import run_once
+from kit.program.parcel import Parcel, pack
 from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.view import measure_chart
@@ -106,16 +107,9 @@ def measure(
         if isinstance(each.program, PythonProgram):
             require_scenario(workload, each, hold_gil)
     libraries = {name: made_ready(each, ["-O2"]) for name, each in variants.items()}
-    figures = run_in_worker(
-        _take_samples,
-        workload,
-        libraries,
-        unit is None,
-        repeats,
-        timeout,
-        hold_gil,
-        preload=__name__,
-    )
+    in_worker = partial(run_in_worker, preload=__name__)
+    parcel = pack((workload, libraries), in_worker, is_scheduled=False)
+    figures = in_worker(_take_samples, parcel, unit is None, repeats, timeout, hold_gil)
     return Measurement(
         title=title or str(getattr(workload, "__name__", "workload")),
         unit="s" if unit is None else unit,
@@ -124,13 +118,9 @@ def measure(
 
 
 def _take_samples(
-    workload: Callable[[Any], object],
-    libraries: dict[str, Path | Snippet],
-    timed: bool,
-    repeats: int,
-    timeout: float,
-    hold_gil: bool,
+    parcel: Parcel, timed: bool, repeats: int, timeout: float, hold_gil: bool
 ) -> dict[str, list[float]]:
+    workload, libraries = unpack_natively(parcel)
     loaders = {name: loader(built, hold_gil) for name, built in libraries.items()}
 
     def sample(name: str) -> float | None:

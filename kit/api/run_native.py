@@ -4,12 +4,14 @@ import ctypes
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from kit.base.errors import KitError
 from kit.base.words import count
 from kit.engine.python.loading.snippet_module import require_scenario
+from kit.engine.python.loading.unpacking import unpack_natively
 from kit.native.arguments import (
     require_callable,
     require_count,
@@ -19,6 +21,7 @@ from kit.native.arguments import (
 from kit.native.listing import describe
 from kit.native.loading import loader, made_ready
 from kit.native.run import Ending, run_once
+from kit.program.parcel import Parcel, pack
 from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.view import markup
@@ -114,7 +117,9 @@ def run_native(
         require_scenario(scenario, snippet, hold_gil)
     built = made_ready(snippet, _COMPILE_FLAGS) if snippet else None
     library = built if isinstance(built, Path) else None
-    endings = run_in_worker(_run_many, scenario, built, runs, timeout, hold_gil, preload=__name__)
+    in_worker = partial(run_in_worker, preload=__name__)
+    parcel = pack((scenario, built), in_worker, is_scheduled=False)
+    endings = in_worker(_run_many, parcel, runs, timeout, hold_gil)
     hang = next((ending.hang for ending in endings if ending.hang), None)
     failures = Counter(ending.message for ending in endings if ending.kind == "failed")
     return NativeResult(
@@ -130,13 +135,8 @@ def run_native(
     )
 
 
-def _run_many(
-    scenario: Callable[..., object] | None,
-    built: Path | Snippet | None,
-    runs: int,
-    timeout: float,
-    hold_gil: bool,
-) -> list[Ending]:
+def _run_many(parcel: Parcel, runs: int, timeout: float, hold_gil: bool) -> list[Ending]:
+    scenario, built = unpack_natively(parcel)
     load = loader(built, hold_gil, needs_main=scenario is None) if built else None
 
     def program() -> None:

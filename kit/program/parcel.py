@@ -1,141 +1,149 @@
-"""Packs a scenario, with its source and its modules' settings, for the journey to a worker."""
+"""Packs a scenario, with its source and the state of its modules, for the journey to a worker."""
 
 import io
-import linecache
 import marshal
 import pickle
-import sys
+import re
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
-from types import CodeType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
+
+import cloudpickle
 
 from kit.base.errors import KitError
 from kit.program import users_code
+from kit.program.modules.anatomy import CACHED_FUNCTION, cached
+from kit.program.modules.libraries import InWorker, Patch, find_patches
+from kit.program.modules.primitives import is_primitive, primitive_parts, threading_class
+from kit.program.modules.reach import Reach, is_outdated, text_of, words_in
+from kit.program.modules.snapshot import Link, Snapshot, Survey
+from kit.trace.source import Source
 
 
 @dataclass(frozen=True)
 class Parcel:
-    pickled: bytes
+    pickled: bytes  # each node of the snapshot that has no parts, and then the scenario
     texts: dict[str, str]  # the source of the functions that travel by value, by file name
     user_modules: dict[str, str | None]  # the file of each one, or None for a bare package
-    settings: dict[str, dict[str, bytes]]  # each one's plain data, which a cell may have changed
+    snapshot: Snapshot
+    library_patches: list[Patch]
 
 
-def pack(scenario: Callable[..., object]) -> Parcel:
-    import cloudpickle
-
-    texts: dict[str, str] = {}
-
-    class Packer(cloudpickle.Pickler):  # type: ignore[misc]
-        def persistent_id(self, value: object) -> bytes | None:
-            if not isinstance(value, CodeType) or not _needs_rewriting(value):
-                return None
-            texts[value.co_filename] = _source_of(value)
-            return marshal.dumps(value)
-
-        def reducer_override(self, value: object) -> Any:
-            return _as_new_primitive(value) or super().reducer_override(value)
-
-    buffer = io.BytesIO()
-    try:
-        Packer(buffer).dump(scenario)
-    except (pickle.PicklingError, TypeError, ValueError) as error:
-        raise KitError(
-            f"The scenario uses a value that cannot be sent to another process ({error}). "
-            "Create threads, files and libraries inside the scenario."
-        ) from None
-    modules = _user_modules()
-    settings = {name: dict(_plain_data(sys.modules[name])) for name in modules if modules[name]}
-    return Parcel(buffer.getvalue(), texts, modules, settings)
+def pack(scenario: object, in_worker: InWorker, *, is_scheduled: bool) -> Parcel:
+    """Only a scheduled run needs the source. `in_worker` is as for `find_patches`."""
+    reach = Reach()
+    while True:  # until packing meets no module that the snapshot lacks
+        survey = Survey(reach, is_scheduled=is_scheduled)
+        packer = _Packer(buffer := io.BytesIO(), reach, survey, is_scheduled)
+        for node, value in zip(survey.snapshot.nodes, survey.values, strict=True):
+            if node.parts is None:
+                packer.add(value, f"{node.place} is", "Make that change inside the scenario.")
+            elif node.parts.code and is_scheduled:
+                packer.note_borrowed_code(value)
+        packer.add(scenario, "The scenario uses", "Create threads, files and libraries inside it.")
+        if not reach.grow():
+            patches = find_patches(reach, in_worker)
+            return Parcel(buffer.getvalue(), packer.texts, reach.loaded, survey.snapshot, patches)
 
 
-def _needs_rewriting(code: CodeType) -> bool:
+def needs_rewriting(code: CodeType) -> bool:
     # dataclass and namedtuple generate methods that only do the obvious.
     is_generated = code.co_filename == "<string>" and "__" in code.co_qualname
     return users_code.is_users(code.co_filename) and not is_generated
 
 
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    """What the snapshot has goes as its number, and code that is to be rewritten as bytes."""
+
+    def __init__(self, file: io.BytesIO, reach: Reach, survey: Survey, is_scheduled: bool) -> None:
+        super().__init__(file)
+        self.texts: dict[str, str] = {}
+        self._reach, self._survey, self._is_scheduled = reach, survey, is_scheduled
+        self._cells: dict[int, CellType] = {}
+        # So that a module's inner function shares that module's globals, and gets no copy.
+        for number in survey.snapshot.modules.values():
+            namespace = vars(survey.values[number])
+            self.globals_ref[id(namespace)] = namespace
+
+    def add(self, value: object, subject: str, advice: str) -> None:
+        try:
+            self.dump(value)
+        except (pickle.PicklingError, TypeError, ValueError) as error:
+            raise KitError(
+                f"{subject} a value that cannot be sent to another process ({error}). {advice}"
+            ) from None
+
+    def note_borrowed_code(self, function: FunctionType) -> None:
+        """As after `function.__code__ = other.__code__`, where `other` may be from a cell."""
+        filename = function.__code__.co_filename
+        if filename != function.__globals__.get("__file__") and (text := text_of(filename)):
+            self.texts[filename] = text
+
+    def persistent_id(self, value: object) -> int | bytes | None:
+        number = self._survey.numbers.get(id(value))
+        if number is not None and self._is_shared(number) and type(value) not in (tuple, frozenset):
+            return number
+        if type(value) is not CodeType or not needs_rewriting(value):
+            return None
+        self._reach.words.update(words_in(value))
+        if not self._is_scheduled:
+            return None
+        self.texts[value.co_filename] = _source_of(value)
+        return marshal.dumps(value)
+
+    def reducer_override(self, value: Any) -> Any:
+        kind = type(value)
+        if value is threading.Lock:
+            return threading_class, ("Lock",)
+        if kind is CACHED_FUNCTION and value.__module__ == "__main__":
+            return cached, (value.__wrapped__, *value.cache_parameters().values())
+        if kind.__module__ in ("threading", "_thread") and is_primitive(value):
+            return _as_new_primitive(value)
+        if kind is Source and value.language == "python":
+            self._reach.words.update(re.findall(r"[\w.]+", value.text))
+        reduced = super().reducer_override(value)
+        if reduced is NotImplemented:  # then the worker imports it, or its class
+            module = value.__name__ if kind is ModuleType else getattr(value, "__module__", None)
+            self._reach.words.update([module] if type(module) is str else [])
+        elif kind is FunctionType and value.__closure__:
+            make, (*arguments, _), *rest = reduced
+            return make, (*arguments, tuple(map(self._shared_cell, value.__closure__))), *rest
+        return reduced
+
+    def _is_shared(self, number: int) -> bool:
+        """Not if it is made from something that is in this very pickle."""
+        parts = self._survey.snapshot.nodes[number].parts
+        if parts is None:
+            return False
+        return all(self._is_shared(each.number) for each in parts.fixed if type(each) is Link)
+
+    def _shared_cell(self, cell: CellType) -> CellType:
+        """cloudpickle would give each function a `nonlocal` variable of its own."""
+        if id(cell) in self._survey.numbers:
+            return cell
+        return self._cells.setdefault(id(cell), CellType())
+
+
 def _source_of(code: CodeType) -> str:
-    text = "".join(linecache.getlines(code.co_filename))
-    if not text:
+    if not (text := text_of(code.co_filename)):
         raise KitError(
             f"The source of {code.co_name} cannot be found, and the search needs it. "
             "Define the function in a notebook cell or in a file."
         )
+    if is_outdated(code):
+        raise KitError(
+            f"{code.co_name} does not match its source, which was edited after it was defined. "
+            "Run or import its file again."
+        )
     return text
 
 
-def _user_modules() -> dict[str, str | None]:
-    files: dict[str, str | None] = {}
-    for name, module in list(sys.modules.items()):
-        filename = getattr(module, "__dict__", {}).get("__file__")
-        is_source = isinstance(filename, str) and filename.endswith(".py")
-        if is_source and not name.startswith("__") and users_code.is_users(filename):
-            files[name] = filename
-            while name := name.rpartition(".")[0]:
-                files.setdefault(name, None)
-    return files
-
-
-def _plain_data(module: ModuleType) -> Iterator[tuple[str, bytes]]:
-    for name, value in list(vars(module).items()):
-        if type(value) in _PLAIN and not name.startswith("__"):
-            with suppress(ValueError):  # it holds something that is not plain
-                yield name, marshal.dumps(value)
-
-
-def restore_settings(module: ModuleType, settings: dict[str, bytes]) -> None:
-    for name, marshalled in settings.items():
-        value, fresh = marshal.loads(marshalled), vars(module).get(name, _PLAIN)
-        if type(fresh) is not type(value) or not isinstance(fresh, list | dict | set):
-            setattr(module, name, value)
-        elif fresh != value:  # in place, since the module may have other names for it
-            fresh.clear()
-            (fresh.extend if isinstance(fresh, list) else fresh.update)(value)
-
-
-def _stand_in(name: str) -> Any:
-    return getattr(sys.modules["threading"], name)
-
-
-def _cached(function: Callable[..., object], options: dict[str, Any]) -> object:
-    return lru_cache(**options)(function)
-
-
-def _new_primitive(kind: str, *args: object) -> object:
-    """Runs in the worker, where `threading` holds the stand-ins."""
-    primitive = _stand_in(kind)(*(() if kind == "Event" else args))
-    if kind == "Event" and args[0]:
-        primitive.set()
-    return primitive
-
-
-def _as_new_primitive(value: Any) -> tuple[Any, ...] | None:
+def _as_new_primitive(value: object) -> Any:
     """A lock made in a notebook cell becomes a fresh one in each execution."""
-    kind = type(value)
-    if value is threading.Lock:
-        return _stand_in, ("Lock",)
-    if kind is threading.local:
-        return _new_primitive, ("local",)
-    if kind is _CACHE and value.__module__ == "__main__":
-        return _cached, (value.__wrapped__, value.cache_parameters())
-    if kind is _LOCK or kind is _RLOCK:
-        if repr(value).startswith("<locked"):
-            raise KitError("The scenario uses a lock that is already held. Create it anew.")
-        return _new_primitive, ("Lock" if kind is _LOCK else "RLock",)
-    state = {
-        threading.Condition: "_lock",
-        threading.Event: "_flag",
-        threading.Semaphore: "_value",
-        threading.BoundedSemaphore: "_initial_value",
-    }.get(kind)
-    return (_new_primitive, (kind.__name__, getattr(value, state))) if state else None
-
-
-_LOCK, _RLOCK = type(threading.Lock()), type(threading.RLock())
-_CACHE = type(lru_cache(len))
-_PLAIN = (type(None), bool, int, float, str, bytes, tuple, list, dict, set)
+    parts = primitive_parts(value)
+    if not parts.make and parts.state:
+        raise KitError("The scenario uses a lock that is already held. Create it anew.")
+    return (
+        (parts.make, parts.fixed, dict(parts.attributes) or None) if parts.make else NotImplemented
+    )

@@ -79,9 +79,7 @@ def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
     for name in ["kit.process"] if isinstance(python, Script) else ["kit.process", "cloudpickle"]:
         importlib.import_module(name)
     pins.c_counts_references = bool(built and built.uses_python_api)
-    install.install(
-        *(({}, {}) if isinstance(python, Script) else (python.user_modules, python.settings))
-    )
+    install.install({} if isinstance(python, Script) else python.user_modules)
     sources.finalizers_matter |= pins.c_counts_references
     base = library.HOLDING_GIL if subject.holds_gil else library.RELEASING_GIL
     if built:

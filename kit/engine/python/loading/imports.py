@@ -4,15 +4,16 @@ import ast
 import importlib
 import importlib.util
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 
 from kit.engine.python.access import sharing, stepwise
 from kit.engine.python.loading import sources
 from kit.engine.python.rewrite.stored import stored
-from kit.program import parcel, users_code
+from kit.program import users_code
+from kit.program.modules.restoring import Restorer
 
 # Each is imported afresh if the program asks for it, and then changed by one of our modules.
 _ADAPTERS = {
@@ -24,18 +25,36 @@ _ADAPTERS = {
 }
 
 _user_modules: dict[str, str | None] = {}
-_settings: dict[str, dict[str, bytes]] = {}
 _read_ahead: dict[str, ModuleSpec] = {}
+_restorer: Restorer | None = None
+_is_scheduled = True
+_depth = 0  # of imports, and of unpacking
 
 
-def take_over(user_modules: dict[str, str | None], settings: dict[str, dict[str, bytes]]) -> None:
-    """The arguments are those of a `Parcel`."""
+def take_over(user_modules: dict[str, str | None], *, is_scheduled: bool = True) -> None:
+    """With no scheduler, the user's modules are only found and restored."""
+    global _is_scheduled
+    _is_scheduled = is_scheduled
     _user_modules.update(user_modules)
-    _settings.update(settings)
+    adapted = (*_ADAPTERS, "concurrent") if is_scheduled else ()
     for name in list(sys.modules):
-        if name in user_modules or name.partition(".")[0] in (*_ADAPTERS, "concurrent"):
+        if name in user_modules or name.partition(".")[0] in adapted:
             del sys.modules[name]
     sys.meta_path.insert(0, _Finder)
+
+
+@contextmanager
+def restoring(restorer: Restorer | None) -> Iterator[None]:
+    """Modules are restored once the outermost import is over, since one may patch another."""
+    global _restorer, _depth
+    _restorer = restorer
+    _depth += 1
+    try:
+        yield
+    finally:
+        _depth -= 1
+    if restorer and not _depth:
+        restorer.fill()
 
 
 def load_ahead(text: str) -> None:
@@ -89,7 +108,7 @@ class _Loader(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType | None:
         is_users = users_code.is_users(self.path)
-        if not is_users and fullname != "queue":
+        if not _is_scheduled or (not is_users and fullname != "queue"):
             return super().get_code(fullname)
         if not self._code:
             text = self.get_source(fullname) or ""
@@ -100,12 +119,16 @@ class _Loader(SourceFileLoader):
         return self._code
 
     def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        parcel.restore_settings(module, _settings.get(module.__name__, {}))
-        if module.__name__ in _ADAPTERS and not users_code.is_users(self.path):
-            importlib.import_module(f"kit.engine.python.stdlib.{_ADAPTERS[module.__name__]}").adapt(
-                module
-            )
+        name = module.__name__
+        if users_code.is_users(self.path):
+            if _restorer and _user_modules.get(name):
+                _restorer.check(name)
+            with restoring(_restorer):
+                super().exec_module(module)
+        else:
+            super().exec_module(module)
+            if _is_scheduled:
+                importlib.import_module(f"kit.engine.python.stdlib.{_ADAPTERS[name]}").adapt(module)
 
 
 class _Finder:

@@ -42,8 +42,7 @@ _CALLED_OFTEN = """
 _FRAMES_PER_CALL = 5  # hooks can put this many between two of the user's
 
 
-def install(user_modules: dict[str, str | None], settings: dict[str, dict[str, bytes]]) -> None:
-    """The arguments are those of a `Parcel`."""
+def install(user_modules: dict[str, str | None]) -> None:
     _call_scheduler_directly()
     sharing.attach()
     sys.setrecursionlimit(_FRAMES_PER_CALL * sys.getrecursionlimit())
@@ -53,7 +52,7 @@ def install(user_modules: dict[str, str | None], settings: dict[str, dict[str, b
     threads.current_thread()
     os.register_at_fork(after_in_child=threads.forget_others)
     os.register_at_fork(after_in_child=process.become_child)
-    imports.take_over(user_modules, settings)
+    imports.take_over(user_modules)
     sys.stdout = sys.stderr = _Output()
     sys.unraisablehook = lambda raised: fail_with(raised.exc_value or raised.exc_type())
     calls.need_no_wrapper.update(map(id, _NAMESAKES))

@@ -5,24 +5,58 @@ import marshal
 import pickle
 from collections.abc import Callable
 from types import CodeType
+from typing import Any
 
 from kit.base.errors import KitError
-from kit.engine.python.loading import sources
-from kit.engine.python.loading.imports import load_ahead
+from kit.engine.python.access import vocabulary
+from kit.engine.python.loading import imports, sources
 from kit.engine.python.rewrite.rewriter import CELL_GETTER
 from kit.engine.python.rewrite.scopes import code_objects
-from kit.program.parcel import Parcel
+from kit.engine.python.rewrite.stored import stored
+from kit.program.modules.libraries import refuse_unless_repeated
+from kit.program.modules.reach import text_of
+from kit.program.modules.restoring import Restorer
+from kit.program.modules.snapshot import Link
+from kit.program.parcel import Parcel, needs_rewriting
 
 
-def unpack(parcel: Parcel) -> Callable[..., object]:
-    class Unpacker(pickle.Unpickler):
-        def persistent_load(self, marshalled: bytes) -> CodeType:
-            code = marshal.loads(marshalled)
-            return _rewritten(code, parcel.texts[code.co_filename])
+def unpack(parcel: Parcel) -> Any:
+    """For a search, whose stand-ins are in place."""
 
+    def runnable(code: CodeType) -> CodeType:
+        if not needs_rewriting(code):
+            return code
+        return _rewritten(code, parcel.texts.get(code.co_filename) or text_of(code.co_filename))
+
+    for text in parcel.texts.values():  # first, as importing `logging` already asks
+        vocabulary.learn(stored(vocabulary.names_in, text))
     for text in parcel.texts.values():
-        load_ahead(text)
-    scenario: Callable[..., object] = Unpacker(io.BytesIO(parcel.pickled)).load()
+        imports.load_ahead(text)
+    return _open(parcel, runnable)
+
+
+def unpack_natively(parcel: Parcel) -> Any:
+    imports.take_over(parcel.user_modules, is_scheduled=False)
+    return _open(parcel, lambda code: code)
+
+
+def _open(parcel: Parcel, runnable: Callable[[CodeType], CodeType]) -> object:
+    restorer = Restorer(parcel.snapshot, runnable)
+
+    class Unpacker(pickle.Unpickler):
+        def persistent_load(self, key: int | bytes) -> object:
+            if isinstance(key, int):
+                return restorer.resolve(Link(key))
+            return runnable(marshal.loads(key))
+
+    unpacker = Unpacker(io.BytesIO(parcel.pickled))
+    with imports.restoring(restorer):
+        for number, node in enumerate(parcel.snapshot.nodes):
+            if node.parts is None:
+                restorer.objects[number] = unpacker.load()
+        scenario = unpacker.load()
+    for patch in parcel.library_patches:
+        refuse_unless_repeated(patch)
     return scenario
 
 

@@ -32,15 +32,12 @@ class Restorer:
         self._is_filling = False
         self.objects: dict[int, Any] = {}
 
-    def check(self, module: str) -> None:
-        """Comes before the import of a module that the caller has too."""
+    def refuse_if_edited(self, module: str) -> None:
         if function := self._snapshot.outdated.get(module):
             raise KitError(
                 f"{module}.{function} is not what its file now holds, which was edited after the "
                 f"import. Reload {module}, or restart Python."
             )
-        if module not in self._snapshot.modules:
-            raise KitError(f"The program uses {module} without naming it. Import it by its name.")
 
     def pair_imported(self) -> None:
         names = [name for name in self._awaited if name in sys.modules]

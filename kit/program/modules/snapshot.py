@@ -56,8 +56,7 @@ class Survey:
         self._reach, self._is_scheduled = reach, is_scheduled
         self._exports = _exports(reach) if reach.modules else {}
         for name in sorted(reach.modules):
-            self.snapshot.modules[name] = len(self.values)
-            self._link(sys.modules[name], name, name)
+            self.snapshot.modules[name] = self._link(sys.modules[name], name, name).number
         for name in sorted(reach.modules):
             self._link(vars(sys.modules[name]), name, name)
         with warnings.catch_warnings(action="ignore"):  # pickling some objects is deprecated

@@ -121,8 +121,8 @@ class _Loader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         name = module.__name__
         if users_code.is_users(self.path):
-            if _restorer and _user_modules.get(name):
-                _restorer.check(name)
+            if _restorer:
+                _restorer.refuse_if_edited(name)
             with restoring(_restorer):
                 super().exec_module(module)
         else:

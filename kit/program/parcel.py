@@ -98,7 +98,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             return threading_class, ("Lock",)
         if kind is CACHED_FUNCTION and value.__module__ == "__main__":
             return cached, (value.__wrapped__, *value.cache_parameters().values())
-        if kind.__module__ in ("threading", "_thread") and is_primitive(value):
+        if kind.__module__ in ("threading", "_thread", "queue") and is_primitive(value):
             return _as_new_primitive(value)
         if kind is Source and value.language == "python":
             self._reach.words.update(re.findall(r"[\w.]+", value.text))
@@ -140,7 +140,7 @@ def _source_of(code: CodeType) -> str:
 
 
 def _as_new_primitive(value: object) -> Any:
-    """A lock made in a notebook cell becomes a fresh one in each execution."""
+    """A lock or a queue made in a notebook cell becomes a fresh one in each execution."""
     parts = primitive_parts(value)
     if not parts.make and parts.state:
         raise KitError("The scenario uses a lock that is already held. Create it anew.")

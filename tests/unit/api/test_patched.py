@@ -306,6 +306,16 @@ def test_functions_that_share_a_variable_still_do():
     holds(scenario)
 
 
+def test_a_queue_and_a_semaphore_from_outside_arrive_as_they_are():
+    jobs, permits = queue.Queue(), threading.BoundedSemaphore(1)
+    jobs.put(1), permits.acquire()
+
+    def scenario():
+        assert (jobs.get_nowait(), permits.acquire(False)) == (1, False)
+
+    holds(scenario)
+
+
 @pytest.mark.parametrize(
     ("name", "change"),
     [

@@ -28,6 +28,7 @@ dependencies:
   - pygments=2.21
   - tree_sitter=0.25
   - tree-sitter-c=0.24
+  - webencodings=0.5
   # Its tests and checkers
   - clang-format=22.1
   - hypothesis=6

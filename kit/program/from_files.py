@@ -1,18 +1,18 @@
 """Makes a program to search out of the files on a command line."""
 
 import ast
-import codecs
-import io
-import tokenize
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from kit.base.errors import KitError
-from kit.program.source.files import read_bytes
+from kit.program.source.files import read_script
 from kit.program.source.program import is_cxx
+from kit.program.source.python.parse import DEFINITIONS, checked_tree
 from kit.program.source.snippet import Snippet
 from kit.program.subject import Script, Subject
+from kit.trace.source import Source
+
+_ALWAYS_RUNS = (ast.Assert, ast.Raise, ast.With, ast.For, ast.While, ast.Match)
 
 
 def subject_from_files(paths: Sequence[Path], flags: Sequence[str], *, hold_gil: bool) -> Subject:
@@ -29,53 +29,46 @@ def subject_from_files(paths: Sequence[Path], flags: Sequence[str], *, hold_gil:
     if hold_gil and not (scripts and c_files):
         raise KitError("--hold-gil needs both a Python file and the C that it calls.")
     snippet = Snippet.from_files(*c_files, flags=flags) if c_files else None
-    script = _read_script(scripts[0]) if scripts else None
-    if script and not snippet and _only_defines(ast.parse(script.text)):
-        raise KitError(
-            f"{scripts[0]} defines functions or classes but runs none of them, so there is nothing "
-            "to check. End it with a call, such as main() or unittest.main()."
-        )
+    script = _read_script(scripts[0], is_main=not snippet) if scripts else None
     return Subject(script, snippet, hold_gil)
 
 
-def _only_defines(tree: ast.Module) -> bool:
-    """As a library or a file for pytest does, which would pass whatever is wrong with it."""
-    definitions = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-    defined = {each.name for each in tree.body if isinstance(each, definitions)}
-    evaluated: list[ast.AST] = []
-    for statement in tree.body:
-        if isinstance(statement, definitions):
-            if {"atexit.register", "register"} & set(map(ast.unparse, statement.decorator_list)):
-                return False  # it runs at exit
-            evaluated += statement.decorator_list
-        elif isinstance(statement, ast.Assign | ast.AnnAssign):
-            evaluated.append(statement)
-        elif not isinstance(statement, ast.Import | ast.ImportFrom) and not _is_text(statement):
-            return False
-    used = {getattr(node, "id", None) for each in evaluated for node in ast.walk(each)}
-    return bool(defined) and defined.isdisjoint(used)
-
-
-def _is_text(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-
-
-def _read_script(path: Path) -> Script:
-    try:
-        text = _decode(read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n")
-        with warnings.catch_warnings(action="ignore"):
-            compile(ast.parse(text), str(path), "exec", dont_inherit=True)
-    except SyntaxError as error:
-        raise KitError(f"{path}:{error.lineno or 1}: {error.msg}.") from None
-    except (RecursionError, MemoryError):
-        raise KitError(f"{path} is nested too deeply for Python to compile.") from None
+def _read_script(path: Path, *, is_main: bool) -> Script:
+    text = read_script(path)
+    tree = checked_tree(Source(str(path), "python", text))
+    if is_main and (reason := _why_nothing_runs(tree)):
+        raise KitError(
+            f"{path} {reason}, so there is nothing to check. "
+            "End it with a call, such as main() or unittest.main()."
+        )
     return Script(str(path.resolve()), text)
 
 
-def _decode(raw: bytes) -> str:
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return raw.decode("utf-16", errors="replace")
-    try:
-        return raw.decode(tokenize.detect_encoding(io.BytesIO(raw).readline)[0])
-    except (SyntaxError, UnicodeDecodeError):
-        return raw.decode("latin-1")
+def _why_nothing_runs(tree: ast.Module) -> str | None:
+    """A library, a file for pytest or an empty one would pass whatever is wrong with it."""
+    parts = list(_top_level(tree))
+    definitions = [part for part in parts if isinstance(part, DEFINITIONS)]
+    decorators = [each for definition in definitions for each in definition.decorator_list]
+    if {"atexit.register", "register"} & set(map(ast.unparse, decorators)):
+        return None  # it runs at exit
+    calls = list(decorators)
+    for part in (part for part in parts if not isinstance(part, DEFINITIONS)):
+        found = [node for node in ast.walk(part) if isinstance(node, ast.Call)]
+        if isinstance(part, _ALWAYS_RUNS) or (found and isinstance(part, ast.Expr)):
+            return None
+        calls += found
+    if not definitions:
+        return None if calls else "makes no call and no assertion"
+    # Beside definitions, a call such as `lock = Lock()` only prepares for them.
+    used = {getattr(node, "id", None) for call in calls for node in ast.walk(call)}
+    is_used = any(definition.name in used for definition in definitions)
+    return None if is_used else "defines functions or classes but runs none of them"
+
+
+def _top_level(node: ast.AST) -> Iterator[ast.AST]:
+    """Its statements, with each `if` and `try` opened up into its conditions and statements."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.If | ast.Try | ast.TryStar | ast.ExceptHandler):
+            yield from _top_level(child)
+        else:
+            yield child

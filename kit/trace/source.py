@@ -1,7 +1,15 @@
 """Source text, and places in it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
+
+_WINDOWS_1252 = {0xDC00 + n: bytes([n]).decode("cp1252", "replace") for n in range(0x80, 0x100)}
+
+
+def readable(code: str) -> str:
+    """For showing. Each escaped byte becomes one character, so every position stays as it is."""
+    return code if code.isascii() else code.translate(_WINDOWS_1252)
 
 
 @dataclass(frozen=True)
@@ -10,12 +18,21 @@ class Source:
 
     name: str
     language: Literal["c", "python"]
-    text: str
+    code: str  # for the compiler: a byte that is not UTF-8 is kept, as by "surrogateescape"
+
+    @property
+    def text(self) -> str:
+        return readable(self.code)
 
     def line(self, number: int) -> str:
-        # Not splitlines(): compilers do not count a form feed as a line break.
-        lines = self.text.split("\n")
+        lines = _lines(self.code)
         return lines[number - 1] if 0 < number <= len(lines) else ""
+
+
+@lru_cache(maxsize=16)  # a trace asks at each of its steps
+def _lines(code: str) -> list[str]:
+    # Not splitlines(): compilers do not count a form feed as a line break.
+    return readable(code).split("\n")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from kit.course.grading.judge import judge
 from kit.course.grading.rules import definitions, tokens
 from kit.course.incidents.incident import Incident
 from kit.program.source.declared import DeclaredSnippet
-from kit.program.source.files import read_text
+from kit.program.source.files import read_code
 from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.trace.source import Source
@@ -33,7 +33,7 @@ def samples(incident: Incident, folder: Path) -> Iterator[Sample]:
     yield Sample("the solution", _written(exercise.solution, base), "pass")
     yield Sample("the merged fix", _as_answer(merged, base), "be the merged fix")
     for path in _files(folder):
-        answer = _written(read_text(path), base)
+        answer = _written(read_code(path), base)
         if path.name.startswith("right-"):
             yield Sample(f"answers/{path.name}", answer, "pass")
         elif path.name.startswith("wrong-"):
@@ -74,7 +74,7 @@ def set_problems(incident: Incident, folder: Path) -> list[str]:
     except KitError as error:
         problems.append(f"In incident.toml, exercise.replace: {error}")
     right = [path for path in files if path.name.startswith("right-")]
-    fixed = (base.variant(read_text(path), path.name) for path in right)
+    fixed = (base.variant(read_code(path), path.name) for path in right)
     programs = {str([tokens(chunk) for chunk in definitions(each)]) for each in fixed}
     if not len(programs) == len(right) >= 2:
         problems.append("answers/ should have two or more right-NAME files, all different.")

@@ -62,7 +62,7 @@ def judge(answer: Source, incident: Incident, max_executions: int = DEFAULT_EXEC
     try:
         if found := objections(answer, base, exercise.replace):
             return replace(ungraded, refusal="\n".join(found))
-        snippet = base.variant(answer.text, answer.name)
+        snippet = base.variant(answer.code, answer.name)
         require_it_compiles(snippet)
     except KitError as error:
         require_it_compiles(base)  # a missing compiler is not the answer's fault

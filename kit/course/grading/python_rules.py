@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from kit.program.source.chunk import Chunk, Role, names_of
 from kit.program.source.program import Piece
-from kit.program.source.python.parse import bound_by, check_syntax, parse_python, tree_of
+from kit.program.source.python.parse import bound_by, checked_tree, parse_python, tree_of
 from kit.program.source.python.splice import meaning
 from kit.program.source.snippet import Snippet
 from kit.trace.source import Source
@@ -28,7 +28,7 @@ _REACHES = re.compile(
 
 def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> list[str]:
     """Each names a line of the answer. Text that cannot be read as Python raises KitError."""
-    check_syntax(answer)
+    checked_tree(answer)
     own = [chunk for piece in base.program.files[0].pieces for chunk in parse_python(piece)]
     unchanged = {meaning(chunk) for chunk in own}
     chunks = parse_python(Piece(answer.name, 1, answer.text))

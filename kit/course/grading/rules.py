@@ -10,10 +10,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kit.course.grading import python_rules
+from kit.program.source.c.arrange import FEATURE_TEST
 from kit.program.source.c.variant import variant_chunks
 from kit.program.source.chunk import Chunk, Role, names_of
 from kit.program.source.languages import PythonProgram, parse_file
-from kit.program.source.program import code_only, is_python
+from kit.program.source.program import blank, code_only, is_python
 from kit.program.source.python.splice import meaning
 from kit.program.source.snippet import Snippet
 from kit.trace.source import Source
@@ -22,12 +23,20 @@ type Objection = tuple[int, str]  # a line of the answer, and what is wrong with
 
 _WORD = re.compile(r"(?<![\w$])[^\W\d][\w$]*")
 _SYSTEM_INCLUDE = re.compile(r"#\s*include\s*<(\w[\w/-]*\.h|[a-z_]+)>")
+# These only choose what the system's headers declare.
+_FEATURE_REQUEST = re.compile(
+    rf"""^(?P<guard>[ \t]*\#[ \t]*ifndef[ \t]+({FEATURE_TEST})\s*\n)?
+    [ \t]*\#[ \t]*define[ \t]+({FEATURE_TEST})([ \t]+\d+L?)?[ \t]*$
+    (?(guard)\s*\#[ \t]*endif[ \t]*$)""",
+    re.MULTILINE | re.VERBOSE,
+)
 _LEAVES = re.compile(
     r"_?[eE]xit|quick_exit|(pthread|thrd)_exit|PyThread_exit_thread"
     r"|Py_Exit\w*|Py_Finalize\w*|PyExc_SystemExit|PyErr_Print\w*"
 )
 _REACHES_PAST_THE_PROGRAM = re.compile(
-    r"asm|_Pragma|kit_\w+|(PyImport|PySys|PyFrame)_\w+|PyEval_Get\w+|PyThreadState_GetFrame"
+    rf"{FEATURE_TEST}"  # as a word, one would vanish from the code and not from these rules' view
+    r"|asm|_Pragma|kit_\w+|(PyImport|PySys|PyFrame)_\w+|PyEval_Get\w+|PyThreadState_GetFrame"
     r"|__(?!atomic_|ATOMIC_|sync_)"
     r"(?!(attribute__|thread|func__|FILE__|LINE__|typeof__|builtin_expect)$)\w+"
 )
@@ -48,8 +57,9 @@ _LIBRARYS_OWN = re.compile(r"\bnamespace\s+std\b(?!\s*(::\s*\w+\s*)*;)|\btemplat
 
 _NO_MACROS = (
     "a macro could switch the checks off, so an answer's only preprocessor lines are "
-    "#include <...>. For a constant, write enum { NAME = 1 };"
+    "#include <...> and feature requests such as #define _GNU_SOURCE."
 )
+_USE_AN_ENUM = " For a constant, write enum { NAME = 1 };"
 _NO_LEAVING = (
     "could end a scenario before its checks have run, so an answer may not use that name. "
     "To end a thread, return from its function."
@@ -63,9 +73,10 @@ def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> lis
         return python_rules.objections(answer, base, replaceable)
     answer = replace(answer, name=base.program.variant_name(answer.name))
     own = definitions(base)
+    code = _FEATURE_REQUEST.sub(lambda found: blank(found[0]), code_only(answer.text))
     found = [
-        *_preprocessing(answer, base, replaceable),
-        *_forbidden_words(answer, own, replaceable),
+        *_preprocessing(answer, code, base, replaceable),
+        *_forbidden_words(code, own, replaceable),
     ]
     found = found or list(_replacements(answer, own, replaceable))
     return [f"{answer.name}:{line}: {message}" for line, message in sorted(set(found))]
@@ -89,19 +100,20 @@ def _line(text: str, offset: int) -> int:
 
 
 def _preprocessing(
-    answer: Source, base: Snippet, replaceable: Sequence[str]
+    answer: Source, code: str, base: Snippet, replaceable: Sequence[str]
 ) -> Iterator[Objection]:
     known = {row.strip() for source in base.sources for row in source.text.split("\n")}
-    for number, code in enumerate(code_only(answer.text).split("\n"), 1):
-        if not re.search("#|%:", code) or _SYSTEM_INCLUDE.fullmatch(code.strip()):
+    for number, row in enumerate(code.split("\n"), 1):
+        if not re.search("#|%:", row) or _SYSTEM_INCLUDE.fullmatch(row.strip()):
             continue
-        if re.match(r"\s*#\s*include\b", code):
+        if re.match(r"\s*#\s*include\b", row):
             if answer.line(number).strip() not in known:
                 yield number, "an answer may include only system headers, such as <stdlib.h>."
             continue
-        macro = re.fullmatch(r"\s*#\s*define\s+(\w+)[^#%]*", code)
+        macro = re.fullmatch(r"\s*#\s*define\s+(\w+)([^#%]*)", row)
         if not macro or macro[1] not in replaceable:
-            yield number, _NO_MACROS
+            is_constant = macro and re.match(r"\s+\(?-?\d", macro[2])
+            yield number, _NO_MACROS + (_USE_AN_ENUM if is_constant else "")
     for found in _DISGUISE.finditer(answer.text):
         yield _line(answer.text, found.start()), "an answer has no continued lines or raw strings."
     for found in _HEX_SEPARATOR.finditer(answer.text):
@@ -109,9 +121,8 @@ def _preprocessing(
 
 
 def _forbidden_words(
-    answer: Source, own: list[Chunk], replaceable: Sequence[str]
+    code: str, own: list[Chunk], replaceable: Sequence[str]
 ) -> Iterator[Objection]:
-    code = code_only(answer.text)
     leavers = _functions_that_leave(own).difference(replaceable)
     for word in _WORD.finditer(code):
         if _LEAVES.fullmatch(word[0]) or word[0] in leavers:
@@ -155,7 +166,7 @@ def _replacements(
         if chunk.role is Role.DECLARATION or tokens(chunk) in unchanged:
             continue
         line = chunk.piece.line + _line(chunk.code, len(chunk.code) - len(chunk.code.lstrip())) - 1
-        for name in chunk.names:
+        for name in (name for name in chunk.names if not re.fullmatch(FEATURE_TEST, name)):
             # In C++, a member goes with its class, and an operator would apply in the checks too.
             parts = set() if name in allowed else {name, *name.split("::")}
             is_operator = any(re.match(r"operator(\W|new|delete)", part) for part in parts)

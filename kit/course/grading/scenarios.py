@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kit.api.explore import Scenario
 from kit.base.errors import KitError
-from kit.program.source.files import read_text
+from kit.program.source.files import read_code
 from kit.program.users_code import remember_text
 
 # No module has this name, so the functions travel to the worker whole, and nothing that a
@@ -16,7 +16,7 @@ _MODULE = "<exercise>"
 def load_scenarios(path: Path) -> dict[str, Scenario]:
     """The file's public functions, in the file's order."""
     label = f"{path.parent.name}/{path.name}"
-    text, filename = read_text(path), str(path)
+    text, filename = read_code(path), str(path)
     remember_text(filename, text)
     namespace: dict[str, object] = {"__name__": _MODULE}
     try:

@@ -12,7 +12,7 @@ from kit.base.errors import KitError
 from kit.base.places import incident_folders
 from kit.course.incidents.teaching import Choice, Exercise, Question
 from kit.program.source.declared import DeclaredSnippet
-from kit.program.source.files import read_text
+from kit.program.source.files import read_code, read_text
 from kit.program.source.program import is_python
 from kit.program.source.snippet import Snippet
 
@@ -101,7 +101,7 @@ def load_incident(folder: Path) -> Incident:
     for entry in facts.variants:
         path = folder / entry.file
         if variants:
-            snippet = variants[entry.base or "original"].variant(read_text(path), path.name)
+            snippet = variants[entry.base or "original"].variant(read_code(path), path.name)
         else:
             snippet = Snippet.from_files(path, hardware=hardware)
         variants[entry.name] = DeclaredSnippet(

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kit.base.errors import KitError
+from kit.trace.source import readable
 
 _INSTALL = (
     "Install one with `conda install -c conda-forge c-compiler cxx-compiler` or "
@@ -58,7 +59,7 @@ class Compiler:
                 if process.poll() is None:
                     _kill_with_children(process.pid)
                 raise
-        return process.returncode == 0, output.decode(errors="replace")
+        return process.returncode == 0, readable(output.decode(errors="surrogateescape"))
 
 
 def _kill_with_children(process: int) -> None:

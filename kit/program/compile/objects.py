@@ -92,13 +92,13 @@ class _Units:
         for file in self._with_unseen_copies:
             product = self.objects[file].with_suffix(".i")
             self._run(file, product, "-E", "-ftrack-macro-expansion=0", "-fno-working-directory")
-            result[file.path] = product.read_text("utf-8", errors="replace")
+            result[file.path] = product.read_text("utf-8", "surrogateescape")
         return result
 
     def _write(self, texts: dict[str, str]) -> None:
         for name, text in texts.items():
             (self._tree / name).parent.mkdir(parents=True, exist_ok=True)
-            (self._tree / name).write_text(text, encoding="utf-8", errors="replace")
+            (self._tree / name).write_text(text, "utf-8", "surrogateescape")
 
     def _run(self, file: File, product: Path, *flags: str) -> None:
         succeeded, output = find_compiler(is_cxx=is_cxx(file.path)).run(

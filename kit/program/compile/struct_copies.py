@@ -79,7 +79,8 @@ def _expose(text: str, copies: Iterable[Copy]) -> str:
         if (copy.source, copy.line) not in rows:
             continue
         offset, row = rows[copy.source, copy.line]
-        name = offset + len(row.encode()[: copy.column - 1].decode(errors="ignore"))
+        before = row.encode(errors="surrogateescape")[: copy.column - 1]
+        name = offset + len(before.decode(errors="surrogateescape"))
         opening = re.compile(r"\w\s*\(|\)\s*\(|\]\s*\(").search(code, name)
         spans = list(_arguments(code, opening.end())) if opening else []
         if spans and copy.argument < len(spans):

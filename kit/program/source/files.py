@@ -1,42 +1,50 @@
-"""Reads C files, and the local headers that they include, into a self-contained program."""
+"""Reads the user's files. C, with the local headers that it includes, makes a whole program."""
 
-import codecs
+import importlib.util
 import os
 import re
 import sysconfig
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+
+import webencodings
 
 from kit.base.errors import KitError
 from kit.program.source.languages import CProgram, compiled_program
-from kit.program.source.program import MOST_BYTES, File, Piece, check_size, normalise
-from kit.trace.source import Source
+from kit.program.source.program import MOST_BYTES, File, Piece, check_size, is_python, normalise
+from kit.trace.source import Source, readable
 
 # Any directive can name a header: #include, but also __has_include and a macro that is included.
 # The line markers of a preprocessed file name headers that it no longer needs.
 _DIRECTIVE = re.compile(r"^[ \t]*#(?![ \t]*(?:\d|line\b)).*", re.MULTILINE)
-_WINDOWS_1252 = {n: bytes([n]).decode("cp1252", "ignore") or chr(n) for n in range(0x80, 0xA0)}
 _MOST_NOTEBOOK_BYTES = 200 * 10**6
 _HEADER_NAME = re.compile(r'"([^"\n]+)"|<([^<>\n]+)>')
 
 
-def _read_up_to(size: int, path: Path) -> bytes:
-    try:
-        with path.open("rb") as stream:
-            return stream.read(size)
-    except OSError as error:
-        raise KitError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def read_bytes(path: Path) -> bytes:
-    raw = _read_up_to(MOST_BYTES + 1, path)
-    check_size(str(path), len(raw))
-    return raw
-
-
 def read_text(path: Path) -> str:
     """The file's text, however an editor saved it."""
-    return _decoded(read_bytes(path), path)
+    return readable(_decoded(_read_source(path), path))
+
+
+def read_code(path: Path) -> str:
+    """What a snippet is made from. C keeps its bytes, which decide what its strings hold."""
+    if not is_python(path.name):
+        return _decoded(_read_source(path), path)
+    with suppress(KitError):  # only the kit runs a snippet, so Python need not be able to read it
+        return read_script(path)
+    return read_text(path)
+
+
+def read_script(path: Path) -> str:
+    """Just as Python reads it: in UTF-8, or as its coding line says."""
+    try:
+        return importlib.util.decode_source(_read_source(path))
+    except (SyntaxError, UnicodeError, LookupError) as error:
+        raise KitError(
+            f"Python would not run {path}, because of its encoding ({error}). Save it as UTF-8, "
+            "or name an 8-bit encoding in its first line, as in `# coding: cp1252`."
+        ) from None
 
 
 def read_notebook_text(path: Path) -> str:
@@ -47,18 +55,30 @@ def read_notebook_text(path: Path) -> str:
             f"{path} is over the limit of {_MOST_NOTEBOOK_BYTES // 10**6} MB for a notebook. "
             "Clear its outputs."
         )
-    return _decoded(raw, path)
+    return readable(_decoded(raw, path))
+
+
+def _read_up_to(size: int, path: Path) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            return stream.read(size)
+    except OSError as error:
+        raise KitError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _read_source(path: Path) -> bytes:
+    raw = _read_up_to(MOST_BYTES + 1, path)
+    check_size(str(path), len(raw))
+    return raw
 
 
 def _decoded(raw: bytes, path: Path) -> str:
-    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = raw.decode("utf-16" if wide else "utf-8")
-    except UnicodeDecodeError:
-        text = raw.removeprefix(codecs.BOM_UTF8).decode("latin-1").translate(_WINDOWS_1252)
-    if "\0" in text:
-        raise KitError(f"{path} is not a text file.")
-    return normalise(text)
+    """As UTF-8, unless a byte order mark says UTF-16. Any other byte is kept, escaped."""
+    with suppress(UnicodeError):  # of broken UTF-16
+        text, _ = webencodings.decode(raw, webencodings.UTF8, errors="surrogateescape")
+        if "\0" not in text:
+            return normalise(text)
+    raise KitError(f"{path} is not a text file, or is broken UTF-16. Save it as UTF-8.")
 
 
 def read_program(
@@ -70,7 +90,7 @@ def read_program(
         if _absolute(hardware) in map(_absolute, paths):
             raise KitError(f"{hardware} is the hardware, so leave it out of the other files.")
         paths = [*paths, hardware]
-    texts = {_absolute(path): read_text(path) for path in paths}
+    texts = {_absolute(path): read_code(path) for path in paths}
     units = list(texts)
     folders, other_flags = _split_flags(flags)
 
@@ -79,7 +99,7 @@ def read_program(
         for includer in reached:  # which grows meanwhile
             for header in _headers(includer, texts[includer], folders, other_flags):
                 if header not in texts:
-                    texts[header] = read_text(header)
+                    texts[header] = read_code(header)
                 if header not in reached:
                     reached.append(header)
         return reached
@@ -88,7 +108,7 @@ def read_program(
     of_hardware = with_headers(units[-1:]) if hardware else []
 
     root = Path(os.path.commonpath([*(path.parent for path in texts), *folders]))
-    names = {path: _shortest_name(path, list(texts)) for path in texts}
+    names = {path: readable(_shortest_name(path, list(texts))) for path in texts}
     return compiled_program(
         files=tuple(
             File(

@@ -1,11 +1,20 @@
 """One class of program for each language. They differ in how a variant joins them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from kit.base.errors import KitError
-from kit.program.source.program import File, Piece, Program, is_cxx, is_python
+from kit.program.source.program import (
+    File,
+    Piece,
+    Program,
+    code_only,
+    is_cxx,
+    is_python,
+    over_the_limit,
+)
 from kit.trace.source import Source
 
 if TYPE_CHECKING:
@@ -13,10 +22,21 @@ if TYPE_CHECKING:
 
 # The parsers are imported where they are used: they are slow to import, and no worker needs them.
 
+# With the scheduler's hooks, this many take the compiler 5 to 10 s and up to 600 MB.
+MOST_STATEMENTS = 20_000
+_STATEMENT = re.compile(r";|\)\s*\{\s*\}")  # an empty function costs as much as one
+
 
 @dataclass(frozen=True)
 class CProgram(Program):
     magic = "%%c"
+
+    def __post_init__(self) -> None:
+        for source in self.sources:
+            code = source.code
+            could_be_long = code.count(";") + code.count("{") > MOST_STATEMENTS
+            if could_be_long and len(_STATEMENT.findall(code_only(code))) > MOST_STATEMENTS:
+                raise over_the_limit(source.name, f"{MOST_STATEMENTS:,} statements")
 
     @property
     def hardware_sources(self) -> tuple[str, ...]:
@@ -78,9 +98,9 @@ def parse_file(file: File) -> "list[Chunk]":
 def program_of_text(name: str, text: str) -> AnyProgram:
     pieces = (Piece(name, 1, text),)
     if is_python(name):
-        from kit.program.source.python.parse import check_syntax
+        from kit.program.source.python.parse import checked_tree
 
-        check_syntax(source := Source(name, "python", text))
+        checked_tree(source := Source(name, "python", text))
         return PythonProgram((File(name, pieces),), (source,))
     file = File("snippet.cpp" if is_cxx(name) else "snippet.c", pieces)
     return compiled_program([file], [Source(name, "c", text)])

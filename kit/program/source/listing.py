@@ -11,6 +11,7 @@ from kit.program.source.chunk import Role, names_of
 from kit.program.source.highlight import Row, as_html, as_text, highlighted
 from kit.program.source.languages import parse_file
 from kit.program.source.program import File, Piece, Program, is_python, reads_as_cxx
+from kit.trace.source import readable
 
 _CONTEXT = 3
 
@@ -47,7 +48,7 @@ def excerpt(program: Program, names: Sequence[str]) -> Listing:
         spellings = {name, f"struct {name}", f"union {name}", f"enum {name}"}
         found = [chunk for chunk in definitions if chunk.names & spellings]
         if not found:
-            known = ", ".join(sorted(names_of(definitions)))
+            known = readable(", ".join(sorted(names_of(definitions))))
             raise KitError(f"The snippet does not define {name!r}. It defines: {known}.")
         for chunk in found:
             if chunk not in shown:
@@ -119,6 +120,7 @@ def _place(row: Row) -> tuple[str, int]:
 
 def _rows(pieces: Iterable[Piece]) -> Iterator[Row]:
     for piece in pieces:
-        lines = highlighted(piece.text, _language(piece))
-        for (number, text), html in zip(piece.rows(), lines, strict=False):
+        shown = replace(piece, text=readable(piece.text))
+        lines = highlighted(shown.text, _language(piece))
+        for (number, text), html in zip(shown.rows(), lines, strict=False):
             yield Row(piece.source, number, text, html)

@@ -70,10 +70,14 @@ def reads_as_cxx(piece: Piece) -> bool:
 
 def check_size(name: str, size: int) -> None:
     if size > MOST_BYTES:
-        raise KitError(
-            f"{name} is over the limit of {MOST_BYTES // 10**6} MB for one source. "
-            "Cut it down to the threads and the state that they share."
-        )
+        raise over_the_limit(name, f"{MOST_BYTES // 10**6} MB")
+
+
+def over_the_limit(name: str, limit: str) -> KitError:
+    return KitError(
+        f"{name} is over the limit of {limit} for one source. "
+        "Cut it down to the threads and the state that they share."
+    )
 
 
 def normalise(text: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -10,17 +11,15 @@ from typing import TYPE_CHECKING
 
 from kit.base.errors import KitError
 from kit.program.source.languages import AnyProgram, program_of_text
-from kit.program.source.program import (
-    check_size,
-    is_python,
-    normalise,
-)
-from kit.trace.source import Source
+from kit.program.source.program import check_size, is_python, normalise
+from kit.trace.source import Source, readable
 
 if TYPE_CHECKING:
     from kit.program.source.listing import Listing
 
 # Workers unpickle snippets, so the parser and the highlighter are imported only where used.
+
+_NO_CHARACTER = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")  # the other surrogates are bytes
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -45,7 +44,7 @@ class Snippet:
         `flags` go to the compiler, as in `["-DSIZE=4", "-Iinclude"]`. `hardware` is one more C
         file, which stands in for a device: each call into it happens all at once.
         """
-        from kit.program.source.files import read_program, read_text
+        from kit.program.source.files import read_code, read_program
 
         if isinstance(flags, str):
             raise KitError(f"flags must be a list of strings, such as {flags.split()}.")
@@ -56,7 +55,7 @@ class Snippet:
         if scripts := [Path(path) for path in paths if is_python(os.fspath(path))]:
             if len(paths) > 1 or flags or hardware:
                 raise KitError(f"{scripts[0]} is Python, so it takes no other file and no flags.")
-            return Snippet(read_text(scripts[0]), scripts[0].name)
+            return Snippet(read_code(scripts[0]), readable(scripts[0].name))
         stand_in = None if hardware is None else Path(hardware)
         program = read_program([Path(path) for path in paths], flags, stand_in)
         return assemble(program.sources[0].name, program, None)
@@ -114,6 +113,8 @@ def _checked_source(source: object, name: object) -> str:
     if not isinstance(name, str) or not name.strip() or not name.isprintable() or name[0] == "/":
         raise KitError(f"A snippet's name must be a short label such as 'queue.c', not {name!r}.")
     check_size(name, len(source))
+    if found := _NO_CHARACTER.search(source):
+        raise KitError(f"{name} holds {found[0]!r}, which is only half of a character.")
     return normalise(source)
 
 

@@ -120,6 +120,20 @@ def test_how_and_where_a_file_was_saved_does_not_matter(check, encoding):
     assert summary.endswith("`count >= LEAST` at compté à deux.c:17.")
 
 
+@pytest.mark.parametrize(("length", "start"), [(4, "Passed"), (5, "Assertion")])
+def test_latin_1_is_checked_as_the_compiler_sees_it(check, tmp_path, length, start):
+    source = f"""#include <assert.h>
+        #include <string.h>
+        struct pair {{ long a, b, c; }} shared;
+        long first(const char *text, struct pair pair) {{ return strlen(text) + pair.a; }}
+        #define FIRST(text) first(text, shared)
+        int main(void) {{ char *text = "déjà"; assert(FIRST("café") == {length}); }}
+    """
+    page = tmp_path / "page.html"
+    assert check({"a.c": source.encode("latin-1")}, "--html", str(page)).startswith(start)
+    assert start == "Passed" or "déjà" in page.read_text("utf-8")
+
+
 def test_the_whole_allocation_family_is_followed(check):
     assert check({"a.c": ALLOCATING}, "-DAFTERWARDS=0").startswith("Passed")
     assert check({"a.c": ALLOCATING}, "-DAFTERWARDS=*blocks[1]").startswith("Use after free")

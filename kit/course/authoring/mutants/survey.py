@@ -63,7 +63,7 @@ def mutants_by_answer(
                 known.add(_bare(text))
                 again = f" ({uses[change]})" if uses[change] > 1 else ""
                 label = f"{sample.name.removeprefix('answers/')}: {change}{again}"
-                labelled[label] = replace(answer, text=text)
+                labelled[label] = replace(answer, code=text)
         yield sample.name, answer, labelled
 
 

@@ -7,7 +7,10 @@ from kit.program.source.chunk import Chunk, Role
 
 _TRANSPARENT = (Role.MACRO, Role.ALIAS, Role.TYPE)  # using one also uses what it mentions
 _PREAMBLE = (Role.FILLER, Role.INCLUDE, Role.IF, Role.ELSE, Role.ENDIF, Role.MACRO, Role.PRAGMA)
-_READ_BY_HEADERS = re.compile(r"_\w+_SOURCE|_FILE_OFFSET_BITS|NDEBUG|PY_SSIZE_T_CLEAN|Py_\w+_API")
+FEATURE_TEST = (
+    r"_[A-Z]\w*_SOURCE(?:_EXTENDED)?|_(?:FILE_OFFSET|TIME)_BITS|_REENTRANT|PY_SSIZE_T_CLEAN"
+)
+_READ_BY_HEADERS = re.compile(rf"{FEATURE_TEST}|NDEBUG|Py_\w+_API")
 
 type Scope = tuple[Chunk, ...]
 """The conditional branches around a chunk, outermost first."""

@@ -1,6 +1,7 @@
 """Divides C or C++ text into top-level chunks. Whether it is valid is for the compiler to say."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -64,15 +65,18 @@ def parse(piece: Piece) -> list[Chunk]:
         code = code[: edge.start()] + blank(edge[0]) + code[edge.end() :]
     spans += ((each[0].start_byte, each[-1].end_byte, each) for each in _statements(code, is_cxx))
     for found in _DIRECTIVE.finditer(code):
-        if not any(start < found.start() < end for start, end, _ in spans):
-            spans.append((found.start(), found.start() + len(found[0].rstrip()), found))
+        spans.append((found.start(), found.start() + len(found[0].rstrip()), found))
+    breaks = [found.start() for found in re.finditer("\n", text)]
 
     def cut(start: int, end: int) -> Piece:
-        return Piece(piece.source, piece.line + text.count("\n", 0, start), text[start:end])
+        return Piece(piece.source, piece.line + bisect_left(breaks, start), text[start:end])
 
     chunks = []
-    position = 0
+    position = reach = 0
     for first, last, content in sorted(spans, key=lambda span: span[0]):
+        if first < reach and not isinstance(content, list) and content.re is _DIRECTIVE:
+            continue  # it is part of a definition
+        reach = max(reach, last)
         start = max(first, position)
         if isinstance(content, list) or content[1] == "define":
             blanks = (m for m in _COMMENT_OR_BLANK_LINE.finditer(text, position, start) if m[1])

@@ -17,7 +17,7 @@ def variant_chunks(variant: Source) -> list[Chunk]:
     chunks: list[Chunk] = []
     block: list[Chunk] = []
     depth = 0
-    for chunk in with_blocks(parse(Piece(variant.name, 1, variant.text))):
+    for chunk in with_blocks(parse(Piece(variant.name, 1, variant.code))):
         depth += (chunk.role is Role.IF) - (chunk.role is Role.ENDIF)
         if chunk.role is Role.PRAGMA:
             message = "a variant's definitions move one by one, so a #pragma has no place to go"

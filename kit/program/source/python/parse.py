@@ -1,26 +1,46 @@
 """Cuts Python source into its top-level statements, and says which names each one binds."""
 
 import ast
+import tokenize
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from io import StringIO
+from itertools import islice
 
 from kit.base.errors import KitError
 from kit.program.source.chunk import Chunk, Role
-from kit.program.source.program import Piece, quoted
+from kit.program.source.program import Piece, over_the_limit, quoted
 from kit.trace.source import Source
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+MOST_TOKENS = 50_000  # rewriting these takes a few seconds, and a search does it first
 
 
-def check_syntax(source: Source) -> None:
+def checked_tree(source: Source) -> ast.Module:
+    """Refuses what Python would not compile, and what is too long to search."""
+    if len(source.code) > MOST_TOKENS and _has_too_many_tokens(source.code):
+        raise over_the_limit(source.name, f"{MOST_TOKENS:,} names and operators")
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile(source.text, source.name, "exec", dont_inherit=True)
+            compile(tree := ast.parse(source.code), source.name, "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:  # the second is for text that cannot be encoded
         line = getattr(error, "lineno", None) or 1
         report = quoted(source, line, getattr(error, "msg", str(error)))
         raise KitError(f"The Python does not compile.\n{report}") from None
+    except (RecursionError, MemoryError):
+        raise KitError(f"{source.name} is nested too deeply for Python to compile.") from None
+    return tree
+
+
+def _has_too_many_tokens(code: str) -> bool:
+    """Parsing first would take seconds, and most of a gigabyte."""
+    tokens = tokenize.generate_tokens(StringIO(code).readline)
+    counted = (t for t in tokens if t.type in (tokenize.NAME, tokenize.OP) and t.string != ",")
+    with suppress(tokenize.TokenError, SyntaxError, ValueError):  # the parser says it better
+        return any(islice(counted, MOST_TOKENS, None))
+    return False
 
 
 def tree_of(text: str) -> ast.Module:
@@ -58,7 +78,7 @@ def parse_python(piece: Piece) -> list[Chunk]:
 
 def bound_by(node: ast.AST) -> Iterator[str]:
     """The names that it binds in the scope where it stands."""
-    if isinstance(node, _DEFINITIONS):
+    if isinstance(node, DEFINITIONS):
         yield node.name
     elif isinstance(node, ast.alias):
         yield node.asname or node.name.partition(".")[0]
@@ -83,7 +103,7 @@ def _by_line(statements: list[ast.stmt]) -> list[list[ast.stmt]]:
 def _role(group: list[ast.stmt], names: frozenset[str]) -> Role:
     if all(isinstance(each, ast.Import | ast.ImportFrom) for each in group):
         return Role.INCLUDE
-    if isinstance(group[0], _DEFINITIONS):
+    if isinstance(group[0], DEFINITIONS):
         return Role.TYPE if isinstance(group[0], ast.ClassDef) else Role.FUNCTION
     if all(isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant) for each in group):
         return Role.FILLER  # a docstring

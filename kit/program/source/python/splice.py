@@ -8,14 +8,14 @@ from dataclasses import replace
 from kit.base.errors import KitError
 from kit.program.source.chunk import Chunk, Role, names_of
 from kit.program.source.program import Program, joined
-from kit.program.source.python.parse import bound_by, check_syntax, parse_python, tree_of
+from kit.program.source.python.parse import bound_by, checked_tree, parse_python, tree_of
 from kit.trace.source import Source
 
 type _Blanks = dict[Chunk, list[Chunk]]  # the blank lines and loose comments that follow each
 
 
 def splice_python[P: Program](program: P, variant: Source) -> P:
-    check_syntax(variant)
+    checked_tree(variant)
     (file,) = program.files
     sources = (*program.sources, variant)
     _refuse_hidden_builtins(sources)

@@ -54,3 +54,12 @@ def error_watched(lib):
     lib.set_disk_full(True)
     _flush_during(lib, "watcher", lib.has_error)
     assert lib.has_error(), "the database does not know of the error"
+
+
+def two_flushers(lib):
+    """Two threads flush at once, and the disk is full. Both must be told."""
+    statuses = []
+    lib.AddRecord()
+    lib.set_disk_full(True)
+    statuses.append(_flush_during(lib, "other", lambda: statuses.append(lib.FlushWAL())))
+    assert statuses == [IO_ERROR, IO_ERROR], "a flush reported success, with nothing written"

@@ -94,3 +94,16 @@ def signal_during_fetch(lib):
     _side_by_side(lambda pe: lib.finish(pe, 1 + pe), "pe0", "pe1")
     _expect(lib, 0, 100)
     _expect(lib, 1, 11)
+
+
+def sender_and_poller(lib):
+    """One thread of PE 1 retries a signal of its own, and so reads completions beside a poller."""
+    lib.open_network(2, 3)
+    lib.put_signal(0, 1)
+    lib.put_signal(0, 10)
+    for _ in range(2):  # takes PE 1's slots, whose completions queue up behind the signals
+        lib.fi_send(1, _ACK, 0)
+    calls = (lambda: lib.put_signal(1, 100), lambda: lib.progress(1))
+    _side_by_side(lambda n: calls[n](), "host", "proxy")
+    lib.progress(1)
+    _expect(lib, 1, 11)

@@ -101,7 +101,28 @@ def slot_is_reused(lib):
 
 def two_trainers(lib):
     """Two threads record at once."""
-    other = _start("trainer", lib.record, 1)
-    lib.record(2)
+    traces = []
+    other = _start("trainer", lambda: traces.append(lib.record(1)))
+    second = lib.record(2)
     other.join()
     _expect(lib, "1 running, 2 running")
+    lib.retire_id(traces[0])
+    _expect(lib, "1 retired after 10 ms, 2 running")
+    lib.retire_id(second)
+    _expect(lib, "1 retired after 10 ms, 2 retired after 20 ms")
+
+
+def long_job(lib):
+    """Resets find the ring empty, part full and overrun. Only the newest operations count."""
+    stale = []
+    for count in (9, 0, 0, 1, 4, 6, 2):
+        traces = {op_id: lib.record(op_id) for op_id in range(1, count + 1)}
+        kept = list(traces)[-4:]
+        for trace in stale:
+            lib.retire_id(trace)
+        _expect(lib, ", ".join(f"{n} running" for n in kept) or "nothing")
+        for trace in traces.values():
+            lib.retire_id(trace)
+        _expect(lib, ", ".join(f"{n} retired after {n}0 ms" for n in kept) or "nothing")
+        stale += traces.values()
+        lib.reset_all()

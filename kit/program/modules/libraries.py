@@ -129,12 +129,14 @@ def _matters(patch: Patch, *, is_named: bool) -> bool:
     is_in_class, is_public = len(patch.holder) > 1, not patch.name.startswith("_")
     if before is None:
         return is_users and (is_named or (is_in_class and bool(after and after.is_code)))
+    if after is None:  # a submodule, or what `__getattr__` binds, may just not be loaded yet
+        return is_named and bool(before.name) and "__getattr__" not in _pristine[patch.holder]
     if not before.is_code:
         is_constant = before.module == "builtins" and before.name != "None" and not is_in_class
         return is_named and is_public and patch.holder != ("sys",) and (is_users or is_constant)
     if is_named or patch.holder[0] in _FULL_OF_HOOKS:
         return is_named
-    is_standard = not after or after.module.partition(".")[0] in sys.stdlib_module_names
+    is_standard = after.module.partition(".")[0] in sys.stdlib_module_names
     return is_users or (is_public and is_standard)
 
 

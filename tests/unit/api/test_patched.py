@@ -370,6 +370,14 @@ def test_a_module_may_patch_a_library_when_it_is_imported(load, monkeypatch):
     holds(module.scenario)
 
 
+def test_a_submodule_that_is_not_loaded_is_no_patch(monkeypatch):
+    def scenario():
+        return importlib.util if threading.active_count() > 9 else None
+
+    monkeypatch.delattr(importlib, "util")
+    kit.explore(scenario).assert_passed()
+
+
 def scenario_with_asserts():
     assert [each for each in (1, 2) if each > 1] == [2]
 

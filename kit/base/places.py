@@ -19,6 +19,7 @@ IS_CHECKOUT = not _BUNDLED.is_dir()
 HOME = _PACKAGE.parent if IS_CHECKOUT else _BUNDLED
 INCIDENTS = HOME / "data" / "incidents"
 PATTERNS = HOME / "data" / "patterns"
+TEMPLATE = HOME / "data" / "template"
 NOTEBOOKS = HOME / "notebooks"
 DOCS = HOME / "docs"
 

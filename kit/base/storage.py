@@ -32,8 +32,13 @@ def naming_errors(attempt: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        where = f" ({error.filename})" if str(error.filename or "") not in attempt else ""
-        raise KitError(f"Cannot {attempt}: {error.strerror or error}{where}.") from None
+        raise KitError(f"Cannot {attempt}: {cause_of(error, attempt)}.") from None
+
+
+def cause_of(error: OSError, said: str = "") -> str:
+    """With its file, if it has one that is not in what was `said` already."""
+    where = f" ({error.filename})" if str(error.filename or "") not in said else ""
+    return f"{error.strerror or error}{where}"
 
 
 def refuse_newer(name: object, content: object, known: int) -> None:

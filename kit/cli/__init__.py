@@ -7,14 +7,18 @@ import os
 import pkgutil
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
+from contextlib import suppress
 from types import ModuleType
+from typing import TextIO
 
 from kit.base.errors import KitError
 from kit.base.platform import require_supported_system
+from kit.base.storage import cause_of
 from kit.cli import start
 
-_BAD_INPUT, _INTERRUPTED = 2, 130
+_REFUSED, _FAULT, _INTERRUPTED = 2, 70, 130
 _ON_ANY_SYSTEM = ("doctor", "export", "checklist", "-h", "--help")
 
 
@@ -50,15 +54,34 @@ def _dispatch(words: Sequence[str]) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Python's own status for an uncaught exception is 1, which here would be a verdict."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        return _run(sys.argv[1:] if argv is None else argv)
-    except KitError as error:
-        print(f"kit: {error}", file=sys.stderr)
-        return _BAD_INPUT
+        try:
+            return _run(sys.argv[1:] if argv is None else argv)
+        finally:
+            _send(sys.stdout, "")
     except BrokenPipeError:  # as with `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except KitError as error:
+        status, message = _REFUSED, str(error)
+    except OSError as error:
+        status, message = _REFUSED, f"Cannot go on: {cause_of(error)}."
+    except Exception:
+        status, message = _FAULT, f"This is a fault in the kit.\n{traceback.format_exc()}"
+    with suppress(OSError):
+        _send(sys.stderr, f"kit: {message}\n")
+    return status
+
+
+def _send(stream: TextIO | None, text: str) -> None:
+    """What cannot be written is dropped, or Python would try again at exit."""
+    if stream:
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            raise OSError(error.errno, error.strerror, "standard output") from None

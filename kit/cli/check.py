@@ -3,14 +3,17 @@
 import argparse
 import json
 import math
-import shlex
-from collections.abc import Sequence
+import os
+import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kit.api.explore import search
 from kit.api.result import Result
 from kit.base.errors import KitError
+from kit.base.storage import naming_errors, write_atomically
+from kit.base.words import shell_line
 from kit.engine.search import tasks
 from kit.engine.search.options import Options
 from kit.program.from_files import subject_from_files
@@ -23,6 +26,8 @@ if TYPE_CHECKING:
 
 HELP = "search a C, C++ or Python program over every interleaving"
 _PASSED, _FAILURE, _INCONCLUSIVE = 0, 1, 3
+# How every page of `result_page` has begun.
+_OWN_PAGE = re.compile(rb'<!DOCTYPE html>.*href="data:,">\s*<title>.*\.kit-turn \{', re.DOTALL)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,8 +41,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--hold-gil", action="store_true", help="keep the GIL during calls into the C")
     add("--allow-races", action="store_true", help="list data races, but do not fail on them")
     add("--late-timeouts", action="store_true", help="time out only when nothing else can run")
-    add("-D", action="append", default=[], metavar="NAME=VALUE", help="define a C macro")
-    add("-I", action="append", default=[], metavar="DIR", help="look for C headers here")
+    many = partial(add, action="append", default=[], type=_not_empty)
+    many("-D", metavar="NAME=VALUE", help="define a C macro")
+    many("-I", metavar="DIR", help="look for C headers here")
+
+
+def _not_empty(text: str) -> str:
+    if not text:  # as from a variable that is not set
+        raise argparse.ArgumentTypeError("expected a value, not an empty word")
+    return text
 
 
 def _seconds(text: str) -> float:
@@ -51,6 +63,8 @@ def _seconds(text: str) -> float:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.html:  # before the wait for a search
+        _refuse_to_replace(arguments.html)
     flags = [*(f"-D{name}" for name in arguments.D), *(f"-I{folder}" for folder in arguments.I)]
     subject = subject_from_files(arguments.files, flags, hold_gil=arguments.hold_gil)
     options = Options(
@@ -64,15 +78,22 @@ def run(arguments: argparse.Namespace) -> int:
         outcome = run_in_worker(
             tasks.replay, subject, parse_schedule(arguments.replay), options, preload=tasks.PRELOAD
         )
-    command = ["kit", "check", *map(str, arguments.files), *flags]
-    command += ["--hold-gil"] * arguments.hold_gil
-    result = Result(outcome, (f"{shlex.join(command)} --replay ", ""))
+    command = _command(arguments, flags)
+    result = Result(outcome, (f"{command} --replay ", ""))
     print(_as_json(result) if arguments.json else _as_text(result))
     if arguments.html:
-        _write_page(result, shlex.join(command), arguments.html, arguments.files)
+        _write_page(result, command, arguments.html)
     if result.verdict.is_failure:
         return _FAILURE
     return _PASSED if result.verdict is Verdict.PASSED else _INCONCLUSIVE
+
+
+def _command(arguments: argparse.Namespace, flags: list[str]) -> str:
+    """As argparse will read it again: it takes -h.c for an option, and -I=x for -Ix."""
+    files = [f"./{path}" if str(path).startswith("-") else path for path in arguments.files]
+    words = [re.sub(r"^(-.)=", r"\1==", flag) for flag in flags]
+    words += ["--hold-gil"] * arguments.hold_gil + ["--allow-races"] * arguments.allow_races
+    return shell_line("kit", "check", *files, *words)
 
 
 def _match(result: Result) -> "Match | None":
@@ -98,15 +119,26 @@ def _as_json(result: Result) -> str:
     return json.dumps({"format": 1} | found | named)
 
 
-def _write_page(result: Result, command: str, path: Path, inputs: Sequence[Path]) -> None:
+def _refuse_to_replace(path: Path) -> None:
+    with naming_errors(f"write {path}"):
+        if path.is_file():
+            with path.open("rb") as file:
+                if not _OWN_PAGE.match(file.read(1 << 16)):
+                    raise KitError(
+                        f"--html would overwrite {path}, which is not a page that the kit wrote. "
+                        "Put the page's own name after it, as in --html result.html."
+                    )
+
+
+def _write_page(result: Result, command: str, path: Path) -> None:
     from kit.view.picture.page import result_page
 
-    if path.exists() and any(path.samefile(each) for each in inputs):
-        raise KitError(f"--html would overwrite the input {path}. Choose another name.")
     match = _match(result)
     diagnosis = f"Likely pattern: {match.pattern.title}. Why: {match.evidence}." if match else ""
-    try:
-        page = result_page(result.outcome, result._how_to_replay(), command, diagnosis)
-        path.write_text(page, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise KitError(f"Cannot write {path}: {error.strerror}.") from None
+    page = result_page(result.outcome, result._how_to_replay(), command, diagnosis)
+    _refuse_to_replace(path)
+    with naming_errors(f"write {path}"):
+        if path.exists() and not path.is_file():  # such as /dev/stdout
+            path.write_bytes(page.encode(errors="replace"))
+        else:
+            write_atomically(Path(os.path.realpath(path)), page.encode(errors="replace"))

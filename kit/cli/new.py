@@ -2,8 +2,9 @@
 
 import argparse
 import os
-import shlex
 from pathlib import Path
+
+from kit.base.words import shell_line
 
 HELP = "write a small working incident and its lesson, to turn into your own"
 
@@ -27,8 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     lesson = create(arguments.slug, root, arguments.number)
     print(f"Wrote {lesson.folder}{os.sep}\nand {lesson.notebook}, with its outputs.\n")
     if root != here:
-        print(f"    cd {shlex.quote(str(root))}")
+        print(f"    {shell_line('cd', root)}")
     print(f"    kit refresh {lesson.slug}    # after an edit: run it, and store its outputs")
     print(f"    kit verify {lesson.slug}     # test the lesson and its exercise")
-    print(f"\nThe guide is {places.DOCS / 'authoring.md'}.")
+    print(f"\nWrite over each TODO in the notebook. The guide is {places.DOCS / 'authoring.md'}.")
     return 0

@@ -14,6 +14,7 @@ from typing import Literal
 from kit.base import places
 from kit.base.errors import KitError
 from kit.base.platform import require_supported_system
+from kit.base.words import count, shell_line
 from kit.program.source.snippet import Snippet
 
 # Nothing else is imported up here: the doctor has to run where packages are missing.
@@ -102,6 +103,11 @@ def _system() -> str:
     return f"Linux on {platform.machine()}, glibc {version}, Python {platform.python_version()}"
 
 
+def _how_to_install(*words: str) -> str:
+    command = shell_line(sys.executable, "-m", "pip", "install", *words)
+    return f"{_REBUILD} In an environment of your own: {command}"
+
+
 def _packages() -> str:
     missing = []
     for package, module in PACKAGES.items():
@@ -110,10 +116,7 @@ def _packages() -> str:
         except ImportError:
             missing.append(package)
     if missing:
-        raise KitError(
-            f"Cannot import {', '.join(missing)}. {_REBUILD} In an environment of your own: "
-            f"{sys.executable} -m pip install {' '.join(missing)}"
-        )
+        raise KitError(f"Cannot import {', '.join(missing)}. {_how_to_install(*missing)}")
     return f"all {len(PACKAGES)} can be imported"
 
 
@@ -193,14 +196,12 @@ def _jupyter() -> str:
     if missing := [package for name, package in _EXTENSIONS.items() if name not in found]:
         raise KitError(
             f"JupyterLab cannot draw the lessons without the extension of {', '.join(missing)}. "
-            f"{_REBUILD} In an environment of your own: "
-            f"{sys.executable} -m pip install --force-reinstall {' '.join(missing)}"
+            + _how_to_install("--force-reinstall", *missing)
         )
     return f"version {metadata.version('jupyterlab')}, with plotly and widgets"
 
 
 def _course() -> str:
-    from kit.base.words import count
     from kit.course.workspace.overview import overview
 
     course = overview(None)

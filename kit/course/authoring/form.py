@@ -9,6 +9,8 @@ from nbformat import NotebookNode
 
 from kit.base import places
 from kit.base.places import LessonFiles
+from kit.base.words import shell_line
+from kit.course.authoring.leftovers import dead_links, template_prose
 from kit.course.authoring.stored import IGNORE_OUTPUT, describe, is_unscheduled, normalise, read
 from kit.course.incidents.incident import Incident
 from kit.program.source.declared import DeclaredSnippet
@@ -26,6 +28,7 @@ def form_problems(lesson: LessonFiles, incident: Incident) -> list[str]:
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     problems = [*_storage(lesson, notebook, cells), *_facts(lesson, incident)]
     problems += (f"In {describe(cell)}: {each}" for cell in cells for each in _of_cell(cell))
+    problems += [*template_prose(lesson, notebook, incident), *dead_links(lesson, notebook)]
     if not any(
         re.search(r"^[^#\n]*\.assert_as_declared\(\)", c.source, re.MULTILINE) for c in cells
     ):
@@ -41,7 +44,8 @@ def _storage(
     # nbval runs a cell that has no execution count, but never compares its output.
     counts = [cell.execution_count for cell in cells]
     if normalised != notebook or counts != list(range(1, len(cells) + 1)):
-        yield f"It was edited or run since it was stored. Run `kit refresh {lesson.slug}`."
+        command = shell_line("kit", "refresh", lesson.slug)
+        yield f"It was edited or run since it was stored. Run `{command}`."
     if (size := lesson.notebook.stat().st_size) >= MAX_BYTES:
         yield f"It takes {size / 1e6:.1f} MB, over {MAX_BYTES / 1e6} MB. Animate fewer runs."
 

@@ -3,17 +3,17 @@
 import datetime
 import os
 import re
-import shutil
 import tempfile
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from string import Template
 
 from kit.base import places
 from kit.base.errors import KitError
 from kit.base.places import LessonFiles
+from kit.base.storage import naming_errors, write_atomically
 from kit.course.authoring.stored import refresh
 
-_TEMPLATE = places.HOME / "data" / "template"
 _SLUG = re.compile(r"(?=.{1,60}$)[a-z][a-z0-9]*(-[a-z0-9]+)*")
 _FIRST_FOR_TEAMS = 50  # so that the kit's later lessons do not take a team's numbers
 
@@ -27,15 +27,13 @@ def create(slug: str, root: Path, number: int | None = None) -> LessonFiles:
         )
     if not places.IS_CHECKOUT and root.is_relative_to(places.HOME):
         raise KitError(f"{root} is inside the installed kit. Choose a folder of your own.")
-    try:
+    with naming_errors(f"write in {root}"):
         folder = places.incidents_in(root) / slug
         _refuse_to_overwrite(slug, root)
         notebook = root / "notebooks" / f"{_free_number(root, number):02}-{slug}.ipynb"
         lesson = LessonFiles(slug, notebook, folder, root != places.HOME)
         with tempfile.TemporaryDirectory(prefix="kit-new-") as scratch:
-            _publish(_draft(lesson, Path(scratch)), lesson)
-    except OSError as error:
-        raise KitError(f"Cannot write in {root}: {error.strerror} ({error.filename}).") from None
+            _publish(_draft(lesson, Path(scratch)))
     return lesson
 
 
@@ -59,35 +57,40 @@ def _free_number(root: Path, wanted: int | None) -> int:
     return wanted
 
 
-def _draft(lesson: LessonFiles, scratch: Path) -> LessonFiles:
-    """The lesson, run in a team folder of its own."""
-    notebook = scratch / "notebooks" / lesson.notebook.name
-    folder = places.incidents_in(scratch) / lesson.slug
+def _draft(lesson: LessonFiles, scratch: Path) -> dict[Path, bytes]:
+    """Each file of the lesson, once it has run in a team folder of its own."""
     values = {
         "slug": lesson.slug,
         "title": lesson.slug.replace("-", " ").capitalize(),
         "number": int(lesson.number),
         "date": datetime.date.today().isoformat(),
     }
-    incident = _TEMPLATE / "incident"
-    targets = {_TEMPLATE / "lesson.ipynb": notebook}
+    incident, root = places.TEMPLATE / "incident", lesson.notebook.parents[1]
+    templates = {lesson.notebook: places.TEMPLATE / "lesson.ipynb"}
     for path in incident.rglob("*"):
         if path.suffix in (".toml", ".c", ".py"):
-            targets[path] = folder / path.relative_to(incident)
-    for path, target in targets.items():  # not copied, as an installed kit's files are read-only
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_text(Template(path.read_text("utf-8")).substitute(values), "utf-8")
-    refresh(notebook)
-    return LessonFiles(lesson.slug, notebook, folder, is_from_team=True)
+            templates[lesson.folder / path.relative_to(incident)] = path
+    drafts = {target: scratch / target.relative_to(root) for target in templates}
+    for target, draft in drafts.items():
+        text = Template(templates[target].read_text("utf-8")).substitute(values)
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(draft, text)
+    refresh(drafts[lesson.notebook])
+    return {target: draft.read_bytes() for target, draft in drafts.items()}
 
 
-def _publish(draft: LessonFiles, lesson: LessonFiles) -> None:
-    lesson.notebook.parent.mkdir(parents=True, exist_ok=True)
-    lesson.folder.mkdir(parents=True)  # fails if another `kit new` came first
-    try:
-        shutil.copytree(draft.folder, lesson.folder, dirs_exist_ok=True)
-        with lesson.notebook.open("xb") as file:
-            file.write(draft.notebook.read_bytes())
-    except BaseException:
-        shutil.rmtree(lesson.folder, ignore_errors=True)
-        raise
+def _publish(files: dict[Path, bytes]) -> None:
+    with ExitStack() as undo:
+        for path, content in files.items():
+            for folder in reversed([each for each in path.parents if not each.exists()]):
+                folder.mkdir()
+                undo.callback(_remove_if_empty, folder)
+            path.touch(exist_ok=False)  # fails if another `kit new` came first
+            undo.callback(path.unlink)
+            write_atomically(path, content)
+        undo.pop_all()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

@@ -14,7 +14,7 @@ from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernel
 from nbformat import NotebookNode
 
 from kit.base.errors import KitError
-from kit.base.storage import write_atomically
+from kit.base.storage import naming_errors, write_atomically
 from kit.course.workspace.reference import KERNEL
 from kit.program.source.files import read_notebook_text
 from kit.view.cards import WIDGET_VIEW
@@ -22,6 +22,9 @@ from kit.view.cards import WIDGET_VIEW
 IGNORE_OUTPUT = "nbval-ignore-output"
 _UNSCHEDULED = re.compile(r"\bkit\.(measure|run_native)\(")
 _CELL_SECONDS = 600
+# What JupyterLab, its timing extensions and Colab note in a cell when they run it.
+_OF_ONE_RUN = ("execution", "trusted", "ExecuteTime", "executionInfo", "outputId")
+# A kernel's name and version are those of one machine, and a learner's has others.
 METADATA = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
 
 
@@ -44,10 +47,8 @@ def refresh(path: Path) -> None:
     normalise(notebook)
     if read_notebook_text(path) != before:
         raise KitError(f"{path.name} was edited while it ran, so it was left alone. Run it again.")
-    try:
+    with naming_errors(f"write {path}"):
         write_atomically(path.resolve(), nbformat.writes(notebook) + "\n")
-    except OSError as error:
-        raise KitError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def execute(notebook: NotebookNode, path: Path) -> None:
@@ -85,7 +86,8 @@ def execute(notebook: NotebookNode, path: Path) -> None:
 
 def normalise(notebook: NotebookNode) -> None:
     """Drop what differs from run to run, name each cell after its text, and set its tag."""
-    notebook.metadata = nbformat.from_dict(METADATA)
+    notebook.metadata.update(nbformat.from_dict(METADATA))
+    notebook.metadata.pop("widgets", None)
     notebook.nbformat_minor = 5  # the first in which cells have ids
     seen: Counter[str] = Counter()
     for cell in notebook.cells:
@@ -93,8 +95,9 @@ def normalise(notebook: NotebookNode) -> None:
         cell.id = hashlib.sha256(f"{seen[cell.source]} {cell.source}".encode()).hexdigest()[:8]
         tags = cell.metadata.get("tags", [])
         if is_unscheduled(cell) and IGNORE_OUTPUT not in tags:
-            tags = [*tags, IGNORE_OUTPUT]
-        cell.metadata = nbformat.from_dict({"tags": tags} if tags else {})
+            cell.metadata.tags = [*tags, IGNORE_OUTPUT]
+        for key in _OF_ONE_RUN:
+            cell.metadata.pop(key, None)
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(WIDGET_VIEW, None)
 

@@ -5,7 +5,7 @@ Each entry gives a file, and text that it holds for as long as it runs the examp
 
 PAGES = {
     "install.md": ("tests/system/install/test_installed.py", 'follow("install.md"'),
-    "authoring.md": ("tests/system/install/test_installed.py", 'follow("authoring.md"'),
+    "authoring.md": ("tests/system/install/test_installed.py", 'steps("authoring.md"'),
     "classroom.md": ("tests/system/classroom/server.py", 'steps("classroom.md")'),
 }
 

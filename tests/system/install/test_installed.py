@@ -11,7 +11,8 @@ import sys
 import pytest
 
 from kit.base.places import HOME
-from tests.system.install.guide import follow, shell
+from tests.support.authoring import write_over_each_todo
+from tests.system.install.guide import follow, run_block, shell, steps
 
 pytestmark = [
     pytest.mark.slow,
@@ -136,7 +137,11 @@ def test_an_author_follows_the_manual(installed, route, tmp_path):
     if route == "git":  # the same files as the wheel's, so the long way is taken only once
         installed.run("kit new seat-booking; kit start --no-lab; kit export site", tmp_path)
     else:
-        printed = follow("authoring.md", tmp_path, installed.environment)
+        printed = ""
+        for block in steps("authoring.md"):
+            if block.text.startswith("kit refresh"):
+                write_over_each_todo(tmp_path / "notebooks/50-seat-booking.ipynb")
+            printed += run_block(block, tmp_path, installed.environment)
         assert "ok      answers/wrong-always-yes.c" in printed
         assert "ok      the variant yield-first" in printed
         assert "Ready to teach." in printed

@@ -3,12 +3,13 @@ import shutil
 import pytest
 
 from kit.course.authoring.scaffold import create
+from tests.support.authoring import write_over_each_todo
 
 
 @pytest.fixture(scope="session")
 def scaffolded(tmp_path_factory):
     root = tmp_path_factory.mktemp("scaffolded") / "équipe $1" / "new"
-    create("seat-booking", root)
+    write_over_each_todo(create("seat-booking", root).notebook)
     return root
 
 

@@ -1,5 +1,6 @@
 """kit new, refresh and verify, and how the course picks up a team's folder."""
 
+import errno
 import os
 import re
 import shutil
@@ -12,10 +13,11 @@ import pytest
 
 import kit
 from kit.base import places
+from kit.base.storage import write_atomically
 from kit.course.authoring import scaffold
 from kit.course.authoring.answers import set_problems
 from kit.course.authoring.form import form_problems
-from kit.course.authoring.stored import normalise, read
+from kit.course.authoring.stored import METADATA, normalise, read
 from kit.course.incidents.incident import load_incident
 
 SLUG = "seat-booking"
@@ -124,6 +126,7 @@ def test_what_another_user_left_in_a_public_folder_is_not_loaded(team, monkeypat
         (NOTEBOOK, "timeout=5)", "timeout=5); kit.explore()", "would go unchecked"),
         (NOTEBOOK, '"name": "stdout"', '"name": "stderr"', "an error or a warning"),
         (NOTEBOOK, "cell:9", "/home/me/x.py", "a path or an address"),
+        (FOLDER / "incident.toml", "# link =", "link =", "the-bug-report, which is a placeholder"),
         (FOLDER / "incident.toml", "number = 50", "number = 5", "has number = 5"),
         (FOLDER / "incident.toml", "wal-lock-order", "wal", "no earlier lesson"),
         (FOLDER / "incident.toml", '"passed" }', '"crash, some" }', "if the fix were undone"),
@@ -133,6 +136,77 @@ def test_what_another_user_left_in_a_public_folder_is_not_loaded(team, monkeypat
 def test_a_slip_that_would_leave_a_lesson_untested_is_named(team, path, old, new, message):
     edit(path, old, new)
     assert message in problems()
+
+
+def test_the_templates_notes_must_go(team):
+    NOTEBOOK.write_text((places.TEMPLATE / "lesson.ipynb").read_text().replace("TODO: ", ""))
+    for note in ("Put yours in its place.", "In yours, keep", "Say how it was noticed"):
+        assert f"The notebook still has the template's \"{note}" in problems()
+    assert "customers" not in problems()
+
+
+def test_the_templates_story_must_go_with_its_program(team):
+    (FOLDER / "original.c").write_text("#include <stdbool.h>\nbool book(void) { return true; }\n")
+    found = problems()
+    assert "The notebook still has the template's \"Both customers look" in found
+    assert "The notebook still has the template's \"Sell the last seat twice." in found
+    assert "incident.toml still has the template's \"An invented example" in found
+    assert "Make a program fail" not in found
+
+
+@pytest.mark.parametrize(
+    ("markdown", "is_dead"),
+    [
+        ("[a](../data/patterns/SLUG.md)", True),
+        ("[a](../data/patterns/lock-order.md#no-such-part)", True),
+        ("[a][b]\n\n[b]: 99-gone.ipynb", True),
+        ("![a](gone.png)", True),
+        ("![a](attachment:gone.png)", True),
+        ('<a href="gone.html">a</a>', True),
+        ("[a](#gone)", True),
+        ("[a]()", True),
+        ("[a](https://example.com/the-fix)", True),
+        ("See https://example.com/the-fix", True),
+        ("[a](#The-merged-fix) [b](01-dtensor-cache.ipynb) [c](https://example.community)", False),
+        ("`[a](gone.md)` and `https://example.com`", False),
+    ],
+)
+def test_a_dead_link_is_named(team, markdown, is_dead):
+    lesson = read(NOTEBOOK)
+    lesson.cells.append(nbformat.v4.new_markdown_cell(markdown))
+    nbformat.write(lesson, NOTEBOOK)
+    assert ("The notebook links to" in problems()) == is_dead
+
+
+def test_new_leaves_nothing_on_a_full_disk(run_kit, tmp_path, monkeypatch):
+    def write(path, content):
+        if path.is_relative_to(tmp_path) and path.suffix == ".c":
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        write_atomically(path, content)
+
+    monkeypatch.setattr(scaffold, "refresh", lambda path: None)
+    monkeypatch.setattr(scaffold, "write_atomically", write)
+    report = run_kit("new", SLUG, "--dir", tmp_path / "team", status=2)
+    assert report == f"kit: Cannot write in {tmp_path / 'team'}: No space left on device.\n"
+    assert snapshot(tmp_path) == {}
+
+
+def test_refresh_keeps_what_is_the_authors(run_kit, team):
+    of_notebook = {"authors": [{"name": "The team"}], "jupytext": {"formats": "ipynb,md"}}
+    of_cell = {
+        "editable": False,
+        "jupyter": {"source_hidden": True},
+        "slideshow": {},
+        "tags": ["a"],
+    }
+    cell = nbformat.v4.new_code_cell("1", metadata=of_cell | {"ExecuteTime": {}})
+    lesson = nbformat.v4.new_notebook(cells=[cell], metadata=of_notebook | {"widgets": {}})
+    nbformat.write(lesson, NOTEBOOK)
+    NOTEBOOK.chmod(0o640)
+    run_kit("refresh")
+    lesson = read(NOTEBOOK)
+    assert (lesson.metadata, lesson.cells[0].metadata) == (of_notebook | METADATA, of_cell)
+    assert NOTEBOOK.stat().st_mode & 0o777 == 0o640
 
 
 def test_refresh_names_the_cell_that_fails_and_keeps_the_file(run_kit, team):

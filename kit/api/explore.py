@@ -73,12 +73,9 @@ def animate(run: Result | Trace) -> "Animation":
     from kit.view.picture.animation import Animation
 
     if isinstance(run, Result):
-        if run.outcome.counterexamples:
-            first = run.outcome.counterexamples[0]
-            return Animation(first.trace, first.parting)
         if run.trace is None:
             raise KitError(f"This result has no run to draw. {run.summary}")
-        return Animation(run.trace)
+        return Animation(run.trace, run.outcome.parting)
     if not isinstance(run, Trace):
         raise KitError(f"animate draws a result of explore or replay, not a {type(run).__name__}.")
     return Animation(run)

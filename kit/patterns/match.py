@@ -20,16 +20,11 @@ class Match:
         return self.pattern.lessons[0].notebook.stem if self.pattern.lessons else None
 
     def __str__(self) -> str:
-        return "\n".join(
-            [
-                f"Likely pattern: {self.pattern.title}.",
-                textwrap.fill(
-                    f"Why: {self.evidence}.", 100, initial_indent="  ", subsequent_indent="    "
-                ),
-                f"  Safe designs: {_shown(self.pattern.path)}",
-                *(f"  {each.title}: {_shown(each.notebook)}" for each in self.pattern.lessons[:1]),
-            ]
-        )
+        why = textwrap.TextWrapper(100, "  ", "    ").fill(f"Why: {self.evidence}.")
+        lines = [f"Likely pattern: {self.pattern.title}.", why]
+        lines.append(f"  Safe designs: {_shown(self.pattern.path)}")
+        lines += (f"  {each.title}: {_shown(each.notebook)}" for each in self.pattern.lessons[:1])
+        return "\n".join(lines)
 
 
 def match(trace: Trace) -> Match | None:

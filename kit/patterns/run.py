@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from kit.patterns.syntax import Syntax, is_destructor
 from kit.trace.source import Location, Stack
-from kit.trace.steps import Action, Effect, HiddenLock, Trace, Wait, WaitKind
+from kit.trace.steps import Action, Effect, HiddenLock, Trace
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,6 @@ class Run:
         roots = (s.stack[-1] for s in self.trace.steps[:step] if s.stack and s.thread == thread)
         had_main = any(root.function == "main" and root.file in in_c for root in roots)
         return thread == self.trace.threads[0] and had_main and stack[-1].function != "main"
-
-    def is_waiting_in_destructor(self, wait: Wait) -> bool:
-        end = len(self.trace.steps) - 1
-        return wait.kind is not WaitKind.LOCK and self.is_in_destructor(
-            wait.thread, wait.stack, end
-        )
 
     def frames_under_lock(self, thread: str, lock: str, stack: Stack) -> tuple[Stack, int]:
         """Outermost first from the call that took the lock, and the line on which it did.

@@ -60,12 +60,10 @@ def _reentry(frames: Stack, lock: str) -> Shape:
 
 
 def _cycle(run: Run, cycle: list[Wait]) -> Shape | None:
-    for wait in cycle:
-        if shape := _stuck_destructor(run, wait):
-            return shape
-    for wait in cycle:
-        if wait.hidden:
-            return Shape("hidden-locks", f"the cycle of waits runs through {wait.target}")
+    if shape := next(filter(None, (_stuck_destructor(run, wait) for wait in cycle)), None):
+        return shape
+    if hidden := next((wait.target for wait in cycle if wait.hidden), None):
+        return Shape("hidden-locks", f"the cycle of waits runs through {hidden}")
     if all(wait.kind is WaitKind.LOCK for wait in cycle):
         return Shape("lock-order", "each thread in the cycle holds a lock that the next one wants")
     return None
@@ -125,7 +123,8 @@ def _stuck_destructor(run: Run, wait: Wait) -> Shape | None:
     sleeps = (w for w in run.waits if w.thread == wait.holder and w.kind is WaitKind.CONDITION)
     if any(run.last(Action.SIGNAL, by=wait.thread, on=sleep.target) for sleep in sleeps):
         return None
-    if len(run.trace.threads) > 1 and run.is_waiting_in_destructor(wait):
+    is_for_another = len(run.trace.threads) > 1 and wait.kind is not WaitKind.LOCK
+    if is_for_another and run.is_in_destructor(wait.thread, wait.stack, len(run.trace.steps) - 1):
         return Shape(
             "waiting-in-a-destructor",
             f"{wait.thread} waits for another thread in a destructor or an exit handler",

@@ -227,3 +227,8 @@ class Trace:
     schedule: str
     failure: Failure | None = None
     output: str = ""
+
+    @property
+    def hangs(self) -> bool:
+        """Every thread is stuck, as opposed to one of them failing."""
+        return bool(self.failure and isinstance(self.failure.how, Standstill))

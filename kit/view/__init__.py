@@ -1,1 +1,1 @@
-"""A trace as text, as HTML, as a plotly animation and as SVG."""
+"""Traces and outcomes in words and pictures: as text, HTML, a plotly animation and SVG."""

@@ -39,12 +39,8 @@ def choose_frames(trace: Trace, parting: Parting | None, limit: int) -> list[int
 
 def _ranks(trace: Trace, parting: Parting | None) -> list[int]:
     steps = trace.steps
-    ranks = [
-        _PLAIN
-        if all(effect.action in (Action.READ, Action.WRITE) for effect in step.effects)
-        else _SYNCHRONISES
-        for step in steps
-    ]
+    synchronising = set(Action) - {Action.READ, Action.WRITE}
+    ranks = [_SYNCHRONISES if step.does(*synchronising) else _PLAIN for step in steps]
     for index in _repeats(trace):
         ranks[index] = _REPEAT
 

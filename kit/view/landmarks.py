@@ -38,17 +38,9 @@ def lead(trace: Trace) -> tuple[Landmark, int] | None:
 
 
 def landmarks(trace: Trace, parting: Parting | None) -> dict[Landmark, int]:
-    earlier = lead(trace)
-    steps = {
-        Landmark.FAILURE: len(trace.steps) - 1 if trace.failure else None,
-        **dict([earlier] if earlier else []),
-        Landmark.PARTING: parting.step if parting else None,
-    }
-    return {
-        landmark: index
-        for landmark, index in steps.items()
-        if index is not None and 0 <= index < len(trace.steps)
-    }
+    steps = {Landmark.FAILURE: len(trace.steps) - 1} if trace.failure and trace.steps else {}
+    steps.update(filter(None, [lead(trace)]))
+    return steps | ({Landmark.PARTING: parting.step} if parting else {})
 
 
 def landmarks_at(trace: Trace, parting: Parting | None, index: int) -> tuple[Landmark, ...]:

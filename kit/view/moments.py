@@ -13,8 +13,8 @@ from kit.view.landmarks import is_part
 @dataclass(frozen=True)
 class Value:
     now: str
-    before: str | None  # what the last write replaced, if that was seen
-    written_at: int | None
+    before: str | None = None  # what the last write replaced, if that was seen
+    written_at: int | None = None
     is_freed: bool = False
 
 
@@ -22,10 +22,10 @@ class Value:
 class Moment:
     index: int
     step: Step
-    failed: bool
-    stacks: Mapping[str, Stack]  # where each thread was last seen in the user's code
-    ended: frozenset[str]  # vanished threads too
-    values: Mapping[str, Value]
+    failed: bool = False
+    stacks: Mapping[str, Stack] = field(default_factory=dict)  # where each was last in user code
+    ended: frozenset[str] = frozenset()  # vanished threads too
+    values: Mapping[str, Value] = field(default_factory=dict)
     vanished: Mapping[str, str] = field(default_factory=dict)  # how, as in "killed by the exit"
 
     def fate(self, thread: str) -> str | None:
@@ -90,7 +90,5 @@ def _update(values: dict[str, Value], step: Step, index: int) -> None:
                 if inside or (is_part(name, known) and is_aggregate(value.now)):
                     del values[known]
             values[name] = Value(effect.value, old.now if old else None, index)
-        elif effect.action is Action.READ and not (
-            old and (old.is_freed or old.now == effect.value)
-        ):
-            values[name] = Value(effect.value, None, None)
+        elif effect.action is Action.READ and not (old and old.is_freed):
+            values[name] = old if old and old.now == effect.value else Value(effect.value)

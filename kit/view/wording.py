@@ -97,11 +97,9 @@ def effect_phrase(effect: Effect) -> str:
     phrase = f"{for_the_gil or verb(action)} {shorten(effect.target, 80)}".strip()
     if action is Action.SIGNAL and not effect.woken:
         return f"{phrase} (nobody is waiting)"
-    remarks = [effect.value, MANNERS[effect.manner], " and ".join(effect.woken)]
-    if holds:
-        remarks += [
-            f"again, now {holds + 1} deep" if action is Action.LOCK else "but still holds it"
-        ]
+    nesting = f"again, now {holds + 1} deep" if action is Action.LOCK else "but still holds it"
+    woken = " and ".join(effect.woken)
+    remarks = effect.value, MANNERS[effect.manner], woken, nesting if holds else ""
     remark = shorten(" ".join(", ".join(filter(None, remarks)).splitlines()), 60)
     return f"{phrase} {_REMARKS.get(action, '({})').format(remark)}" if remark else phrase
 
@@ -162,8 +160,6 @@ def wait_phrase(wait: Wait, fate: str | None = None, purpose: str = "") -> str:
 
 def parting_sentence(trace: Trace, parting: Parting) -> str:
     opening = f"The nearest passing run parts from this one at step {parting.step + 1}"
-    if parting.step >= len(trace.steps):
-        return f"{opening}, where {parting.thread} goes on."
     here = trace.steps[parting.step].thread
     if here == parting.thread:
         return f"{opening}, where {here} goes on in another way."

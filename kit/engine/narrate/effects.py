@@ -1,7 +1,8 @@
-"""What a trace says of an event on a thread, a lock or a heap block."""
+"""What a trace says of an event on a thread, a lock or memory."""
 
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.names import Names
+from kit.engine.narrate.relevance import Relevance, is_write
 from kit.engine.protocol.exchange import Event, GateKind
 from kit.trace.steps import Action, Effect, Manner
 
@@ -47,6 +48,25 @@ def effect_of(entry: Entry, names: Names) -> Effect | None:
         case Event.ALLOCATE | Event.FREE if not names.is_plumbing(entry):
             return Effect(Action[event.name], names.block(address))
     return None
+
+
+def action_of(access: Entry) -> Action:
+    return Action.WRITE if is_write(access) else Action.READ
+
+
+def access_of(entry: Entry, names: Names, relevance: Relevance) -> Effect | None:
+    """An access by C, unless it tells a reader nothing."""
+    is_shared, writes = relevance.is_shared(entry), is_write(entry)
+    is_lasting = names.is_known(entry.address) and not names.variables.is_local(entry.address)
+    if not (writes or relevance.changes(entry)) or not (is_shared or is_lasting):
+        return None
+    name, kind = names.memory(entry.address, entry.value)
+    if kind and (not is_shared if kind.name == "pthread_t" else kind.is_opaque and not writes):
+        return None  # mere bookkeeping
+    value, block = names.value(entry.data, kind), names.block_behind(entry.data, kind)
+    if kind and block == name:
+        value = f"the {kind.pointee.name if kind.pointee else 'heap'} block"
+    return Effect(action_of(entry), name, value, points_to=block)
 
 
 def _duration(nanoseconds: int) -> str:

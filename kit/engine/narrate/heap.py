@@ -84,12 +84,8 @@ class Heap:
             return
         if found := self._variables.at(access.address):
             path, kind = found[0].type.path(found[1], 0)
-            self._offer(
-                target,
-                found[0].name + path,
-                kind,
-                1 if self._variables.is_local(access.address) else rank,
-            )
+            rank = 1 if self._variables.is_local(access.address) else rank
+            self._offer(target, found[0].name + path, kind, rank)
         elif holder and holder.is_container and not holder.element:
             self._offer(target, holder.pointer, CONTENTS, 0)
         elif holder and holder.element and access.address >= holder.start + holder.origin:

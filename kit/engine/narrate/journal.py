@@ -40,9 +40,8 @@ def read_journal(raw: bytes, debug_info: DebugInfo | None) -> Journal:
     callers: dict[tuple[int, int], tuple[int, ...]] = {}  # by thread and depth, of entered C
     end = 0
     while (offset := end) < len(raw):
-        event, thread, address, value, in_python, depth, frame_count, size = _HEADER.unpack_from(
-            raw, offset
-        )
+        header = _HEADER.unpack_from(raw, offset)
+        event, thread, address, value, in_python, depth, frame_count, size = header
         sites = struct.unpack_from(f"{frame_count}Q", raw, offset + _HEADER.size)
         start = offset + _HEADER.size + 8 * frame_count
         data, end = raw[start : start + size], start + -(-size // 8) * 8

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator
 from kit.engine.c.scheduler import MAIN_THREAD
 from kit.engine.narrate.heap import CONTENTS, Block, Heap
 from kit.engine.narrate.journal import Entry
-from kit.engine.narrate.plumbing import Plumbing
+from kit.engine.narrate.relevance import Plumbing
 from kit.engine.narrate.variables import Variables
 from kit.engine.protocol.exchange import KEY_GIL, KEY_LIBRARY, KEY_LOADER, Event, GateKind
 from kit.engine.protocol.fields import object_address
@@ -62,11 +62,8 @@ class Names:
         block = self.heap.at(entry.address)
         if entry.is_users and not (is_access and block and block.is_librarys):
             return is_access and bool(self._library_lock(entry.address))
-        kind = (
-            self.memory(entry.address, entry.value)[1]
-            if is_access and self._has_name(entry)
-            else None
-        )
+        has_type = is_access and self._has_name(entry)
+        kind = self.memory(entry.address, entry.value)[1] if has_type else None
         if kind and kind.is_opaque:
             return True
         return self._plumbing.includes(entry, is_whole_object=bool(kind and kind.is_library))

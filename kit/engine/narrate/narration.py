@@ -20,7 +20,7 @@ class Narration:
     trace: Trace
     turns: list[Turn]
     races: list[Race]
-    landmarks: list[tuple[Hashable, str, int]]  # each thing done, by whom, and the steps before it
+    deeds: list[tuple[Hashable, str, int]]  # each thing done, by whom, and the steps before it
     standings: list[Entry]  # where a run by hand has paused, and the trace with it
     last_move: list[tuple[Effect, Stack]]
     names: dict[int, str]
@@ -28,21 +28,19 @@ class Narration:
 
 def narrate(execution: Execution, debug_info: DebugInfo | None, *, allow_races: bool) -> Narration:
     journal = read_journal(execution.journal, debug_info)
-    builder = StepBuilder(
-        journal.entries, Names(journal.entries, debug_info, execution.library_base)
-    )
+    names = Names(journal.entries, debug_info, execution.library_base)
+    builder = StepBuilder(journal.entries, names)
     standings = [entry for entry in journal.entries if entry.event is Event.STANDING]
     past = list(takewhile(lambda entry: entry.event is not Event.STANDING, journal.entries))
-    turns = _turns_in(past, builder.names.thread_ordinals)
+    turns = _turns_in(past, names.thread_ordinals)
     for entry in past:
         builder.take(entry)
+    threads = names.threads
     if standings:
         failure = builder.pause(standings, allow_races=allow_races)
+        threads = {thread: name for thread, name in threads.items() if thread in builder.started}
     else:
         failure = builder.finish(execution.fault, allow_races=allow_races)
-    threads = builder.names.threads
-    if standings:
-        threads = {thread: name for thread, name in threads.items() if thread in builder.started}
     used = {at.file for entry in journal.entries for at in entry.stack}
     sources = [*(debug_info.sources if debug_info else ()), *journal.python_sources]
     trace = Trace(
@@ -54,7 +52,7 @@ def narrate(execution: Execution, debug_info: DebugInfo | None, *, allow_races: 
         execution.output,
     )
     races = list(builder.races.values())
-    return Narration(trace, turns, races, builder.landmarks, standings, builder.last_move, threads)
+    return Narration(trace, turns, races, builder.deeds, standings, builder.last_move, threads)
 
 
 def _turns_in(entries: list[Entry], thread_ordinals: dict[int, tuple[str, int]]) -> list[Turn]:

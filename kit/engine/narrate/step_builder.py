@@ -3,12 +3,12 @@
 from collections.abc import Hashable
 from dataclasses import replace
 
-from kit.engine.narrate.effects import effect_of
+from kit.engine.narrate.effects import access_of, action_of, effect_of
 from kit.engine.narrate.failures import Causes, culprits, decode_failure
 from kit.engine.narrate.hardware import HardwareCalls, at_caller
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.names import Names
-from kit.engine.narrate.relevance import Relevance, is_write
+from kit.engine.narrate.relevance import Relevance
 from kit.engine.narrate.wait_graph import WaitGraph
 from kit.engine.protocol.exchange import KEY_LOADER, Event, Fault, GateKind, ThreadState
 from kit.trace.cycles import first_cycle
@@ -41,7 +41,7 @@ class StepBuilder:
         self.races: dict[Hashable, Race] = {}
         self.last_move: list[tuple[Effect, Stack]] = []
         self.started = {0}
-        self.landmarks: list[tuple[Hashable, str, int]] = []
+        self.deeds: list[tuple[Hashable, str, int]] = []
         self._relevance = Relevance(entries)
         self._starts_step = True
         self._graph = self._before_fork = WaitGraph()
@@ -69,7 +69,7 @@ class StepBuilder:
             woken = entry.data * (entry.event is Event.SIGNAL)
             step = len(self.steps) - (len(self.last_move) > effects_before)
             what = entry.event, entry.thread, entry.stack, woken
-            self.landmarks.append((what, self.names.threads[entry.thread], step))
+            self.deeds.append((what, self.names.threads[entry.thread], step))
 
     def _take_event(self, entry: Entry) -> None:
         match entry.event:
@@ -234,32 +234,16 @@ class StepBuilder:
 
     def _take_access(self, entry: Entry) -> None:
         self._last_access[entry.thread] = entry
-        self._accesses[entry.offset] = entry, len(self.steps)
-        if entry.offset in self._hardware.inner or self.names.is_plumbing(entry):
-            self._accesses[entry.offset] = entry, len(self.steps) - 1
-            return
-        is_shared = self._relevance.is_shared(entry)
-        is_lasting = self.names.is_known(entry.address) and not self.names.variables.is_local(
-            entry.address
-        )
-        is_news = is_write(entry) or self._relevance.changes(entry)
-        if is_news and (is_shared or is_lasting):
-            name, kind = self.names.memory(entry.address, entry.value)
-            is_bookkeeping = kind and (
-                kind.name == "pthread_t" or (kind.is_opaque and not is_write(entry))
-            )
-            if not is_bookkeeping or (is_shared and kind and kind.name == "pthread_t"):
-                value = self.names.value(entry.data, kind)
-                if value == name and kind:
-                    value = f"the {kind.pointee.name if kind.pointee else 'heap'} block"
-                self._add_access(entry, name, value, self.names.block_behind(entry.data, kind))
-                self._accesses[entry.offset] = entry, len(self.steps) - 1
+        is_folded = entry.offset in self._hardware.inner or self.names.is_plumbing(entry)
+        effect = None if is_folded else access_of(entry, self.names, self._relevance)
+        if effect:
+            self._add_access(entry, effect)
+        # One that is left out counts as part of the next step, unless the last one stands for it.
+        self._accesses[entry.offset] = entry, len(self.steps) - bool(is_folded or effect)
 
-    def _add_access(
-        self, entry: Entry, name: str, value: str | None, block: str | None = None
-    ) -> None:
-        self._add(entry, Effect(_action_of(entry), name, value, points_to=block))
-        self._causes.note(entry, name, len(self.steps) - 1)
+    def _add_access(self, entry: Entry, effect: Effect) -> None:
+        self._add(entry, effect)
+        self._causes.note(entry, effect.target, len(self.steps) - 1)
 
     def _take_note(self, entry: Entry) -> None:
         def written(value: int | str) -> str:
@@ -268,7 +252,8 @@ class StepBuilder:
         match entry.note:
             case ("access", _, holder, field, _, value):
                 if self._relevance.is_shared(entry) and self._relevance.changes(entry):
-                    self._add_access(entry, self.names.python_state((holder, field)), value)
+                    name = self.names.python_state((holder, field))
+                    self._add_access(entry, Effect(action_of(entry), name, value))
             case ("look", key, value):
                 self._add(entry, Effect(Action.READ, self.names.target(key), value))
             case ("check", *parts):
@@ -288,7 +273,7 @@ class StepBuilder:
         (earlier, cause), later = self._accesses[entry.value], self._last_access[entry.thread]
         target = self.names.memory(later.address, later.value)[0]
         first, second = (
-            Access(self.names.threads[each.thread], _action_of(each), place_of(each.stack))
+            Access(self.names.threads[each.thread], action_of(each), place_of(each.stack))
             for each in (earlier, later)
         )
         race = Race(target, first, second)
@@ -311,10 +296,6 @@ class StepBuilder:
             how = replace(how, words=words)
         self._add(entry, Effect(Action.FAIL, "", words))
         self._failure = Failure(verdict, how, thread, entry.stack, target, cause)
-
-
-def _action_of(access: Entry) -> Action:
-    return Action.WRITE if is_write(access) else Action.READ
 
 
 def _has_room(step: Step, effect: Effect) -> bool:

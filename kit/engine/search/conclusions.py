@@ -32,13 +32,8 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
 
 
 def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
-    outcome = Outcome(
-        Verdict.INCONCLUSIVE,
-        findings.executions,
-        findings.is_complete,
-        assumptions=_assumptions(executor, findings.sightings, executor.model.features),
-        coverage=Coverage(findings.thread_count, findings.samples, findings.is_complete),
-    )
+    coverage = Coverage(findings.thread_count, findings.samples, findings.is_complete)
+    assumptions = _assumptions(executor, findings.sightings, executor.model.features)
     fails_by_race = bool(findings.races) and not findings.failures and not options.allow_races
     witnesses = list(findings.failures.values())
     if fails_by_race:
@@ -50,20 +45,18 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
     may_pass = has_pass or not findings.is_complete
     found = (_counterexample(executor, witness, may_pass=may_pass) for witness in witnesses)
     counterexamples = tuple({_gist(each.trace): each for each in found if each}.values())
-    outcome = replace(outcome, races=_races(executor, findings))
+    outcome = Outcome(Verdict.INCONCLUSIVE, findings.executions, findings.is_complete)
+    races = _races(executor, findings)
+    outcome = replace(outcome, assumptions=assumptions, coverage=coverage, races=races)
     if counterexamples and (failure := counterexamples[0].trace.failure):
         failing: Literal["some", "every"] | None = None
         if has_pass or any(each.nearest_pass for each in counterexamples):
             failing = "some"
         elif findings.is_complete and not (fails_by_race and may_end_first):
             failing = "every"
-        return replace(
-            outcome,
-            verdict=failure.verdict,
-            failing=failing,
-            counterexamples=counterexamples,
-            advice=_timeout_advice(counterexamples[0].trace, options),
-        )
+        advice = _timeout_advice(counterexamples[0].trace, options)
+        outcome = replace(outcome, counterexamples=counterexamples, failing=failing)
+        return replace(outcome, verdict=failure.verdict, advice=advice)
     if witnesses:
         return replace(outcome, doubt=Doubt(Obstacle.NOT_REPLAYED), complete=False)
     passing = findings.passing
@@ -159,9 +152,7 @@ def _counterexample(
 
 
 def _parting(failing: Narration, passing: Narration) -> Parting | None:
-    for (ours, _, step), (theirs, thread, _) in zip(
-        failing.landmarks, passing.landmarks, strict=False
-    ):
+    for (ours, _, step), (theirs, thread, _) in zip(failing.deeds, passing.deeds, strict=False):
         if ours != theirs:
             return Parting(min(step, len(failing.trace.steps) - 1), thread)
     return None

@@ -107,9 +107,8 @@ class Board:
             following = (*path, Choice(thread, choice))
             narration = self._look(following)[1]
             done = narration.last_move
-            effect, stack = (
-                (_as_offered(done[0][0], narration.trace), done[0][1]) if done else (None, ())
-            )
+            first, stack = done[0] if done else (None, ())
+            effect = first and _as_offered(first, narration.trace)
             is_spurious = any(each.manner is Manner.SPURIOUSLY for each, _ in done)
             settled = self._settled(following)
             options.append(Option(name, effect, is_spurious, stack, settled, following[-1]))

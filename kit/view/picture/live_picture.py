@@ -53,7 +53,7 @@ class LivePicture:
         scene, locks = Scene(), lock_fills(trace)
         threads = list(dict.fromkeys([*self._threads, *trace.threads, *upcoming])) or ["main"]
         shown = moments(trace, choose_frames(trace, None, MOST_FRAMES)) if trace.steps else []
-        now = shown[-1] if shown else Moment(-1, _no_step(threads[0]), False, {}, frozenset(), {})
+        now = shown[-1] if shown else Moment(-1, Step(threads[0], (), ()))
         stacks = {**now.stacks, **{thread: stack for thread, stack in upcoming.items() if stack}}
         now = replace(now, stacks=stacks)
         bottom = _draw_situation(scene, trace, now, locks)
@@ -82,7 +82,7 @@ def _draw_situation(scene: Scene, trace: Trace, now: Moment, locks: Mapping[str,
     upper = Box(SOURCE_WIDTH + _GAP, 0, WIDTH, divide)
     lower = Box(upper.left, divide + _GAP, WIDTH, bottom)
     scene.box(Fill(markup.GREY_TINT), upper)
-    if now.failed and trace.failure and trace.failure.thread:
+    if now.failed and not trace.hangs:
         fault.draw_fault(scene, trace, now, upper)
     else:
         graph.draw_graph(scene, now, upper, locks)
@@ -105,10 +105,8 @@ class _NextLines(SourcePanel):
         entries: Mapping[str, Stack],
         height: int,
     ) -> None:
-        # A thread gets its window before it has taken a step.
-        box = Box(0, 0, SOURCE_WIDTH, height)
-        super().__init__(replace(trace, steps=tuple(map(_no_step, threads))), box)
-        self._trace, self._upcoming, self._entries = trace, upcoming, entries
+        super().__init__(trace, Box(0, 0, SOURCE_WIDTH, height), threads)
+        self._upcoming, self._entries = upcoming, entries
 
     def _state(self, moment: Moment, thread: str) -> tuple[Span, Stack, str | None]:
         entry = self._entries.get(thread, ())
@@ -119,7 +117,3 @@ class _NextLines(SourcePanel):
         if thread not in self._trace.threads:
             return Span("has not been started", Tone.MUTED), entry, None
         return super()._state(moment, thread)
-
-
-def _no_step(thread: str) -> Step:
-    return Step(thread, (), ())

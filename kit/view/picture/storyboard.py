@@ -57,7 +57,8 @@ def storyboard(trace: Trace, parting: Parting | None) -> Storyboard:
     variables = VariablesPanel(trace)
     below = variables.height and variables.height + _GAP
     rows = max(graph.lay_out(moment).rows for moment in shown)
-    windows = min(len({step.thread for step in trace.steps}), 3)
+    threads = list(dict.fromkeys(step.thread for step in trace.steps))
+    is_fault = trace.failure and not trace.hangs
     stacks = StackPanel(trace)
     at_the_end = graph.lay_out(shown[-1]).rows * graph.ROW + 10 + stacks.height
     # In the last frame, stacks that need the room take the variables' place.
@@ -65,13 +66,13 @@ def storyboard(trace: Trace, parting: Parting | None) -> Storyboard:
     situation_height = max(
         at_the_end - borrowed,
         rows * graph.ROW + 10,
-        fault.HEIGHT if _is_fault(trace) else 0,
-        (240, 300, 364)[windows - 1] - below,
+        fault.HEIGHT if is_fault else 0,
+        (240, 300, 364)[min(len(threads), 3) - 1] - below,
     )
     situation = Box(SOURCE_WIDTH + _GAP, top, WIDTH, top + situation_height)
     bottom = situation.bottom + below
     locks = lock_fills(trace)
-    source = SourcePanel(trace, Box(0, top, SOURCE_WIDTH, bottom))
+    source = SourcePanel(trace, Box(0, top, SOURCE_WIDTH, bottom), threads)
     lanes = LanesPanel(trace, parting, shown, locks, bottom + _GAP)
     whole_run = Scene()
     lanes.draw_whole_run(whole_run)
@@ -90,7 +91,7 @@ def storyboard(trace: Trace, parting: Parting | None) -> Storyboard:
         scene.box(Fill(markup.GREY_TINT), situation)
         source.draw(scene, moment)
         quiet = all(wait.kind is WaitKind.JOIN for wait in moment.step.waits)
-        if _is_fault(trace) and (moment.failed or (quiet and moment.index >= first_access)):
+        if is_fault and (moment.failed or (quiet and moment.index >= first_access)):
             fault.draw_fault(scene, trace, moment, situation)
         elif moment.failed and stacks.height:
             divide = situation.bottom - stacks.height
@@ -99,17 +100,11 @@ def storyboard(trace: Trace, parting: Parting | None) -> Storyboard:
         else:
             graph.draw_graph(scene, moment, situation, locks)
         if below:
-            variables.draw(
-                scene, moment, Box(situation.left, situation.bottom + _GAP, WIDTH, bottom)
-            )
+            box = Box(situation.left, situation.bottom + _GAP, WIDTH, bottom)
+            variables.draw(scene, moment, box)
         lanes.draw(scene, frame)
         scenes.append(scene)
     return Storyboard(round(lanes.bottom) + 2, scenes, [moment.index for moment in shown])
-
-
-def _is_fault(trace: Trace) -> bool:
-    """One thread fails, as opposed to all of them being stuck."""
-    return trace.failure is not None and trace.failure.thread is not None
 
 
 def _caption(trace: Trace, moment: Moment) -> str:

@@ -1,1 +1,1 @@
-"""A trace as a report, in text and in HTML."""
+"""Outcomes as a report or a table, in text and in HTML."""

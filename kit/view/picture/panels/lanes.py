@@ -70,7 +70,7 @@ class LanesPanel:
         self._moments, self._locks, self._top = moments, locks, top
         self._marks = landmarks(trace, parting)
         self._lead = lead(trace)
-        self._is_hang = trace.failure is not None and trace.failure.thread is None
+        self._is_hang = trace.hangs
         self._pitch = (RIGHT - LEFT) / max(len(moments) - 1, 1)
         self._lanes: dict[str | None, _Lane] = {}  # None gathers the threads with no lane
         own = _threads_with_lanes(trace, moments)

@@ -1,7 +1,7 @@
 """A window on the source for each of a few threads, with its state and its call stack."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from kit.base.words import shorten
 from kit.trace.cycles import cycles
@@ -57,13 +57,12 @@ class _Window:
 class SourcePanel:
     """Draws the moments in order: each thread keeps its window until another needs it."""
 
-    def __init__(self, trace: Trace, box: Box) -> None:
-        self._trace = trace
+    def __init__(self, trace: Trace, box: Box, threads: Sequence[str]) -> None:
+        self._trace, self._lead = trace, lead(trace)
         self._sources = {source.name: source for source in trace.sources}
         self._first_stacks = {step.thread: step.stack for step in trace.steps[::-1] if step.stack}
-        threads = list(dict.fromkeys(step.thread for step in trace.steps))[:_MOST_WINDOWS]
         self._box = box
-        self._windows = [_Window(box, thread) for thread in threads]
+        self._windows = [_Window(box, thread) for thread in threads[:_MOST_WINDOWS]]
 
     def draw(self, scene: Scene, moment: Moment) -> None:
         self._assign(moment)
@@ -102,10 +101,6 @@ class SourcePanel:
             window.box = Box(self._box.left, top, self._box.right, top + height)
             top += height + _GAP
 
-    @cached_property
-    def _lead(self) -> tuple[Landmark, int] | None:
-        return lead(self._trace)
-
     def _state(self, moment: Moment, thread: str) -> tuple[Span, Stack, str | None]:
         """What to say of the thread, where to show it, and the tint of its line."""
         stack = moment.stacks.get(thread, ())
@@ -124,9 +119,7 @@ class SourcePanel:
                 return said, cause.stack, markup.AMBER_TINT
         if wait := moment.step.wait_of(thread):
             phrase = moment.wait_phrase(wait)
-            if wait.kind is WaitKind.JOIN and not (
-                moment.failed and failure and not failure.thread
-            ):
+            if wait.kind is WaitKind.JOIN and not (moment.failed and self._trace.hangs):
                 return Span(phrase, Tone.MUTED), stack, _PAUSED_TINT
             return Span(phrase, Tone.ALARM), stack, markup.ALARM_TINT
         if thread in moment.vanished:
@@ -144,17 +137,14 @@ class SourcePanel:
         thread, box, left = window.thread, window.box, window.box.left + 8
         state, stack, tint = self._state(moment, thread)
         name = fit(thread, 170, _SIZE) + "  "
-        state = replace(
-            state, text=_fit_words(state.text, box.width - 10 - text_width(name, _SIZE))
-        )
-        heading = [Span(name, bold=True), state]
+        room = box.width - 10 - text_width(name, _SIZE)
+        heading = [Span(name, bold=True), replace(state, text=_fit_words(state.text, room))]
         scene.text(Font(f"state {number}", clipped=True), left, box.top + 15, heading)
         if box.height < _HEADER:
             return
         font = Font(f"stack {number}", 11, clipped=True)
-        scene.text(
-            font, left, box.top + 29, [Span(_calls(stack, box.width * _NOT_BOLD), Tone.MUTED)]
-        )
+        calls = _calls(stack, box.width * _NOT_BOLD)
+        scene.text(font, left, box.top + 29, [Span(calls, Tone.MUTED)])
         if not stack or stack[0].file not in self._sources:
             return
         source, line = self._sources[stack[0].file], stack[0].line

@@ -41,8 +41,7 @@ class StackPanel:
     """A frame a row, innermost first. Its height is 0 where no stack has anything to tell."""
 
     def __init__(self, trace: Trace) -> None:
-        hangs = trace.steps and trace.failure and not trace.failure.thread
-        waits = [wait for wait in trace.steps[-1].waits if wait.stack] if hangs else []
+        waits = [wait for wait in trace.steps[-1].waits if wait.stack] if trace.hangs else []
         waits = [
             *filter(waits_for_itself, waits),
             *(wait for wait in waits if wait.kind is WaitKind.SPIN),

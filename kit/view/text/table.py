@@ -1,0 +1,98 @@
+"""Outcomes as a table, with a row for each variant and a column for each scenario."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kit.base.words import count, shorten
+from kit.trace.outcome import Outcome
+from kit.trace.steps import Failure
+from kit.trace.verdict import Verdict
+from kit.view.findings import failure_account, summary
+from kit.view.markup import ALARM_TINT, AMBER_TINT, BLUE_TINT, MONO, RULE, element, escape
+from kit.view.wording import printable
+
+_CELL = f"text-align:left;vertical-align:top;padding:6px 10px;border:1px solid {RULE}"
+_SMALL = "font-size:12px;font-weight:normal"
+_BULLET = f"{_SMALL};margin-top:3px;padding-left:0.9em;text-indent:-0.9em"
+_BRIEF_LENGTH = 80
+_MOST_BULLETS = 3
+_HOW_OFTEN = {"some": " in some schedules", "every": " in every schedule", None: ""}
+_ORIGINS = {"upstream": "upstream", "inferred": "inferred from upstream", "invented": "invented"}
+
+
+class Row(NamedTuple):
+    variant: str
+    outcomes: list[Outcome]
+    title: str = ""
+    origin: str = ""  # empty, like the title, unless an incident declares the variant
+
+
+def table_text(scenarios: Sequence[str], rows: Sequence[Row]) -> str:
+    width = max(map(len, scenarios))
+    lines = []
+    for row in rows:
+        lines.append(row.variant + (row.origin and f": {row.title} ({_ORIGINS[row.origin]})"))
+        for scenario, outcome in zip(scenarios, row.outcomes, strict=True):
+            lines.append(f"  {scenario:{width}}  {_headline(outcome)} ({_effort(outcome)})")
+            lines += (f"  {'':{width}}    {brief}" for brief in _details(outcome))
+    return "\n".join(map(printable, lines))
+
+
+def table_html(scenarios: Sequence[str], rows: Sequence[Row]) -> str:
+    heads = "".join(element("th", escape(name), _CELL) for name in ("Variant", *scenarios))
+    content = element("thead", element("tr", heads)) + element("tbody", "".join(map(_row, rows)))
+    style = "border-collapse:collapse;table-layout:auto;margin:0;font-size:13px;line-height:1.4"
+    return element("table", content, style)
+
+
+def _headline(outcome: Outcome) -> str:
+    verdicts = dict.fromkeys([outcome.verdict, *(each.verdict for each in outcome.failures)])
+    return " or ".join(verdicts) + _HOW_OFTEN[outcome.failing]
+
+
+def _effort(outcome: Outcome) -> str:
+    return count(outcome.executions, "execution") + ("" if outcome.complete else ", unfinished")
+
+
+def _details(outcome: Outcome) -> Iterator[str]:
+    """Each distinct failure, or why there is no verdict."""
+    if outcome.verdict is Verdict.INCONCLUSIVE:
+        yield summary(outcome)
+    briefs = list(dict.fromkeys(map(_brief, outcome.failures)))
+    if len(briefs) > _MOST_BULLETS:
+        briefs[_MOST_BULLETS - 1 :] = [f"and {len(briefs) - _MOST_BULLETS + 1} more"]
+    yield from briefs
+
+
+def _brief(failure: Failure) -> str:
+    """The headline gives the verdict, and a check's message is shown only if there is room."""
+    has_room = len(failure_account(failure)) <= _BRIEF_LENGTH
+    return shorten(failure_account(failure, with_message=has_room), 2 * _BRIEF_LENGTH)
+
+
+def _unbroken(text: str) -> str:
+    """As HTML. A browser would break `a->b` or `timed-join.c` after the hyphen."""
+    return " ".join(
+        element("span", escape(word), "white-space:nowrap") if "-" in word else escape(word)
+        for word in text.split(" ")
+    )
+
+
+def _row(row: Row) -> str:
+    head = element("div", escape(row.variant), f"font-family:{MONO};white-space:nowrap")
+    if row.origin:
+        head += element("div", escape(row.title), _SMALL)
+        head += element("div", _ORIGINS[row.origin], f"{_SMALL};font-style:italic")
+    cells = element("th", head, _CELL) + "".join(map(_cell, row.outcomes))
+    return element("tr", cells, "background-color:transparent")
+
+
+def _cell(outcome: Outcome) -> str:
+    mark, tint = ("✗", ALARM_TINT) if outcome.verdict.is_failure else ("?", AMBER_TINT)
+    if outcome.verdict is Verdict.PASSED:
+        mark, tint = "✓", BLUE_TINT
+    content = element("div", f"{mark} {_headline(outcome)}", "font-weight:bold")
+    content += element("div", _effort(outcome), _SMALL)
+    for brief in _details(outcome):
+        content += element("div", f"• {_unbroken(brief)}", _BULLET)
+    return element("td", content, f"{_CELL};background-color:{tint}")

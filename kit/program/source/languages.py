@@ -31,13 +31,6 @@ _STATEMENT = re.compile(r";|\)\s*\{\s*\}")  # an empty function costs as much as
 class CProgram(Program):
     magic = "%%c"
 
-    def __post_init__(self) -> None:
-        for source in self.sources:
-            code = source.code
-            could_be_long = code.count(";") + code.count("{") > MOST_STATEMENTS
-            if could_be_long and len(_STATEMENT.findall(code_only(code))) > MOST_STATEMENTS:
-                raise over_the_limit(source.name, f"{MOST_STATEMENTS:,} statements")
-
     @property
     def hardware_sources(self) -> tuple[str, ...]:
         """The sources whose functions the scheduler runs as one step."""
@@ -54,7 +47,7 @@ class CProgram(Program):
     def spliced(self, name: str, text: str) -> Self:
         from kit.program.source.c.splice import splice
 
-        return splice(self, Source(name, "c", text))
+        return splice(self, _within_limit(Source(name, "c", text)))
 
 
 @dataclass(frozen=True)
@@ -110,4 +103,12 @@ def compiled_program(
     files: Sequence[File], sources: Sequence[Source], flags: Sequence[str] = ()
 ) -> CProgram:
     has_cxx = any(file.is_unit and is_cxx(file.path) for file in files)
-    return (CxxProgram if has_cxx else CProgram)(tuple(files), tuple(sources), tuple(flags))
+    kind = CxxProgram if has_cxx else CProgram
+    return kind(tuple(files), tuple(map(_within_limit, sources)), tuple(flags))
+
+
+def _within_limit(source: Source) -> Source:
+    could_be_long = source.code.count(";") + source.code.count("{") > MOST_STATEMENTS
+    if could_be_long and len(_STATEMENT.findall(code_only(source.code))) > MOST_STATEMENTS:
+        raise over_the_limit(source.name, f"{MOST_STATEMENTS:,} statements")
+    return source

@@ -62,7 +62,7 @@ def test_a_script_that_runs_something_is_taken(subject, text):
     [
         ("a.c", "int n;\n", MOST_STATEMENTS, "20,000 statements"),
         ("a.c", "void f(void) {}\n", MOST_STATEMENTS, "20,000 statements"),
-        ("a.py", "assert n\n", MOST_TOKENS // 2, "50,000 names and operators"),
+        ("a.py", "assert n\n", MOST_TOKENS // 2, "50,000 tokens"),
     ],
 )
 def test_code_has_a_limit_of_its_own(subject, name, line, most, limit):
@@ -75,5 +75,7 @@ def test_code_has_a_limit_of_its_own(subject, name, line, most, limit):
 
 def test_comments_and_data_are_not_code(subject):
     many = 2 * max(MOST_STATEMENTS, MOST_TOKENS)
-    assert subject(f'// {";" * many}\nchar *text = "{";" * many}";', "a.c").snippet
-    assert subject(f"# {'a ' * many}\nassert [{'1,' * many}]").python
+    assert subject(
+        f'// {";" * many}\nchar *s = "{";" * many}", t[] = {{{"1," * many}}};', "a.c"
+    ).snippet
+    assert subject(f"# {'a ' * many}\nassert '{'a ' * many}'").python

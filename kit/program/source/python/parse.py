@@ -21,7 +21,7 @@ MOST_TOKENS = 50_000  # rewriting these takes a few seconds, and a search does i
 def checked_tree(source: Source) -> ast.Module:
     """Refuses what Python would not compile, and what is too long to search."""
     if len(source.code) > MOST_TOKENS and _has_too_many_tokens(source.code):
-        raise over_the_limit(source.name, f"{MOST_TOKENS:,} names and operators")
+        raise over_the_limit(source.name, f"{MOST_TOKENS:,} tokens")
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(tree := ast.parse(source.code), source.name, "exec", dont_inherit=True)
@@ -37,7 +37,7 @@ def checked_tree(source: Source) -> ast.Module:
 def _has_too_many_tokens(code: str) -> bool:
     """Parsing first would take seconds, and most of a gigabyte."""
     tokens = tokenize.generate_tokens(StringIO(code).readline)
-    counted = (t for t in tokens if t.type in (tokenize.NAME, tokenize.OP) and t.string != ",")
+    counted = (t for t in tokens if t.type != tokenize.COMMENT and t.string.strip(", \t\n"))
     with suppress(tokenize.TokenError, SyntaxError, ValueError):  # the parser says it better
         return any(islice(counted, MOST_TOKENS, None))
     return False

@@ -20,7 +20,7 @@ def splice_python[P: Program](program: P, variant: Source) -> P:
     sources = (*program.sources, variant)
     _refuse_hidden_builtins(sources)
     old = [chunk for piece in file.pieces for chunk in parse_python(piece)]
-    written = parse_python(replace(file.pieces[0], source=variant.name, line=1, text=variant.text))
+    written = parse_python(replace(file.pieces[0], source=variant.name, line=1, text=variant.code))
     if all(chunk.role is Role.FILLER for chunk in written):
         raise KitError(f"{variant.name} defines nothing. A variant holds whole definitions.")
     _refuse_partial_replacement(old, written, variant)

@@ -3,12 +3,13 @@
 import io
 import pickle
 import sys
+from ast import literal_eval
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
 from importlib import import_module
-from itertools import chain
+from itertools import chain, count
 from types import (
     BuiltinFunctionType,
     CellType,
@@ -61,6 +62,9 @@ def parts_of(value: Any) -> Parts:
         return Parts("partial", _partial, (value.func, value.args, value.keywords))
     if kind is CACHED_FUNCTION and is_users_module(value.__module__):
         return Parts("cache", cached, (value.__wrapped__, *value.cache_parameters().values()))
+    if kind is count:  # from 3.14 on, only its repr tells how far it has got
+        with suppress(ValueError):
+            return Parts("count", count, tuple(literal_eval(f"[{repr(value)[6:-1]}]")))
     if is_primitive(value):
         return primitive_parts(value)
     return _instance(value, base) if (base := layout_of(kind)) else _librarys_object(value)
@@ -250,7 +254,7 @@ def _librarys_object(value: Any) -> Parts:
             return Parts(
                 ("generator", value.__qualname__, value.gi_suspended, bool(value.gi_frame))
             )
-        return Parts(kind.__name__, state=repr(value) if kind.__name__ == "count" else None)
+        return Parts(kind.__name__)
     pickled, is_named = buffer.getvalue(), issubclass(kind, type | FunctionType)
     make = partial(_unpickled, pickled)
     return Parts(kind.__name__, make, tuple(inner), state=pickled, is_named=is_named)

@@ -22,6 +22,7 @@ RUNTIME_FLAGS = (
     *FLAGS,
     "-D_GNU_SOURCE",
     "-fno-omit-frame-pointer",
+    "-fno-plt",
     "-fno-var-tracking",  # only prototypes are read from its debug information
     f"-DTHREAD_NAMES={THREAD_NAMES}ul",
 )

@@ -129,7 +129,6 @@ extern struct library {
     word base, size, storage_module, storage_size;
     bool is_unloaded;
 } library; /* the snippet */
-bool in_library(word address);
 const struct code_line *line_at(word site);
 word capture_frames(word *sites);
 word users_site(void); /* the running thread's site, or else the user's call that led to it */
@@ -137,6 +136,24 @@ word users_site(void); /* the running thread's site, or else the user's call tha
 #define FOR_EACH_THREAD(thread)                                                                    \
     for (word index_ = 0; index_ < report->thread_count; index_++)                                 \
         for (struct thread *thread = threads[index_]; thread; thread = NULL)
+
+/* These three are inline, as every access to memory needs them. */
+static inline word mix(word hash, word value) {
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
+    return hash ^ hash >> 32;
+}
+
+/* The bytes of an eight-byte cell that a range covers. */
+static inline word cell_mask(word cell, word address, word size) {
+    word first = address > 8 * cell ? address - 8 * cell : 0;
+    word end = address + size < 8 * cell + 8 ? address + size - 8 * cell : 8;
+    return (1u << end) - (1u << first);
+}
+
+static inline bool in_library(word address) {
+    return address - library.base < library.size;
+}
 
 /* endings.c */
 const struct move *close_move(void); /* null if none was open */
@@ -164,7 +181,6 @@ void *take_from(struct pool *pool, size_t bytes);
 void *allocate(size_t bytes);
 void *map_entry(struct map *map, word key, size_t bytes); /* zeroed when it is new */
 void *map_find(struct map *map, word key);
-word mix(word hash, word value);
 
 /* journal.c */
 word journal(enum event event, word address, word value, const void *data, word bytes);
@@ -217,7 +233,6 @@ void flag_move(word flags);
 void record_choice(word choice, word options);
 void record_unrun_move(const struct thread *thread);
 void record_rival_timeout(const struct thread *thread);
-word cell_mask(word cell, word address, word size);
 
 /* timeouts.c */
 #define SECOND ((int64_t)1000000000)

@@ -1,5 +1,5 @@
-/* Locks and wait queues, as both pthreads and Python's `threading` use them, and the order that
- * passing one gives.
+/* Locks and wait queues, as both pthreads and Python's `threading` use them, and the vector clocks
+ * by which they order threads.
  * A caller that does not wait at a gate has made a scheduling point just before. */
 #include "core/core.h"
 

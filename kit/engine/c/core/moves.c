@@ -94,13 +94,6 @@ static void add_touch(struct touch added) {
         touches_of(move)[move->touch_count++] = added;
 }
 
-/* The bytes of an eight-byte cell that a range covers. */
-word cell_mask(word cell, word address, word size) {
-    word first = address > 8 * cell ? address - 8 * cell : 0;
-    word end = address + size < 8 * cell + 8 ? address + size - 8 * cell : 8;
-    return (1u << end) - (1u << first);
-}
-
 void touch_memory(word address, word size, bool writes) {
     for (word cell = address / 8; current_move && 8 * cell < address + size; cell++) {
         if (current_move->flags & MOVE_TOUCHES_ALL)

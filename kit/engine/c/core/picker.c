@@ -157,10 +157,9 @@ void start_picking(void) {
     journal_for(self, EVENT_TURN, 0, 0);
 }
 
-/* Counts a visit to the current line, and says whether the schedule's segment ends on it. */
+/* Counts a visit to the current line, and says whether the schedule's segment ends on it.
+ * Lines are known only while a journal is kept. */
 bool stops_here(void) {
-    if (!plan->keeps_journal)
-        return false;
     if (self->in_python)
         last_place = self->python_place;
     else

@@ -61,7 +61,8 @@ bool await(struct want want) {
         give_up("waited for ever while a module was being imported");
     self->want = want;
     if (executing) {
-        stops_here();
+        if (plan->keeps_journal)
+            stops_here();
         hand_over();
     }
     bool is_open = gate_lets_through(&want);
@@ -91,7 +92,7 @@ void optional_wait(bool is_needed, struct want want) {
         return;
     if (is_needed) {
         await(want);
-    } else if (executing && stops_here()) {
+    } else if (executing && plan->keeps_journal && stops_here()) {
         self->want = want;
         hand_over();
         self->want = (struct want){0};

@@ -13,10 +13,6 @@ __thread struct thread *self;
 struct thread *threads[MAX_THREADS], *running;
 bool executing, program_exited, in_forked_child, outlives_main;
 
-bool in_library(word address) {
-    return address - library.base < library.size;
-}
-
 const struct code_line *line_at(word site) {
     static const struct code_line nowhere;
     word low = 0, high = plan->line_count;

@@ -74,12 +74,6 @@ void *allocate(size_t bytes) {
     return take_from(&own_pool, bytes);
 }
 
-word mix(word hash, word value) {
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-    return hash ^ hash >> 32;
-}
-
 static struct map_slot *slot_for(const struct map *map, word key) {
     for (word index = mix(0, key);; index++) {
         struct map_slot *slot = &map->slots[index & (map->capacity - 1)];

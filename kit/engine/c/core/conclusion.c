@@ -42,14 +42,8 @@ void conclude(void) {
         }
     }
     bool has_ended = program_exited || !is_awaited;
-    if (has_ended && in_forked_child && !report->fault) {
-        bool has_sleepers = false;
-        FOR_EACH_THREAD(thread) {
-            has_sleepers |= can_run(thread);
-        }
-        if (!has_sleepers)
-            _exit(0); /* the parent goes on */
-    }
+    if (has_ended && in_forked_child && !report->fault && !anyone_can_run())
+        _exit(0); /* the parent goes on */
     check_schedule_used();
     if (has_ended && !in_forked_child)
         report->sightings |= SAW_PROGRAM_END;

@@ -224,6 +224,7 @@ struct gate *gate_at(word key);
 bool gate_lets_through(const struct want *want);
 bool is_late(const struct thread *thread);
 bool can_run(const struct thread *thread);
+bool anyone_can_run(void);
 bool is_eager(const struct thread *thread);
 void journal_unblocked(void);
 void open_move(void);

@@ -39,6 +39,14 @@ bool can_run(const struct thread *thread) {
            (can_time_out(thread) || gate_lets_through(&thread->want) || is_stranded(thread));
 }
 
+bool anyone_can_run(void) {
+    FOR_EACH_THREAD(thread) {
+        if (can_run(thread))
+            return true;
+    }
+    return false;
+}
+
 /* It can run without letting time pass. */
 bool is_eager(const struct thread *thread) {
     return can_run(thread) && gate_lets_through(&thread->want);

@@ -40,14 +40,6 @@ static bool at_segment_stop(void) {
     return segment()->visits && last_place == segment()->place && last_visit == segment()->visits;
 }
 
-static bool anyone_can_run(void) {
-    FOR_EACH_THREAD(thread) {
-        if (can_run(thread))
-            return true;
-    }
-    return false;
-}
-
 static bool anyone_spins(void) {
     FOR_EACH_THREAD(thread) {
         if (thread->state == THREAD_SPINNING)

@@ -71,10 +71,7 @@ int sleep_by(const struct timespec *time, bool is_absolute) {
     return 0;
 }
 
-EXPORT int __wrap_nanosleep(const struct timespec *time) {
-    ENTER();
-    return with_errno(sleep_by(time, false));
-}
+WRAP(int, nanosleep, (const struct timespec *time), with_errno(sleep_by(time, false)))
 
 EXPORT int __wrap_clock_nanosleep(clockid_t clock, int flags, const struct timespec *time) {
     ENTER();
@@ -106,10 +103,7 @@ EXPORT int __wrap_poll(void *descriptors, unsigned long count, int milliseconds)
 }
 
 /* Another thread can already run wherever that could make a difference. */
-EXPORT int __wrap_sched_yield(void) {
-    ENTER();
-    return 0;
-}
+WRAP(int, sched_yield, (void), 0)
 
 /* See core/spins.c. A schedule string stands alone, so it records each leap as a choice. */
 static bool clock_should_leap(void) {
@@ -175,10 +169,7 @@ EXPORT int __wrap_timespec_get(struct timespec *into, int base) {
     return base;
 }
 
-EXPORT clock_t __wrap_clock(void) {
-    ENTER();
-    return tell_time(NULL, 0) / (SECOND / CLOCKS_PER_SEC);
-}
+WRAP(clock_t, clock, (void), tell_time(NULL, 0) / (SECOND / CLOCKS_PER_SEC))
 
 EXPORT int __wrap_clock_getres(clockid_t clock, struct timespec *into) {
     ENTER();

@@ -106,16 +106,10 @@ static int add_exit_handler(void (*function)(void *), void *argument) {
     return 0;
 }
 
-EXPORT int __wrap_atexit(void (*handler)(void *)) {
-    ENTER();
-    return add_exit_handler(handler, NULL);
-}
+WRAP(int, atexit, (void (*handler)(void *)), add_exit_handler(handler, NULL))
 
 /* The destructor of a C++ static. */
-EXPORT int __wrap___cxa_atexit(void (*destroy)(void *), void *object) {
-    ENTER();
-    return add_exit_handler(destroy, object);
-}
+WRAP(int, __cxa_atexit, (void (*destroy)(void *), void *object), add_exit_handler(destroy, object))
 
 /* The first finaliser is the C library's own. */
 static bool has_destructors(void) {

@@ -50,11 +50,7 @@ EXPORT void __wrap__exit(int status) {
     ENTER();
     exit_program(status, false);
 }
-
-EXPORT void __wrap__Exit(int status) {
-    ENTER();
-    exit_program(status, false);
-}
+ALIAS(_Exit, _exit)
 
 /* This move conflicts with every other thread's next one, although those never run after it. */
 static void overtake_other_threads(void) {
@@ -152,10 +148,7 @@ void install_fork_handlers(void) {
     pthread_atfork(before_fork, in_parent, in_child);
 }
 
-EXPORT pid_t __wrap_fork(void) {
-    ENTER();
-    return fork();
-}
+WRAP(pid_t, fork, (void), fork())
 
 /* The child has already run to its end, with status 0. */
 EXPORT pid_t __wrap_waitpid(pid_t child, int *status) {

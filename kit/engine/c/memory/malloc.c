@@ -9,10 +9,7 @@ static void *allocate_poisoned(word size, word alignment) {
                   size < POISONED_BYTES ? size : POISONED_BYTES);
 }
 
-EXPORT void *__wrap_malloc(size_t size) {
-    ENTER();
-    return allocate_poisoned(size, 16);
-}
+WRAP(void *, malloc, (size_t size), allocate_poisoned(size, 16))
 
 EXPORT void *__wrap_calloc(size_t count, size_t size) {
     ENTER();
@@ -31,10 +28,7 @@ static void *reallocate(void *pointer, size_t size) {
     return moved;
 }
 
-EXPORT void *__wrap_realloc(void *pointer, size_t size) {
-    ENTER();
-    return reallocate(pointer, size);
-}
+WRAP(void *, realloc, (void *pointer, size_t size), reallocate(pointer, size))
 
 EXPORT void *__wrap_reallocarray(void *pointer, size_t count, size_t size) {
     ENTER();
@@ -56,20 +50,9 @@ static void *allocate_aligned(size_t alignment, size_t size) {
     return NULL;
 }
 
-EXPORT void *__wrap_aligned_alloc(size_t alignment, size_t size) {
-    ENTER();
-    return allocate_aligned(alignment, size);
-}
-
-EXPORT void *__wrap_memalign(size_t alignment, size_t size) {
-    ENTER();
-    return allocate_aligned(alignment, size);
-}
-
-EXPORT void *__wrap_valloc(size_t size) {
-    ENTER();
-    return allocate_aligned(getpagesize(), size);
-}
+WRAP(void *, aligned_alloc, (size_t alignment, size_t size), allocate_aligned(alignment, size))
+WRAP(void *, memalign, (size_t alignment, size_t size), allocate_aligned(alignment, size))
+WRAP(void *, valloc, (size_t size), allocate_aligned(getpagesize(), size))
 
 EXPORT void *__wrap_pvalloc(size_t size) {
     ENTER();

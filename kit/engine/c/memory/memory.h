@@ -12,6 +12,13 @@
 /* Opens every function that the snippet calls. */
 #define ENTER() enter_from_c((word)__builtin_return_address(0) - 1)
 
+/* Takes the place of the function `name`, if one expression says all that it does. */
+#define WRAP(type, name, parameters, result)                                                       \
+    EXPORT type __wrap_##name parameters {                                                         \
+        ENTER();                                                                                   \
+        return result;                                                                             \
+    }
+
 enum access { ACCESS_READ = 0, ACCESS_WRITE = 1, ACCESS_ATOMIC = 2, ACCESS_QUIET = 4 };
 
 /* races.c */

@@ -9,13 +9,8 @@ static int status(int error) {
     return !error ? SUCCESS : error == EBUSY ? BUSY : error == ETIMEDOUT ? TIMED_OUT : ERROR;
 }
 
-#define RETURNS(type, name, parameters, result)                                                    \
-    EXPORT type __wrap_##name parameters {                                                         \
-        ENTER();                                                                                   \
-        return result;                                                                             \
-    }
-#define MAY_FAIL(name, parameters, call) RETURNS(int, name, parameters, status(call))
-#define SUCCEEDS(name, parameters, call) RETURNS(int, name, parameters, (call, SUCCESS))
+#define MAY_FAIL(name, parameters, call) WRAP(int, name, parameters, status(call))
+#define SUCCEEDS(name, parameters, call) WRAP(int, name, parameters, (call, SUCCESS))
 
 typedef pthread_mutex_t *mutex;
 typedef pthread_cond_t *condition;
@@ -36,9 +31,9 @@ SUCCEEDS(thrd_create, (pthread_t * handle, void *(*entry)(void *), void *argumen
 MAY_FAIL(thrd_join, (pthread_t handle, int *result), join(handle, result))
 SUCCEEDS(thrd_detach, (pthread_t handle), detach_pthread(handle))
 SUCCEEDS(thrd_exit, (int result), exit_pthread((void *)(intptr_t)result))
-RETURNS(pthread_t, thrd_current, (void), self->id + 1)
-RETURNS(int, thrd_sleep, (moment length), sleep_by(length, false) ? -2 : 0)
-RETURNS(int, thrd_yield, (void), 0)
+WRAP(pthread_t, thrd_current, (void), self->id + 1)
+WRAP(int, thrd_sleep, (moment length), sleep_by(length, false) ? -2 : 0)
+WRAP(int, thrd_yield, (void), 0)
 
 SUCCEEDS(mtx_init, (mutex m, int type),
          init_mutex(m, type &RECURSIVE ? PTHREAD_MUTEX_RECURSIVE : PTHREAD_MUTEX_DEFAULT))
@@ -58,6 +53,6 @@ SUCCEEDS(cnd_broadcast, (condition c), signal_condition(c, true))
 MAY_FAIL(tss_create, (pthread_key_t * key, void (*destructor)(void *)), create_key(key, destructor))
 MAY_FAIL(tss_delete, (pthread_key_t key), delete_key(key))
 MAY_FAIL(tss_set, (pthread_key_t key, void *value), set_key(key, value))
-RETURNS(void *, tss_get, (pthread_key_t key), value_of_key(key))
+WRAP(void *, tss_get, (pthread_key_t key), value_of_key(key))
 
 SUCCEEDS(call_once, (int *flag, void (*initialise)(void)), run_once(flag, initialise))

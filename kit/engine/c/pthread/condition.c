@@ -61,22 +61,15 @@ EXPORT int __wrap_pthread_cond_destroy(pthread_cond_t *condition) {
     return 0;
 }
 
-EXPORT int __wrap_pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
-    ENTER();
-    return wait_on(condition, mutex, NO_DEADLINE);
-}
-
-EXPORT int __wrap_pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
-                                         const struct timespec *time) {
-    ENTER();
-    return wait_on(condition, mutex, read_deadline(time));
-}
-
-EXPORT int __wrap_pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
-                                         clockid_t clock, const struct timespec *time) {
-    ENTER();
-    return can_wait_by(clock) ? wait_on(condition, mutex, read_deadline(time)) : EINVAL;
-}
+WRAP(int, pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex),
+     wait_on(condition, mutex, NO_DEADLINE))
+WRAP(int, pthread_cond_timedwait,
+     (pthread_cond_t * condition, pthread_mutex_t *mutex, const struct timespec *time),
+     wait_on(condition, mutex, read_deadline(time)))
+WRAP(int, pthread_cond_clockwait,
+     (pthread_cond_t * condition, pthread_mutex_t *mutex, clockid_t clock,
+      const struct timespec *time),
+     can_wait_by(clock) ? wait_on(condition, mutex, read_deadline(time)) : EINVAL)
 
 EXPORT int __wrap_pthread_cond_signal(pthread_cond_t *condition) {
     ENTER();

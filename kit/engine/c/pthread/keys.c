@@ -81,22 +81,8 @@ void run_key_destructors(void) {
     }
 }
 
-EXPORT int __wrap_pthread_key_create(pthread_key_t *key, void (*destructor)(void *)) {
-    ENTER();
-    return create_key(key, destructor);
-}
-
-EXPORT int __wrap_pthread_key_delete(pthread_key_t key) {
-    ENTER();
-    return delete_key(key);
-}
-
-EXPORT void *__wrap_pthread_getspecific(pthread_key_t key) {
-    ENTER();
-    return value_of_key(key);
-}
-
-EXPORT int __wrap_pthread_setspecific(pthread_key_t key, const void *value) {
-    ENTER();
-    return set_key(key, value);
-}
+WRAP(int, pthread_key_create, (pthread_key_t * key, void (*destructor)(void *)),
+     create_key(key, destructor))
+WRAP(int, pthread_key_delete, (pthread_key_t key), delete_key(key))
+WRAP(void *, pthread_getspecific, (pthread_key_t key), value_of_key(key))
+WRAP(int, pthread_setspecific, (pthread_key_t key, const void *value), set_key(key, value))

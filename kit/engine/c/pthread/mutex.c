@@ -99,28 +99,11 @@ EXPORT int __wrap_pthread_mutex_destroy(pthread_mutex_t *mutex) {
     return 0;
 }
 
-EXPORT int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex) {
-    ENTER();
-    return lock_mutex(mutex, NO_DEADLINE);
-}
-
-EXPORT int __wrap_pthread_mutex_trylock(pthread_mutex_t *mutex) {
-    ENTER();
-    return lock_mutex(mutex, DO_NOT_WAIT);
-}
-
-EXPORT int __wrap_pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *time) {
-    ENTER();
-    return lock_mutex(mutex, read_deadline(time));
-}
-
-EXPORT int __wrap_pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
-                                          const struct timespec *time) {
-    ENTER();
-    return can_wait_by(clock) ? lock_mutex(mutex, read_deadline(time)) : EINVAL;
-}
-
-EXPORT int __wrap_pthread_mutex_unlock(pthread_mutex_t *mutex) {
-    ENTER();
-    return unlock_mutex(mutex);
-}
+WRAP(int, pthread_mutex_lock, (pthread_mutex_t * mutex), lock_mutex(mutex, NO_DEADLINE))
+WRAP(int, pthread_mutex_trylock, (pthread_mutex_t * mutex), lock_mutex(mutex, DO_NOT_WAIT))
+WRAP(int, pthread_mutex_timedlock, (pthread_mutex_t * mutex, const struct timespec *time),
+     lock_mutex(mutex, read_deadline(time)))
+WRAP(int, pthread_mutex_clocklock,
+     (pthread_mutex_t * mutex, clockid_t clock, const struct timespec *time),
+     can_wait_by(clock) ? lock_mutex(mutex, read_deadline(time)) : EINVAL)
+WRAP(int, pthread_mutex_unlock, (pthread_mutex_t * mutex), unlock_mutex(mutex))

@@ -78,21 +78,10 @@ static int join(pthread_t handle, void **into, int64_t deadline) {
     return error;
 }
 
-EXPORT int __wrap_pthread_join(pthread_t handle, void **result) {
-    ENTER();
-    return join(handle, result, NO_DEADLINE);
-}
-
-EXPORT int __wrap_pthread_tryjoin_np(pthread_t handle, void **result) {
-    ENTER();
-    return join(handle, result, DO_NOT_WAIT);
-}
-
-EXPORT int __wrap_pthread_timedjoin_np(pthread_t handle, void **result,
-                                       const struct timespec *time) {
-    ENTER();
-    return join(handle, result, time ? read_deadline(time) : NO_DEADLINE);
-}
+WRAP(int, pthread_join, (pthread_t handle, void **result), join(handle, result, NO_DEADLINE))
+WRAP(int, pthread_tryjoin_np, (pthread_t handle, void **result), join(handle, result, DO_NOT_WAIT))
+WRAP(int, pthread_timedjoin_np, (pthread_t handle, void **result, const struct timespec *time),
+     join(handle, result, time ? read_deadline(time) : NO_DEADLINE))
 
 EXPORT int __wrap_pthread_clockjoin_np(pthread_t handle, void **result, clockid_t clock,
                                        const struct timespec *time) {

@@ -157,24 +157,13 @@ EXPORT int __wrap_pthread_rwlock_destroy(pthread_rwlock_t *lock) {
 }
 
 #define WAYS_TO_LOCK(mode, take)                                                                   \
-    EXPORT int __wrap_pthread_rwlock_##mode(pthread_rwlock_t *lock) {                              \
-        ENTER();                                                                                   \
-        return take(lock, NO_DEADLINE);                                                            \
-    }                                                                                              \
-    EXPORT int __wrap_pthread_rwlock_try##mode(pthread_rwlock_t *lock) {                           \
-        ENTER();                                                                                   \
-        return take(lock, DO_NOT_WAIT);                                                            \
-    }                                                                                              \
-    EXPORT int __wrap_pthread_rwlock_timed##mode(pthread_rwlock_t *lock,                           \
-                                                 const struct timespec *time) {                    \
-        ENTER();                                                                                   \
-        return take(lock, read_deadline(time));                                                    \
-    }                                                                                              \
-    EXPORT int __wrap_pthread_rwlock_clock##mode(pthread_rwlock_t *lock, clockid_t clock,          \
-                                                 const struct timespec *time) {                    \
-        ENTER();                                                                                   \
-        return can_wait_by(clock) ? take(lock, read_deadline(time)) : EINVAL;                      \
-    }
+    WRAP(int, pthread_rwlock_##mode, (pthread_rwlock_t * lock), take(lock, NO_DEADLINE))           \
+    WRAP(int, pthread_rwlock_try##mode, (pthread_rwlock_t * lock), take(lock, DO_NOT_WAIT))        \
+    WRAP(int, pthread_rwlock_timed##mode, (pthread_rwlock_t * lock, const struct timespec *time),  \
+         take(lock, read_deadline(time)))                                                          \
+    WRAP(int, pthread_rwlock_clock##mode,                                                          \
+         (pthread_rwlock_t * lock, clockid_t clock, const struct timespec *time),                  \
+         can_wait_by(clock) ? take(lock, read_deadline(time)) : EINVAL)
 
 WAYS_TO_LOCK(rdlock, lock_to_read)
 WAYS_TO_LOCK(wrlock, lock_to_write)

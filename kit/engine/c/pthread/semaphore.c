@@ -69,25 +69,12 @@ EXPORT int __wrap_sem_destroy(sem_t *semaphore) {
     return 0;
 }
 
-EXPORT int __wrap_sem_wait(sem_t *semaphore) {
-    ENTER();
-    return take(semaphore, NO_DEADLINE);
-}
-
-EXPORT int __wrap_sem_trywait(sem_t *semaphore) {
-    ENTER();
-    return take(semaphore, DO_NOT_WAIT);
-}
-
-EXPORT int __wrap_sem_timedwait(sem_t *semaphore, const struct timespec *time) {
-    ENTER();
-    return take(semaphore, read_deadline(time));
-}
-
-EXPORT int __wrap_sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *time) {
-    ENTER();
-    return can_wait_by(clock) ? take(semaphore, read_deadline(time)) : with_errno(EINVAL);
-}
+WRAP(int, sem_wait, (sem_t * semaphore), take(semaphore, NO_DEADLINE))
+WRAP(int, sem_trywait, (sem_t * semaphore), take(semaphore, DO_NOT_WAIT))
+WRAP(int, sem_timedwait, (sem_t * semaphore, const struct timespec *time),
+     take(semaphore, read_deadline(time)))
+WRAP(int, sem_clockwait, (sem_t * semaphore, clockid_t clock, const struct timespec *time),
+     can_wait_by(clock) ? take(semaphore, read_deadline(time)) : with_errno(EINVAL))
 
 EXPORT int __wrap_sem_post(sem_t *semaphore) {
     ENTER();

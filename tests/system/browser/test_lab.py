@@ -64,12 +64,18 @@ def test_a_lesson_runs_and_its_panels_and_animation_work(lab, path):
     first, second = (caption_start(bundles[number]["text/plain"], step) for step in (1, 2))
     assert first != second
     expect(figure).not_to_contain_text(first)
+    # A caption is soon gone, so each is noted as it is drawn.
+    figure.evaluate(
+        """figure => {
+            window.captions = '';
+            new MutationObserver(() => captions += figure.textContent.replace(/\\s+/g, ' '))
+                .observe(figure, {subtree: true, childList: true, characterData: true});
+        }"""
+    )
     figure.locator(".updatemenu-button", has_text="Play").click()
-    for caption in (first, second):
-        lab.page.wait_for_function(
-            "([figure, text]) => figure.textContent.replace(/\\s+/g, ' ').includes(text)",
-            arg=[figure.element_handle(), caption],
-        )
+    lab.page.wait_for_function(
+        "texts => texts.every(text => captions.includes(text))", arg=[first, second]
+    )
 
 
 def try_the_panels(page):

@@ -14,5 +14,8 @@ COMMANDS = {
     r"\./run lab": ("tests/system/browser/lab.py", '"run", "lab"'),
     r"\./run test( --all)?": (".ci/run", "./run test --all"),
     r"\./run (python -m tests\.benchmarks\.\w+).*": ("run", r"\1"),
-    r"sudo \./run python -m (tests\.system\.classroom\.hub).*": ("tests/system/classroom/hub.py", r"\1"),
+    r"sudo \./run python -m (tests\.system\.classroom\.hub).*": (
+        "tests/system/classroom/hub.py",
+        r"\1",
+    ),
 }

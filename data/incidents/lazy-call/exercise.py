@@ -18,6 +18,20 @@ def stays_lazy(lib):
     assert lib.default_generator.seed == 2, "the call was put off though CUDA had started"
 
 
+def whole_queue(lib):
+    """Queued calls run in the order given, and one that is given twice runs twice."""
+    ran = []
+
+    def repeated():
+        ran.append("a")
+
+    for call in (repeated, lambda: ran.append("b"), repeated, lambda: ran.append("c")):
+        lib._lazy_call(call)
+    lib._lazy_init()
+    lib._lazy_init()
+    assert "".join(ran) == "abac", f"a, b, a and c were queued, but what ran was {ran}"
+
+
 def exactly_once(lib):
     """A call that is made while another thread starts CUDA runs once, and not too early."""
     generators = []
@@ -39,6 +53,29 @@ def nested_before(lib):
     """A queued call uses CUDA, and makes another call."""
     lib._lazy_call(lambda: (lib.initial_seed(), lib.manual_seed(42)))
     assert lib.initial_seed() == 42, "the inner call was lost"
+
+
+def failing_call(lib):
+    """After CUDA has started, a call raises. Its caller gets the error, and later calls run."""
+    lib._lazy_init()
+    try:
+        lib._lazy_call(lambda: 1 / 0)
+    except ZeroDivisionError:
+        _start("other", lambda: lib.manual_seed(42)).join()
+    else:
+        raise AssertionError("the call's error was hidden from its caller")
+    assert lib.default_generator.seed == 42, "the next call was lost"
+
+
+def two_seeders(lib):
+    """Two threads make calls before CUDA has started. It stays unstarted, and neither is lost."""
+    ran = []
+    other = _start("other", lambda: lib._lazy_call(lambda: ran.append("other")))
+    lib._lazy_call(lambda: ran.append("main"))
+    other.join()
+    assert lib.default_generator is None and not ran, "a call started CUDA, or ran without it"
+    lib._lazy_init()
+    assert sorted(ran) == ["main", "other"], f"the calls that ran were {ran}"
 
 
 def last_seed_wins(lib):

@@ -1,0 +1,8 @@
+def _lazy_call(call):
+    if not (_initialized or getattr(_tls, "is_initializing", False)):
+        with _initialization_lock:
+            if not _initialized:
+                if call not in _queued_calls:
+                    _queued_calls.append(call)
+                return
+    call()

@@ -10,7 +10,7 @@ from kit.patterns.run import Run
 from kit.patterns.syntax import is_destructor
 from kit.trace.cycles import first_cycle
 from kit.trace.source import Stack
-from kit.trace.steps import Action, Complaint, Failure, Flaw, Trace, Wait, WaitKind
+from kit.trace.steps import Action, Breach, Failure, Flaw, Trace, Wait, WaitKind
 from kit.trace.verdict import Verdict
 from kit.view.wording import verb
 
@@ -153,7 +153,8 @@ def _nested_poll(run: Run, wait: Wait) -> Shape | None:
 
 
 def _late_notify(run: Run, failure: Failure) -> Shape | None:
-    is_gone = isinstance(failure.how, Complaint) and failure.how.flaw in (Flaw.GONE, Flaw.DESTROYED)
+    is_destroyed = isinstance(failure.how, Breach) and failure.how.flaw is Flaw.DESTROYED
+    is_gone = is_destroyed or failure.verdict is Verdict.USE_AFTER_FREE
     if not is_gone or not failure.stack or not run.syntax.is_notification(failure.stack[0]):
         return None
     # The owner must have left because of what the notifier wrote.

@@ -66,6 +66,34 @@ class HiddenLock(Enum):
     GUARD = auto()  # of a C++ local static
 
 
+class Flaw(Enum):
+    """What is wrong with the memory or the lock at which a thread fails."""
+
+    FREED = auto()
+    FREED_TWICE = auto()
+    THREAD_ENDED = auto()  # whose variable it was
+    UNLOADED = auto()
+    DESTROYED = auto()
+    OUTSIDE_BLOCK = auto()
+    NOT_ALLOCATED = auto()
+    UNINITIALISED = auto()
+    LOOKS_LOCKED = auto()  # though nobody holds it
+    NOT_HELD = auto()
+    LOCKED = auto()
+    AWAITED = auto()
+    OTHER_MUTEX = auto()  # than the condition's other waiters gave
+    NOT_HELD_TO_WAIT = auto()
+
+
+@dataclass(frozen=True)
+class Breach:
+    """A thread attempts something on memory or a lock that is not fit for it."""
+
+    attempt: Action
+    target: str
+    flaw: Flaw
+
+
 @dataclass(frozen=True)
 class Effect:
     action: Action
@@ -76,6 +104,7 @@ class Effect:
     outer_holds: int = 0  # of a lock that the thread has more than once
     woken: tuple[str, ...] = ()  # by a signal
     points_to: str | None = None  # the heap block that `value` is a pointer to
+    breach: Breach | None = None  # that a FAIL is
 
 
 class WaitKind(Enum):
@@ -130,24 +159,11 @@ class Step:
         return next((wait for wait in self.waits if wait.thread == thread), None)
 
 
-class Flaw(Enum):
-    """What is wrong with the memory or the lock at which a thread fails."""
-
-    GONE = auto()  # freed or unloaded
-    DESTROYED = auto()
-    INVALID = auto()  # never initialised, or never allocated
-    NOT_HELD = auto()
-    IN_USE = auto()
-    WRONG_MUTEX = auto()
-
-
 @dataclass(frozen=True)
 class Complaint:
-    """A crash, a misuse or an uncaught exception. `words` are the model's, as in "aborts"."""
+    """A crash or an uncaught exception. `words` are the model's, as in "aborts"."""
 
     words: str
-    attempt: Action | None = None  # on the failure's target
-    flaw: Flaw | None = None
 
 
 @dataclass(frozen=True)
@@ -199,7 +215,7 @@ class Failure:
     """
 
     verdict: Verdict
-    how: Complaint | FailedCheck | Race | Standstill
+    how: Breach | Complaint | FailedCheck | Race | Standstill
     thread: str | None = None
     stack: Stack = ()
     target: str | None = None

@@ -4,20 +4,19 @@ from kit.base.words import count
 from kit.trace.outcome import Advice, Assumption, Obstacle, Outcome
 from kit.trace.steps import (
     Access,
+    Breach,
     Complaint,
     FailedCheck,
     Failure,
-    Flaw,
     Race,
     Standstill,
     Stuck,
     WaitKind,
 )
 from kit.trace.verdict import Verdict
-from kit.view.wording import MANNERS, verb
+from kit.view.wording import MANNERS, breach_phrase, verb
 
 _MOST_WAITS = 4
-_TOLD_IN_A_CLAUSE = (Flaw.DESTROYED, Flaw.INVALID, Flaw.NOT_HELD)  # "uses m, which ..."
 _OBSTACLES = {
     Obstacle.SECONDS: "the search used up its budget of {:g} s",
     Obstacle.GAVE_UP: "the program {}",
@@ -143,11 +142,12 @@ def failure_account(failure: Failure, *, with_message: bool = True) -> str:
                 f" ({expression and f'{expression} is '}{message})" * bool(message) * with_message
             )
             return f"{failure.thread} fails the check `{condition}`{aside}{at}."
-        case Complaint(words, _, flaw):
+        case Breach() as breach:
             if at and failure.verdict is Verdict.USE_AFTER_FREE:  # or it would seem the free's line
-                return f"{failure.thread},{at}, {words}."
-            comma = "," if at and flaw in _TOLD_IN_A_CLAUSE else ""
-            return f"{failure.thread} {words}{comma}{at}."
+                return f"{failure.thread},{at}, {breach_phrase(breach)}."
+            return f"{failure.thread} {breach_phrase(breach, goes_on=bool(at))}{at}."
+        case Complaint(words):
+            return f"{failure.thread} {words}{at}."
 
 
 def race_account(race: Race) -> str:

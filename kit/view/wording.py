@@ -6,7 +6,19 @@ from itertools import groupby
 
 from kit.base.words import shorten
 from kit.trace.source import Stack
-from kit.trace.steps import Action, Effect, HiddenLock, Manner, Parting, Step, Trace, Wait, WaitKind
+from kit.trace.steps import (
+    Action,
+    Breach,
+    Effect,
+    Flaw,
+    HiddenLock,
+    Manner,
+    Parting,
+    Step,
+    Trace,
+    Wait,
+    WaitKind,
+)
 from kit.view.landmarks import fault_target
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -58,6 +70,22 @@ MANNERS = {
     Manner.KILLED: "killed by the exit",
     Manner.NOT_COPIED: "not copied by the fork",
 }
+_BREACHES = {
+    Flaw.FREED: "{does} {it} after it was freed",
+    Flaw.FREED_TWICE: "{does} {it} a second time",
+    Flaw.THREAD_ENDED: "{does} {it}, whose thread has ended",
+    Flaw.UNLOADED: "{does} {it} after it was unloaded",
+    Flaw.DESTROYED: "{does} {it}, which has been destroyed",
+    Flaw.OUTSIDE_BLOCK: "{does} {it}, which is outside its heap block",
+    Flaw.NOT_ALLOCATED: "{does} {it}, which malloc did not return",
+    Flaw.UNINITIALISED: "{does} {it}, which was never initialised",
+    Flaw.LOOKS_LOCKED: "{does} {it}, which is uninitialised or a copy of a locked mutex",
+    Flaw.NOT_HELD: "{does} {it}, which it does not hold",
+    Flaw.LOCKED: "{does} {it} while it is locked",
+    Flaw.AWAITED: "{does} {it} while a thread waits on it",
+    Flaw.OTHER_MUTEX: "{does} {it} with another mutex than its other waiters",
+    Flaw.NOT_HELD_TO_WAIT: "waits on a condition without holding {it}",
+}
 # What follows a verb and its target. For any other action it goes in brackets.
 _REMARKS = {
     Action.READ: "= {}",
@@ -91,6 +119,13 @@ def verb(action: Action, *, is_imperative: bool = False) -> str:
     return _VERBS[action][is_imperative]
 
 
+def breach_phrase(breach: Breach, *, goes_on: bool = False) -> str:
+    """If the sentence `goes_on`, a clause that starts with "which" is closed."""
+    form = _BREACHES[breach.flaw]
+    comma = "," if goes_on and ", which" in form else ""
+    return form.format(does=verb(breach.attempt), it=breach.target) + comma
+
+
 def effect_phrase(effect: Effect) -> str:
     action, holds = effect.action, effect.outer_holds
     for_the_gil = _FOR_THE_GIL.get(action) if effect.hidden is HiddenLock.GIL else None
@@ -99,7 +134,8 @@ def effect_phrase(effect: Effect) -> str:
         return f"{phrase} (nobody is waiting)"
     nesting = f"again, now {holds + 1} deep" if action is Action.LOCK else "but still holds it"
     woken = " and ".join(effect.woken)
-    remarks = effect.value, MANNERS[effect.manner], woken, nesting if holds else ""
+    value = breach_phrase(effect.breach) if effect.breach else effect.value
+    remarks = value, MANNERS[effect.manner], woken, nesting if holds else ""
     remark = shorten(" ".join(", ".join(filter(None, remarks)).splitlines()), 60)
     return f"{phrase} {_REMARKS.get(action, '({})').format(remark)}" if remark else phrase
 

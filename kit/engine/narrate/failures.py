@@ -10,40 +10,9 @@ from typing import NamedTuple
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.relevance import cells_of, is_write
 from kit.trace.cycles import first_cycle
-from kit.trace.steps import Action, Complaint, FailedCheck, Flaw, Step, Stuck, WaitKind
+from kit.trace.steps import Complaint, FailedCheck, Step, Stuck, WaitKind
 
-# The C models report a failure as a phrase, in which {} stands for the object at fault. It is
-# decoded here, whole, and nowhere else. A test holds these against the C.
-ASSERT_PHRASE = re.compile("fails the check `(.*)`", re.DOTALL)
-BREACHES = {
-    "reads {} after it was freed": (Action.READ, Flaw.GONE),
-    "writes {} after it was freed": (Action.WRITE, Flaw.GONE),
-    "uses {} after it was freed": (Action.USE, Flaw.GONE),
-    "uses {}, whose thread has ended": (Action.USE, Flaw.GONE),
-    "frees {} a second time": (Action.FREE, Flaw.GONE),
-    "runs code of {} after it was unloaded": (Action.RUN, Flaw.GONE),
-    "uses {}, which has been destroyed": (Action.USE, Flaw.DESTROYED),
-    "reads {}, which is outside its heap block": (Action.READ, Flaw.INVALID),
-    "writes {}, which is outside its heap block": (Action.WRITE, Flaw.INVALID),
-    "frees {}, which malloc did not return": (Action.FREE, Flaw.INVALID),
-    "uses {}, which was never initialised": (Action.USE, Flaw.INVALID),
-    "uses {}, which is uninitialised or a copy of a locked mutex": (Action.USE, Flaw.INVALID),
-    "unlocks {}, which it does not hold": (Action.UNLOCK, Flaw.NOT_HELD),
-    "initialises {} while it is locked": (Action.INITIALISE, Flaw.IN_USE),
-    "initialises {} while a thread waits on it": (Action.INITIALISE, Flaw.IN_USE),
-    "destroys {} while it is locked": (Action.DESTROY, Flaw.IN_USE),
-    "destroys {} while a thread waits on it": (Action.DESTROY, Flaw.IN_USE),
-    "waits on {} with another mutex than its other waiters": (Action.WAIT, Flaw.WRONG_MUTEX),
-    "waits on a condition without holding {}": (Action.USE, Flaw.WRONG_MUTEX),
-}
 _STRING_OR_NAME = re.compile(r""""(?:\\.|[^"])*"|'(?:\\.|[^'])*'|(\w+)""")
-
-
-def decode_failure(entry: Entry) -> Complaint | FailedCheck:
-    phrase = entry.data.decode(errors="replace")
-    if check := ASSERT_PHRASE.fullmatch(phrase):
-        return FailedCheck(check[1])
-    return Complaint(phrase, *BREACHES.get(phrase, (None, None)))
 
 
 def culprits(end: Step) -> tuple[Stuck, ...]:

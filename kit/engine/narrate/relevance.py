@@ -59,7 +59,7 @@ class Plumbing:
     def __init__(self, entries: list[Entry], name_of: Callable[[Entry], str | None]) -> None:
         """`name_of` gives None for what the user's code has no name for."""
         self._name_of = name_of
-        self._blamed = [entry.address for entry in entries if entry.event is Event.FAIL]
+        self._blamed = [entry.address for entry in entries if entry.event is Event.BREACH]
         self._sizes = {e.address: e.value for e in entries if e.event is Event.ALLOCATE}
         self._line: Hashable = None
         self._shown: set[tuple[str, Event]] = set()

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from kit.engine.narrate.effects import access_of, action_of, effect_of
-from kit.engine.narrate.failures import Causes, culprits, decode_failure
+from kit.engine.narrate.failures import Causes, culprits
 from kit.engine.narrate.hardware import HardwareCalls, at_caller
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.names import Names
@@ -16,10 +16,12 @@ from kit.trace.source import Stack
 from kit.trace.steps import (
     Access,
     Action,
+    Breach,
     Complaint,
     Effect,
     FailedCheck,
     Failure,
+    Flaw,
     Hold,
     Manner,
     Race,
@@ -86,8 +88,10 @@ class StepBuilder:
                 self._update_last_step()
             case Event.RACE:
                 self._take_race(entry)
-            case Event.FAIL:
+            case Event.FAIL | Event.FAIL_CHECK:
                 self._fail(entry)
+            case Event.BREACH:
+                self._breach(entry)
             case Event.TURN:
                 self._starts_step = True
             case Event.FORK:
@@ -282,19 +286,29 @@ class StepBuilder:
         self._first_race = self._first_race or (len(self.steps), failure)
 
     def _fail(self, entry: Entry) -> None:
+        text = entry.data.decode(errors="replace")
+        told = FailedCheck(text) if entry.event is Event.FAIL_CHECK else Complaint(text)
+        how = self._checks.pop(entry.thread, None) or told
+        self._end_in(entry, how, *self._causes.behind(entry.thread, how))
+
+    def _breach(self, entry: Entry) -> None:
+        address, attempt, flaw = entry.address, Action(entry.data[0]), Flaw(entry.data[1])
+        name_of = self.names.block if attempt is Action.FREE else self.names.target
+        target, block = name_of(address), self.names.heap.at(address)
+        cause = self._freed.get(block.start if block else address)
+        if (owner := self.names.variables.storage_owner(address)) is not None:
+            cause = self._end_steps.get(owner)
+        self._end_in(entry, Breach(attempt, target, flaw), target, cause)
+
+    def _end_in(
+        self,
+        entry: Entry,
+        how: Breach | Complaint | FailedCheck,
+        target: str | None,
+        cause: int | None,
+    ) -> None:
         verdict, thread = Verdict[Fault(entry.value).name], self.names.threads[entry.thread]
-        how = self._checks.pop(entry.thread, None) or decode_failure(entry)
-        target, cause = self._causes.behind(entry.thread, how)
-        words = None
-        if (address := entry.address) and isinstance(how, Complaint):
-            name_of = self.names.block if how.attempt is Action.FREE else self.names.target
-            target, block = name_of(address), self.names.heap.at(address)
-            cause = self._freed.get(block.start if block else address)
-            if (owner := self.names.variables.storage_owner(address)) is not None:
-                cause = self._end_steps.get(owner)
-            words = how.words.replace("{}", target)
-            how = replace(how, words=words)
-        self._add(entry, Effect(Action.FAIL, "", words))
+        self._add(entry, Effect(Action.FAIL, breach=how if isinstance(how, Breach) else None))
         self._failure = Failure(verdict, how, thread, entry.stack, target, cause)
 
 

@@ -34,7 +34,7 @@ def c_texts(folder: Path) -> dict[str, str]:
     return {
         **{path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in paths},
         "protocol/moves.h": Path(__file__).with_name("moves.h").read_text("utf-8"),
-        "protocol/exchange.h": _header(exchange),
+        "protocol/exchange.h": _header(exchange, *exchange.FROM_THE_TRACE),
         "protocol/fields.h": _header(fields),
     }
 
@@ -46,10 +46,10 @@ def c_snippet(folder: Path) -> Snippet:
     return assemble(folder.name, compiled_program(files, sources), None)
 
 
-def _header(module: ModuleType) -> str:
+def _header(module: ModuleType, *imported: type) -> str:
     lines = ["#pragma once", "#include <stdint.h>", "typedef uint64_t word;"]
     for name, value in vars(module).items():
-        if isinstance(value, type) and value.__module__ == module.__name__:
+        if isinstance(value, type) and (value.__module__ == module.__name__ or value in imported):
             kind = "enum" if issubclass(value, Enum) else "struct"
             lines += (f"{kind} {_tag(value)} {{", *_members(value), "};")
         elif name.isupper() and isinstance(value, int | bytes):

@@ -12,6 +12,10 @@ from ctypes import Array, Structure, c_char, c_uint8, c_uint64
 from enum import IntEnum, IntFlag, auto
 from typing import NamedTuple
 
+from kit.trace.steps import Action, Flaw
+
+FROM_THE_TRACE = (Action, Flaw)  # C gets these enums too
+
 MAX_THREADS = 256
 MAX_MOVES = 20_000
 MAX_SLEEPER_TOUCHES = 65_536
@@ -132,7 +136,9 @@ class Event(IntEnum):
     WRITE = auto()
     ALLOCATE = auto()  # value: the size
     FREE = auto()
-    FAIL = auto()  # value: a Fault; data: a phrase in which {} stands for the address
+    FAIL = auto()  # value: a Fault; data: words to show, such as "aborts"
+    FAIL_CHECK = auto()  # likewise; data: the condition of an `assert`
+    BREACH = auto()  # likewise, at the address; data: a byte each for an Action and a Flaw
     UNLOAD = auto()
     FORK = auto()  # value: 0 on entering the child, 1 back in the parent
     ENTER = auto()  # a function that the snippet did not call itself

@@ -13,7 +13,7 @@ from kit.engine.search.shrink import Prefix
 from kit.engine.search.sweep import data_races, model_needed
 from kit.engine.strategy.dpor import DivergedError, Dpor
 from kit.trace.position import Halt, Option, Position, Standing
-from kit.trace.steps import Action, Complaint, Effect, Manner, Trace
+from kit.trace.steps import Action, Effect, Manner, Trace
 
 _HINT_BUDGET = 2000
 _MOST_UNSEEN_MOVES = 200  # that one click passes over, since each costs an execution
@@ -108,7 +108,7 @@ class Board:
             narration = self._look(following)[1]
             done = narration.last_move
             first, stack = done[0] if done else (None, ())
-            effect = first and _as_offered(first, narration.trace)
+            effect = first and _as_offered(first)
             is_spurious = any(each.manner is Manner.SPURIOUSLY for each, _ in done)
             settled = self._settled(following)
             options.append(Option(name, effect, is_spurious, stack, settled, following[-1]))
@@ -141,11 +141,8 @@ def _only_starts(move: Move) -> bool:
     return move.gate in START_GATES and move.touch_count == 1
 
 
-def _as_offered(effect: Effect, trace: Trace) -> Effect | None:
+def _as_offered(effect: Effect) -> Effect | None:
     """A move that will fail shows only what it attempts."""
     if effect.action is not Action.FAIL:
         return effect
-    failure = trace.failure
-    if failure and isinstance(failure.how, Complaint) and failure.how.attempt:
-        return Effect(failure.how.attempt, failure.target or "")
-    return None
+    return Effect(effect.breach.attempt, effect.breach.target) if effect.breach else None

@@ -1,18 +1,15 @@
 """The words in a program's names and messages are shown, and decide nothing."""
 
-import re
 import threading
 from contextlib import closing
 
 import pytest
 
 from kit.api.game import Game
-from kit.base.places import HOME
-from kit.engine.narrate.failures import ASSERT_PHRASE, BREACHES
 from kit.patterns.shapes import shape_of
 from kit.trace.outcome import Assumption, Doubt, Obstacle, Outcome
 from kit.trace.source import Location
-from kit.trace.steps import Action, Complaint, Effect, Failure, Step, Trace
+from kit.trace.steps import Action, Breach, Effect, Failure, Flaw, Step, Trace
 from kit.trace.verdict import Verdict
 from kit.view import findings, wording
 from kit.view.commentary import label
@@ -102,21 +99,17 @@ def test_a_value_called_freed_can_change():
     assert moments(trace, [0])[0].values["state"].now == "live"
 
 
-def test_every_phrase_of_the_c_models_about_an_object_is_decoded():
-    code = "".join(path.read_text() for path in (HOME / "kit/engine/c").rglob("*.c"))
-    assert set(re.findall(r'"([^"\n]*\{\}[^"\n]*)"', code)) == set(BREACHES)
-    assert any(map(ASSERT_PHRASE.fullmatch, re.findall(r'"([^"\n]*)"', code)))
-
-
-@pytest.mark.parametrize("phrase", BREACHES)
-def test_a_clause_is_closed_before_the_place(phrase):
-    how, stack = Complaint(phrase, *BREACHES[phrase]), (Location("a.c", 1, "f"),)
+@pytest.mark.parametrize("flaw", Flaw)
+def test_a_clause_is_closed_before_the_place(flaw):
+    how, stack = Breach(Action.USE, "m", flaw), (Location("a.c", 1, "f"),)
     sentence = findings.failure_sentence(Failure(Verdict.MISUSE, how, "main", stack))
-    assert sentence.endswith(", at a.c:1.") == (", which" in phrase)
+    assert sentence.endswith(", at a.c:1.") == (", which" in sentence)
 
 
 def test_every_typed_value_has_words_of_its_own():
     assert len({wording.verb(action) for action in Action}) == len(Action)
+    breaches = (Breach(Action.USE, "m", flaw) for flaw in Flaw)
+    assert len(set(map(wording.breach_phrase, breaches))) == len(Flaw)
     doubts = (Outcome(Verdict.INCONCLUSIVE, 1, False, Doubt(each, 1)) for each in Obstacle)
     assert len(set(map(findings.summary, doubts))) == len(Obstacle)
     assuming = Outcome(Verdict.PASSED, 1, True, assumptions=tuple(Assumption))

@@ -269,7 +269,9 @@ bool await(struct want want); /* false after a timeout */
 void await_first_turn(void);
 void stop(enum thread_state state);
 void park_if_spinning(void); /* after each loop head, and each time that a lock is dropped */
-NORETURN void fail(enum fault fault, word address, const char *phrase);
+NORETURN void fail(enum fault fault, const char *words);
+NORETURN void fail_check(const char *condition);
+NORETURN void breach(enum action attempt, const volatile void *object, enum flaw flaw);
 void check_library_loaded(void);
 
 /* gates.c */

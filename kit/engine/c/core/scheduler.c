@@ -1,6 +1,8 @@
 /* Scheduling points, and the passing of the baton. */
 #include "core/core.h"
 
+enum { MAX_CONDITION = 400 };
+
 static void park(void) {
     leave_if_done(self->id, self->state == THREAD_ENDED);
     while (sem_wait(&self->baton) != 0) {
@@ -123,16 +125,36 @@ void park_if_spinning(void) {
     note_progress();
 }
 
-void fail(enum fault fault, word address, const char *phrase) {
+static NORETURN void fail_as(enum event event, enum fault fault, word address, const void *data,
+                             word bytes) {
     if (!executing)
         give_up("failed while a module was being imported");
     note_progress(); /* it may owe this to a leap of the clock */
     record_fault(fault, self->site);
-    journal(EVENT_FAIL, address, fault, phrase, strlen(phrase));
+    journal(event, address, fault, data, bytes);
     if (plan->keeps_going)
         stop(THREAD_HALTED);
     check_schedule_used();
     end_execution(ENDING_FAILED, 0);
+}
+
+void fail(enum fault fault, const char *words) {
+    fail_as(EVENT_FAIL, fault, 0, words, strlen(words));
+}
+
+void fail_check(const char *condition) {
+    fail_as(EVENT_FAIL_CHECK, FAULT_ASSERTION, 0, condition, strnlen(condition, MAX_CONDITION));
+}
+
+static enum fault fault_of(enum flaw flaw) {
+    if (flaw == FLAW_FREED || flaw == FLAW_FREED_TWICE || flaw == FLAW_THREAD_ENDED ||
+        flaw == FLAW_UNLOADED)
+        return FAULT_USE_AFTER_FREE;
+    return flaw == FLAW_OUTSIDE_BLOCK || flaw == FLAW_NOT_ALLOCATED ? FAULT_CRASH : FAULT_MISUSE;
+}
+
+void breach(enum action attempt, const volatile void *object, enum flaw flaw) {
+    fail_as(EVENT_BREACH, fault_of(flaw), (word)object, (uint8_t[]){attempt, flaw}, 2);
 }
 
 void check_library_loaded(void) {
@@ -142,5 +164,5 @@ void check_library_loaded(void) {
     touch_gate(mapped, false);
     watch_gate(mapped);
     if (library.is_unloaded)
-        fail(FAULT_USE_AFTER_FREE, KEY_LIBRARY, "runs code of {} after it was unloaded");
+        breach(ACTION_RUN, (void *)KEY_LIBRARY, FLAW_UNLOADED);
 }

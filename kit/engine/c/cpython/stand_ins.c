@@ -52,7 +52,7 @@ EXPORT void kit_loop_head(word state) {
 
 EXPORT void kit_fail(word site, const char *phrase) {
     enter_from_python(site);
-    fail(FAULT_ASSERTION, 0, phrase);
+    fail(FAULT_ASSERTION, phrase);
 }
 
 EXPORT void kit_give_up(const char *reason) {

@@ -53,7 +53,7 @@ EXPORT void __kit_futex_wake(const unsigned *address) {
 EXPORT void __kit_fail(bool is_crash, const char *phrase) {
     ENTER();
     self->site = users_site(); /* which tells one failure from another */
-    fail(is_crash ? FAULT_CRASH : FAULT_ASSERTION, 0, phrase);
+    fail(is_crash ? FAULT_CRASH : FAULT_ASSERTION, phrase);
 }
 
 EXPORT void __kit_give_up(const char *reason) {

@@ -20,7 +20,7 @@ void exit_program(int status, bool runs_destructors) {
         char phrase[64];
         snprintf(phrase, sizeof phrase, "exits with status %d", status & 0xff);
         self->site = site;
-        fail(FAULT_ASSERTION, 0, phrase);
+        fail(FAULT_ASSERTION, phrase);
     }
     JOURNAL(EVENT_EXIT, 0, 0);
     program_exited = true;

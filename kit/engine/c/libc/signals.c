@@ -2,7 +2,6 @@
 #include "libc/libc.h"
 
 #include <signal.h>
-#include <stdio.h>
 
 enum { SIGNAL_STACK_BYTES = 1 << 16, NULL_PAGE_BYTES = 4096 };
 
@@ -14,16 +13,16 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     if (!self->in_python && capture_frames(sites))
         self->site = sites[0];
     if (number == SIGABRT)
-        fail(FAULT_ASSERTION, 0, "aborts");
+        fail(FAULT_ASSERTION, "aborts");
     if (number == SIGFPE)
-        fail(FAULT_CRASH, 0, "divides by zero or overflows a division (SIGFPE)");
+        fail(FAULT_CRASH, "divides by zero or overflows a division (SIGFPE)");
     if (number == SIGILL || number == SIGTRAP)
-        fail(FAULT_CRASH, 0, "runs into a trap or an illegal instruction");
+        fail(FAULT_CRASH, "runs into a trap or an illegal instruction");
     if (info->si_code > 0 && info->si_code != SI_KERNEL && address < NULL_PAGE_BYTES)
-        fail(FAULT_CRASH, 0, "follows a null pointer (segmentation fault)");
+        fail(FAULT_CRASH, "follows a null pointer (segmentation fault)");
     if (address - (self->stack_low - STACK_GUARD_BYTES) < 2 * STACK_GUARD_BYTES)
-        fail(FAULT_CRASH, 0, "overflows its stack (segmentation fault)");
-    fail(FAULT_CRASH, 0, "uses memory that it may not (segmentation fault)");
+        fail(FAULT_CRASH, "overflows its stack (segmentation fault)");
+    fail(FAULT_CRASH, "uses memory that it may not (segmentation fault)");
 }
 
 /* The watchdog's signal. Only the running thread can say where it is. */
@@ -50,12 +49,10 @@ void install_signal_stack(void) {
 
 EXPORT void __wrap___assert_fail(const char *condition) {
     ENTER();
-    char phrase[512];
-    snprintf(phrase, sizeof phrase, "fails the check `%.400s`", condition);
-    fail(FAULT_ASSERTION, 0, phrase);
+    fail_check(condition);
 }
 
 EXPORT void __wrap_abort(void) {
     ENTER();
-    fail(FAULT_ASSERTION, 0, "calls abort()");
+    fail(FAULT_ASSERTION, "calls abort()");
 }

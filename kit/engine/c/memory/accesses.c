@@ -85,7 +85,7 @@ void observe(word address, word size, enum access access, bool is_touch) {
         touch_memory(address, size, writes);
     check_block(address, size, access, is_touch);
     if (writes && is_guarded(address, size))
-        fail(FAULT_CRASH, 0, "writes through a wild pointer, into the scheduler's own memory");
+        fail(FAULT_CRASH, "writes through a wild pointer, into the scheduler's own memory");
     (void)*(const volatile char *)address; /* crash here, before anything is half recorded */
     (void)*(const volatile char *)(address + size - 1);
     word offset = journal_access(address, size, writes);

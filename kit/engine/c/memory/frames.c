@@ -36,7 +36,7 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
     if (self->depth == self->frame_room)
         make_room_for_frames();
     if (self->depth == MAX_DEPTH)
-        fail(FAULT_CRASH, 0, "overflows its stack");
+        fail(FAULT_CRASH, "overflows its stack");
     if (self->depth && plan->keeps_journal && line_at((word)call - 1 - library.base)->place)
         self->frames[self->depth - 1].site = (word)call - 1 - library.base;
     /* The caller's frame pointer points at the next one up, and its variables lie on one side. */

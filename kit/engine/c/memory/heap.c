@@ -88,18 +88,13 @@ void check_block(word address, word size, enum access access, bool is_touch) {
     if (!block && !(block = storage_block(address)) && !(block = foreign_stack(address)))
         return;
     use_made_up_byte(LIFE_OF(block), ACCESS_READ, is_touch);
-    bool writes = access & ACCESS_WRITE;
+    enum action attempt = access & ACCESS_WRITE ? ACTION_WRITE : ACTION_READ;
     if (block->is_freed && !is_heap)
-        fail(FAULT_USE_AFTER_FREE, address, "uses {}, whose thread has ended");
+        breach(ACTION_USE, (void *)address, FLAW_THREAD_ENDED);
     if (block->is_freed)
-        fail(FAULT_USE_AFTER_FREE, address,
-             access == ACCESS_QUIET ? "uses {} after it was freed"
-             : writes               ? "writes {} after it was freed"
-                                    : "reads {} after it was freed");
+        breach(access == ACCESS_QUIET ? ACTION_USE : attempt, (void *)address, FLAW_FREED);
     if (address < block->start || address + size > block->start + block->size)
-        fail(FAULT_CRASH, address,
-             writes ? "writes {}, which is outside its heap block"
-                    : "reads {}, which is outside its heap block");
+        breach(attempt, (void *)address, FLAW_OUTSIDE_BLOCK);
 }
 
 void check_object(const void *object) {
@@ -110,10 +105,10 @@ void check_object(const void *object) {
 word check_before_freeing(void *pointer, bool is_touch) {
     struct block *block = heap_block((word)pointer);
     if (!block || block->start != (word)pointer)
-        fail(FAULT_CRASH, (word)pointer, "frees {}, which malloc did not return");
+        breach(ACTION_FREE, pointer, FLAW_NOT_ALLOCATED);
     use_made_up_byte(LIFE_OF(block), ACCESS_WRITE, is_touch);
     if (block->is_freed)
-        fail(FAULT_USE_AFTER_FREE, (word)pointer, "frees {} a second time");
+        breach(ACTION_FREE, pointer, FLAW_FREED_TWICE);
     return block->size;
 }
 

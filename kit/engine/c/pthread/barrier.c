@@ -36,7 +36,7 @@ static void count_user(pthread_barrier_t *barrier) {
 static struct gate *arrive(pthread_barrier_t *barrier) {
     struct gate *gate = usable(barrier, MARK(barrier));
     if (!*MARK(barrier))
-        fail(FAULT_MISUSE, (word)barrier, "uses {}, which was never initialised");
+        breach(ACTION_USE, barrier, FLAW_UNINITIALISED);
     count_user(barrier);
     touch_gate(gate, plan->features & FEATURE_CROWDED_BARRIER);
     word *rounds = &usage_of(barrier)->rounds;
@@ -75,7 +75,7 @@ EXPORT int __wrap_pthread_barrier_init(pthread_barrier_t *barrier, const void *o
     (void)options;
     if (!count || count >= INT32_MAX)
         return EINVAL;
-    renew(barrier, MARK(barrier), "initialises {} while a thread waits on it");
+    renew(barrier, MARK(barrier), FLAW_AWAITED);
     *usage_of(barrier) = (struct usage){.rounds = usage_of(barrier)->rounds + 1};
     *MARK(barrier) = count;
     return 0;
@@ -83,6 +83,6 @@ EXPORT int __wrap_pthread_barrier_init(pthread_barrier_t *barrier, const void *o
 
 EXPORT int __wrap_pthread_barrier_destroy(pthread_barrier_t *barrier) {
     ENTER();
-    destroy(barrier, MARK(barrier), "destroys {} while a thread waits on it");
+    destroy(barrier, MARK(barrier), FLAW_AWAITED);
     return 0;
 }

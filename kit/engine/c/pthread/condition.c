@@ -6,17 +6,17 @@
 static struct map mutex_of_waiters;
 
 void init_condition(pthread_cond_t *condition) {
-    renew(condition, MARK(condition), "initialises {} while a thread waits on it");
+    renew(condition, MARK(condition), FLAW_AWAITED);
 }
 
 void destroy_condition(pthread_cond_t *condition) {
-    destroy(condition, MARK(condition), "destroys {} while a thread waits on it");
+    destroy(condition, MARK(condition), FLAW_AWAITED);
 }
 
 static void bind_to(struct gate *queue, pthread_mutex_t *mutex) {
     pthread_mutex_t **bound = map_entry(&mutex_of_waiters, queue->key, sizeof *bound);
     if (queue->count && *bound != mutex)
-        fail(FAULT_MISUSE, queue->key, "waits on {} with another mutex than its other waiters");
+        breach(ACTION_WAIT, (void *)queue->key, FLAW_OTHER_MUTEX);
     *bound = mutex;
 }
 
@@ -25,7 +25,7 @@ int wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline)
         return EINVAL;
     point();
     struct gate *queue = usable(condition, MARK(condition));
-    if (!holds_mutex(mutex, "waits on a condition without holding {}"))
+    if (!holds_mutex(mutex, ACTION_USE, FLAW_NOT_HELD_TO_WAIT))
         return EPERM;
     bind_to(queue, mutex);
     /* Deciding on the way in covers a later wake-up too, as the thread may be slow to relock. */

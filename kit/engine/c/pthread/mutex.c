@@ -11,13 +11,13 @@ static bool is_kind(const pthread_mutex_t *mutex, int kind) {
 }
 
 void init_mutex(pthread_mutex_t *mutex, int kind) {
-    renew(mutex, &KIND(mutex), "initialises {} while it is locked");
+    renew(mutex, &KIND(mutex), FLAW_LOCKED);
     LOOKS_LOCKED(mutex) = 0;
     KIND(mutex) = kind;
 }
 
 void destroy_mutex(pthread_mutex_t *mutex) {
-    destroy(mutex, &KIND(mutex), "destroys {} while it is locked");
+    destroy(mutex, &KIND(mutex), FLAW_LOCKED);
 }
 
 int lock_mutex(pthread_mutex_t *mutex, int64_t deadline) {
@@ -44,18 +44,17 @@ int lock_mutex(pthread_mutex_t *mutex, int64_t deadline) {
     bool is_taken = take_lock((word)mutex, deadline);
     usable(mutex, &KIND(mutex));
     if (is_taken && LOOKS_LOCKED(mutex))
-        fail(FAULT_MISUSE, (word)mutex,
-             "uses {}, which is uninitialised or a copy of a locked mutex");
+        breach(ACTION_USE, mutex, FLAW_LOOKS_LOCKED);
     LOOKS_LOCKED(mutex) |= is_taken;
     return is_taken ? 0 : failure_to_take(deadline);
 }
 
 /* Only the checking kinds answer with an error. For the plain kind it is undefined behaviour. */
-bool holds_mutex(pthread_mutex_t *mutex, const char *misuse) {
+bool holds_mutex(pthread_mutex_t *mutex, enum action attempt, enum flaw otherwise) {
     if (usable(mutex, &KIND(mutex))->owner == self)
         return true;
     if (!is_kind(mutex, PTHREAD_MUTEX_RECURSIVE) && !is_kind(mutex, PTHREAD_MUTEX_ERRORCHECK))
-        fail(FAULT_MISUSE, (word)mutex, misuse);
+        breach(attempt, mutex, otherwise);
     return false;
 }
 
@@ -73,7 +72,7 @@ void release_mutex(pthread_mutex_t *mutex) {
 
 int unlock_mutex(pthread_mutex_t *mutex) {
     point();
-    if (!holds_mutex(mutex, "unlocks {}, which it does not hold"))
+    if (!holds_mutex(mutex, ACTION_UNLOCK, FLAW_NOT_HELD))
         return EPERM;
     release_mutex(mutex);
     park_if_spinning();
@@ -88,7 +87,7 @@ EXPORT int __wrap_pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutex
         pthread_mutexattr_gettype(options, &kind);
     }
     if (kind & ~KIND_BITS)
-        fail(FAULT_MISUSE, (word)options, "uses {}, which was never initialised");
+        breach(ACTION_USE, options, FLAW_UNINITIALISED);
     init_mutex(mutex, kind);
     return 0;
 }

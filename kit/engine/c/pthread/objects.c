@@ -10,9 +10,9 @@ struct gate *usable(const void *object, const int *mark) {
     touch_gate(gate, false);
     check_object(object);
     if (*(const volatile int *)mark == DESTROYED)
-        fail(FAULT_MISUSE, (word)object, "uses {}, which has been destroyed");
+        breach(ACTION_USE, object, FLAW_DESTROYED);
     if (*mark == (int)(POISON * 0x01010101u))
-        fail(FAULT_MISUSE, (word)object, "uses {}, which was never initialised");
+        breach(ACTION_USE, object, FLAW_UNINITIALISED);
     /* So that overwriting it while it is in use is a race. */
     observe((word)mark, sizeof *mark, ACCESS_READ | ACCESS_ATOMIC, true);
     return gate;
@@ -25,9 +25,9 @@ void check_before_waiting(const void *object) {
         check_block((word)object, 1, ACCESS_QUIET, begin_access());
 }
 
-/* `misuse` is the complaint if it is in use. Making a lock anew is no misuse in a forked child,
+/* `in_use` is its flaw if it is in use, or 0. Making a lock anew is no misuse in a forked child,
  * where that is the usual repair for one that was copied while it was locked. */
-void renew(void *object, int *mark, const char *misuse) {
+void renew(void *object, int *mark, enum flaw in_use) {
     point();
     check_object(object);
     struct gate *gate = gate_at((word)object);
@@ -37,19 +37,19 @@ void renew(void *object, int *mark, const char *misuse) {
         if (gate->owner)
             drop_lock(gate->key);
     }
-    if (misuse && (gate->owner || gate->count))
-        fail(FAULT_MISUSE, (word)object, misuse);
+    if (in_use && (gate->owner || gate->count))
+        breach(ACTION_INITIALISE, object, in_use);
     *mark = 0;
     set_gate(gate, 0, NULL);
     note_progress();
 }
 
-void destroy(void *object, int *mark, const char *misuse) {
+void destroy(void *object, int *mark, enum flaw in_use) {
     point();
     struct gate *gate = usable(object, mark);
     touch_gate(gate, true);
-    if (misuse && (gate->owner || gate->count))
-        fail(FAULT_MISUSE, (word)object, misuse);
+    if (in_use && (gate->owner || gate->count))
+        breach(ACTION_DESTROY, object, in_use);
     *mark = DESTROYED;
     note_progress();
 }

@@ -14,8 +14,8 @@
 enum { DESTROYED = -1 };
 struct gate *usable(const void *object, const int *mark);
 void check_before_waiting(const void *object);
-void renew(void *object, int *mark, const char *misuse);
-void destroy(void *object, int *mark, const char *misuse);
+void renew(void *object, int *mark, enum flaw in_use);
+void destroy(void *object, int *mark, enum flaw in_use);
 int failure_to_take(int64_t deadline);
 
 /* mutex.c */
@@ -23,7 +23,7 @@ void init_mutex(pthread_mutex_t *mutex, int kind);
 void destroy_mutex(pthread_mutex_t *mutex);
 int lock_mutex(pthread_mutex_t *mutex, int64_t deadline);
 int unlock_mutex(pthread_mutex_t *mutex);
-bool holds_mutex(pthread_mutex_t *mutex, const char *misuse);
+bool holds_mutex(pthread_mutex_t *mutex, enum action attempt, enum flaw otherwise);
 void release_mutex(pthread_mutex_t *mutex);
 
 /* condition.c */

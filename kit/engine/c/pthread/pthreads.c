@@ -3,7 +3,7 @@
 
 struct thread *thread_with(pthread_t handle) {
     if (handle - 1 >= report->thread_count || !threads[handle - 1])
-        fail(FAULT_MISUSE, 0, "uses a thread handle that pthread_create did not give");
+        fail(FAULT_MISUSE, "uses a thread handle that pthread_create did not give");
     return threads[handle - 1];
 }
 
@@ -12,7 +12,7 @@ static struct gate *claim(const struct thread *thread, const char *misuse) {
     struct gate *claimed = gate_at(KEY_CLAIM + thread->id);
     touch_gate(claimed, true);
     if (claimed->closed)
-        fail(FAULT_MISUSE, 0, misuse);
+        fail(FAULT_MISUSE, misuse);
     claimed->closed = GATE_ALL_BITS;
     return claimed;
 }

@@ -114,7 +114,7 @@ static int lock_to_write(pthread_rwlock_t *lock, int64_t deadline) {
 static void unlock_as_reader(pthread_rwlock_t *lock, struct gate *gate) {
     struct readers *readers = readers_of(lock);
     if (!readers->holds[self->id])
-        fail(FAULT_MISUSE, (word)lock, "unlocks {}, which it does not hold");
+        breach(ACTION_UNLOCK, lock, FLAW_NOT_HELD);
     /* A claim shows, so the search has to know exactly when its writer could have got in. */
     touch_gate(gate, gate->closed & NO_WRITER);
     JOURNAL(EVENT_UNSHARE, lock, --readers->holds[self->id]);
@@ -144,7 +144,7 @@ EXPORT int __wrap_pthread_rwlock_init(pthread_rwlock_t *lock, const pthread_rwlo
         plain_access(options, sizeof *options, ACCESS_READ);
         pthread_rwlockattr_getkind_np(options, &kind);
     }
-    renew(lock, MARK(lock), "initialises {} while it is locked");
+    renew(lock, MARK(lock), FLAW_LOCKED);
     *readers_of(lock) = (struct readers){0};
     *MARK(lock) = kind + 1;
     return 0;
@@ -152,7 +152,7 @@ EXPORT int __wrap_pthread_rwlock_init(pthread_rwlock_t *lock, const pthread_rwlo
 
 EXPORT int __wrap_pthread_rwlock_destroy(pthread_rwlock_t *lock) {
     ENTER();
-    destroy(lock, MARK(lock), "destroys {} while it is locked");
+    destroy(lock, MARK(lock), FLAW_LOCKED);
     return 0;
 }
 

@@ -57,14 +57,14 @@ EXPORT int __wrap_sem_init(sem_t *semaphore, int is_shared, unsigned value) {
     (void)is_shared;
     if (value > SEM_VALUE_MAX)
         return with_errno(EINVAL);
-    renew(semaphore, MARK(semaphore), NULL);
+    renew(semaphore, MARK(semaphore), 0);
     set_value(gate_of(semaphore), value);
     return 0;
 }
 
 EXPORT int __wrap_sem_destroy(sem_t *semaphore) {
     ENTER();
-    destroy(semaphore, MARK(semaphore), NULL);
+    destroy(semaphore, MARK(semaphore), 0);
     set_value(gate_of(semaphore), 1); /* lets a waiter in, to find it destroyed */
     return 0;
 }

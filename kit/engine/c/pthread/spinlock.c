@@ -6,20 +6,20 @@ enum { INITIALISED = 1 };
 static struct gate *usable_lock(pthread_spinlock_t *lock) {
     struct gate *gate = usable((int *)lock, (int *)lock);
     if (*lock != INITIALISED) /* on x86, one that is all zeros is locked */
-        fail(FAULT_MISUSE, (word)lock, "uses {}, which was never initialised");
+        breach(ACTION_USE, lock, FLAW_UNINITIALISED);
     return gate;
 }
 
 EXPORT int __wrap_pthread_spin_init(pthread_spinlock_t *lock) {
     ENTER();
-    renew((int *)lock, (int *)lock, "initialises {} while it is locked");
+    renew((int *)lock, (int *)lock, FLAW_LOCKED);
     *lock = INITIALISED;
     return 0;
 }
 
 EXPORT int __wrap_pthread_spin_destroy(pthread_spinlock_t *lock) {
     ENTER();
-    destroy((int *)lock, (int *)lock, "destroys {} while it is locked");
+    destroy((int *)lock, (int *)lock, FLAW_LOCKED);
     return 0;
 }
 
@@ -42,7 +42,7 @@ EXPORT int __wrap_pthread_spin_unlock(pthread_spinlock_t *lock) {
     ENTER();
     point();
     if (usable_lock(lock)->owner != self)
-        fail(FAULT_MISUSE, (word)lock, "unlocks {}, which it does not hold");
+        breach(ACTION_UNLOCK, lock, FLAW_NOT_HELD);
     drop_lock((word)lock);
     park_if_spinning();
     return 0;

@@ -125,7 +125,7 @@ def _deed(trace: Trace, step: Step) -> str:
     deeds = []
     for effect in [*fields, *failures] if fields else step.effects:
         if effect.action is Action.FAIL:
-            deeds.append(effect.value or "fails")
+            deeds.append(wording.breach_phrase(effect.breach) if effect.breach else "fails")
         elif effect in fields and effect.value:
             deeds.append(f"{wording.verb(effect.action)} {shorten(effect.value, 60)}")
         elif effect.action in (Action.TIME_OUT, Action.END) or overlap(

@@ -13,7 +13,8 @@ from kit.base.errors import KitError
 HELP = "copy the course to a working folder, and open it in JupyterLab"
 _OWN_OPTIONS = ("-h", "--help", "--no-lab")
 _ROOT_OPTIONS = ("--ServerApp.root_dir", "--notebook-dir")
-# A kernel that has the kit's magics before any cell has run, and the kit's JupyterLab extension.
+# A kernel that has the kit's magics before any cell has run, the kit's JupyterLab extension, and
+# a setting that turns off Jupytext's menus, which call a notebook "default".
 _JUPYTER_FILES = Path(__file__).resolve().parents[1] / "widgets" / "jupyter"
 
 
@@ -76,8 +77,9 @@ def run(arguments: argparse.Namespace) -> int:
     # So that the kernel, and a cell's `!kit`, are this environment's even if it is not activated.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-    paths = (str(_JUPYTER_FILES), os.environ.get("JUPYTER_PATH"))
-    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, paths))
+    for name in ("JUPYTER_PATH", "JUPYTER_CONFIG_PATH"):
+        paths = (str(_JUPYTER_FILES), os.environ.get(name))
+        os.environ[name] = os.pathsep.join(filter(None, paths))
     # In place of this process, so that Ctrl-C and signals reach the server itself.
     command = [sys.executable, "-P", "-m", "jupyterlab", *options, *arguments.for_jupyter]
     return os.execv(sys.executable, command)

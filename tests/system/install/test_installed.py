@@ -4,6 +4,7 @@ One environment serves both routes: the kit is installed from a wheel, and then 
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -113,6 +114,11 @@ def test_every_file_of_the_kit_and_the_course_is_there(installed):
         root = installed.repository / folder
         files = (path.relative_to(root) for path in root.rglob("*") if path.is_file())
         assert [name for name in files if not (installed.package / place / name).is_file()] == []
+
+
+def test_any_jupyterlab_of_the_environment_tells_the_grader_of_edits(installed, tmp_path):
+    listed = installed.run("jupyter labextension list 2>&1", tmp_path)
+    assert re.search(r"postmortem-kit .*enabled.*OK", listed)
 
 
 def test_a_learner_takes_a_whole_lesson(installed, tmp_path):

@@ -17,6 +17,7 @@ from tests.system.install.guide import run_block
 # tests/system/test_run.py shows that the real one does this, once it has built its environment.
 RUN = '#!/bin/sh\nexec "$@"\n'
 FEWER_PROGRAMS = r"(tests\.conformance\.oracle\.agreement |KIT_SCRIPTS=)\d+"
+PICTURES = {"diagram", "tree"}  # test_pages.py holds a tree against the checkout
 SLOW = {"development.md", "no-scheduler.md"}
 
 
@@ -36,7 +37,8 @@ def runners(page, block):
 
 
 def own_blocks(page):
-    return [block for block in blocks(page) if not runners(page, block)]
+    examples = (block for block in blocks(page) if block.language not in PICTURES)
+    return [block for block in examples if not runners(page, block)]
 
 
 def is_cell(block):

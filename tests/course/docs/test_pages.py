@@ -8,9 +8,9 @@ import re
 import pytest
 
 import kit
-from kit.base.places import HOME, lessons
+from kit.base.places import DOCS, HOME, lessons
 from kit.site.content import anchor_for
-from tests.course.docs.blocks import PAGES, README, code_spans
+from tests.course.docs.blocks import PAGES, README, blocks, code_spans
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 FOR_JUPYTER = {"--port"}
@@ -30,6 +30,18 @@ def options_of(command):
     return set(re.findall(r"--[\w-]+", parser.format_help()))
 
 
+def folders_of(tree):
+    """Each line starts with a folder's name, two spaces further in than its parent's."""
+    path = []
+    for indent, name in re.findall(r"^( *)(\S+)", tree, re.MULTILINE):
+        path[len(indent) // 2 :] = [name]
+        yield HOME.joinpath(*path)
+
+
+def holds_code(folder):
+    return any(path.suffix in (".py", ".c") for path in folder.glob("*"))
+
+
 @every_page
 def test_every_local_link_leads_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())
@@ -40,6 +52,22 @@ def test_every_local_link_leads_somewhere(page):
 def test_every_path_of_the_checkout_exists(page):
     paths = [span for span in code_spans(page) if re.fullmatch(r"(kit|tests)/[\w./]+", span)]
     assert [path for path in paths if not (HOME / path).exists()] == []
+
+
+def test_every_tree_shows_the_folders_that_there_are():
+    trees = [block.text for page in PAGES for block in blocks(page) if block.language == "tree"]
+    assert trees
+    for root, *shown in map(folders_of, trees):
+        opened = {root, *(folder.parent for folder in shown)}
+        assert set(shown) == {each for top in opened for each in top.iterdir() if holds_code(each)}
+
+
+def test_every_name_in_the_architecture_is_in_the_code():
+    files = (path for path in (HOME / "kit").rglob("*") if path.suffix in (".py", ".c", ".h"))
+    words = {word for path in files for word in re.findall(r"\w+", path.read_text())}
+    names = re.findall(r"`(\w+)(?:\(\w*\))?`", (DOCS / "architecture.md").read_text())
+    assert "take_lock" in names
+    assert [name for name in names if name not in words] == []
 
 
 @every_page

@@ -3,12 +3,8 @@
 import threading
 import weakref
 
-
-class _Sharding:
-    """It has no finalizer, so freeing it runs no Python code."""
-
-    def __init__(self, op):
-        self.op = op
+# A set can be weakly referenced, and making or freeing one runs no Python code.
+_Sharding = set
 
 
 def _use(lib):
@@ -45,7 +41,8 @@ def still_a_cache(lib):
     assert answer() is None, "the unload did not free the cache"
 
 
-def _worker_ends(lib, *calls):
+def _start_calls(lib, *calls):
+    """A worker that makes these calls and ends, and the list that its answers go to."""
     answers = []
 
     def work():
@@ -55,8 +52,10 @@ def _worker_ends(lib, *calls):
             else:
                 lib.clear_DTensor_cache()
 
-    worker = _start(work)
-    own = _use(lib)
+    return _start(work), answers
+
+
+def _join_and_unload(lib, own, worker, answers):
     worker.join()
     assert all(answer() is None for answer in answers), "the worker's cache outlived the worker"
     assert own() is not None, "the worker emptied main's cache"
@@ -64,19 +63,16 @@ def _worker_ends(lib, *calls):
     assert own() is None, "the unload did not free main's cache"
 
 
-def worker_rebuilds(lib):
-    """A worker uses, clears, uses and ends. Its cache goes with it, and main's stays."""
-    _worker_ends(lib, "use", "clear", "use")
-
-
 def worker_clears_first(lib):
     """A worker clears before its first operation, and ends after it."""
-    _worker_ends(lib, "clear", "use")
+    own = _use(lib)
+    _join_and_unload(lib, own, *_start_calls(lib, "clear", "use"))
 
 
 def worker_clears_last(lib):
     """A worker ends just after a clear. The unload must not look for its cache."""
-    _worker_ends(lib, "use", "clear")
+    own = _use(lib)
+    _join_and_unload(lib, own, *_start_calls(lib, "use", "clear"))
 
 
 def unload_first(lib):
@@ -97,3 +93,19 @@ def unload_first(lib):
     assert answers[0]() is None, "the unload did not free the worker's cache"
     unloaded.set()
     worker.join()
+
+
+def registry_is_busy(lib):
+    """A worker uses, clears, uses and ends, while a thread with no GIL reads the registry."""
+    lib.start_reader()
+    worker, answers = _start_calls(lib, "use", "clear", "use")
+    worker.join()
+    lib.join_reader()
+    assert answers[-1]() is None, "the worker's cache outlived the worker"
+    assert lib.registered_caches() == 0, "the registry still points into a thread that has ended"
+
+
+def worker_rebuilds(lib):
+    """A worker uses, clears, uses and ends. Its cache goes with it, and main's stays."""
+    worker, answers = _start_calls(lib, "use", "clear", "use")
+    _join_and_unload(lib, _use(lib), worker, answers)

@@ -70,10 +70,10 @@ def has_ended(pid: int) -> bool:
     return _states(pid) <= {b"Z"}
 
 
-def usage(processes: list[int]) -> Usage:
-    stats = [stat for pid in processes if (stat := _stat(Path(f"/proc/{pid}")))]
+def usage(pids: list[int]) -> Usage:
+    stats = [stat for pid in pids if (stat := _stat(Path(f"/proc/{pid}")))]
     return Usage(
-        can_run=any(_states(pid) & {b"R", b"D"} for pid in processes),
+        can_run=any(_states(pid) & {b"R", b"D"} for pid in pids),
         cpu_seconds=sum(int(n) for stat in stats for n in stat[_TIMES]) / os.sysconf("SC_CLK_TCK"),
         threads=sum(int(stat[_THREADS]) for stat in stats),
         resident_bytes=sum(int(stat[_PAGES]) for stat in stats) * os.sysconf("SC_PAGE_SIZE"),

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from kit.base.errors import KitError
-from kit.native import processes as native_processes
+from kit.native import processes
 from kit.worker.worker import run_in_worker
 
 _DUMP_STACKS = signal.SIGRTMAX  # a signal that the program is unlikely to want for itself
@@ -59,7 +59,7 @@ class StackReader:
 
     def prepare_process(self) -> None:
         """Call it in the run's process, and in each fork of that."""
-        native_processes.allow_tracing_by(self._worker)
+        processes.allow_tracing_by(self._worker)
         faulthandler.register(_DUMP_STACKS, self._dump, all_threads=True, chain=True)
         self.note_thread()
 
@@ -70,14 +70,13 @@ class StackReader:
 
     def read(self, first: int) -> Hang:
         """This may end the run's processes."""
-        processes = native_processes.descendants(self._worker)
-        processes = [pid for pid in processes if not native_processes.has_ended(pid)]
-        del processes[_MAX_PROCESSES:]
+        alive = [pid for pid in processes.descendants(self._worker) if not processes.has_ended(pid)]
+        del alive[_MAX_PROCESSES:]
         try:
-            threads, obstacle = run_in_worker(_ask_pystack, processes), ""
+            threads, obstacle = run_in_worker(_ask_pystack, alive), ""
         except KitError as error:
             obstacle = str(error) if str(error) in _OBSTACLES else _FAILED
-            threads = [thread for pid in processes for thread in self._ask_faulthandler(pid)]
+            threads = [thread for pid in alive for thread in self._ask_faulthandler(pid)]
         self._names.seek(0)
         names = {each: name for ids, name in map(json.loads, self._names) for each in ids}
         named = (replace(thread, name=names.get(thread.id)) for thread in threads)
@@ -85,11 +84,11 @@ class StackReader:
 
     def _ask_faulthandler(self, pid: int) -> Iterator[ThreadStack]:
         # Its parent was asked first and has ended, so it is our child by now, unless it has gone.
-        if pid not in native_processes.children(self._worker):
+        if pid not in processes.children(self._worker):
             return
         start = self._dump.seek(0, os.SEEK_END)
         os.kill(pid, _DUMP_STACKS)  # after the dump, the signal's default action ends the process
-        if native_processes.wait(pid, _SECONDS_TO_DUMP) is None:
+        if processes.wait(pid, _SECONDS_TO_DUMP) is None:
             os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
         self._dump.seek(start)
@@ -107,7 +106,7 @@ _OBSTACLES = _MISSING, _DENIED, _FAILED = (
 )
 
 
-def _ask_pystack(processes: list[int]) -> list[ThreadStack]:
+def _ask_pystack(pids: list[int]) -> list[ThreadStack]:
     """Runs in a worker of its own, so that pystack can neither hang nor crash the experiment."""
     signal.alarm(_SECONDS_FOR_PYSTACK)
     os.environ.pop("DEBUGINFOD_URLS", None)  # or it would download debug information
@@ -116,7 +115,7 @@ def _ask_pystack(processes: list[int]) -> list[ThreadStack]:
     except ImportError:
         raise KitError(_MISSING) from None
     stacks = []
-    for pid in processes:
+    for pid in pids:
         if _runs_another_program(pid):
             stacks.append(ThreadStack(pid, pid, ()))
             continue

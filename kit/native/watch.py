@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
-from kit.native import processes as native_processes
+from kit.native import processes
 from kit.program.compile.build import build
 from kit.program.source.snippet import Snippet
 
@@ -45,16 +45,16 @@ class Watch:
         return bool(self._tally.fault_had_stack)
 
     def wait(self, timeout: float) -> int | None:
-        """As `native_processes.wait` for every child, but waiting for a processor takes no time."""
+        """As `processes.wait` for every child, but waiting for a processor takes no time."""
         left, cpu_before = timeout, 0.0
         while left > 0:
-            status = native_processes.wait(-1, _POLL_SECONDS)
+            status = processes.wait(-1, _POLL_SECONDS)
             self._check_totals()
             if status is not None:
                 return status
-            processes = native_processes.descendants(os.getpid())
-            usage = native_processes.usage(processes)
-            _check_usage(usage, processes)
+            pids = processes.descendants(os.getpid())
+            usage = processes.usage(pids)
+            _check_usage(usage, pids)
             spent = usage.cpu_seconds - cpu_before if usage.can_run else _POLL_SECONDS
             left -= min(max(spent, _POLL_SECONDS / _MOST_STRETCH), _POLL_SECONDS)
             cpu_before = usage.cpu_seconds
@@ -67,12 +67,12 @@ class Watch:
             raise OverLimit(f"The program printed more than the limit of {_MOST_OUTPUT_MB} MB")
 
 
-def _check_usage(usage: native_processes.Usage, processes: list[int]) -> None:
+def _check_usage(usage: processes.Usage, pids: list[int]) -> None:
     if usage.threads > _MOST_THREADS:
         raise OverLimit(f"The program had more threads than the limit of {_MOST_THREADS:,}")
     # The first figure is cheap, but counts a page again for each fork that shares it.
     most = _MOST_MEMORY_GB << 30
-    if usage.resident_bytes > most and sum(map(native_processes.share_of_memory, processes)) > most:
+    if usage.resident_bytes > most and sum(map(processes.share_of_memory, pids)) > most:
         raise OverLimit(f"The program used more memory than the limit of {_MOST_MEMORY_GB} GB")
 
 

@@ -1,6 +1,7 @@
 """The per-user store of built files. An entry is a folder, which appears whole or not at all."""
 
 import errno
+import fcntl
 import hashlib
 import json
 import os
@@ -11,7 +12,7 @@ import tempfile
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -58,16 +59,22 @@ def by_content(flags: Iterable[str]) -> list[str]:
     return [_PATH.sub(content, f) if "/" in f and built not in f else f for f in flags]
 
 
-def obtain(product: Path, make: Callable[[Path], Mapping[str, object]]) -> Path:
-    """`make` writes the file, in a scratch folder, and returns what its manifest should say."""
+def obtain(
+    product: Path, make: Callable[[Path], Mapping[str, object]], *, may_wait: bool = True
+) -> Path:
+    """`make` writes the file, in a scratch folder, and returns what its manifest should say.
+
+    Unless `may_wait` is false, it waits for another process that is already making the file.
+    """
     _check_private(cache_folder())
     if _is_whole(product):
         with suppress(OSError):
             os.utime(product.parent)
         return product
-    with scratch_folder() as folder:
-        facts = make(folder / product.name)
-        _publish(folder / product.name, facts, product)
+    with scratch_folder() as folder, _locked(product.parent) if may_wait else nullcontext():
+        if not _is_whole(product):
+            facts = make(folder / product.name)
+            _publish(folder / product.name, facts, product)
     with suppress(OSError):
         _prune(cache_folder())
     return product
@@ -107,6 +114,19 @@ def raise_if_full(output: str) -> None:
     for number in (errno.ENOSPC, errno.EDQUOT):
         if os.strerror(number) in output:
             raise OSError(number, os.strerror(number))
+
+
+@contextmanager
+def _locked(entry: Path) -> Iterator[None]:
+    """This only saves work: two builds of one entry at once do no harm."""
+    path = entry.with_suffix(".lock")
+    with path.open("w") as lock:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.lockf(lock, fcntl.LOCK_EX)  # which, unlike flock, a fork does not inherit
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
 
 
 def _check_private(root: Path) -> None:

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -74,6 +76,21 @@ def test_an_interrupted_build_leaves_no_process_and_no_entry(
     assert not list(cache.iterdir())
     assert load(ANSWER).f() == 42
     assert not is_running(int(note.read_text()))
+
+
+def test_two_processes_that_want_one_entry_compile_it_once(compiler_script, cache, tmp_path):
+    # The compiler goes on only once both processes have found the entry missing.
+    both_are_building = f'[ $(ls -d "{cache}"/building-* | wc -l) = 2 ]'
+    log = tmp_path / "log"
+    compiler_script(f'echo compiled >>"{log}"; until {both_are_building}; do sleep 0.02; done')
+    program = (
+        "from kit.program.compile.build import Snippet, build\n"
+        "build(Snippet('int n;'), compile_flags=())"
+    )
+    builders = [subprocess.Popen([sys.executable, "-c", program]) for _ in range(2)]
+    assert [builder.wait() for builder in builders] == [0, 0]
+    assert log.read_text() == "compiled\n"
+    assert not list(cache.glob("*.lock"))
 
 
 def is_running(process):

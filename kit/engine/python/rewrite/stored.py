@@ -28,7 +28,9 @@ def stored[T](work_out: Callable[..., T], *inputs: object) -> T:
         return {}
 
     entry = cache.entry_for(sys.version, _VERSION, work_out.__name__, inputs)
-    result: T = marshal.loads(cache.obtain(entry / "python.marshal", make).read_bytes())
+    # The watchdog would take a wait for a program that hangs while it is loaded.
+    path = cache.obtain(entry / "python.marshal", make, may_wait=False)
+    result: T = marshal.loads(path.read_bytes())
     return result
 
 

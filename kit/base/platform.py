@@ -1,6 +1,6 @@
 """Whether the scheduler can run on this machine. Any Python on any system can import this."""
 
-import os
+import platform
 import sys
 
 from kit.base.errors import KitError
@@ -15,7 +15,7 @@ _SYSTEMS = {
 def require_supported_system() -> None:
     if sys.platform != "linux":
         name, advice = _SYSTEMS.get(sys.platform, (sys.platform, _ELSEWHERE))
-    elif not _has_glibc():
+    elif platform.libc_ver()[0] != "glibc":
         name, advice = "a Linux with another C library", _ELSEWHERE
     else:
         return
@@ -23,10 +23,3 @@ def require_supported_system() -> None:
         f"The scheduler needs Linux with glibc, and this is {name}. {advice} "
         "To read the lessons here without running them, `kit export DIR` writes them as web pages."
     )
-
-
-def _has_glibc() -> bool:
-    try:
-        return (os.confstr("CS_GNU_LIBC_VERSION") or "").startswith("glibc")
-    except (ValueError, OSError):
-        return False

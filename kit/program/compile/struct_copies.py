@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kit.program.compile import symbols
-from kit.program.source.program import code_only
+from kit.program.source.program import argument_spans, code_only
 
 DUMP_FLAG = "-fdump-tree-ssa-lineno="
 _OPEN, _CLOSE = "({ __auto_type __kit_copy = (", "); __kit_copy; })"
@@ -39,7 +39,8 @@ def unseen_copies(dump: str, variables: set[str]) -> Iterator[Copy]:
     for function in dump.split("\n;; Function "):
         for source, line, column, statement in _STATEMENT.findall(function):
             if call := _CALL.match(_NOISE.sub("", statement)):
-                operands = [call[1] or "", *(call[2][a:b] for a, b in _arguments(call[2] + ")", 0))]
+                spans = argument_spans(call[2] + ")", 0)
+                operands = [call[1] or "", *(call[2][start:end] for start, end in spans)]
                 for index, operand in enumerate(operands, _RESULT):
                     if _may_be_shared(operand.strip(), function, variables):
                         yield Copy(source, int(line), int(column), index)
@@ -53,18 +54,6 @@ def _may_be_shared(operand: str, function: str, variables: set[str]) -> bool:
         return True
     root = re.match(r"[A-Za-z_]\w*", operand)
     return bool(root and (root[0] in variables or re.search(rf"&{root[0]}\b", function)))
-
-
-def _arguments(code: str, start: int) -> Iterator[tuple[int, int]]:
-    """The span of each argument in a list that begins at `start`, just after its parenthesis."""
-    depth = 0
-    for index in range(start, len(code)):
-        depth += (code[index] in "([{") - (code[index] in ")]}")
-        if depth < 0 or (depth == 0 and code[index] == ","):
-            yield start, index
-            start = index + 1
-        if depth < 0:
-            return
 
 
 def expose_all(texts: dict[str, str], copies: list[Copy]) -> dict[str, str]:
@@ -82,7 +71,7 @@ def _expose(text: str, copies: Iterable[Copy]) -> str:
         before = row.encode(errors="surrogateescape")[: copy.column - 1]
         name = offset + len(before.decode(errors="surrogateescape"))
         opening = re.compile(r"\w\s*\(|\)\s*\(|\]\s*\(").search(code, name)
-        spans = list(_arguments(code, opening.end())) if opening else []
+        spans = list(argument_spans(code, opening.end())) if opening else []
         if spans and copy.argument < len(spans):
             whole = name - len(re.findall(r"[\w.>-]*$", code[offset:name])[0]), spans[-1][1] + 1
             start, end = whole if copy.argument == _RESULT else spans[copy.argument]

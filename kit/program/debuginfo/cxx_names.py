@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from kit.program.source.program import code_only
+from kit.program.source.program import argument_spans, code_only
 
 _NAMED_LAMBDA = re.compile(r"(\w+)\s*=\s*\[(?!\[)")
 _START = re.compile(
@@ -34,7 +34,8 @@ class ThreadNames:
         self._by_line: dict[int, list[_Start]] = {}
         found = _START.search(code)
         while found:
-            end = _closing(code, found.start("opening"))
+            spans = argument_spans(code, found.end("opening"))
+            end = max((end for _, end in spans), default=found.start("opening"))
             # After a comma it is a constructor's member, or one more in a declaration of threads.
             is_argument = found["member"] and code[end + 1 : end + 40].lstrip()[:1] == ")"
             if not is_argument:
@@ -60,15 +61,6 @@ def lambda_name(text: str, line: int) -> str:
     if started := _START.search("".join(code)):
         return started["declared"] or started["assigned"] or "lambda"
     return "lambda"
-
-
-def _closing(code: str, opening: int) -> int:
-    depth = 0
-    for bracket in re.compile(r"[(){}]").finditer(code, opening):
-        depth += 1 if bracket[0] in "({" else -1
-        if not depth:
-            return bracket.start()
-    return opening
 
 
 def _position(code: str, offset: int) -> tuple[int, int]:

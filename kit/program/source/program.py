@@ -122,6 +122,18 @@ def code_only(text: str) -> str:
     return _COMMENT_OR_LITERAL.sub(hide, text)
 
 
+def argument_spans(code: str, start: int) -> Iterator[tuple[int, int]]:
+    """The span of each argument in a list that begins at `start`, just after its parenthesis."""
+    depth = 0
+    for index in range(start, len(code)):
+        depth += (code[index] in "([{") - (code[index] in ")]}")
+        if depth < 0 or (depth == 0 and code[index] == ","):
+            yield start, index
+            start = index + 1
+        if depth < 0:
+            return
+
+
 def _marked_rows(piece: Piece) -> Iterator[str]:
     name = piece.source.replace("\\", "\\\\").replace('"', '\\"')
     yield f'#line {piece.line} "{name}"'

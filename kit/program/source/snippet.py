@@ -31,7 +31,8 @@ class Snippet:
     base: AnyProgram | None  # the program that this one is a variant of
 
     def __init__(self, source: str, name: str = "snippet.c") -> None:
-        self._fill(name, program_of_text(name, _checked_source(source, name)), None)
+        program = program_of_text(name, _checked_source(source, name))
+        vars(self).update(name=name, program=program, base=None)
 
     @staticmethod
     def from_files(
@@ -94,13 +95,10 @@ class Snippet:
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         return self.show()._repr_mimebundle_()
 
-    def _fill(self, name: str, program: AnyProgram, base: AnyProgram | None) -> None:
-        vars(self).update(name=name, program=program, base=base)
-
 
 def assemble(name: str, program: AnyProgram, base: AnyProgram | None) -> Snippet:
     snippet = Snippet.__new__(Snippet)
-    snippet._fill(name, program, base)
+    vars(snippet).update(name=name, program=program, base=base)
     return snippet
 
 

@@ -1,6 +1,6 @@
 """A system with no scheduler, imitated by its name and by the modules that it lacks."""
 
-import os
+import platform
 import subprocess
 import sys
 
@@ -60,6 +60,6 @@ def test_a_notebook_is_told_at_its_first_call(monkeypatch):
 
 def test_linux_needs_glibc(monkeypatch):
     require_supported_system()
-    monkeypatch.setattr(os, "confstr", lambda _: None)
+    monkeypatch.setattr(platform, "libc_ver", lambda: ("musl", "1.2"))
     with pytest.raises(kit.KitError, match="another C library"):
         require_supported_system()

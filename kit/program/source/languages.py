@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 # With the scheduler's hooks, this many take the compiler 5 to 10 s and up to 600 MB.
 MOST_STATEMENTS = 20_000
 _STATEMENT = re.compile(r";|\)\s*\{\s*\}")  # an empty function costs as much as one
+_NAME = re.compile(r"\b[^\W\d]\w*")
+_MOST_NAMES = 1000  # in a statement that has more, each of them costs as much as a statement
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,9 @@ def compiled_program(
 
 
 def _within_limit(source: Source) -> Source:
-    could_be_long = source.code.count(";") + source.code.count("{") > MOST_STATEMENTS
-    if could_be_long and len(_STATEMENT.findall(code_only(source.code))) > MOST_STATEMENTS:
-        raise over_the_limit(source.name, f"{MOST_STATEMENTS:,} statements")
+    if len(source.code) > MOST_STATEMENTS:
+        *statements, _ = _STATEMENT.split(code_only(source.code))
+        names = (len(_NAME.findall(each)) for each in statements)
+        if sum(count if count > _MOST_NAMES else 1 for count in names) > MOST_STATEMENTS:
+            raise over_the_limit(source.name, f"{MOST_STATEMENTS:,} statements")
     return source

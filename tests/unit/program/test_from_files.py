@@ -73,6 +73,13 @@ def test_code_has_a_limit_of_its_own(subject, name, line, most, limit):
         Snippet(line, name).variant(line * (most + 1), f"more{name}")
 
 
+@pytest.mark.parametrize("whole", ["return {} n;", "int t[] = {{ {} }};"])
+def test_one_huge_statement_counts_as_many(subject, whole):
+    body = whole.format("n, " * MOST_STATEMENTS)
+    with pytest.raises(KitError, match="over the limit of 20,000 statements"):
+        subject(f"int n; int main(void) {{ {body} }}", "a.c")
+
+
 def test_comments_and_data_are_not_code(subject):
     many = 2 * max(MOST_STATEMENTS, MOST_TOKENS)
     assert subject(

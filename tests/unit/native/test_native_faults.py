@@ -175,7 +175,7 @@ def test_no_process_survives_and_the_next_cell_works(kernel, tmp_path, call, blo
     (group,) = [int(path.name) for path in tmp_path.iterdir()]
 
     def survivors():
-        return sum(other == group for _, other in living_processes())
+        return sum(other == group for _, _, other in living_processes())
 
     assert survivors() == 3  # the worker, the run and its child
     if blow == "interrupt":

@@ -1,7 +1,6 @@
 """The per-user store of built files. An entry is a folder, which appears whole or not at all."""
 
 import errno
-import fcntl
 import hashlib
 import json
 import os
@@ -122,7 +121,7 @@ def _locked(entry: Path) -> Iterator[None]:
     path = entry.with_suffix(".lock")
     with path.open("w") as lock:
         with suppress(OSError):  # some network file systems have no locks
-            fcntl.lockf(lock, fcntl.LOCK_EX)  # which, unlike flock, a fork does not inherit
+            os.lockf(lock.fileno(), os.F_LOCK, 0)  # which, unlike flock, a fork does not inherit
         try:
             yield
         finally:

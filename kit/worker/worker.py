@@ -133,10 +133,8 @@ class _Process:
             logs = (self._nursery.log, self._log)
             said = b"".join(os.pread(log.fileno(), 1 << 24, 0) for log in logs)
             last_words = said[-4000:].decode(errors="replace")
-            return (
-                "error",
-                f"The worker process ended before it had a result.\n{last_words}".strip(),
-            )
+            message = f"The worker process ended before it had a result.\n{last_words}"
+            return "error", message.strip()
         return kind, payload
 
 

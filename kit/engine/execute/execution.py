@@ -3,6 +3,7 @@
 import ctypes
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import batched
 from typing import NamedTuple
 
 from kit.engine.protocol.exchange import (
@@ -12,10 +13,10 @@ from kit.engine.protocol.exchange import (
     Fault,
     Feature,
     Move,
+    MoveFlag,
     Race,
     Sighting,
 )
-from kit.engine.strategy.moves import moves_made
 
 
 class Model(NamedTuple):
@@ -47,7 +48,11 @@ class Execution:
 
     @cached_property
     def moves(self) -> list[Move]:
-        return list(moves_made(self.record))
+        moves, words, start, width = [], memoryview(self.record).cast("Q"), 0, len(Move._fields)
+        while start < len(words):
+            moves.append(move := Move(*words[start : start + width]))
+            start += width + 2 * move.touch_count
+        return [move for move in moves if not move.flags & MoveFlag.NEVER_RAN]
 
     @property
     def choices(self) -> tuple[Choice, ...]:
@@ -57,8 +62,7 @@ class Execution:
 
 
 def read_execution(exchange: Exchange, model: Model, reason: str) -> Execution:
-    report = exchange.report
-    races = exchange.races[: 3 * report.race_count]
+    report, width = exchange.report, len(Race._fields)
     return Execution(
         model,
         Ending(report.ending),
@@ -73,7 +77,7 @@ def read_execution(exchange: Exchange, model: Model, reason: str) -> Execution:
         report.library_base,
         report.move_count,
         ctypes.string_at(exchange.moves, 8 * report.move_words),
-        [Race(races[i], races[i + 1], bool(races[i + 2])) for i in range(0, len(races), 3)],
+        [Race(*row) for row in batched(exchange.races[: width * report.race_count], width)],
         ctypes.string_at(exchange.journal, report.journal_bytes),
         ctypes.string_at(exchange.output, report.output_bytes).decode(errors="replace"),
         reason,

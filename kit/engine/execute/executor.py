@@ -9,7 +9,7 @@ import sys
 import tempfile
 import traceback
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -17,18 +17,10 @@ from typing import Any
 from kit.base.errors import KitError
 from kit.engine.c.build import Built
 from kit.engine.execute.execution import Execution, Model, read_execution
-from kit.engine.execute.fork_server import Pipes, serve
+from kit.engine.execute.fork_server import serve
 from kit.engine.execute.whereabouts import whereabouts
 from kit.engine.protocol import exchange as layout
-from kit.engine.protocol.exchange import (
-    Choice,
-    Ending,
-    Exchange,
-    Feature,
-    Steering,
-    name_hash,
-    place,
-)
+from kit.engine.protocol.exchange import Choice, Ending, Exchange, Feature, Segment, Steering
 from kit.engine.strategy.dpor import Plan
 from kit.engine.strategy.pct import Sample
 from kit.program.subject import Subject
@@ -83,7 +75,7 @@ class Executor:
         if not self._server:
             try:
                 os.close(self._requests)
-                serve(subject, built, self._exchange, Pipes(requests, replies, self._python_stack))
+                serve(subject, built, self._exchange, requests, replies, self._python_stack)
             except BaseException:
                 traceback.print_exc(file=sys.__stderr__)
             os._exit(1)
@@ -99,7 +91,7 @@ class Executor:
 
     def use(self, model: Model) -> None:
         self.model = model
-        _fill(self._plan.promoted, sorted(model.promoted), 1)
+        _copy(self._plan.promoted, _packed([sorted(model.promoted)]))
 
     def allow_spurious_wake(self, is_allowed: bool) -> bool:
         """Returns whether they were allowed before."""
@@ -131,29 +123,22 @@ class Executor:
 
     def run_turns(self, turns: Sequence[Turn]) -> Execution:
         """Needs nothing that a search has found out, so it is the same in any process."""
-        words: list[int] = []
-        for turn in turns:
-            stop = turn.stop
-            where = place(stop.function, stop.line) if stop and stop.function else 0
-            visits = stop.visit if stop else 0
-            words += (name_hash(turn.thread), turn.ordinal, where, visits, len(turn.choices))
         choices = [Choice(0, choice) for turn in turns for choice in turn.choices]
         self._set(Steering.SEGMENTS, _packed(choices), keeps_journal=True)
-        self._plan.segment_count = _fill(self._plan.segments, words, 5)
+        self._plan.segment_count = _fill(self._plan.segments, _packed(map(_segment, turns)))
         features = Feature(0)
         while (execution := self._run(features)).ending is Ending.NEEDS_FEATURE:
             features |= execution.detail
         return execution
 
     def _describe_code(self, built: Built) -> None:
-        lines: list[int] = []
-        for start, at in built.debug_info.lines:
-            lines += (
-                (start, place(at.function, at.line), at.file in built.hardware)
-                if at
-                else (start, 0, 0)
-            )
-        self._plan.line_count = _fill(self._plan.lines, lines, 3)
+        lines = (  # each a CodeLine
+            (start, layout.place(at.function, at.line), at.file in built.hardware)
+            if at
+            else (start, 0, 0)
+            for start, at in built.debug_info.lines
+        )
+        self._plan.line_count = _fill(self._plan.lines, _packed(lines))
         self._plan.uses_python_api = built.uses_python_api
 
     def _set(
@@ -168,8 +153,8 @@ class Executor:
         plan = self._plan
         plan.root_length = 0
         plan.steering, plan.keeps_going, plan.keeps_journal = steering, keeps_going, keeps_journal
-        plan.prefix_length = _copy(plan.prefix, prefix, 2)
-        plan.sleeper_count = _copy(plan.sleepers, sleepers, 4)
+        plan.prefix_length = _fill(plan.prefix, prefix)
+        plan.sleeper_count = _fill(plan.sleepers, sleepers)
         plan.promoted_count = 0 if steering is Steering.SEGMENTS else len(self.model.promoted)
 
     def _run(self, features: Feature) -> Execution:
@@ -233,17 +218,24 @@ class Executor:
         return text
 
 
-def _packed(choices: Sequence[Choice]) -> bytes:
-    return array("Q", chain.from_iterable(choices)).tobytes()
+def _segment(turn: Turn) -> Segment:
+    stop = turn.stop
+    where = layout.place(stop.function, stop.line) if stop and stop.function else 0
+    visits = stop.visit if stop else 0
+    return Segment(layout.name_hash(turn.thread), turn.ordinal, where, visits, len(turn.choices))
 
 
-def _fill(table: Any, words: Sequence[int], width: int) -> int:
-    return _copy(table, array("Q", words).tobytes(), width)
+def _packed(rows: Iterable[Sequence[int]]) -> bytes:
+    return array("Q", chain.from_iterable(rows)).tobytes()
 
 
-def _copy(table: Any, words: bytes, width: int) -> int:
-    """Returns the number of entries, each of `width` words."""
+def _fill(table: Any, rows: bytes) -> int:
+    """Returns how many they are."""
+    _copy(table, rows)
+    return len(rows) // (8 * len(table.row._fields))
+
+
+def _copy(table: Any, words: bytes) -> None:
     if len(words) > ctypes.sizeof(table):
         raise KitError("The program is too large for the scheduler's tables.")
     ctypes.memmove(table, words, len(words))
-    return len(words) // (8 * width)

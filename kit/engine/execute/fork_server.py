@@ -9,7 +9,6 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
@@ -32,16 +31,12 @@ from kit.program.subject import Script, Subject
 _untrapped: list[str] = []  # functions with no model, whose calls could not be caught
 
 
-@dataclass(frozen=True)
-class Pipes:
-    requests: int
-    replies: int
-    python_stack: int  # where an execution that gives up writes its Python stack
-
-
-def serve(subject: Subject, built: Built | None, exchange: Exchange, pipes: Pipes) -> NoReturn:
+def serve(
+    subject: Subject, built: Built | None, exchange: Exchange, requests: int, replies: int, log: int
+) -> NoReturn:
+    """The last three are descriptors. An execution that gives up logs its Python stack."""
     attach(exchange)
-    faulthandler.register(signal.SIGUSR1, pipes.python_stack, all_threads=False)
+    faulthandler.register(signal.SIGUSR1, log, all_threads=False)
     try:
         run = _prepare(subject, built)
     except KitError as error:
@@ -50,7 +45,7 @@ def serve(subject: Subject, built: Built | None, exchange: Exchange, pipes: Pipe
         scheduler.refuse(f"The scenario cannot be loaded: {type(error).__name__}: {error}")
     # Collections would run finalizers at moments that depend on the scheduler's own garbage.
     gc.disable()
-    scheduler.serve(pipes.requests, pipes.replies)
+    scheduler.serve(requests, replies)
     scheduler.is_executing = True
     scheduler.keeps_journal = bool(exchange.plan.keeps_journal)
     try:

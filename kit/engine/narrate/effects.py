@@ -6,7 +6,6 @@ from kit.engine.narrate.relevance import Relevance, is_write
 from kit.engine.protocol.exchange import Event, GateKind
 from kit.trace.steps import Action, Effect, Manner
 
-_VANISHING = {1: Manner.KILLED, 2: Manner.NOT_COPIED}
 _ON_AN_OBJECT = {
     Event.LOCK: Action.LOCK,
     Event.UNLOCK: Action.UNLOCK,
@@ -32,7 +31,7 @@ def effect_of(entry: Entry, names: Names) -> Effect | None:
         case Event.SPAWN | Event.JOIN:
             return Effect(Action[event.name], names.threads[address])
         case Event.END if entry.value:
-            return Effect(Action.VANISH, manner=_VANISHING[entry.value])
+            return Effect(Action.VANISH, manner=Manner(entry.value))
         case Event.END:
             return Effect(Action.END)
         case Event.WAKE:

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.variables import Variables
-from kit.engine.protocol.exchange import Event
+from kit.engine.protocol.exchange import RED_ZONE, Event
 from kit.program.debuginfo.ctype import CLOSURE, CType, Kind
 
-_RED_ZONE = 64
 CONTENTS = CType(Kind.OTHER, "contents", 0, is_library=True)
 _BORROWS = re.compile(r"^std::.*(iterator|view|wrapper|lock|guard|thread|mutex)")
 
@@ -50,7 +49,7 @@ class Heap:
         self._name_blocks(entries)
 
     def at(self, address: int) -> Block | None:
-        index = bisect_right(self._blocks, address + _RED_ZONE, key=lambda block: block.start)
+        index = bisect_right(self._blocks, address + RED_ZONE, key=lambda block: block.start)
         block = self._blocks[index - 1] if index else None
         return block if block and address < block.start + block.size + (1 << 20) else None
 

@@ -5,11 +5,11 @@ import struct
 from dataclasses import dataclass
 from typing import Any
 
-from kit.engine.protocol.exchange import Event
+from kit.engine.protocol.exchange import Event, JournalEntry
 from kit.program.debuginfo.debug_info import DebugInfo
 from kit.trace.source import Location, Source, Stack
 
-_HEADER = struct.Struct("8Q")
+_HEADER = struct.Struct(f"{len(JournalEntry._fields)}Q")
 
 type _PythonFrame = tuple[str, int, str, int]  # file, line, function, C frames beneath
 
@@ -40,10 +40,10 @@ def read_journal(raw: bytes, debug_info: DebugInfo | None) -> Journal:
     callers: dict[tuple[int, int], tuple[int, ...]] = {}  # by thread and depth, of entered C
     end = 0
     while (offset := end) < len(raw):
-        header = _HEADER.unpack_from(raw, offset)
-        event, thread, address, value, in_python, depth, frame_count, size = header
-        sites = struct.unpack_from(f"{frame_count}Q", raw, offset + _HEADER.size)
-        start = offset + _HEADER.size + 8 * frame_count
+        header = JournalEntry._make(_HEADER.unpack_from(raw, offset))
+        event, thread, depth, size = header.event, header.thread, header.depth, header.data_bytes
+        sites = struct.unpack_from(f"{header.frame_count}Q", raw, offset + _HEADER.size)
+        start = offset + _HEADER.size + 8 * header.frame_count
         data, end = raw[start : start + size], start + -(-size // 8) * 8
         note: tuple[Any, ...] = marshal.loads(data) if event == Event.PYTHON else ("",)
         if note[0] == "stack":
@@ -56,15 +56,14 @@ def read_journal(raw: bytes, debug_info: DebugInfo | None) -> Journal:
             python = [
                 frame
                 for frame in python_stacks.get(thread, ())
-                if in_python or _is_calling_c(frame, sites, depth, callers.get((thread, frame[3])))
+                if header.in_python
+                or _is_calling_c(frame, sites, depth, callers.get((thread, frame[3])))
             ]
             stack = _merge(python, sites, depth, debug_info)
             is_users = bool(sites and debug_info and debug_info.location(sites[0]))
             site = sites[not is_users] if len(sites) > (not is_users) else 0
-            entry = Entry(
-                offset, Event(event), thread, address, value, data, stack, note, is_users, site
-            )
-            journal.entries.append(entry)
+            what = Event(event), thread, header.address, header.value, data
+            journal.entries.append(Entry(offset, *what, stack, note, is_users, site))
     return journal
 
 

@@ -35,6 +35,8 @@ from kit.trace.verdict import Verdict
 
 _MOST_EFFECTS = 10
 
+type _How = Breach | Complaint | FailedCheck
+
 
 class StepBuilder:
     def __init__(self, entries: list[Entry], names: Names) -> None:
@@ -300,13 +302,7 @@ class StepBuilder:
             cause = self._end_steps.get(owner)
         self._end_in(entry, Breach(attempt, target, flaw), target, cause)
 
-    def _end_in(
-        self,
-        entry: Entry,
-        how: Breach | Complaint | FailedCheck,
-        target: str | None,
-        cause: int | None,
-    ) -> None:
+    def _end_in(self, entry: Entry, how: _How, target: str | None, cause: int | None) -> None:
         verdict, thread = Verdict[Fault(entry.value).name], self.names.threads[entry.thread]
         self._add(entry, Effect(Action.FAIL, breach=how if isinstance(how, Breach) else None))
         self._failure = Failure(verdict, how, thread, entry.stack, target, cause)

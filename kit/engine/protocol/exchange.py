@@ -12,9 +12,9 @@ from ctypes import Array, Structure, c_char, c_uint8, c_uint64
 from enum import IntEnum, IntFlag, auto
 from typing import NamedTuple
 
-from kit.trace.steps import Action, Flaw
+from kit.trace.steps import Action, Flaw, Manner
 
-FROM_THE_TRACE = (Action, Flaw)  # C gets these enums too
+FROM_THE_TRACE = (Action, Flaw, Manner)  # C gets these enums too
 
 MAX_THREADS = 256
 MAX_MOVES = 20_000
@@ -25,6 +25,7 @@ MAX_FRAMES = 48
 MOVE_WORDS = 1 << 21
 JOURNAL_BYTES = 1 << 25
 OUTPUT_BYTES = 1 << 14
+RED_ZONE = 64  # the bytes on each side of a heap block that count as near it
 
 PYTHON_SITE = 1 << 40
 PLACE_LINE_BITS = 24
@@ -114,7 +115,7 @@ class Event(IntEnum):
     """The data of an event on a lock or the like is a remark, such as "2 of 3"."""
 
     SPAWN = 0  # address: the new thread; value: its entry site; data: its name
-    END = auto()  # value: 1 if it was killed, 2 if a fork left it out
+    END = auto()  # value: the Manner in which it vanished, or 0
     JOIN = auto()  # address: the thread
     EXIT = auto()  # value: the status
     LOCK = auto()  # value: how many other times the thread holds it
@@ -191,7 +192,7 @@ class CodeLine(NamedTuple):
 class Race(NamedTuple):
     earlier: int
     later: int
-    is_data_race: bool  # both are C's own accesses
+    is_data_race: int  # both are C's own accesses
 
 
 class Move(NamedTuple):

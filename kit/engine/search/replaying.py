@@ -21,9 +21,8 @@ def replay(
     executor.allow_spurious_wake(True)
     execution = executor.run_turns(turns)
     if execution.ending is Ending.MISFIT:
-        steps = narrate_run(
-            executor, replace(execution, fault=Fault.NONE), allow_races=True
-        ).trace.steps
+        so_far = replace(execution, fault=Fault.NONE)
+        steps = narrate_run(executor, so_far, allow_races=True).trace.steps
         turn = turns[execution.segment]
         raise MisfitError(
             f"The schedule stops fitting this code at step {len(steps) + 1}, in turn "
@@ -38,9 +37,8 @@ def confirm(
 ) -> Narration | None:
     """Write the prefix as a schedule and replay that, so that every trace shown replays."""
     executor.use(model)
-    return confirm_run(
-        executor, executor.run_loosely(prefix, keeps_journal=True), allow_races=allow_races
-    )
+    execution = executor.run_loosely(prefix, keeps_journal=True)
+    return confirm_run(executor, execution, allow_races=allow_races)
 
 
 def confirm_run(executor: Executor, execution: Execution, *, allow_races: bool) -> Narration | None:

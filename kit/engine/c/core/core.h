@@ -205,9 +205,8 @@ void note_return_after_leap(void);
 void record_change(word address, word size, bool is_own); /* whether in the thread's own frames */
 void watch_memory(word address, word size);
 void watch_gate(struct gate *gate);
-void watch_gate_bits(struct gate *gate, unsigned bits);
-void watch_waiters(struct gate *queue);
-void watch_permits(struct gate *semaphore);
+enum { ITS_WAITERS = GATE_ALL_BITS + 1, ITS_PERMITS };
+void watch_aspect(struct gate *gate, word aspect); /* one of those, or some of its bits */
 void note_permit_taken(struct gate *semaphore);
 void note_permit_given(struct gate *semaphore);
 void note_lock_taken(struct gate *gate);

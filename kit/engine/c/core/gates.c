@@ -88,7 +88,7 @@ void wake_waiters(struct gate *queue, bool all, enum event event) {
     unsigned char waiters[MAX_THREADS];
     word count = 0;
     touch_gate(queue, true);
-    watch_waiters(queue);
+    watch_aspect(queue, ITS_WAITERS);
     FOR_EACH_THREAD(thread) {
         if (thread->queued_on == queue)
             waiters[count++] = thread->id;

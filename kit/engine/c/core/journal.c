@@ -76,7 +76,7 @@ void journal_for(const struct thread *thread, enum event event, word address, wo
 
 /* Journals an event, with a few words that a trace shows beside it. */
 void remark(enum event event, const void *object, const char *format, ...) {
-    if (!plan->keeps_journal)
+    if (!keeps_journal())
         return;
     char text[64];
     va_list arguments;

@@ -14,9 +14,6 @@
 enum { MAX_HELD_PERMITS = 64 };
 enum { MAX_WATCHED_BYTES = 4096, MAX_REPORTED = 256 };
 
-/* What matters about a gate, if it is not some of its bits. */
-enum { ITS_WAITERS = GATE_ALL_BITS + 1, ITS_PERMITS };
-
 /* When each byte last changed. A thread's changes to its own frames are news only to others. */
 struct cell_changes {
     word in_own_frame[8], otherwise[8];
@@ -92,26 +89,13 @@ static word gate_state(const struct thread *thread, const struct gate *gate, wor
     return gate->owner == thread ? 0 : gate->closed & aspect;
 }
 
-static void watch_aspect(struct gate *gate, word aspect) {
-    if (history()->head_count)
+void watch_aspect(struct gate *gate, word aspect) {
+    if (history()->head_count && (aspect > GATE_ALL_BITS || gate->owner != self))
         add_watch((struct watch){gate, gate->key, aspect, gate_state(self, gate, aspect)});
 }
 
-void watch_gate_bits(struct gate *gate, unsigned bits) {
-    if (gate->owner != self)
-        watch_aspect(gate, bits);
-}
-
 void watch_gate(struct gate *gate) {
-    watch_gate_bits(gate, GATE_ALL_BITS);
-}
-
-void watch_waiters(struct gate *queue) {
-    watch_aspect(queue, ITS_WAITERS);
-}
-
-void watch_permits(struct gate *semaphore) {
-    watch_aspect(semaphore, ITS_PERMITS);
+    watch_aspect(gate, GATE_ALL_BITS);
 }
 
 static bool has_changed(const struct thread *thread, const struct watch *watch) {

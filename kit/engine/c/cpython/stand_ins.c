@@ -2,14 +2,12 @@
  * timeout is in nanoseconds, or NO_DEADLINE or DO_NOT_WAIT. */
 #include "cpython/cpython.h"
 
-#define ENTER_PYTHON() enter_from_python(0)
-
 static int64_t to_deadline(int64_t timeout) {
     return timeout < 0 ? timeout : deadline_after(timeout);
 }
 
 EXPORT void kit_enter(void) {
-    ENTER_PYTHON();
+    enter_from_python(0);
 }
 
 EXPORT word kit_c_depth(void) {
@@ -23,7 +21,7 @@ EXPORT void kit_set_place(word place) {
 /* Python called a C function, whether or not that ran any hook. */
 EXPORT void kit_return_from_c(void) {
     self->in_python = false;
-    ENTER_PYTHON();
+    enter_from_python(0);
 }
 
 EXPORT word kit_current_thread(void) {
@@ -45,7 +43,7 @@ EXPORT void kit_forget_object(word address, word size) {
 }
 
 EXPORT void kit_loop_head(word state) {
-    ENTER_PYTHON();
+    enter_from_python(0);
     reach_loop_head(state);
     park_if_spinning();
 }
@@ -75,14 +73,14 @@ EXPORT void kit_end_thread(void) {
 }
 
 EXPORT bool kit_join(word thread, int64_t timeout) {
-    ENTER_PYTHON();
+    enter_from_python(0);
     bool has_ended = join_thread(threads[thread], to_deadline(timeout));
     pass_gil();
     return has_ended;
 }
 
 EXPORT void kit_point(void) {
-    ENTER_PYTHON();
+    enter_from_python(0);
     python_point(true);
 }
 
@@ -162,7 +160,7 @@ EXPORT void kit_open_latch(word key) {
 }
 
 EXPORT bool kit_await_latch(word key, int64_t timeout, word target) {
-    ENTER_PYTHON();
+    enter_from_python(0);
     await((struct want){latch_at(key), GATE_OPEN, false, timeout != NO_DEADLINE,
                         to_deadline(timeout), WAIT_EVENT, target});
     watch_memory(target, 1);
@@ -172,7 +170,7 @@ EXPORT bool kit_await_latch(word key, int64_t timeout, word target) {
 }
 
 EXPORT bool kit_take_lock(word key, int64_t timeout) {
-    ENTER_PYTHON();
+    enter_from_python(0);
     if (timeout == DO_NOT_WAIT) {
         python_point(true);
         return take_lock(key, timeout);
@@ -206,7 +204,7 @@ EXPORT bool kit_release_lock(word key) {
 
 /* Waits for a lock without taking it. kit_seize may take it later in the same move. */
 EXPORT void kit_await_free(word key) {
-    ENTER_PYTHON();
+    enter_from_python(0);
     struct gate *lock = gate_at(key);
     do {
         await((struct want){.gate = lock, .needs = GATE_OPEN, .kind = WAIT_LOCK, .target = key});
@@ -276,7 +274,7 @@ EXPORT bool kit_await_event(word key, int64_t timeout) {
 }
 
 EXPORT bool kit_take_permit(word key, int64_t timeout) {
-    ENTER_PYTHON();
+    enter_from_python(0);
     struct gate *permits = gate_at(key);
     if (timeout == DO_NOT_WAIT)
         python_point(true);
@@ -311,14 +309,14 @@ EXPORT bool kit_give_permits(word key, word count, word limit) {
 }
 
 EXPORT void kit_sleep(int64_t nanoseconds) {
-    ENTER_PYTHON();
+    enter_from_python(0);
     sleep_for(nanoseconds);
     pass_gil();
 }
 
 /* Reading the clock only to work out a timeout does not keep a loop from being a spin. */
 EXPORT int64_t kit_read_clock(bool is_for_timeout) {
-    ENTER_PYTHON();
+    enter_from_python(0);
     int64_t now = read_clock();
     if (!is_for_timeout)
         note_progress();

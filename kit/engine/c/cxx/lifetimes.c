@@ -1,11 +1,8 @@
 /* When C++ objects begin and end: thread-locals and virtual tables. */
 #include "libc/libc.h"
 
-EXPORT int __wrap___cxa_thread_atexit(void (*destroy)(void *), void *object) {
-    ENTER();
-    at_thread_exit(destroy, object);
-    return 0;
-}
+SUCCEEDS(__cxa_thread_atexit, (void (*destroy)(void *), void *object),
+         at_thread_exit(destroy, object))
 
 /* Each constructor and destructor stores its class's table, which matters only if it differs. */
 EXPORT void __tsan_vptr_update(void **slot, void *table) {

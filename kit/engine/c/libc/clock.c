@@ -45,17 +45,8 @@ void sleep_for(int64_t nanoseconds) {
     await((struct want){&never, GATE_OPEN, false, true, deadline, WAIT_SLEEP, 0});
 }
 
-EXPORT unsigned __wrap_sleep(unsigned seconds) {
-    ENTER();
-    sleep_for(seconds * SECOND);
-    return 0;
-}
-
-EXPORT int __wrap_usleep(useconds_t microseconds) {
-    ENTER();
-    sleep_for((int64_t)microseconds * 1000);
-    return 0;
-}
+SUCCEEDS(sleep, (unsigned seconds), sleep_for((seconds * SECOND)))
+SUCCEEDS(usleep, (useconds_t microseconds), sleep_for((int64_t)microseconds * 1000))
 
 static bool is_clock(clockid_t clock) {
     return clock >= CLOCK_REALTIME && clock <= CLOCK_TAI;

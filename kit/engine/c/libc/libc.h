@@ -62,6 +62,7 @@ void sleep_for(int64_t nanoseconds);
 int sleep_by(const struct timespec *time, bool is_absolute);
 
 /* library.c */
+word overwrite(word *slot, word value);
 void at_thread_exit(void (*function)(void *), void *argument);
 void run_thread_exit_handlers(void);
 void run_destructors(void);

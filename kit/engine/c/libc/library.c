@@ -17,13 +17,12 @@ static struct exit_handler {
 } *last_exit_handler, *last_thread_exit_handler[MAX_THREADS];
 static bool is_pinned;
 
-/* The loader has already made this table read-only. */
-static word take_away(ElfW(Dyn) * entry) {
-    word value = entry->d_un.d_val, page_size = getpagesize();
-    void *page = (void *)((word)&entry->d_un & -page_size);
-    mprotect(page, page_size, PROT_READ | PROT_WRITE);
-    entry->d_un.d_val = 0;
-    return value;
+/* In a table that the loader has already made read-only. Returns what was there. */
+word overwrite(word *slot, word value) {
+    word old = *slot, page_size = getpagesize();
+    mprotect((void *)((word)slot & -page_size), page_size, PROT_READ | PROT_WRITE);
+    *slot = value;
+    return old;
 }
 
 static int describe(struct dl_phdr_info *object, size_t size, void *base) {
@@ -42,7 +41,7 @@ static int describe(struct dl_phdr_info *object, size_t size, void *base) {
             if (entry->d_tag == DT_INIT_ARRAY)
                 constructors = (void *)((word)base + entry->d_un.d_ptr);
             if (entry->d_tag == DT_INIT_ARRAYSZ)
-                constructor_count = take_away(entry) / sizeof *constructors;
+                constructor_count = overwrite(&entry->d_un.d_val, 0) / sizeof *constructors;
             if (entry->d_tag == DT_FINI_ARRAY)
                 finalisers = (void *)((word)base + entry->d_un.d_ptr);
             if (entry->d_tag == DT_FINI_ARRAYSZ)

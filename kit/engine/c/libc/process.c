@@ -41,15 +41,8 @@ EXPORT void kit_run_main(int (*entry)(int, char **, char **), bool returns_statu
     exit_program(returns_status ? status : 0, true);
 }
 
-EXPORT void __wrap_exit(int status) {
-    ENTER();
-    exit_program(status, true);
-}
-
-EXPORT void __wrap__exit(int status) {
-    ENTER();
-    exit_program(status, false);
-}
+WRAP(void, exit, (int status), exit_program(status, true))
+WRAP(void, _exit, (int status), exit_program(status, false))
 ALIAS(_Exit, _exit)
 
 /* This move conflicts with every other thread's next one, although those never run after it. */
@@ -77,7 +70,7 @@ static void lose(struct thread *thread, bool is_joinable) {
     thread->is_lost = true;
     if (thread->state == THREAD_ENDED)
         return;
-    journal_for(thread, EVENT_END, 0, is_joinable ? 1 : 2);
+    journal_for(thread, EVENT_END, 0, is_joinable ? MANNER_KILLED : MANNER_NOT_COPIED);
     if (thread->queued_on)
         thread->queued_on->count--;
     thread->queued_on = NULL;

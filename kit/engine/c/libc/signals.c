@@ -47,12 +47,5 @@ void install_signal_stack(void) {
     sigaltstack(&stack, NULL);
 }
 
-EXPORT void __wrap___assert_fail(const char *condition) {
-    ENTER();
-    fail_check(condition);
-}
-
-EXPORT void __wrap_abort(void) {
-    ENTER();
-    fail(FAULT_ASSERTION, "calls abort()");
-}
+WRAP(void, __assert_fail, (const char *condition), fail_check(condition))
+WRAP(void, abort, (void), fail(FAULT_ASSERTION, "calls abort()"))

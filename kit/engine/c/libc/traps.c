@@ -5,7 +5,6 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
 enum { TRAP_COUNT = 64 };
 
@@ -42,12 +41,6 @@ static void *table(const struct link_map *snippet, ElfW(Sxword) tag) {
     return (void *)(place < library.base ? place + library.base : place);
 }
 
-static void redirect(word slot) {
-    word page_size = getpagesize();
-    mprotect((void *)(slot & -page_size), page_size, PROT_READ | PROT_WRITE);
-    *(word *)slot = (word)traps[trap_count];
-}
-
 /* Returns whether every use of the name is now accounted for. A variable needs no trap, since the
  * hooks see each access to it. */
 EXPORT bool kit_set_trap(const char *name) {
@@ -68,7 +61,7 @@ EXPORT bool kit_set_trap(const char *name) {
             int type = ELF64_ST_TYPE(symbol->st_info);
             if (type == STT_OBJECT || type == STT_TLS)
                 return true;
-            redirect(library.base + uses[i].r_offset);
+            overwrite((word *)(library.base + uses[i].r_offset), (word)traps[trap_count]);
             is_found = true;
         }
     }

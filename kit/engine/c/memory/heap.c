@@ -1,7 +1,7 @@
 /* The lifetimes of heap blocks and of a thread's variables. */
 #include "memory/memory.h"
 
-enum { RED_ZONE = 64, MAX_BLOCKS = ARENA_BYTES / RED_ZONE };
+enum { MAX_BLOCKS = ARENA_BYTES / RED_ZONE };
 
 /* Using a block reads this made-up byte, and freeing it writes there, so that the two conflict. */
 #define LIFE_OF(block) ((word)1 << 55 | (block)->start)

@@ -19,6 +19,9 @@
         return result;                                                                             \
     }
 
+/* Likewise for one that does `call` and returns 0. */
+#define SUCCEEDS(name, parameters, call) WRAP(int, name, parameters, (call, 0))
+
 enum access { ACCESS_READ = 0, ACCESS_WRITE = 1, ACCESS_ATOMIC = 2, ACCESS_QUIET = 4 };
 
 /* races.c */

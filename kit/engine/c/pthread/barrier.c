@@ -81,8 +81,5 @@ EXPORT int __wrap_pthread_barrier_init(pthread_barrier_t *barrier, const void *o
     return 0;
 }
 
-EXPORT int __wrap_pthread_barrier_destroy(pthread_barrier_t *barrier) {
-    ENTER();
-    destroy(barrier, MARK(barrier), FLAW_AWAITED);
-    return 0;
-}
+SUCCEEDS(pthread_barrier_destroy, (pthread_barrier_t * barrier),
+         destroy(barrier, MARK(barrier), FLAW_AWAITED))

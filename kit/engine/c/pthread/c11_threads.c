@@ -10,7 +10,6 @@ static int status(int error) {
 }
 
 #define MAY_FAIL(name, parameters, call) WRAP(int, name, parameters, status(call))
-#define SUCCEEDS(name, parameters, call) WRAP(int, name, parameters, (call, SUCCESS))
 
 typedef pthread_mutex_t *mutex;
 typedef pthread_cond_t *condition;

@@ -49,17 +49,9 @@ void signal_condition(pthread_cond_t *condition, bool all) {
 }
 
 /* Its options choose a clock, and all clocks are one. */
-EXPORT int __wrap_pthread_cond_init(pthread_cond_t *condition) {
-    ENTER();
-    init_condition(condition);
-    return 0;
-}
+SUCCEEDS(pthread_cond_init, (pthread_cond_t * condition), init_condition(condition))
 
-EXPORT int __wrap_pthread_cond_destroy(pthread_cond_t *condition) {
-    ENTER();
-    destroy_condition(condition);
-    return 0;
-}
+SUCCEEDS(pthread_cond_destroy, (pthread_cond_t * condition), destroy_condition(condition))
 
 WRAP(int, pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex),
      wait_on(condition, mutex, NO_DEADLINE))
@@ -70,15 +62,5 @@ WRAP(int, pthread_cond_clockwait,
      (pthread_cond_t * condition, pthread_mutex_t *mutex, clockid_t clock,
       const struct timespec *time),
      can_wait_by(clock) ? wait_on(condition, mutex, read_deadline(time)) : EINVAL)
-
-EXPORT int __wrap_pthread_cond_signal(pthread_cond_t *condition) {
-    ENTER();
-    signal_condition(condition, false);
-    return 0;
-}
-
-EXPORT int __wrap_pthread_cond_broadcast(pthread_cond_t *condition) {
-    ENTER();
-    signal_condition(condition, true);
-    return 0;
-}
+SUCCEEDS(pthread_cond_signal, (pthread_cond_t * condition), signal_condition(condition, false))
+SUCCEEDS(pthread_cond_broadcast, (pthread_cond_t * condition), signal_condition(condition, true))

@@ -92,11 +92,7 @@ EXPORT int __wrap_pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutex
     return 0;
 }
 
-EXPORT int __wrap_pthread_mutex_destroy(pthread_mutex_t *mutex) {
-    ENTER();
-    destroy_mutex(mutex);
-    return 0;
-}
+SUCCEEDS(pthread_mutex_destroy, (pthread_mutex_t * mutex), destroy_mutex(mutex))
 
 WRAP(int, pthread_mutex_lock, (pthread_mutex_t * mutex), lock_mutex(mutex, NO_DEADLINE))
 WRAP(int, pthread_mutex_trylock, (pthread_mutex_t * mutex), lock_mutex(mutex, DO_NOT_WAIT))

@@ -3,15 +3,10 @@
 
 enum { DONE = 2 }; /* as in glibc */
 
-/* If the initialiser throws or its thread exits, the next caller tries again. */
+/* If the initialiser's thread exits, the next caller tries again. */
 static void let_others_in(void *control) {
     point();
     drop_lock((word)control);
-}
-
-static void on_exception(int **control) {
-    if (*control)
-        let_others_in(*control);
 }
 
 void run_once(int *control, void (*initialise)(void)) {
@@ -34,18 +29,13 @@ void run_once(int *control, void (*initialise)(void)) {
     word caller = library.base + self->site;
     struct cleanup cleanup = {.run = let_others_in, .argument = control};
     push_cleanup(&cleanup);
-    __attribute__((cleanup(pop_cleanup), unused)) struct cleanup *pushed = &cleanup;
-    __attribute__((cleanup(on_exception))) int *unfinished = control;
     initialise();
-    unfinished = NULL;
+    pop_cleanup(&cleanup);
     enter_from_c(caller);
     let_others_in(control);
     check_object(control);
     *control = DONE;
 }
 
-EXPORT int __wrap_pthread_once(pthread_once_t *control, void (*initialise)(void)) {
-    ENTER();
-    run_once(control, initialise);
-    return 0;
-}
+SUCCEEDS(pthread_once, (pthread_once_t * control, void (*initialise)(void)),
+         run_once(control, initialise))

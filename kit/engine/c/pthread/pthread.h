@@ -49,7 +49,7 @@ struct cleanup {
     void *argument;
 };
 void push_cleanup(struct cleanup *cleanup); /* for pthread_exit to run */
-void pop_cleanup(struct cleanup **cleanup);
+void pop_cleanup(struct cleanup *cleanup);
 NORETURN void end_thread(void);
 NORETURN void exit_pthread(void *result);
 

@@ -82,21 +82,10 @@ WRAP(int, pthread_join, (pthread_t handle, void **result), join(handle, result, 
 WRAP(int, pthread_tryjoin_np, (pthread_t handle, void **result), join(handle, result, DO_NOT_WAIT))
 WRAP(int, pthread_timedjoin_np, (pthread_t handle, void **result, const struct timespec *time),
      join(handle, result, time ? read_deadline(time) : NO_DEADLINE))
+WRAP(int, pthread_clockjoin_np,
+     (pthread_t handle, void **result, clockid_t clock, const struct timespec *time),
+     can_wait_by(clock) ? join(handle, result, time ? read_deadline(time) : NO_DEADLINE) : EINVAL)
 
-EXPORT int __wrap_pthread_clockjoin_np(pthread_t handle, void **result, clockid_t clock,
-                                       const struct timespec *time) {
-    ENTER();
-    if (!can_wait_by(clock))
-        return EINVAL;
-    return join(handle, result, time ? read_deadline(time) : NO_DEADLINE);
-}
+SUCCEEDS(pthread_detach, (pthread_t handle), detach_pthread(handle))
 
-EXPORT int __wrap_pthread_detach(pthread_t handle) {
-    ENTER();
-    detach_pthread(handle);
-    return 0;
-}
-
-EXPORT pthread_t __wrap_pthread_self(void) {
-    return self->id + 1;
-}
+CONSTANT(pthread_self, self->id + 1)

@@ -15,10 +15,8 @@
  */
 #include "pthread/pthread.h"
 
-enum {
-    NO_WRITER = GATE_OPEN,
-    NO_HOLDER = 2
-}; /* the gate's bits; its count is that of read locks */
+/* The gate's bits. Its count is that of read locks. */
+enum { NO_WRITER = GATE_OPEN, NO_HOLDER = 2 };
 
 #define MARK(lock) ((int *)(lock))
 
@@ -48,7 +46,7 @@ static bool pass(pthread_rwlock_t *lock, unsigned needs, bool writes, int64_t de
     usable(lock, MARK(lock));
     /* What the thread itself keeps shut is no news to it. */
     if (needs == NO_WRITER || !readers_of(lock)->holds[self->id])
-        watch_gate_bits(gate, needs);
+        watch_aspect(gate, needs);
     return !(gate->closed & needs);
 }
 
@@ -150,11 +148,7 @@ EXPORT int __wrap_pthread_rwlock_init(pthread_rwlock_t *lock, const pthread_rwlo
     return 0;
 }
 
-EXPORT int __wrap_pthread_rwlock_destroy(pthread_rwlock_t *lock) {
-    ENTER();
-    destroy(lock, MARK(lock), FLAW_LOCKED);
-    return 0;
-}
+SUCCEEDS(pthread_rwlock_destroy, (pthread_rwlock_t * lock), destroy(lock, MARK(lock), FLAW_LOCKED))
 
 #define WAYS_TO_LOCK(mode, take)                                                                   \
     WRAP(int, pthread_rwlock_##mode, (pthread_rwlock_t * lock), take(lock, NO_DEADLINE))           \

@@ -40,7 +40,7 @@ static int take(sem_t *semaphore, int64_t deadline) {
                             WAIT_EVENT, (word)semaphore});
     }
     struct gate *gate = look_at(semaphore);
-    watch_permits(gate);
+    watch_aspect(gate, ITS_PERMITS);
     if (!gate->count && deadline == DO_NOT_WAIT)
         JOURNAL(EVENT_FIND_BUSY, semaphore, 0);
     if (!gate->count)
@@ -94,7 +94,7 @@ EXPORT int __wrap_sem_getvalue(sem_t *semaphore, int *into) {
     ENTER();
     point();
     struct gate *gate = look_at(semaphore);
-    watch_permits(gate);
+    watch_aspect(gate, ITS_PERMITS);
     int value = gate->count;
     plain_access(into, sizeof *into, ACCESS_WRITE);
     *into = value;

@@ -17,11 +17,8 @@ EXPORT int __wrap_pthread_spin_init(pthread_spinlock_t *lock) {
     return 0;
 }
 
-EXPORT int __wrap_pthread_spin_destroy(pthread_spinlock_t *lock) {
-    ENTER();
-    destroy((int *)lock, (int *)lock, FLAW_LOCKED);
-    return 0;
-}
+SUCCEEDS(pthread_spin_destroy, (pthread_spinlock_t * lock),
+         destroy((int *)lock, (int *)lock, FLAW_LOCKED))
 
 EXPORT int __wrap_pthread_spin_lock(pthread_spinlock_t *lock) {
     ENTER();

@@ -11,8 +11,8 @@ void push_cleanup(struct cleanup *cleanup) {
     cleanups[self->id] = cleanup;
 }
 
-void pop_cleanup(struct cleanup **cleanup) {
-    cleanups[self->id] = (*cleanup)->outer;
+void pop_cleanup(struct cleanup *cleanup) {
+    cleanups[self->id] = cleanup->outer;
 }
 
 static void run_thread_destructors(void) {
@@ -59,9 +59,10 @@ static NORETURN void outlive_other_threads(void) {
     exit_program(0, true);
 }
 
-static NORETURN void go_on_exiting(void) {
+void exit_pthread(void *result) {
+    self->result = result;
     for (struct cleanup *next; (next = cleanups[self->id]);) {
-        pop_cleanup(&next);
+        pop_cleanup(next);
         next->run(next->argument);
     }
     if (self->id == 0)
@@ -69,15 +70,7 @@ static NORETURN void go_on_exiting(void) {
     end_thread();
 }
 
-void exit_pthread(void *result) {
-    self->result = result;
-    go_on_exiting();
-}
-
-EXPORT void __wrap_pthread_exit(void *result) {
-    ENTER();
-    exit_pthread(result);
-}
+WRAP(void, pthread_exit, (void *result), exit_pthread(result))
 
 /* In C, pthread_cleanup_push is a macro that calls setjmp. After the jump back, it runs its handler
  * and calls __pthread_unwind_next. Its buffer has four spare words, where the record is kept. */
@@ -99,12 +92,7 @@ EXPORT void __wrap___pthread_register_cancel(__pthread_unwind_buf_t *buffer) {
     push_cleanup(&HANDLER_IN(buffer)->cleanup);
 }
 
-EXPORT void __wrap___pthread_unregister_cancel(__pthread_unwind_buf_t *buffer) {
-    ENTER();
-    pop_cleanup(&(struct cleanup *){&HANDLER_IN(buffer)->cleanup});
-}
+WRAP(void, __pthread_unregister_cancel, (__pthread_unwind_buf_t * buffer),
+     pop_cleanup(&HANDLER_IN(buffer)->cleanup))
 
-EXPORT void __wrap___pthread_unwind_next(void) {
-    ENTER();
-    go_on_exiting();
-}
+WRAP(void, __pthread_unwind_next, (void), exit_pthread(self->result))

@@ -30,13 +30,8 @@ need_no_wrapper = {
         *(super, locals, globals, dir, type, id, isinstance, issubclass, callable, object),
         *(range, sys.exit, sys.exc_info, sys.exception, property, staticmethod, classmethod),
         *(ctypes.byref, ctypes.sizeof, ctypes.addressof, ctypes.pointer, ctypes.cast, partial),
-        *(
-            ctypes.POINTER,
-            ctypes.CFUNCTYPE,
-            ctypes.PYFUNCTYPE,
-            ctypes.py_object,
-            collections.namedtuple,
-        ),
+        *(ctypes.POINTER, ctypes.CFUNCTYPE, ctypes.PYFUNCTYPE, ctypes.py_object),
+        collections.namedtuple,
     )
 }
 _USE_SURFACE = {id(function) for function in (len, bool, iter, next, enumerate, zip, reversed)}
@@ -61,9 +56,8 @@ def callee(site: int, function: Any) -> Any:
     kind = type(function)
     if kind is MethodType or kind is FunctionType:
         inner = function.__func__ if kind is MethodType else function
-        if type(inner) is FunctionType and inner.__code__.co_filename in _visible_files:
-            return function
-        if _is_visible(function):
+        is_known = type(inner) is FunctionType and inner.__code__.co_filename in _visible_files
+        if is_known or _is_visible(function):
             return function
     elif id(function) in need_no_wrapper:
         return function
@@ -187,8 +181,7 @@ def _call_library(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
         return result
     finally:
         subject = receiver if is_container else args[0] if args else None
-        if scheduler.keeps_journal and isinstance(subject, CONTAINERS):
-            sharing.show(site, subject, None, has_written, subject)
+        sharing.show_container(site, subject, has_written)
 
 
 def _move_one_item(site: int, method: Any, /, *args: object, **kwargs: object) -> object:

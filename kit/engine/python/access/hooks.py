@@ -12,6 +12,7 @@ from kit.engine.protocol.fields import BEGINS_ACCESS, LIST_BYTES
 from kit.engine.python.access import libraries, notes, pins, sharing, usage
 from kit.engine.python.access.calls import callee
 from kit.engine.python.access.places import Attribute, Item, Place, Variable, load_attribute
+from kit.engine.python.access.sharing import show_container
 from kit.engine.python.access.usage import ATOMS, CONTAINERS
 
 __all__ = ["Attribute", "Item", "callee", "load_attribute"]
@@ -105,11 +106,6 @@ def update(site: int, node: str, loaded: tuple[Place, object], right: object) ->
     place.store(operate_in_place(site, node, left, right))
 
 
-def _show(site: int, value: object, writes: bool = False) -> None:
-    if scheduler.keeps_journal and isinstance(value, CONTAINERS):
-        sharing.show(site, value, None, writes, value)
-
-
 def _apply(site: int, operation: Callable[[Any, Any], object], left: object, right: object) -> Any:
     if type(left) in ATOMS and type(right) in ATOMS:
         return operation(left, right)
@@ -122,7 +118,7 @@ def operate(site: int, node: str, left: object, right: object) -> object:
     if type(left) in ATOMS and type(right) in ATOMS:
         return _OPERATORS[node](left, right)
     result = _apply(site, _OPERATORS[node], left, right)
-    _show(site, left)
+    show_container(site, left)
     return result
 
 
@@ -136,14 +132,14 @@ def operate_in_place(site: int, node: str, left: object, right: object) -> objec
         lambda: usage.surface(left, True) + usage.reachable([right], False),
         lambda: _IN_PLACE[node](left, right),
     )
-    _show(site, left, writes=True)
+    show_container(site, left, writes=True)
     return result
 
 
 def _comparison(operation: Callable[[Any, Any], object]) -> Any:
     def compare(self: "Operand", other: "Operand") -> object:
         result = _apply(self.site, operation, self.value, other.value)
-        _show(self.site, self.value)
+        show_container(self.site, self.value)
         return result
 
     return compare
@@ -168,7 +164,7 @@ def test[T](site: int, value: T) -> T:
     """Comes just before Python looks at the value's truth, or copies its items."""
     if type(value) not in ATOMS:
         sharing.access_surveyed(site, lambda: usage.surface(value))
-        _show(site, value)
+        show_container(site, value)
     return value
 
 
@@ -176,7 +172,7 @@ def inspect[T](site: int, value: T) -> T:
     """Comes just before Python formats, unpacks or matches the value."""
     if type(value) not in ATOMS:
         sharing.access_surveyed(site, lambda: usage.reachable([value], False))
-        _show(site, value)
+        show_container(site, value)
     return value
 
 
@@ -231,7 +227,7 @@ def _items(
         except StopIteration as end:
             return end.value
         finally:
-            _show(site, source)
+            show_container(site, source)
         yield inspect(site, item) if unpacks else item
 
 

@@ -113,12 +113,9 @@ def _parts(name: str, value: object) -> Iterable[tuple[str, object]]:
         items = islice(dict.items(value), _SEARCHED_ITEMS)
         return [(f"{name}[{describe(key)}]", item) for key, item in items]
     module = type(value).__module__
-    if module in ("queue", "kit.engine.python.stdlib.threads") or users_code.is_users_module(
-        module
-    ):
-        attributes = (
-            object.__getattribute__(value, "__dict__") if type(value).__dictoffset__ else {}
-        )
+    is_known = module in ("queue", "kit.engine.python.stdlib.threads")
+    if (is_known or users_code.is_users_module(module)) and type(value).__dictoffset__:
+        attributes = object.__getattribute__(value, "__dict__")
         return [(f"{name}.{key}", item) for key, item in attributes.items()]
     return ()
 

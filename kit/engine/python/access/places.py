@@ -2,7 +2,8 @@
 
 import ctypes
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, partial
+from operator import delitem, setitem
 from threading import local
 from types import CellType, FunctionType, ModuleType
 from typing import Any
@@ -157,18 +158,13 @@ class Attribute(Place):
         if kind in _WITHOUT_OWN_ATTRIBUTES:
             return getattr(self.holder, self.name)
         descriptor = getattr(kind, self.name, None)
+        load = partial(getattr, self.holder, self.name)
         if type(descriptor) is property and type(descriptor.fget) is not FunctionType:
-            return sharing.perform(
-                self.site,
-                lambda: usage.reachable([self.holder], False),
-                lambda: getattr(self.holder, self.name),
-            )
+            return sharing.perform(self.site, lambda: usage.reachable([self.holder], False), load)
         if type(descriptor) is cached_property:
-            return sharing.perform(
-                self.site, lambda: self._uses(True), lambda: getattr(self.holder, self.name)
-            )
+            return sharing.perform(self.site, lambda: self._uses(True), load)
         sharing.access(self.site, *self._uses(False))
-        value = getattr(self.holder, self.name)
+        value = load()
         self._show(False, value)
         return value
 
@@ -189,10 +185,8 @@ class Attribute(Place):
 
     def _store_with_care(self, value: object) -> None:
         def survey() -> list[Use]:
-            attributes = (
-                None if isinstance(self.holder, C_DATA) else usage.attributes_of(self.holder)
-            )
-            old = (attributes or {}).get(self.name, _ABSENT)
+            own = None if isinstance(self.holder, C_DATA) else usage.attributes_of(self.holder)
+            old = (own or {}).get(self.name, _ABSENT)
             return self._uses(True, old is not value) + usage.dropping(old)
 
         if isinstance(self.holder, local):
@@ -249,10 +243,6 @@ class Item(Place):
     def _narrow_uses(self, writes: bool, *also_read: object) -> list[Use]:
         return usage.item(self.holder, self.name, writes) or self._uses(writes, *also_read)
 
-    def _show(self, writes: bool) -> None:
-        if scheduler.keeps_journal and isinstance(self.holder, CONTAINERS):
-            sharing.show(self.site, self.holder, None, writes, self.holder)
-
     def load(self) -> Any:
         holder = self.holder
         if type(holder) in (tuple, str, bytes) or isinstance(holder, type):
@@ -266,23 +256,19 @@ class Item(Place):
                 self.site, lambda: self._narrow_uses(may_insert), lambda: holder[self.name]
             )
         finally:
-            self._show(False)
+            sharing.show_container(self.site, holder)
 
     def store(self, value: object) -> None:
-        def assign() -> None:
-            self.holder[self.name] = value
-
         if self._is_simple():
             sharing.access_surveyed(self.site, lambda: self._narrow_uses(True))
-            assign()
+            self.holder[self.name] = value
             return
         spread = (value,) if type(self.name) is slice else ()
+        assign = partial(setitem, self.holder, self.name, value)
         sharing.perform(self.site, lambda: self._narrow_uses(True, *spread), assign)
-        self._show(True)
+        sharing.show_container(self.site, self.holder, writes=True)
 
     def delete(self) -> None:
-        def remove() -> None:
-            del self.holder[self.name]
-
+        remove = partial(delitem, self.holder, self.name)
         sharing.perform(self.site, lambda: self._uses(True), remove)
-        self._show(True)
+        sharing.show_container(self.site, self.holder, writes=True)

@@ -5,9 +5,7 @@ import gc
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from types import (
-    ModuleType,
-)
+from types import ModuleType
 
 from kit.engine.c.scheduler import scheduler
 from kit.engine.protocol.fields import (
@@ -159,18 +157,16 @@ def perform[T](site: int, survey: Survey, operation: Callable[[], T]) -> T:
             _report(site, survey(), is_touch)
 
 
+def show_container(site: int, value: object, writes: bool = False) -> None:
+    if scheduler.keeps_journal and isinstance(value, CONTAINERS):
+        show(site, value, None, writes, value)
+
+
 def show(site: int, holder: object, name: str | None, writes: bool, value: object) -> None:
     """Put an access that has just happened in the journal, if it was the user's own."""
     global _journal_has_room
     if not _journal_has_room or site not in sources.labels:
         return
     if not isinstance(value, Model | ModuleType) and not callable(value):
-        label = sources.labels[site]
-        _journal_has_room = notes.note(
-            "access",
-            writes,
-            pins.owners.get(id(holder), id(holder)),
-            name,
-            label,
-            notes.describe(value),
-        )
+        owner, label = pins.owners.get(id(holder), id(holder)), sources.labels[site]
+        _journal_has_room = notes.note("access", writes, owner, name, label, notes.describe(value))

@@ -5,7 +5,6 @@ A call into a library is otherwise one step. The user's calls to these go to a r
 
 import ast
 import sysconfig
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType
@@ -14,6 +13,7 @@ from typing import Any
 from kit.engine.python.access import vocabulary
 from kit.engine.python.loading import sources
 from kit.engine.python.rewrite.rewriter import rewrite
+from kit.engine.python.rewrite.scopes import code_objects
 from kit.engine.python.rewrite.stored import stored
 
 _DEEP_COPY = "deepcopy _deepcopy_dict _deepcopy_list _deepcopy_tuple _reconstruct"
@@ -62,7 +62,7 @@ def _prepare(file: str, functions: frozenset[str]) -> None:
     path = Path(sysconfig.get_path("stdlib"), file)
     filename = f"{path} (rewritten)"
     sources.rewritten.add(filename)
-    for code in _nested(stored(_only, sorted(functions), file, filename, path.read_bytes())):
+    for code in code_objects(stored(_only, sorted(functions), file, filename, path.read_bytes())):
         if code.co_qualname in functions:
             _rewritten[str(path), code.co_qualname] = code
 
@@ -75,10 +75,3 @@ def _only(functions: list[str], file: str, filename: str, source: bytes) -> Code
     for scope in scopes:
         scope.body = [node for node in scope.body if getattr(node, "name", "") in names]
     return compile(rewrite(tree, file, compile(tree, filename, "exec"))[0], filename, "exec")
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from _nested(constant)

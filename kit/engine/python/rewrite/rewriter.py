@@ -70,12 +70,9 @@ class _Rewriter(ast.NodeTransformer):
 
     def _condition(self, node: ast.expr) -> ast.expr:
         if isinstance(node, ast.Compare | ast.BoolOp | ast.UnaryOp):
-            return self._expression(node)
+            visited: ast.expr = self.visit(node)
+            return visited
         return self._through("test", node)
-
-    def _expression(self, node: ast.expr) -> ast.expr:
-        visited: ast.expr = self.visit(node)
-        return visited
 
     def _block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         block = ast.Module(statements, [])
@@ -97,9 +94,6 @@ class _Rewriter(ast.NodeTransformer):
             holder = ast.Lambda(parameters, ast.Name(shared.name, ast.Load()))
         return self._hook(at, form.format(shared.scope), site, name, holder, *extra)
 
-    def _name_place(self, at: ast.AST, shared: SharedName) -> ast.expr:
-        return self._name_hook(at, shared, "{}_place")
-
     def _place(self, node: ast.expr, *, is_stored: bool) -> ast.expr | None:
         if isinstance(node, ast.Attribute):
             site, name = self._site(node), ast.Constant(self._mangled(node.attr))
@@ -113,7 +107,7 @@ class _Rewriter(ast.NodeTransformer):
             if isinstance(node, ast.Name) and shared.name == self._mangled(node.id):
                 if is_stored and shared.scope == "cell":
                     self._rebound.add(shared.name)
-                return self._name_place(node, shared)
+                return self._name_hook(node, shared, "{}_place")
         return None
 
     def _visit_place(self, node: ast.Name | ast.Attribute | ast.Subscript) -> ast.expr:
@@ -143,7 +137,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def _storing(self, at: ast.AST, value: ast.expr, names: list[SharedName]) -> ast.expr:
         """For the bindings whose target has to stay a bare name."""
-        places = [self._name_place(at, shared) for shared in names]
+        places = [self._name_hook(at, shared, "{}_place") for shared in names]
         return self._hook(at, "before_store", value, *places) if places else value
 
     def _announce(self, at: ast.AST, names: list[SharedName]) -> list[ast.stmt]:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from kit.view.picture.animation import Animation
 
 type Scenario = Callable[..., object]
+in_worker = partial(run_in_worker, preload=tasks.PRELOAD)
 
 
 def explore(
@@ -63,8 +64,7 @@ def replay(
     """Run one schedule, as a result gave it. One that does not fit the code is refused."""
     turns = parse_schedule(schedule)
     subject = subject_of(scenario, snippet, hold_gil)
-    options = Options(allow_races=allow_races)
-    outcome = run_in_worker(tasks.replay, subject, turns, options, preload=tasks.PRELOAD)
+    outcome = in_worker(tasks.replay, subject, turns, Options(allow_races=allow_races))
     return Result(outcome, replay_call(scenario, snippet, hold_gil))
 
 
@@ -83,9 +83,7 @@ def animate(run: Result | Trace) -> "Animation":
 
 def search(subject: Subject, options: Options) -> Outcome:
     with Progress() as progress:
-        return run_in_worker(
-            tasks.search, subject, options, preload=tasks.PRELOAD, on_progress=progress
-        )
+        return in_worker(tasks.search, subject, options, on_progress=progress)
 
 
 def explore_each(
@@ -143,7 +141,6 @@ def subject_of(scenario: Scenario | None, snippet: Snippet | None, hold_gil: boo
             if snippet
             else "The scenario needs an argument. Pass a snippet to give it a library."
         ) from None
-    in_worker = partial(run_in_worker, preload=tasks.PRELOAD)
     if snippet and isinstance(snippet.program, PythonProgram):
         parcel = pack(WithModule(scenario, snippet), in_worker, is_scheduled=True)
         parcel.texts.update(register_sources(snippet))

@@ -1,56 +1,34 @@
-"""The `kit` command. Each module here is one subcommand, with HELP, `configure` and `run`."""
+"""The `kit` command. arguments.py declares each subcommand, and the module of its name runs it."""
 
-import argparse
 import importlib
 import io
 import os
-import pkgutil
 import signal
 import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
-from types import ModuleType
 from typing import TextIO
 
 from kit.base.errors import KitError
 from kit.base.platform import require_supported_system
 from kit.base.storage import cause_of
-from kit.cli import start
+from kit.cli.arguments import parse
 
 _REFUSED, _FAULT, _INTERRUPTED = 2, 70, 130
 _ON_ANY_SYSTEM = ("doctor", "export", "checklist", "-h", "--help")
 
 
-def _commands(words: Sequence[str]) -> dict[str, ModuleType]:
-    """Only the one that is asked for, if one is, as some are slow to import."""
-    names = [module.name for module in pkgutil.iter_modules(__path__)]
-    wanted = [name for name in words[:1] if name in names] or names
-    return {name: importlib.import_module(f"kit.cli.{name}") for name in wanted}
-
-
 def _run(words: Sequence[str]) -> int:
     if words and words[0] not in _ON_ANY_SYSTEM:
         require_supported_system()
-    if words and words[0] == "check":
+    arguments = parse(words)
+    if arguments.command == "check":
         from kit.worker.nursery import nursery_for  # other commands work without the engine
 
         # Imports are a third of a short check, so both processes do theirs at once.
         nursery_for("kit.engine.search.preload")
-    return _dispatch(words)
-
-
-def _dispatch(words: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser(prog="kit", description="Study and find concurrency bugs.")
-    commands = parser.add_subparsers(dest="command", required=True)
-    modules = _commands(words)
-    for name, module in modules.items():
-        module.configure(
-            commands.add_parser(name, allow_abbrev=False, help=module.HELP, description=module.HELP)
-        )
-    own, for_jupyter = start.split_off_jupyter_options(words)
-    arguments = parser.parse_args(own, argparse.Namespace(for_jupyter=for_jupyter))
-    return int(modules[arguments.command].run(arguments))
+    return int(importlib.import_module(f"kit.cli.{arguments.command}").run(arguments))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -8,14 +8,7 @@ from collections.abc import Mapping
 from kit.base.errors import KitError
 from kit.patterns.pages import Pattern, patterns
 
-HELP = "print review questions as Markdown, to paste into a pull request"
 _LINK = re.compile(r"\[([^\]]+)\]\((?!https?:)[^)]*\)")  # would lead nowhere in a pull request
-
-
-def configure(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("patterns", nargs="*", metavar="PATTERN", help="such as lock-order (default: all)")
-    add("--list", action="store_true", help="list the patterns' names instead")
 
 
 def run(arguments: argparse.Namespace) -> int:

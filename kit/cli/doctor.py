@@ -3,17 +3,12 @@
 import argparse
 import textwrap
 
-HELP = "try what the course needs, and say how to get what is missing"
+from kit.course.doctor import examine
+
 _INDENT = " " * 21
 
 
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Exit status: 0 ready, 1 something is missing."
-
-
 def run(arguments: argparse.Namespace) -> int:
-    from kit.course.doctor import examine
-
     missing = []
     for finding in examine():
         detail = textwrap.indent(finding.detail, _INDENT).lstrip()

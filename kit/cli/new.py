@@ -4,25 +4,12 @@ import argparse
 import os
 from pathlib import Path
 
+from kit.base import places
 from kit.base.words import shell_line
-
-HELP = "write a small working incident and its lesson, to turn into your own"
-
-
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("slug", metavar="SLUG", help="the incident's name, such as seat-booking")
-    parser.add_argument(
-        "--dir",
-        type=Path,
-        help="your team's folder (default: the one you are in, or the current directory)",
-    )
-    parser.add_argument("--number", type=int, metavar="N", help="default: after the last lesson")
+from kit.course.authoring.scaffold import create
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kit.base import places
-    from kit.course.authoring.scaffold import create
-
     here = places.enclosing_root(Path.cwd()) or Path.cwd()
     root = Path(os.path.realpath(os.path.expanduser(arguments.dir or here)))  # noqa: PTH111
     lesson = create(arguments.slug, root, arguments.number)

@@ -2,24 +2,13 @@
 
 import argparse
 
-HELP = "run the lessons that you are writing, and store their outputs"
-
-
-def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "lessons",
-        nargs="*",
-        metavar="LESSON",
-        help="its number, its slug or its path (default: all those of the folder you are in)",
-    )
+from kit.base import places
+from kit.base.errors import KitError
+from kit.course.authoring.choosing import chosen_lessons
+from kit.course.authoring.stored import refresh
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kit.base import places
-    from kit.base.errors import KitError
-    from kit.course.authoring.choosing import chosen_lessons
-    from kit.course.authoring.stored import refresh
-
     for lesson in chosen_lessons(arguments.lessons):
         path = lesson.notebook
         if not (lesson.is_from_team or places.IS_CHECKOUT):

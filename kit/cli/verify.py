@@ -3,25 +3,11 @@
 import argparse
 import textwrap
 
-from kit.cli import refresh
-
-HELP = "test the lessons that you are writing: their outputs, their verdicts and their exercises"
-
-
-def configure(parser: argparse.ArgumentParser) -> None:
-    refresh.configure(parser)
-    parser.add_argument(
-        "--mutants",
-        action="store_true",
-        help="instead, make small mistakes in each right answer, and list those that still pass",
-    )
-    parser.epilog = "Exit status: 0 all is well, 1 a test failed, 2 bad input."
+from kit.course.authoring.choosing import chosen_lessons
+from kit.course.authoring.verify import verify, verify_scenarios
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kit.course.authoring.choosing import chosen_lessons
-    from kit.course.authoring.verify import verify, verify_scenarios
-
     failed = []
     for lesson in chosen_lessons(arguments.lessons):
         print(lesson.notebook.name, flush=True)

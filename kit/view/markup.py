@@ -28,6 +28,7 @@ ALARM = "#D55E00"
 AMBER = "#E69F00"
 BLUE = "#2B8CCB"
 GREEN = "#009E73"
+_LOOKS = {True: ("✓", GREEN), False: ("✕", ALARM), None: ("?", AMBER)}
 
 
 def escape(text: str) -> str:
@@ -44,6 +45,12 @@ def banner(content: str, colour: str) -> str:
     """Sets a finding off from the page. `content` is HTML already."""
     style = f"padding:6px 10px;border-left:5px solid {colour};background-color:{GREY_TINT}"
     return element("div", content, style)
+
+
+def headline(text: str, has_passed: bool | None) -> str:
+    """None is for a search that could not tell."""
+    sign, colour = _LOOKS[has_passed]
+    return banner(element("b", f"{sign} {escape(text)}"), colour)
 
 
 def details(summary: str, content: str) -> str:

@@ -19,12 +19,6 @@ from kit.view.wording import printable
 
 type Status = Literal["passed", "failed", "inconclusive", "refused"]
 
-_LOOKS = {
-    "passed": ("✓", markup.GREEN),
-    "failed": ("✕", markup.ALARM),
-    "inconclusive": ("?", markup.AMBER),
-    "refused": ("✕", markup.ALARM),
-}
 _ASSUMED = "What the model assumes"
 _GRADED = "The text that was graded"
 _DIFFERENCE = "From the merged fix (-) to yours (+)"
@@ -149,8 +143,7 @@ class Grade:
 
 
 def headline(status: Status, summary: str) -> str:
-    sign, colour = _LOOKS[status]
-    return markup.banner(element("b", f"{sign} {escape(summary)}"), colour)
+    return markup.headline(summary, None if status == "inconclusive" else status == "passed")
 
 
 def show(html: str, text: str, failure: Result | None) -> None:

@@ -33,7 +33,8 @@ class Animation:
         return figure + markup.details(_TRANSCRIPT, self._transcript_html())
 
     def __repr__(self) -> str:
-        return wording.printable("\n".join(self._transcript()))
+        # The player counts lines, so a line break in a name must not start one.
+        return wording.printable("\n".join(line.replace("\n", " ") for line in self._transcript()))
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
         # No text/html: in a trusted notebook it could win over the figure.

@@ -7,8 +7,8 @@ keeps its place.
 import base64
 import html
 import json
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +41,7 @@ def player(figure: Mapping[str, Any], still: str | None, transcript: str) -> str
     captions, label = [], transcript
     if is_animation(figure):
         figure = without_controls(figure)
-        lines = dict(re.findall(r"^(\d+)\. (.*)", transcript, re.MULTILINE))
-        names = [frame["name"] for frame in figure["frames"]]
-        captions = [f"{name}. {lines.get(name, '')}" for name in names]
+        captions = list(_captions([int(frame["name"]) for frame in figure["frames"]], transcript))
         label = "An animation of the run. Its transcript follows."
     height = figure.get("layout", {}).get("height")
     return _PLAYER.format(
@@ -56,6 +54,15 @@ def player(figure: Mapping[str, Any], still: str | None, transcript: str) -> str
             "<", "\\u003c"
         ),
     )
+
+
+def _captions(steps: list[int], transcript: str) -> Iterator[str]:
+    """A transcript opens with a line for each step that has a frame, and one for each fold."""
+    lines = iter(transcript.split("\n"))
+    for previous, step in pairwise([0, *steps]):
+        if step > previous + 1:
+            next(lines, None)
+        yield next(lines, f"{step}.")
 
 
 def svg_address(svg: str) -> str:

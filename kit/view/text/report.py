@@ -15,6 +15,7 @@ from kit.view.waiting import wait_sentences
 _MOST_ITEMS = 20
 _MOST_OUTPUT_LINES = 30
 _HOW_OFTEN = {"some": "Some schedules fail and others pass.", "every": "Every schedule fails."}
+_HAS_PASSED = {Verdict.PASSED: True, Verdict.INCONCLUSIVE: None}
 
 
 class _Text:
@@ -46,10 +47,13 @@ class _Html:
 type _Form = _Text | _Html
 
 
-def report_text(outcome: Outcome, replay_call: str | None) -> str:
+def report_text(outcome: Outcome, replay_call: str | None, diagnosis: str = "") -> str:
+    """`diagnosis` goes above the replay call, which is easiest to copy from the last line."""
+    form = _Text()
+    replay = replay_call and form.verbatim("Replay", replay_call)
     # The summary is not wrapped, so that it can be searched for and quoted as one line.
-    parts = [findings.summary(outcome), *_sections(_Text(), outcome, replay_call)]
-    return wording.printable("\n\n".join(parts))
+    parts = [findings.summary(outcome), *_sections(form, outcome), diagnosis, replay]
+    return wording.printable("\n\n".join(filter(None, parts)))
 
 
 def report_html(outcome: Outcome, replay_call: str | None) -> str:
@@ -59,18 +63,15 @@ def report_html(outcome: Outcome, replay_call: str | None) -> str:
 
 def report_parts_html(outcome: Outcome, replay_call: str | None) -> tuple[str, str]:
     """The headline, and all the rest."""
-    if outcome.verdict.is_failure:
-        colour, sign = markup.ALARM, "✕"
-    elif outcome.verdict is Verdict.PASSED:
-        colour, sign = markup.GREEN, "✓"
-    else:
-        colour, sign = markup.AMBER, "?"
-    headline = markup.banner(element("b", f"{sign} {escape(findings.summary(outcome))}"), colour)
-    sections = _sections(_Html(), outcome, replay_call)
+    form = _Html()
+    headline = markup.headline(findings.summary(outcome), _HAS_PASSED.get(outcome.verdict, False))
+    sections = list(_sections(form, outcome))
+    if replay_call:
+        sections.append(form.verbatim("Replay", replay_call))
     return headline, "".join(element("div", section, "margin-top:8px") for section in sections)
 
 
-def _sections(form: _Form, outcome: Outcome, replay_call: str | None) -> Iterator[str]:
+def _sections(form: _Form, outcome: Outcome) -> Iterator[str]:
     searched = f"{_HOW_OFTEN.get(outcome.failing or '', '')} {findings.coverage(outcome)}".strip()
     if searched:
         yield form.sentence(searched)
@@ -85,8 +86,6 @@ def _sections(form: _Form, outcome: Outcome, replay_call: str | None) -> Iterato
     yield from _list(form, "Data races", races)
     if not outcome.verdict.is_failure:
         yield from _list(form, "What the model assumes", findings.assumptions(outcome))
-    if replay_call:
-        yield form.verbatim("Replay", replay_call)
 
 
 def _run(form: _Form, trace: Trace, parting: Parting | None) -> Iterator[str]:

@@ -1,14 +1,15 @@
 """What the manual's sentences point to and name exists."""
 
-import argparse
-import importlib
 import inspect
+import io
 import re
+from contextlib import redirect_stdout
 
 import pytest
 
 import kit
 from kit.base.places import DOCS, HOME, lessons
+from kit.cli.arguments import parse
 from kit.site.content import anchor_for
 from tests.course.docs.blocks import PAGES, README, blocks, code_spans
 
@@ -25,9 +26,9 @@ def leads_somewhere(page, target):
 
 
 def options_of(command):
-    parser = argparse.ArgumentParser()
-    importlib.import_module(f"kit.cli.{command}").configure(parser)
-    return set(re.findall(r"--[\w-]+", parser.format_help()))
+    with redirect_stdout(io.StringIO()) as printed, pytest.raises(SystemExit, match=r"^0$"):
+        parse([command, "--help"])
+    return set(re.findall(r"--[\w-]+", printed.getvalue()))
 
 
 def folders_of(tree):
@@ -90,7 +91,7 @@ def test_every_call_has_the_arguments_that_it_is_given(page):
 
 def test_every_option_of_every_command_is_in_the_manual():
     manual = "".join(page.read_text() for page in PAGES)
-    commands = (path.stem for path in HOME.glob("kit/cli/[a-z]*.py"))
+    commands = (path.stem for path in HOME.glob("kit/cli/[a-z]*.py") if path.stem != "arguments")
     words = {word for each in commands for word in (f"kit {each}", *options_of(each))}
     assert [word for word in words - {"--help"} if word not in manual] == []
 

@@ -200,6 +200,18 @@ def test_markup_reaches_neither_plotly_nor_the_page():
     assert not re.search(r"<(script|link|img)[^>]* (src|href)=\"http", page.split("<script>")[0])
 
 
+@pytest.mark.parametrize("name", ["deadlock", "long", "crowd"])
+@pytest.mark.parametrize("ending", ["", "\n1. forged"])
+def test_the_player_captions_each_frame_with_its_own_step(name, ending):
+    trace = outcome(name).trace
+    odd = replace(trace.steps[1], effects=(Effect(Action.WRITE, f"x{ending}", "1"),))
+    trace = replace(trace, steps=(trace.steps[0], odd, *trace.steps[2:]))
+    page = Animation(trace).player_html()
+    data = json.loads(re.search('"application/json">(.*?)</script>', page)[1])
+    for frame, caption in zip(data["figure"]["frames"], data["captions"], strict=True):
+        assert caption.startswith(f"{frame['name']}. {trace.steps[int(frame['name']) - 1].thread} ")
+
+
 def test_the_bytes_do_not_depend_on_the_process():
     script = (
         "import json, pickle, sys;"

@@ -127,3 +127,10 @@ def test_only_the_end_of_used_memory_is_called_the_cause(name, verdict, mark):
     trace = replace(found.trace, failure=replace(found.trace.failure, verdict=verdict))
     text = report_text(replace(found, counterexamples=(Counterexample(trace),)), None)
     assert set(re.findall(r"<== ([\w ]*\w)", text)) == {mark, "the failure"}
+
+
+@pytest.mark.parametrize("call", ["kit check 'a\n\nb.c'", None])
+def test_a_diagnosis_follows_the_run_whatever_the_replay_call_holds(call):
+    bare = report_text(outcome("deadlock"), None)
+    replay = report_text(outcome("deadlock"), call).removeprefix(bare)
+    assert report_text(outcome("deadlock"), call, "Likely.") == f"{bare}\n\nLikely.{replay}"

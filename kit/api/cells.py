@@ -7,13 +7,13 @@ import dis
 import re
 import sys
 import weakref
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from types import CodeType, FunctionType
 from typing import Any
 
 from kit.base.errors import KitError
+from kit.engine.python.rewrite.scopes import code_objects
 from kit.program.source.snippet import Snippet
 
 _MAGIC_LINE = re.compile(r"(%%\w+)[ \t]+(\w+)")
@@ -60,7 +60,7 @@ class Cells:
             if isinstance(part, partial):
                 parts.append(part.func)
             elif isinstance(part, FunctionType):
-                parts += _codes(part.__code__)
+                parts += code_objects(part.__code__)
             elif isinstance(part, CodeType):
                 loads = (op for op in dis.get_instructions(part) if op.opname == "LOAD_GLOBAL")
                 named = (self._shell.user_ns.get(op.argval) for op in loads)
@@ -116,7 +116,7 @@ class Cells:
             if type(value) is Snippet:  # not an incident's own, which no cell makes
                 self._remember(value, run)
             elif type(value) is FunctionType and value.__globals__ is namespace:
-                for code in _codes(value.__code__):
+                for code in code_objects(value.__code__):
                     self._remember(code, run)
         if result is None:  # the kernel gave the cell up
             return
@@ -143,10 +143,3 @@ def require_current(value: object) -> None:
             f"{name} comes from a cell that has changed since it ran.\n"
             "See that the cell still defines it, run that cell, and then run this one."
         )
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)

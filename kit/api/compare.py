@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing
 from itertools import product
 
-from kit.api.explore import explore_each
+from kit.api.explore import Scenario, explore_each
 from kit.api.result import Result
 from kit.api.table import Table
 from kit.base.errors import KitError
@@ -13,7 +13,7 @@ from kit.program.source.snippet import Snippet
 
 
 def compare(
-    scenarios: Mapping[str, Callable[..., object]],
+    scenarios: Mapping[str, Scenario],
     variants: Mapping[str, Snippet],
     *,
     max_executions: int = DEFAULT_EXECUTIONS,

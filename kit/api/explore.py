@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from kit.api.progress import Progress
+from kit.api.progress import showing_progress
 from kit.api.result import Result
 from kit.base.errors import KitError
 from kit.engine.python.loading.snippet_module import WithModule, register_sources, require_scenario
@@ -82,7 +82,7 @@ def animate(run: Result | Trace) -> "Animation":
 
 
 def search(subject: Subject, options: Options) -> Outcome:
-    with Progress() as progress:
+    with showing_progress() as progress:
         return in_worker(tasks.search, subject, options, on_progress=progress)
 
 
@@ -98,7 +98,7 @@ def explore_each(
     except KitError as error:
         refusal = error
     executions: dict[int, int] = {}
-    with Progress() as progress:
+    with showing_progress() as progress:
 
         def note(index: int, so_far: int) -> None:
             executions[index] = so_far

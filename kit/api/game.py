@@ -1,7 +1,7 @@
 """An execution in which the caller is the scheduler."""
 
 from kit.api.explore import Scenario, replay_call, subject_of
-from kit.api.progress import Progress
+from kit.api.progress import showing_progress
 from kit.api.result import Result
 from kit.base.errors import KitError
 from kit.engine.search import tasks
@@ -26,7 +26,7 @@ class Game:
         subject = subject_of(scenario, snippet, hold_gil)
         self._replay_call = replay_call(scenario, snippet, hold_gil)
         self._worker = Worker(tasks.PRELOAD)
-        with Progress() as progress:
+        with showing_progress() as progress:
             self._setup, found, start = self._worker.call(
                 tasks.set_up_game, subject, _SEARCH, on_progress=progress
             )

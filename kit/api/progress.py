@@ -2,45 +2,39 @@
 
 import sys
 import time
-from types import TracebackType
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 _QUIET_SECONDS = 1.0
 
 
-class Progress:
-    def __init__(self) -> None:
-        self._started = time.monotonic()
-        self._display: Any = None
-        self._has_written = False
+@contextmanager
+def showing_progress() -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the number of executions so far."""
+    started, has_written = time.monotonic(), False
+    output: Any = None
 
-    def __enter__(self) -> "Progress":
-        return self
-
-    def __call__(self, executions: int) -> None:
-        elapsed = time.monotonic() - self._started
-        if elapsed < _QUIET_SECONDS:
+    def show(executions: int) -> None:
+        nonlocal output, has_written
+        if (elapsed := time.monotonic() - started) < _QUIET_SECONDS:
             return
         text = f"Searching: {executions:,} executions in {elapsed:.0f} s. Interrupt to stop."
-        if self._display:
-            self._display.update({"text/plain": text}, raw=True)
+        if output:
+            output.update({"text/plain": text}, raw=True)
         elif _is_live_notebook():
             display = sys.modules["IPython.display"].display
-            self._display = display({"text/plain": text}, raw=True, display_id=True)
+            output = display({"text/plain": text}, raw=True, display_id=True)
         elif sys.stderr.isatty():
-            self._has_written = True
+            has_written = True
             print(f"\r{text}", end="", file=sys.stderr, flush=True)
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        if self._display:
-            # Clearing the cell would also take away what it printed before.
-            self._display.update({"text/plain": ""}, raw=True)
-        if self._has_written:
+    try:
+        yield show
+    finally:
+        if output:  # clearing the cell would also take away what it printed before
+            output.update({"text/plain": ""}, raw=True)
+        if has_written:
             print("\r\033[K", end="", file=sys.stderr, flush=True)
 
 

@@ -43,7 +43,7 @@ class Result:
 
     @property
     def races(self) -> tuple[str, ...]:
-        return findings.races(self.outcome)
+        return tuple(f"Data race: {findings.race_account(race)}" for race in self.outcome.races)
 
     @property
     def advice(self) -> str:

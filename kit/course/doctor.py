@@ -160,11 +160,8 @@ def _searching() -> str:
     from kit.api.explore import explore
 
     locks = Snippet(_TWO_LOCKS, "doctor.c")
-    bug, fix = (
-        explore(lambda lib: lib.race(1), locks),
-        explore(lambda lib: lib.race(0), locks),
-    )
-    for result, expected in ((bug, "deadlock"), (fix, "passed")):
+    for first, expected in ((1, "deadlock"), (0, "passed")):
+        result = explore(lambda lib, first=first: lib.race(first), locks)
         if result.verdict != expected:
             raise KitError(
                 f"A known program should give {expected!r}, but gave: {result.summary} "

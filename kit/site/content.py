@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from html import escape
 from html.parser import HTMLParser
+from itertools import count
 
 _INLINE = frozenset(
     "a abbr b code del em i img ins kbd mark s samp small span strong sub sup u".split()  # noqa: SIM905
@@ -51,7 +52,7 @@ class Content:
     def add(self, html: str, kind: str = "") -> None:
         """`kind` is the class of a box around it."""
         self._pieces.append(f'<div class="{kind}">' if kind else "")
-        cleaner = _Cleaner(self._pieces, self.sections, self.embed)
+        cleaner = _Cleaner(self)
         cleaner.feed(html)
         cleaner.close()
         self._pieces.append("</div>\n" if kind else "")
@@ -78,14 +79,9 @@ def anchor_for(title: str) -> str:
 
 
 class _Cleaner(HTMLParser):
-    def __init__(
-        self,
-        pieces: list[str | _Link],
-        sections: list[Section],
-        embed: Callable[[str], str | None],
-    ) -> None:
+    def __init__(self, content: Content) -> None:
         super().__init__()
-        self._pieces, self._sections, self._embed = pieces, sections, embed
+        self._pieces, self._sections, self._embed = content._pieces, content.sections, content.embed
         self._open: list[str] = []
         self._heading_at: int | None = None  # the piece that awaits the heading's anchor
         self._is_skipping = False
@@ -149,12 +145,9 @@ class _Cleaner(HTMLParser):
 
     def _unused_anchor(self) -> str:
         taken = {section.anchor for section in self._sections}
-        anchor = stem = anchor_for(self._sections[-1].title) or "section"
-        number = 0
-        while anchor in taken:
-            number += 1
-            anchor = f"{stem}-{number}"
-        return anchor
+        stem = anchor_for(self._sections[-1].title) or "section"
+        anchors = (f"{stem}-{number}" if number else stem for number in count())
+        return next(anchor for anchor in anchors if anchor not in taken)
 
     def _add_image(self, values: dict[str, str]) -> None:
         source = values.get("src", "")

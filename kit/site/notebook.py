@@ -67,7 +67,7 @@ def _source(text: str) -> str:
 
 
 def _add_output(content: Content, output: Mapping[str, Any]) -> None:
-    data = output.get("data", {})
+    data, traceback = output.get("data", {}), "\n".join(output.get("traceback", ()))
     if isinstance(figure := data.get(PLOTLY_TYPE), dict):
         content.has_figures = True
         content.add_frame(player(figure, data.get("image/svg+xml"), data.get("text/plain", "")))
@@ -79,12 +79,8 @@ def _add_output(content: Content, output: Mapping[str, Any]) -> None:
     elif address := _picture_address(data):
         description = escape(data.get("text/plain", ""))
         content.add(f'<img alt="{description}" src="{escape(address)}">', "output")
-    elif text := data.get("text/plain") or output.get("text") or _traceback(output):
+    elif text := data.get("text/plain") or output.get("text") or traceback:
         content.add(f"<pre>{escape(_COLOUR_CODES.sub('', text).rstrip())}</pre>", "output listing")
-
-
-def _traceback(output: Mapping[str, Any]) -> str:
-    return "\n".join(output.get("traceback", ()))
 
 
 def _picture_address(data: Mapping[str, str]) -> str | None:

@@ -23,9 +23,10 @@ def reference_pages() -> Iterator[Page]:
     patterns = pages.patterns().values()
     yield _checklist(patterns)
     for guide in pages.guides():
-        yield _from_catalogue(guide, Group.REVIEW)
+        yield _page("patterns", guide.path, guide.markdown, Group.REVIEW, guide.summary)
     for pattern in patterns:
-        yield (page := _from_catalogue(pattern, Group.PATTERNS))
+        page = _page("patterns", pattern.path, pattern.markdown, Group.PATTERNS, pattern.summary)
+        yield page
         yield from (_program(path, page) for path in pattern.programs)
 
 
@@ -33,9 +34,7 @@ def manual_pages() -> Iterator[Page]:
     """Those that a reader needs to check code or add an incident of their own."""
     for path in (DOCS / f"{name}.md" for name in _MANUAL):
         if path.is_file():
-            content = _rendered(read_text(path), path)
-            title = content.sections[1].title
-            yield Page(f"manual/{path.stem}.html", title, content, path, Group.MANUAL)
+            yield _page("manual", path, read_text(path), Group.MANUAL)
 
 
 def _rendered(markdown: str, source: Path) -> Content:
@@ -44,11 +43,10 @@ def _rendered(markdown: str, source: Path) -> Content:
     return content
 
 
-def _from_catalogue(page: pages.Page, group: Group) -> Page:
-    content = _rendered(page.markdown, page.path)
+def _page(folder: str, source: Path, markdown: str, group: Group, summary: str = "") -> Page:
+    content = _rendered(markdown, source)
     title = content.sections[1].title
-    address = f"patterns/{page.slug}.html"
-    return Page(address, title, content, page.path, group, summary=page.summary)
+    return Page(f"{folder}/{source.stem}.html", title, content, source, group, summary=summary)
 
 
 def _checklist(patterns: Iterable[pages.Pattern]) -> Page:

@@ -1,4 +1,4 @@
-"""Reads the fields out of a struct's value, such as `{id=0, at={x=1, y=2}, ...}`."""
+"""The parts of a struct or an array: by name, and in a value such as `{id=0, at={x=1}, ...}`."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,14 @@ from kit.trace.steps import Action, Effect, Step
 
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|.""", re.DOTALL)
 _FIELD = re.compile(r"(\w+)=(.+)", re.DOTALL)
+
+
+def is_part(name: str, whole: str) -> bool:
+    return name.startswith((f"{whole}.", f"{whole}["))
+
+
+def overlap(one: str, other: str) -> bool:
+    return one == other or is_part(one, other) or is_part(other, one)
 
 
 def is_aggregate(value: str) -> bool:

@@ -117,10 +117,6 @@ def assumptions(outcome: Outcome) -> tuple[str, ...]:
     return tuple(_ASSUMPTIONS[each] for each in outcome.assumptions)
 
 
-def races(outcome: Outcome) -> tuple[str, ...]:
-    return tuple(f"Data race: {race_account(race)}" for race in outcome.races)
-
-
 def failure_sentence(failure: Failure) -> str:
     return f"{failure.verdict.replace('-', ' ').capitalize()}: {failure_account(failure)}"
 

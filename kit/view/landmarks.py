@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from kit.trace.steps import Action, Parting, Step, Trace
 from kit.trace.verdict import Verdict
+from kit.view.fields import overlap
 
 _MILESTONES = {
     Action.FORK: "fork",
@@ -54,14 +55,6 @@ def milestone(step: Step) -> str | None:
 
 def fault_target(trace: Trace) -> str | None:
     return trace.failure.target if trace.failure else None
-
-
-def is_part(name: str, whole: str) -> bool:
-    return name.startswith((f"{whole}.", f"{whole}["))
-
-
-def overlap(one: str, other: str) -> bool:
-    return one == other or is_part(one, other) or is_part(other, one)
 
 
 def accesses_to_target(trace: Trace) -> list[int]:

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from kit.trace.source import Stack
 from kit.trace.steps import Action, Manner, Step, Trace, Wait
 from kit.view import wording
-from kit.view.fields import effects_by_field, is_aggregate
-from kit.view.landmarks import is_part
+from kit.view.fields import effects_by_field, is_aggregate, is_part
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The panels that a lesson shows, connected to the learner's progress."""
 
+from functools import partial
+
 from kit.api.explore import Scenario
 from kit.api.game import Game
 from kit.base.errors import KitError
@@ -40,10 +42,7 @@ def predict(incident: Incident, question: str) -> Prediction:
     if not isinstance(question, str) or question not in questions:
         known = ", ".join(questions) or "none"
         raise KitError(f"{incident.slug} has no question {question!r}. It has: {known}.")
-
-    def record() -> None:
-        progress.record(incident.slug, "predicted", question)
-
+    record = partial(progress.record, incident.slug, "predicted", question)
     return Prediction(questions[question], record)
 
 

@@ -34,14 +34,10 @@ class Prediction(Panel):
         return printable("\n".join([f"{_OPENING} {plain(self._question.text)}", *options]))
 
     def _repr_html_(self) -> str:
-        options = "".join(
-            element(
-                "details",
-                element("summary", prose(choice.text), "cursor:pointer") + _feedback(choice),
-                "margin:6px 0",
-            )
-            for choice in self._question.options
-        )
+        options = ""
+        for choice in self._question.options:
+            summary = element("summary", prose(choice.text), "cursor:pointer")
+            options += element("details", summary + _feedback(choice), "margin:6px 0")
         return card(self._heading() + options + element("div", _INVITATION))
 
     def _heading(self) -> str:

@@ -38,17 +38,22 @@ def samples(incident: Incident, folder: Path) -> Iterator[Sample]:
             yield Sample(f"answers/{path.name}", answer, "pass")
         elif path.name.startswith("wrong-"):
             yield Sample(f"answers/{path.name}", answer, "fail")
-    passes = _scenarios(merged, passing=True)
     for name, variant in incident.variants.items():
-        if set(base.sources) < set(variant.sources) and passes & _scenarios(variant, passing=False):
+        if set(base.sources) < set(variant.sources) and is_told_apart(variant, merged):
             yield Sample(f"the variant {name}", _as_answer(variant, base), "be rejected")
+
+
+def is_told_apart(wrong: DeclaredSnippet, right: DeclaredSnippet) -> bool:
+    """Whether a scenario is declared to fail on the one and to pass on the other."""
+    passes = {scenario for scenario, finding in right.expectations if finding == "passed"}
+    return any(each in passes and finding != "passed" for each, finding in wrong.expectations)
 
 
 def grading_problems(sample: Sample, incident: Incident) -> list[str]:
     grade = judge(sample.answer, incident)
     as_it_should = {
         "pass": grade.passed,
-        "be the merged fix": grade.passed and "yours is the merged fix" in repr(grade),
+        "be the merged fix": grade.passed and grade.is_merged_fix,
         "fail": grade.status == "failed",
         "be rejected": grade.status == "failed" or "is not yours to change" in grade.refusal,
     }[sample.should]
@@ -86,11 +91,6 @@ def set_problems(incident: Incident, folder: Path) -> list[str]:
 def _files(folder: Path) -> list[Path]:
     paths = sorted((folder / "answers").glob("[!.#]*[!~]"))  # not an editor's backups
     return [path for path in paths if path.is_file()]
-
-
-def _scenarios(variant: Snippet, *, passing: bool) -> set[str]:
-    assert isinstance(variant, DeclaredSnippet)
-    return {name for name, finding in variant.expectations if (finding == "passed") == passing}
 
 
 def _written(text: str, base: Snippet) -> Source:

@@ -10,13 +10,14 @@ from nbformat import NotebookNode
 from kit.base import places
 from kit.base.places import LessonFiles
 from kit.base.words import shell_line
+from kit.course.authoring.answers import is_told_apart
 from kit.course.authoring.leftovers import dead_links, template_prose
 from kit.course.authoring.stored import IGNORE_OUTPUT, describe, is_unscheduled, normalise, read
 from kit.course.incidents.incident import Incident
-from kit.program.source.declared import DeclaredSnippet
 
 MAX_BYTES = 1_500_000
 _SEARCH = re.compile(r"\bkit\.(explore|replay|compare|animate|grade|challenge)\(")
+_CHECKS_VERDICTS = re.compile(r"^[^#\n]*\.assert_as_declared\(\)", re.MULTILINE)
 _ESCAPE_HATCH = re.compile(r"NBVAL_|PYTEST_VALIDATE")
 _OF_A_MACHINE = re.compile(
     r"(?<![\w.])/(home|root|tmp|Users|var)/|\.venv|site-packages|ipykernel_\d|0x[0-9a-f]{8}"
@@ -29,9 +30,7 @@ def form_problems(lesson: LessonFiles, incident: Incident) -> list[str]:
     problems = [*_storage(lesson, notebook, cells), *_facts(lesson, incident)]
     problems += (f"In {describe(cell)}: {each}" for cell in cells for each in _of_cell(cell))
     problems += [*template_prose(lesson, notebook, incident), *dead_links(lesson, notebook)]
-    if not any(
-        re.search(r"^[^#\n]*\.assert_as_declared\(\)", c.source, re.MULTILINE) for c in cells
-    ):
+    if not any(_CHECKS_VERDICTS.search(cell.source) for cell in cells):
         problems.append("No cell calls assert_as_declared(), so no verdict is checked.")
     return problems
 
@@ -73,12 +72,7 @@ def _facts(lesson: LessonFiles, incident: Incident) -> Iterator[str]:
             yield f"incident.toml has the prerequisite {slug!r}, which is no earlier lesson."
     if (exercise := incident.exercise) is None:
         yield "incident.toml has no [exercise]."
-        return
-    bug, fix = incident.original, incident.variants[exercise.merged]
-    assert isinstance(bug, DeclaredSnippet)
-    assert isinstance(fix, DeclaredSnippet)
-    passes = {scenario for scenario, finding in fix.expectations if finding == "passed"}
-    if all(finding == "passed" for scenario, finding in bug.expectations if scenario in passes):
+    elif not is_told_apart(incident.original, incident.variants[exercise.merged]):
         yield (
             f"No scenario is expected to fail on the original and pass on {exercise.merged}, "
             "so the lesson would not notice if the fix were undone."

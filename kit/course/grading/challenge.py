@@ -12,7 +12,6 @@ from kit.course.incidents.incident import Incident, require_incident
 from kit.course.incidents.incident import incident as stored_incident
 from kit.course.workspace import progress
 from kit.engine.search.options import DEFAULT_EXECUTIONS
-from kit.program.source.declared import DeclaredSnippet
 from kit.trace.verdict import Verdict
 from kit.view.markup import element, escape
 from kit.view.wording import printable
@@ -60,7 +59,6 @@ def challenge(
     if (exercise := stored.exercise) is None:
         raise KitError(f"The incident {stored.slug!r} has no exercise.")
     base, fix = stored.variants[exercise.base], stored.variants[exercise.merged]
-    assert isinstance(base, DeclaredSnippet)
     declared = {finding.partition(",")[0] for _, finding in base.expectations}
 
     bug = explore(scenario, base, max_executions=max_executions, hold_gil=exercise.hold_gil)

@@ -9,7 +9,7 @@ from typing import Literal
 from kit.api.explore import Scenario, animate
 from kit.api.result import Result
 from kit.base.words import count
-from kit.course.grading.rules import definitions, tokens
+from kit.course.grading.rules import tokens_by_name
 from kit.program.source.snippet import Snippet
 from kit.trace.verdict import Verdict
 from kit.view import markup
@@ -51,6 +51,11 @@ class Grade:
         return self.status == "passed"
 
     @property
+    def is_merged_fix(self) -> bool:
+        """Apart from comments and layout."""
+        return bool(self.snippet and tokens_by_name(self.snippet) == tokens_by_name(self._merged))
+
+    @property
     def counterexample(self) -> Result | None:
         return next((each for each in self.results.values() if each.verdict.is_failure), None)
 
@@ -83,19 +88,12 @@ class Grade:
 
     def _repr_html_(self) -> str:
         parts = [block(escape(each), markup.AMBER_TINT) for each in self.unused]
-        parts += [
-            element(
-                "div",
-                element("b", f"{sign} {escape(name)}:")
-                + f" {escape(purpose)}<br>{escape(finding)}",
-                "padding-left:1.2em;text-indent:-1.2em",
-            )
-            for sign, name, purpose, finding in self._rows()
-        ]
+        for sign, name, purpose, finding in self._rows():
+            row = f"<b>{sign} {escape(name)}:</b> {escape(purpose)}<br>{escape(finding)}"
+            parts.append(element("div", row, "padding-left:1.2em;text-indent:-1.2em"))
         if self.refusal:
-            parts.append(
-                element("pre", escape(self.refusal), "white-space:pre-wrap;word-break:normal")
-            )
+            style = "white-space:pre-wrap;word-break:normal"
+            parts.append(element("pre", escape(self.refusal), style))
         parts += map(escape, self._remarks())
         if self.passed and self.snippet:
             items = "".join(element("li", escape(each)) for each in self._assumptions())
@@ -114,9 +112,8 @@ class Grade:
     def _rows(self) -> Iterator[tuple[str, str, str, str]]:
         """For each scenario that was searched: a sign, its name, its purpose and the finding."""
         for name, result in self.results.items():
-            purpose = " ".join(
-                (inspect.getdoc(self.scenarios[name]) or "").split("\n\n")[0].split()
-            )
+            docstring = inspect.getdoc(self.scenarios[name]) or ""
+            purpose = " ".join(docstring.partition("\n\n")[0].split())
             if result.verdict is Verdict.PASSED:
                 yield "✓", name, purpose, result.coverage
             else:
@@ -155,10 +152,7 @@ def show(html: str, text: str, failure: Result | None) -> None:
 
 
 def _comparison(base: Snippet, merged: Snippet, answer: Snippet) -> str:
-    before, theirs, yours = (
-        {name: tokens(chunk) for chunk in definitions(snippet) for name in sorted(chunk.names)}
-        for snippet in (base, merged, answer)
-    )
+    before, theirs, yours = map(tokens_by_name, (base, merged, answer))
     if yours == theirs:
         return "Apart from comments and layout, yours is the merged fix."
     by_them, by_you = (

@@ -37,10 +37,6 @@ def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> lis
     # The program's variables are there to be assigned. Its functions, classes and modules are not.
     code = names_of(chunk for chunk in own if chunk.role in (Role.FUNCTION, Role.TYPE))
     fixed = code.difference(replaceable) | imported
-    not_yours = (
-        "is not yours to change. You may add new definitions, and replace these: "
-        f"{', '.join(replaceable)}."
-    )
     found = set()
     for chunk in chunks:
         if meaning(chunk) in unchanged:
@@ -50,11 +46,17 @@ def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> lis
                 alias.asname for alias in statement.names
             )
             replaced = set() if is_plain_import else protected.intersection(bound_by(statement))
-            problems = [(statement.lineno, f"{name} {not_yours}") for name in replaced]
-            problems += [(line, f"{name} {not_yours}") for line, name in _patched(statement, fixed)]
+            changed = [(statement.lineno, name) for name in replaced]
+            changed += _patched(statement, fixed)
+            problems = [(line, not_yours(name, replaceable)) for line, name in changed]
             problems += _forbidden_words(statement)
             found |= {(chunk.piece.line + line - 1, message) for line, message in problems}
     return [f"{answer.name}:{line}: {message}" for line, message in sorted(found)]
+
+
+def not_yours(name: str, replaceable: Sequence[str]) -> str:
+    may = f"You may add new definitions, and replace these: {', '.join(replaceable)}."
+    return f"{name} is not yours to change. {may}"
 
 
 def _imported_by(chunk: Chunk) -> set[str]:

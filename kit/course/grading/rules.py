@@ -50,9 +50,8 @@ _HARMLESS_ATTRIBUTE = re.compile(
 # Either could make the compiler see code where these rules see a comment or a string.
 _DISGUISE = re.compile(r'\\[ \t\f\v]*$|\b(u8|[uUL])?R"', re.MULTILINE)
 
-_HEX_SEPARATOR = re.compile(
-    r"\b\d[\w']*[a-fA-F]'[\da-fA-F]"
-)  # would be read as a character's start
+# It would be read as a character's start.
+_HEX_SEPARATOR = re.compile(r"\b\d[\w']*[a-fA-F]'[\da-fA-F]")
 _LIBRARYS_OWN = re.compile(r"\bnamespace\s+std\b(?!\s*(::\s*\w+\s*)*;)|\btemplate\s*<\s*>")
 
 _NO_MACROS = (
@@ -93,6 +92,10 @@ def tokens(chunk: Chunk) -> list[str]:
         return [meaning(chunk)]
     pattern = r"""/\*.*?\*/|//[^\n]*|("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\w+|[-+&|<>=]+|\S)"""
     return [token for token in re.findall(pattern, chunk.piece.text, re.DOTALL) if token]
+
+
+def tokens_by_name(snippet: Snippet) -> dict[str, list[str]]:
+    return {name: tokens(chunk) for chunk in definitions(snippet) for name in sorted(chunk.names)}
 
 
 def _line(text: str, offset: int) -> int:
@@ -170,15 +173,8 @@ def _replacements(
             # In C++, a member goes with its class, and an operator would apply in the checks too.
             parts = set() if name in allowed else {name, *name.split("::")}
             is_operator = any(re.match(r"operator(\W|new|delete)", part) for part in parts)
+            is_taken = name in borrowed or name.startswith(("mem", "pthread_"))
             if parts & protected or (is_operator and "::" not in name):
-                yield (
-                    line,
-                    (
-                        f"{name} is not yours to change. You may add new definitions, and replace "
-                        f"these: {', '.join(replaceable)}."
-                    ),
-                )
-            elif (name in borrowed or name.startswith(("mem", "pthread_"))) and hasattr(
-                process, name
-            ):
+                yield line, python_rules.not_yours(name, replaceable)
+            elif is_taken and hasattr(process, name):
                 yield line, f"{name} belongs to the system's libraries. Choose another name."

@@ -26,8 +26,8 @@ class UnknownVariantError(KitError, KeyError):
     __str__ = KitError.__str__  # KeyError's would put the message in quotes
 
 
-class Variants(dict[str, Snippet]):
-    def __missing__(self, name: str) -> Snippet:
+class Variants(dict[str, DeclaredSnippet]):
+    def __missing__(self, name: str) -> DeclaredSnippet:
         raise UnknownVariantError(f"There is no variant {name!r}. There are: {', '.join(self)}.")
 
 
@@ -44,14 +44,14 @@ class Incident:
     minutes: int
     goals: tuple[str, ...]
     sources: tuple[tuple[str, str], ...]  # title, address
-    variants: Mapping[str, Snippet]
+    variants: Mapping[str, DeclaredSnippet]
     number: int | None  # its lesson is notebooks/NN-SLUG.ipynb
     prerequisites: tuple[str, ...]  # slugs
     questions: Mapping[str, Question]
     exercise: Exercise | None
 
     @property
-    def original(self) -> Snippet:
+    def original(self) -> DeclaredSnippet:
         return self.variants["original"]
 
     def __repr__(self) -> str:

@@ -4,6 +4,7 @@ import datetime
 import os
 import re
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
@@ -122,7 +123,7 @@ def read_incident_file(folder: Path) -> IncidentFile:
     refuse_newer(label, content, FORMAT)
     try:
         incident = IncidentFile.model_validate(content)
-        problems = _variant_problems(incident.variants)
+        problems = list(_variant_problems(incident.variants))
         problems += _question_problems(incident.questions)
         problems += _exercise_problems(incident)
         problems += _file_problems(incident, folder)
@@ -135,32 +136,26 @@ def read_incident_file(folder: Path) -> IncidentFile:
     return incident
 
 
-def _variant_problems(variants: list[VariantEntry]) -> list[str]:
-    problems = []
+def _variant_problems(variants: list[VariantEntry]) -> Iterator[str]:
     if variants[0].name != "original":
-        problems.append(f"variants[0].name should be 'original', but is {variants[0].name!r}")
+        yield f"variants[0].name should be 'original', but is {variants[0].name!r}"
     for index, variant in enumerate(variants):
         field = f"variants[{index}]"
         earlier = [each.name for each in variants[:index]]
         if variant.name in earlier:
-            problems.append(f"{field}.name should be unique, but {variant.name!r} is taken")
-        if variant.base is not None and variant.base not in earlier:
-            problems.append(
-                f"{field}.base should name an earlier variant "
-                f"({', '.join(earlier) or 'there is none'}), but is {variant.base!r}"
-            )
-    return problems
+            yield f"{field}.name should be unique, but {variant.name!r} is taken"
+        if variant.base not in (None, *earlier):
+            names = ", ".join(earlier) or "there is none"
+            yield f"{field}.base should name an earlier variant ({names}), but is {variant.base!r}"
 
 
-def _question_problems(questions: list[QuestionEntry]) -> list[str]:
-    problems = []
+def _question_problems(questions: list[QuestionEntry]) -> Iterator[str]:
     for index, question in enumerate(questions):
         field = f"questions[{index}]"
         if any(each.id == question.id for each in questions[:index]):
-            problems.append(f"{field}.id should be unique, but {question.id!r} is taken")
+            yield f"{field}.id should be unique, but {question.id!r} is taken"
         if not any(option.correct for option in question.options):
-            problems.append(f"{field}.options should have one with correct = true")
-    return problems
+            yield f"{field}.options should have one with correct = true"
 
 
 def _exercise_problems(incident: IncidentFile) -> list[str]:

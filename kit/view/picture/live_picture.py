@@ -8,13 +8,14 @@ from kit.trace.steps import Step, Trace
 from kit.view import markup
 from kit.view.folding import choose_frames
 from kit.view.moments import Moment, moments
+from kit.view.picture.lettering import Span, Tone
 from kit.view.picture.lock_colours import lock_fills
 from kit.view.picture.panels import fault, graph
 from kit.view.picture.panels.lanes import LanesPanel
 from kit.view.picture.panels.source import SourcePanel
 from kit.view.picture.panels.stack import StackPanel
 from kit.view.picture.panels.variables import VariablesPanel
-from kit.view.picture.scene import SOURCE_WIDTH, WIDTH, Box, Fill, Font, Scene, Span, Tone
+from kit.view.picture.scene import SOURCE_WIDTH, WIDTH, Box, Fill, Font, Scene
 from kit.view.picture.storyboard import MOST_FRAMES
 from kit.view.picture.svg_picture import svg_picture
 
@@ -50,13 +51,13 @@ class LivePicture:
         return svg_picture(scene, self._height, description)
 
     def _lay_out(self, trace: Trace, upcoming: Mapping[str, Stack]) -> tuple[Scene, int]:
-        scene, locks = Scene(), lock_fills(trace)
+        scene = Scene()
         threads = list(dict.fromkeys([*self._threads, *trace.threads, *upcoming])) or ["main"]
         shown = moments(trace, choose_frames(trace, None, MOST_FRAMES)) if trace.steps else []
         now = shown[-1] if shown else Moment(-1, Step(threads[0], (), ()))
         stacks = {**now.stacks, **{thread: stack for thread, stack in upcoming.items() if stack}}
         now = replace(now, stacks=stacks)
-        bottom = _draw_situation(scene, trace, now, locks)
+        bottom = _draw_situation(scene, trace, now)
         _NextLines(trace, threads, upcoming, self.entries(trace), bottom).draw(scene, now)
 
         top = bottom + _GAP
@@ -64,13 +65,13 @@ class LivePicture:
             scene.text(Font("titles", 10), 0, top + 12, [Span("TIMELINE", Tone.MUTED, True)])
             scene.text(Font("empty"), 0, top + 32, [Span("Your moves appear here.", Tone.MUTED)])
             return scene, top + _EMPTY_TIMELINE_HEIGHT
-        lanes = LanesPanel(trace, None, [*shown[:-1], now], locks, top)
+        lanes = LanesPanel(trace, None, [*shown[:-1], now], top)
         lanes.draw_whole_run(scene)
         lanes.draw(scene, len(shown) - 1)
         return scene, round(lanes.bottom) + 2
 
 
-def _draw_situation(scene: Scene, trace: Trace, now: Moment, locks: Mapping[str, Fill]) -> int:
+def _draw_situation(scene: Scene, trace: Trace, now: Moment) -> int:
     """Draws the right-hand column, and returns its height."""
     stacks = StackPanel(trace)
     divide, bottom = _SITUATION_HEIGHT, _PANELS_HEIGHT
@@ -85,7 +86,7 @@ def _draw_situation(scene: Scene, trace: Trace, now: Moment, locks: Mapping[str,
     if now.failed and not trace.hangs:
         fault.draw_fault(scene, trace, now, upper)
     else:
-        graph.draw_graph(scene, now, upper, locks)
+        graph.draw_graph(scene, now, upper, lock_fills(trace))
     if stacks.height:
         scene.box(Fill(markup.GREY_TINT), lower)
         stacks.draw(scene, lower)

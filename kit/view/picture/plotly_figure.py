@@ -9,19 +9,17 @@ from collections.abc import Mapping
 from typing import Any
 
 from kit.view import markup
+from kit.view.picture.lettering import Line, Span, Tone
 from kit.view.picture.panels import lanes
 from kit.view.picture.scene import (
     SOURCE_WIDTH,
     WIDTH,
     Fill,
     Font,
-    Line,
     Mark,
     Pen,
     Shape,
-    Span,
     Stroke,
-    Tone,
     painting_order,
 )
 from kit.view.picture.storyboard import Storyboard

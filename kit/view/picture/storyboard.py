@@ -9,24 +9,14 @@ from kit.view.findings import failure_sentence
 from kit.view.folding import choose_frames
 from kit.view.landmarks import Landmark, accesses_to_target, landmarks_at
 from kit.view.moments import Moment, moments
+from kit.view.picture.lettering import LEADING, Span, Tone, wrap
 from kit.view.picture.lock_colours import lock_fills
 from kit.view.picture.panels import fault, graph
 from kit.view.picture.panels.lanes import LanesPanel
 from kit.view.picture.panels.source import SourcePanel
 from kit.view.picture.panels.stack import StackPanel
 from kit.view.picture.panels.variables import VariablesPanel
-from kit.view.picture.scene import (
-    LEADING,
-    SOURCE_WIDTH,
-    WIDTH,
-    Box,
-    Fill,
-    Font,
-    Scene,
-    Span,
-    Tone,
-    wrap,
-)
+from kit.view.picture.scene import SOURCE_WIDTH, WIDTH, Box, Fill, Font, Scene
 
 MOST_FRAMES = 100
 NO_STEPS = "The program took no steps."
@@ -73,7 +63,7 @@ def storyboard(trace: Trace, parting: Parting | None) -> Storyboard:
     bottom = situation.bottom + below
     locks = lock_fills(trace)
     source = SourcePanel(trace, Box(0, top, SOURCE_WIDTH, bottom), threads)
-    lanes = LanesPanel(trace, parting, shown, locks, bottom + _GAP)
+    lanes = LanesPanel(trace, parting, shown, bottom + _GAP)
     whole_run = Scene()
     lanes.draw_whole_run(whole_run)
     first_access = min(accesses_to_target(trace), default=len(trace.steps))

@@ -4,8 +4,8 @@ import html
 import math
 
 from kit.view import markup
+from kit.view.picture.lettering import LEADING, Span, Tone
 from kit.view.picture.scene import (
-    LEADING,
     SOURCE_WIDTH,
     WIDTH,
     Fill,
@@ -15,9 +15,7 @@ from kit.view.picture.scene import (
     Point,
     Scene,
     Shape,
-    Span,
     Stroke,
-    Tone,
     painting_order,
 )
 from kit.view.wording import printable

@@ -5,6 +5,7 @@ source lines however many threads there are. Each turn opens with its thread's n
 """
 
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
@@ -30,21 +31,14 @@ class _Row:
     notes: tuple[Landmark, ...] = ()
 
 
-@dataclass(frozen=True)
-class _Turn:
-    thread: str
-    indent: float
-    rows: list[_Row]
-
-
 def columns_text(trace: Trace, parting: Parting | None) -> str:
     gutter = len(str(len(trace.steps))) + 2
     lines = []
-    for turn in _turns(trace, parting):
-        indent = " " * round(turn.indent * (WIDTH - gutter))
+    for thread, start, rows in _turns(trace, parting):
+        indent = " " * round(start * (WIDTH - gutter))
         room = WIDTH - gutter - len(indent) - 2
-        lines.append(" " * gutter + indent + shorten(f"[{turn.thread}]", room))
-        for row in turn.rows:
+        lines.append(" " * gutter + indent + shorten(f"[{thread}]", room))
+        for row in rows:
             for position, line in enumerate(_cell(row, room)):
                 number = "" if position else row.number
                 lines.append(f"{number:>{gutter - 2}}  {indent}| {line}")
@@ -53,14 +47,14 @@ def columns_text(trace: Trace, parting: Parting | None) -> str:
 
 def columns_html(trace: Trace, parting: Parting | None) -> str:
     turns = []
-    for turn in _turns(trace, parting):
-        rows = "".join(map(_row_html, turn.rows))
-        name = element("div", element("b", escape(turn.thread)), "padding:1px 8px")
+    for thread, start, rows in _turns(trace, parting):
+        steps = "".join(map(_row_html, rows))
+        name = element("div", element("b", escape(thread)), "padding:1px 8px")
         style = (
-            f"margin:3px 0 3px {turn.indent:.0%};width:{1 - _LAST_COLUMN:.0%};"
+            f"margin:3px 0 3px {start:.0%};width:{1 - _LAST_COLUMN:.0%};"
             f"border-left:3px solid {markup.RULE};background-color:{markup.GREY_TINT}"
         )
-        turns.append(f'<div class="kit-turn" style="{style}">{name}{rows}</div>')
+        turns.append(f'<div class="kit-turn" style="{style}">{name}{steps}</div>')
     return element("div", "".join(turns), "font-size:13px;line-height:1.35;max-width:1100px")
 
 
@@ -89,26 +83,19 @@ def _cell(row: _Row, room: int) -> list[str]:
 
 
 def _wrap(text: str, room: int, first: str, rest: str, most: int | None) -> list[str]:
-    return textwrap.wrap(
-        text,
-        room,
-        initial_indent=first,
-        subsequent_indent=rest,
-        max_lines=most,
-        placeholder=" …",
-        break_on_hyphens=False,
-    )
+    wrapper = textwrap.TextWrapper(room, first, rest, max_lines=most, placeholder=" …")
+    wrapper.break_on_hyphens = False
+    return wrapper.wrap(text)
 
 
-def _turns(trace: Trace, parting: Parting | None) -> list[_Turn]:
+def _turns(trace: Trace, parting: Parting | None) -> Iterator[tuple[str, float, list[_Row]]]:
+    """Each turn's thread, where its column starts as a share of the width, and its rows."""
     running = dict.fromkeys(step.thread for step in trace.steps)
     order = {thread: position for position, thread in enumerate(running)}
     pitch = _LAST_COLUMN / max(min(len(order), _MOST_COLUMNS) - 1, 1)
     rows = (_row(trace, parting, shown) for shown in fold(trace, parting))
-    return [
-        _Turn(thread, order[thread] % _MOST_COLUMNS * pitch, list(turn))
-        for thread, turn in groupby(rows, key=lambda row: row.thread)
-    ]
+    for thread, turn in groupby(rows, key=lambda row: row.thread):
+        yield thread, order[thread] % _MOST_COLUMNS * pitch, list(turn)
 
 
 def _row(trace: Trace, parting: Parting | None, shown: int | range) -> _Row:

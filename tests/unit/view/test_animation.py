@@ -21,8 +21,9 @@ from kit.view.findings import summary
 from kit.view.markup import ALARM
 from kit.view.moments import moments
 from kit.view.picture.animation import PLOTLY_TYPE, Animation
+from kit.view.picture.lettering import fit, text_width, wrap
 from kit.view.picture.page import result_page
-from kit.view.picture.scene import WIDTH, Font, Mark, fit, text_width, wrap
+from kit.view.picture.scene import WIDTH, Font, Mark
 from kit.view.picture.storyboard import storyboard
 from tests.unit.view.runs import MARKUP, NAMES, outcome, parting
 

@@ -38,11 +38,9 @@ def survey(incident: Incident, folder: Path) -> Iterator[tuple[str, list[str]]]:
         advice = f"Add a scenario that refuses each, or say in {FILE} why it is right."
         subject = f"{name}: {count(len(grades), 'mutant')}" + (f" ({tally})" if tally else "")
         yield subject, [*unexplained, advice] if unexplained else []
-    if stale := sorted(vouched - seen):
-        yield (
-            FILE,
-            [f"No mutant that passes is called this, so delete it: {each}" for each in stale],
-        )
+    stale = "No mutant that passes is called this, so delete it:"
+    if labels := sorted(vouched - seen):
+        yield FILE, [f"{stale} {label}" for label in labels]
 
 
 def mutants_by_answer(

@@ -4,28 +4,11 @@ from kit.base.words import shorten
 from kit.trace.source import Stack
 from kit.trace.steps import Action, Step, Trace, place_of
 from kit.view import markup, wording
-from kit.view.fields import effects_by_field
-from kit.view.landmarks import (
-    Landmark,
-    accesses_to_target,
-    fault_target,
-    landmarks,
-    milestone,
-    overlap,
-)
+from kit.view.fields import effects_by_field, overlap
+from kit.view.landmarks import Landmark, accesses_to_target, fault_target, landmarks, milestone
 from kit.view.moments import Moment
-from kit.view.picture.scene import (
-    LEADING,
-    Box,
-    Fill,
-    Font,
-    Scene,
-    Span,
-    Tone,
-    fit,
-    text_width,
-    wrap,
-)
+from kit.view.picture.lettering import LEADING, Span, Tone, fit, text_width, wrap
+from kit.view.picture.scene import Box, Fill, Font, Scene
 
 HEIGHT = 250
 _SIZE = 12

@@ -12,19 +12,8 @@ from kit.trace.cycles import first_cycle
 from kit.trace.steps import Wait, WaitKind
 from kit.view import markup
 from kit.view.moments import Moment
-from kit.view.picture.scene import (
-    Box,
-    Fill,
-    Font,
-    Point,
-    Scene,
-    Span,
-    Stroke,
-    Tone,
-    fit,
-    text_width,
-    wrap,
-)
+from kit.view.picture.lettering import Span, Tone, fit, text_width, wrap
+from kit.view.picture.scene import Box, Fill, Font, Point, Scene, Stroke
 
 MOST_ROWS = 5
 ROW = 52

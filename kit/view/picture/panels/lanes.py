@@ -1,6 +1,6 @@
 """The timeline: a lane for each thread, with its steps, the locks it holds and its waits."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -10,19 +10,9 @@ from kit.trace.steps import Action, Parting, Trace, WaitKind, place_of
 from kit.view import markup, wording
 from kit.view.landmarks import Landmark, landmarks, lead, milestone
 from kit.view.moments import Moment
-from kit.view.picture.scene import (
-    WIDTH,
-    Box,
-    Fill,
-    Font,
-    Mark,
-    Scene,
-    Span,
-    Stroke,
-    Tone,
-    fit,
-    text_width,
-)
+from kit.view.picture.lettering import Span, Tone, fit, text_width
+from kit.view.picture.lock_colours import lock_fills
+from kit.view.picture.scene import WIDTH, Box, Fill, Font, Mark, Scene, Stroke
 
 LEFT = 146
 RIGHT = WIDTH - 64  # what is still held or awaited at the end runs on past the last step
@@ -38,11 +28,7 @@ _JOINING = Fill("rgba(128,134,145,0.1)", _GREY, "rgba(128,134,145,0.35)")
 _MORE_LOCKS = Fill("rgba(128,134,145,0.3)", _GREY)
 _LABEL = Font("bars", 10)
 
-
-@dataclass(frozen=True)
-class _Stretch:
-    name: str
-    frames: range
+type _Stretch = tuple[str, range]  # a lock, and the frames in which it is held
 
 
 @dataclass(frozen=True)
@@ -60,14 +46,9 @@ class LanesPanel:
     """One column per frame. The whole run is always drawn, and a cursor moves over it."""
 
     def __init__(
-        self,
-        trace: Trace,
-        parting: Parting | None,
-        moments: Sequence[Moment],
-        locks: Mapping[str, Fill],
-        top: float,
+        self, trace: Trace, parting: Parting | None, moments: Sequence[Moment], top: float
     ) -> None:
-        self._moments, self._locks, self._top = moments, locks, top
+        self._moments, self._locks, self._top = moments, lock_fills(trace), top
         self._marks = landmarks(trace, parting)
         self._lead = lead(trace)
         self._is_hang = trace.hangs
@@ -128,9 +109,9 @@ class LanesPanel:
     def _holds(self, thread: str | None) -> list[_Stretch]:
         held = [moment.step.locks_of(thread) for moment in self._moments]
         return [
-            _Stretch(*run)
+            stretch
             for lock in dict.fromkeys(lock for locks in held for lock in locks)
-            for run in _runs([lock if lock in locks else None for locks in held])
+            for stretch in _runs([lock if lock in locks else None for locks in held])
         ]
 
     def _span(self, frames: range, top: float, height: float) -> Box:
@@ -158,12 +139,12 @@ class LanesPanel:
         for lane in self._lanes.values():
             for row, stretches in enumerate(lane.bars):
                 top = lane.box.top + _TRACK + 3 + row * (_BAR + 1)
-                for stretch in stretches:
-                    box = self._span(stretch.frames, top, _BAR - 1)
-                    scene.box(self._locks.get(stretch.name, _MORE_LOCKS), box)
-                    label = fit(stretch.name, box.width - 4, 10)
-                    if label != stretch.name and box.width < 70:
-                        label = str(numbers.setdefault(stretch.name, len(numbers) + 1))
+                for lock, frames in stretches:
+                    box = self._span(frames, top, _BAR - 1)
+                    scene.box(self._locks.get(lock, _MORE_LOCKS), box)
+                    label = fit(lock, box.width - 4, 10)
+                    if label != lock and box.width < 70:
+                        label = str(numbers.setdefault(lock, len(numbers) + 1))
                     scene.text(_LABEL, box.left + min(3, box.width / 8), top + 9, [Span(label)])
         if numbers:
             self._draw_lock_key(scene, list(numbers))
@@ -211,10 +192,8 @@ class LanesPanel:
             if self._lead and moment.index == self._lead[1]:
                 scene.draw(Mark("circle-open", markup.AMBER, 15), point)
             if frame and moment.index > self._moments[frame - 1].index + 1:
-                font = Font("folds", 12, "middle")
-                scene.text(
-                    font, self._x(frame - 0.5), self._top + _HEADER + 4, [Span("⁄⁄", bold=True)]
-                )
+                between = self._x(frame - 0.5), self._top + _HEADER + 4
+                scene.text(Font("folds", 12, "middle"), *between, [Span("⁄⁄", bold=True)])
         turns = [list(turn) for _, turn in groupby(path, key=lambda point: point[1])]
         scene.draw(Stroke(markup.RULE), *(end for turn in turns for end in (turn[0], turn[-1])))
 
@@ -261,16 +240,14 @@ def _runs[T](by_frame: Sequence[T | None]) -> Iterator[tuple[T, range]]:
 
 def _pack(stretches: list[_Stretch], frames: int) -> list[list[_Stretch]]:
     rows: list[list[_Stretch]] = []
-    for stretch in sorted(stretches, key=lambda stretch: stretch.frames.start):
-        free = [row for row in rows if row[-1].frames.stop <= stretch.frames.start]
-        if free:
-            free[0].append(stretch)
+    for lock, held in sorted(stretches, key=lambda stretch: stretch[1].start):
+        if free := [row for row in rows if row[-1][1].stop <= held.start]:
+            free[0].append((lock, held))
         else:
-            rows.append([stretch])
+            rows.append([(lock, held)])
     if len(rows) <= _MOST_BARS + 1:
         return rows
-    rest = [stretch for row in rows[_MOST_BARS:] for stretch in row]
-    counts = [sum(frame in stretch.frames for stretch in rest) for frame in range(frames)]
+    rest = [held for row in rows[_MOST_BARS:] for _, held in row]
+    counts = [sum(frame in held for held in rest) for frame in range(frames)]
     label = f"up to {count(max(counts), 'more lock')}"
-    more = [_Stretch(*run) for run in _runs([label if held else None for held in counts])]
-    return [*rows[:_MOST_BARS], more]
+    return [*rows[:_MOST_BARS], list(_runs([label if some else None for some in counts]))]

@@ -10,19 +10,8 @@ from kit.trace.steps import Trace, WaitKind
 from kit.view import markup
 from kit.view.landmarks import Landmark, lead
 from kit.view.moments import Moment
-from kit.view.picture.scene import (
-    LEADING,
-    Box,
-    Fill,
-    Font,
-    Line,
-    Scene,
-    Span,
-    Tone,
-    fit,
-    text_width,
-    wrap,
-)
+from kit.view.picture.lettering import LEADING, Line, Span, Tone, fit, text_width, wrap
+from kit.view.picture.scene import Box, Fill, Font, Scene
 
 _MOST_WINDOWS = 3
 _HEADER = 36

@@ -1,24 +1,13 @@
 """The call stacks that explain a hang: of a thread that waits for itself, and of spinners."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kit.base.words import count, shorten
 from kit.trace.source import Stack
 from kit.trace.steps import Trace, Wait, WaitKind
 from kit.view import markup, wording
-from kit.view.picture.scene import (
-    LEADING,
-    Box,
-    Fill,
-    Font,
-    Line,
-    Scene,
-    Span,
-    Stroke,
-    Tone,
-    fit,
-    text_width,
-)
+from kit.view.picture.lettering import LEADING, Line, Span, Tone, fit, text_width
+from kit.view.picture.scene import Box, Fill, Font, Scene, Stroke
 from kit.view.waiting import taken_at, waits_for_itself
 
 _SIZE = 11
@@ -84,7 +73,7 @@ def _rows(trace: Trace, wait: Wait) -> list[_Row]:
     rows = [_Row(frame.function, str(frame)) for frame in wait.stack]
     again = waits_for_itself(wait)
     note = "wants it" if again else "spins here"
-    rows[0] = _Row(rows[0].function, rows[0].place, note, markup.ALARM_TINT)
+    rows[0] = replace(rows[0], note=note, tint=markup.ALARM_TINT)
     locks = [wait.target] if again else trace.steps[-1].locks_of(wait.thread)
     takings = [(trace.steps[taken_at(trace, lock, wait.thread)].stack, lock) for lock in locks]
     # Each taking gets a row of its own, under the frame that it happened in.

@@ -5,21 +5,11 @@ from collections import defaultdict
 from kit.base.words import shorten
 from kit.trace.steps import Action, Trace
 from kit.view import markup
-from kit.view.fields import effects_by_field, is_aggregate, members
-from kit.view.landmarks import fault_target, is_part, landmarks
+from kit.view.fields import effects_by_field, is_aggregate, is_part, members
+from kit.view.landmarks import fault_target, landmarks
 from kit.view.moments import Moment
-from kit.view.picture.scene import (
-    LEADING,
-    Box,
-    Fill,
-    Font,
-    Line,
-    Scene,
-    Span,
-    Tone,
-    fit,
-    text_width,
-)
+from kit.view.picture.lettering import LEADING, Line, Span, Tone, fit, text_width
+from kit.view.picture.scene import Box, Fill, Font, Scene
 
 _MOST_ROWS = 6
 _SIZE = 12
@@ -35,10 +25,8 @@ class VariablesPanel:
 
     def draw(self, scene: Scene, moment: Moment, box: Box) -> None:
         names = self._names[:_MOST_ROWS]
-        written = [
-            name for name, value in moment.values.items() if value.written_at == moment.index
-        ]
-        written = [name for name in written if name in self._names]
+        fresh = (name for name, value in moment.values.items() if value.written_at == moment.index)
+        written = [name for name in fresh if name in self._names]
         if written and not set(written) & set(names):
             names[-1] = written[-1]
         some = f"  ({len(names)} of {len(self._names)})" if len(names) < len(self._names) else ""

@@ -39,6 +39,7 @@ PACKAGES = {
     "tree-sitter": "tree_sitter",
     "tree-sitter-c": "tree_sitter_c",
     "tree-sitter-cpp": "tree_sitter_cpp",
+    "webencodings": "webencodings",
 }
 _EXTENSIONS = {
     "jupyterlab-plotly": "plotly",

@@ -58,14 +58,14 @@ ATTRIBUTES = {
 }
 # These have no underscore, as other parts of the kit read them.
 INTERNAL = {
-    Grade: "note refusal",
+    Grade: "is_merged_fix note refusal unused",
     Incident: (
         "date exercise goals link minutes number prerequisites project questions slug sources "
         "symptom title"
     ),
     Measurement: "title unit",
     NativeResult: "requested runs timeout",
-    Result: "outcome",
+    Result: "advice outcome",
     kit.Snippet: "base program sources",
 }
 

@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <time.h>
 
+// Not upstream's: lets the grader see what was freed. The end of this file has the rest.
+static void *note_freed(void *block);
+#define free(block) free(note_freed(block))
+
 typedef enum { NO_TASK, BACKWARD, SHUTDOWN } Task;
 
 // Never freed, because upstream's workers share the ownership of their queues.
@@ -172,6 +176,19 @@ void use_windows_dll(void) {
     is_windows_dll = true;
 }
 
+static void await_empty(ReadyQueue *queue) {
+    pthread_mutex_lock(&queue->mutex_);
+    while (queue->task != NO_TASK) {
+        pthread_mutex_unlock(&queue->mutex_);
+        pthread_mutex_lock(&queue->mutex_);
+    }
+    pthread_mutex_unlock(&queue->mutex_);
+}
+
+void await_task_taken(void) {
+    await_empty(engine->ready_queue_);
+}
+
 // Destroys the engine while the process goes on. Says whether that left the worker asleep.
 bool destroy_now(void) {
     ReadyQueue *queue = engine->ready_queue_;
@@ -180,6 +197,7 @@ bool destroy_now(void) {
     pthread_mutex_lock(&queue->mutex_);
     bool is_left_asleep = queue->has_sleeper && queue->task != SHUTDOWN;
     pthread_mutex_unlock(&queue->mutex_);
+    await_empty(queue); // a SHUTDOWN that nobody takes stops nobody
     return is_left_asleep;
 }
 
@@ -202,4 +220,18 @@ void keep_worker_asleep(void) {
     keeps_queue_locked = true;
     pthread_atfork(NULL, let_worker_wake, let_worker_wake);
     atexit(let_worker_wake);
+}
+
+int tasks_run(void) { return engine->tasks_run_; }
+
+// These are hidden from the scheduler, so that they add no steps to a run. They need no lock:
+// only a search watches a block, and a search runs one thread at a time.
+static void *watched;
+
+__attribute__((no_sanitize("thread"))) void watch_block(void *block) { watched = block; }
+__attribute__((no_sanitize("thread"))) bool watched_block_is_freed(void) { return !watched; }
+
+__attribute__((no_sanitize("thread"))) static void *note_freed(void *block) {
+    if (block && block == watched) watched = NULL;
+    return block;
 }

@@ -9,6 +9,10 @@ def _train(lib):
     assert lib.backward(3) == 6
 
 
+def _destroy(lib):
+    assert not lib.destroy_now(), "the worker was never told to stop"
+
+
 def _fork(lib, child):
     lib.use_python_engine()
     _train(lib)
@@ -17,8 +21,13 @@ def _fork(lib, child):
 
 
 def fork(lib):
-    """A forked child replaces the engine, starts a worker of its own, and exits at once."""
-    _fork(lib, lambda: _train(lib))
+    """A forked child replaces the engine, starts a worker of its own, and stops it at once."""
+
+    def child():
+        _train(lib)
+        _destroy(lib)
+
+    _fork(lib, child)
 
 
 def windows(lib):
@@ -46,7 +55,35 @@ def python_exit_when_idle(lib):
 def early_destruction(lib):
     """The engine is destroyed while the process goes on, and its worker must stop."""
     _train(lib)
-    assert not lib.destroy_now(), "the worker was never told to stop"
+    _destroy(lib)
+
+
+def device_task(lib):
+    """The worker takes a task from the queue, and runs it on the engine."""
+    lib.backward_on_device(4)
+    assert lib.device_gradient() == 8
+    assert lib.tasks_run() == 1, "the task did not go through the engine"
+
+
+def worker_is_busy(lib):
+    """The engine is destroyed just after the worker has taken a task from the queue."""
+    lib.backward_on_device(3)
+    lib.await_task_taken()
+    _destroy(lib)
+
+
+def child_frees_the_engine(lib):
+    """A forked child frees its parent's engine, and then keeps the new one."""
+    lib.use_python_engine()
+    inherited = lib.get_engine()
+    lib.watch_block(inherited)
+
+    def child():
+        own = lib.get_engine()
+        assert own == inherited or lib.watched_block_is_freed(), "the old engine was leaked"
+        assert lib.get_engine() == own, "the engine was replaced a second time"
+
+    kit.process.fork(child)
 
 
 def child_uses_the_device(lib):
@@ -55,6 +92,6 @@ def child_uses_the_device(lib):
     def child():
         lib.backward_on_device(3)
         assert lib.device_gradient() == 6
-        os._exit(0)  # `fork` covers the child's destructors
+        os._exit(0)  # `fork` covers the end of the child's engine
 
     _fork(lib, child)

@@ -1,4 +1,4 @@
-// A worker with no task never touches the engine, so there is nothing to wait for.
+// An idle worker never touches the engine. One that has just taken a task does.
 static ReadyQueue *worker_queue;
 
 static void thread_init(Engine *self) {

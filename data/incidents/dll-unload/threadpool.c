@@ -6,6 +6,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+// Not upstream's: lets the grader look for leaks. The end of this file does the counting.
+static void *counted(void *block, int change);
+#define malloc(size) counted(malloc(size), 1)
+#define calloc(count, size) counted(calloc(count, size), 1)
+#define free(block) free(counted(block, -1))
+
 enum { max_threads = 2 };
 enum { range = 3, threadpool_command_shutdown = -1 };
 
@@ -119,4 +125,31 @@ int run(Model *model) {
 
 void free_model(Model *model) {
     free(model);
+}
+
+// The rest is for the grader, and has no counterpart upstream.
+
+int threads_in_pool(void) {
+    pthread_mutex_lock(&mutex_);
+    int count = threadpool_ ? threadpool_->threads_count : 0;
+    pthread_mutex_unlock(&mutex_);
+    return count;
+}
+
+// The count is hidden from the scheduler, so that it adds no steps to a run. It needs no lock:
+// only a search turns it on, and a search runs one thread at a time. It is kept in the host's
+// memory, which outlasts the library.
+static int *block_count, *unload_count;
+
+__attribute__((no_sanitize("thread"))) static void *counted(void *block, int change) {
+    if (block_count && block) *block_count += change;
+    return block;
+}
+
+__attribute__((no_sanitize("thread"))) static void count_unload(void) { ++*unload_count; }
+
+__attribute__((no_sanitize("thread"))) void count_blocks(int *blocks, int *unloads) {
+    block_count = blocks;
+    unload_count = unloads;
+    atexit(count_unload); // an unload runs this, unless the library is pinned
 }

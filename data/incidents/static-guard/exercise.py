@@ -1,6 +1,5 @@
 """What a new get() must survive."""
 
-import threading
 from types import SimpleNamespace
 
 
@@ -15,28 +14,33 @@ class _NumPy:
         return 1
 
 
-def _call_from(lib, others):
-    numpy = _NumPy()
-
-    def check():
-        assert lib.is_array(numpy, _Array()), "an array was not recognised"
-
-    threads = [threading.Thread(target=check, name=name) for name in others]
-    for thread in threads:
-        thread.start()
-    check()
-    for thread in threads:
-        thread.join()
+def _call(lib, numpy, callers, has_rival=False):
+    recognised = lib.call_and_join(numpy, _Array(), has_rival)
     assert not lib.is_array(numpy, [1, 2]), "a list was taken for an array"
     lookups = lib.lookup_count()
     assert lookups == 1, f"lookup ran {lookups} times"
+    assert recognised == callers, "an array was not recognised"
 
 
 def one_caller(lib):
     """One thread calls twice. Both answers are right, and lookup runs once."""
-    _call_from(lib, [])
+    _call(lib, _NumPy(), callers=1)
 
 
 def two_callers(lib):
     """Two threads make the first call together. Both answers are right, and lookup runs once."""
-    _call_from(lib, ["loader"])
+    _call(lib, _NumPy(), callers=2, has_rival=True)
+
+
+def three_callers(lib):
+    """Two more threads call while the first is in lookup. All three get the right answer."""
+    array = _Array()
+
+    class SlowNumPy(_NumPy):
+        def major_version(self):
+            assert lib.lookup_count() == 1, "lookup ran again"
+            lib.let_a_caller_in(self, array)
+            lib.let_a_caller_in(self, array)
+            return 1
+
+    _call(lib, SlowNumPy(), callers=3)

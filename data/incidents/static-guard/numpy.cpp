@@ -1,6 +1,8 @@
 // How an extension module finds NumPy. Python calls is_array with the GIL held.
 #include <Python.h>
 #include <assert.h>
+#include <pthread.h>
+#include <semaphore.h>
 
 // Gives the GIL up until the end of the block.
 struct gil_scoped_release {
@@ -52,4 +54,52 @@ extern "C" bool is_array(PyObject *numpy, PyObject *object) {
 
 extern "C" int lookup_count() {
     return lookups;
+}
+
+// The rest is for the grader, and is not upstream's. Its other callers are C++ threads, which
+// have far fewer schedules to search than Python's.
+struct OtherCaller {
+    PyObject *numpy, *array;
+    pthread_t thread;
+    sem_t has_the_gil;
+    bool is_recognised;
+};
+
+static OtherCaller other_callers[2];
+static int other_caller_count;
+
+static void *loader(void *argument) {
+    OtherCaller *caller = (OtherCaller *)argument;
+    gil_scoped_acquire acquired;
+    sem_post(&caller->has_the_gil);
+    caller->is_recognised = is_array(caller->numpy, caller->array);
+    return nullptr;
+}
+
+static OtherCaller &start_other_caller(PyObject *numpy, PyObject *array) {
+    OtherCaller &caller = other_callers[other_caller_count++];
+    caller.numpy = numpy;
+    caller.array = array;
+    sem_init(&caller.has_the_gil, 0, 0);
+    pthread_create(&caller.thread, nullptr, loader, &caller);
+    return caller;
+}
+
+// For use during a lookup. We get the GIL back only when the new caller has given it up, in get.
+extern "C" void let_a_caller_in(PyObject *numpy, PyObject *array) {
+    OtherCaller &caller = start_other_caller(numpy, array);
+    gil_scoped_release released;
+    sem_wait(&caller.has_the_gil);
+}
+
+// Calls is_array, and waits for the other callers. Returns how many recognised the array.
+extern "C" int call_and_join(PyObject *numpy, PyObject *array, bool has_rival) {
+    if (has_rival) start_other_caller(numpy, array);
+    int recognised = is_array(numpy, array);
+    gil_scoped_release released;
+    for (int i = 0; i < other_caller_count; i++) {
+        pthread_join(other_callers[i].thread, nullptr);
+        recognised += other_callers[i].is_recognised;
+    }
+    return recognised;
 }

@@ -24,7 +24,7 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     add = command(
         "check",
         "search a C, C++ or Python program over every interleaving",
-        "Exit status: 0 passed, 1 a failure, 2 bad input, 3 inconclusive.",
+        "Exit status: 0 passed, 1 a failure, 2 bad input or a system error, 3 inconclusive.",
     )
     add("files", nargs="+", type=Path, metavar="FILE", help="C or C++, a Python file, or both")
     add("--json", action="store_true", help="print one JSON object and nothing else")

@@ -12,8 +12,7 @@ import sys
 from multiprocessing.connection import Connection
 
 from kit.base.errors import KitError
-
-IDLE_SECONDS = 300  # after which a nursery or a worker gives its memory back
+from kit.worker import IDLE_SECONDS
 
 _caller: Connection | None = None
 

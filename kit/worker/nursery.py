@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
-from kit.worker.child import IDLE_SECONDS
+from kit.worker import IDLE_SECONDS
 
 _SECONDS_TO_SPARE = 30
 _PACKAGE_PARENT = str(Path(__file__).resolve().parents[2])

@@ -1,5 +1,6 @@
 """What logging must survive across a fork."""
 
+import contextlib
 import threading
 
 import kit.process
@@ -29,6 +30,16 @@ def _two_writers(lib, written):
     assert "".join(written) in ("a\nb\n", "b\na\n"), "two records were mixed up"
 
 
+def _make_a_logger_and_fork(lib, written):
+    def child():
+        lib.getLogger("job").info("child")
+        assert written == ["child", "\n"], "the child's record was lost"
+
+    importer = _start("importer", lib.getLogger, "job")
+    kit.process.fork(child)
+    importer.join()
+
+
 def one_handler(lib):
     """One thread logs while another forks, and the child logs."""
     written = []
@@ -43,26 +54,24 @@ def chained(lib):
     _log_and_fork(lib, written)
 
 
-def rewired(lib):
-    """The record passes from one handler to a newer one."""
+def awkward_stream(lib):
+    """In the child, a stream logs that it is full, and raises. Another thread can still log."""
     written = []
-    lib.root.handler = lib.MemoryHandler()
-    lib.root.handler.target = lib.StreamHandler(written.append)
-    _log_and_fork(lib, written)
 
-
-def new_logger(lib):
-    """One thread makes a logger while another forks, and the child uses that logger."""
-    written = []
-    lib.root.handler = lib.StreamHandler(written.append)
+    def write(text):
+        if text == "too long":
+            lib.root.info("full")
+            raise OSError
+        written.append(text)
 
     def child():
-        lib.getLogger("job").info("child")
-        assert written == ["child", "\n"], "the child's record was lost"
+        with contextlib.suppress(OSError):
+            lib.root.info("too long")
+        _start("other", lib.root.info, "short").join()
+        assert "".join(written) == "full\nshort\n", "a record was lost"
 
-    importer = _start("importer", lib.getLogger, "job")
+    lib.root.handler = lib.StreamHandler(write)
     kit.process.fork(child)
-    importer.join()
 
 
 def threads_in_the_child(lib):
@@ -70,6 +79,28 @@ def threads_in_the_child(lib):
     written = []
     lib.root.handler = lib.StreamHandler(written.append)
     kit.process.fork(lambda: _two_writers(lib, written))
+
+
+def new_logger(lib):
+    """One thread makes a logger while another forks, and the child uses that logger."""
+    written = []
+    lib.root.handler = lib.StreamHandler(written.append)
+    _make_a_logger_and_fork(lib, written)
+
+
+def child_forks_too(lib):
+    """The child forks in its turn, while a thread of its own makes a logger."""
+    written = []
+    lib.root.handler = lib.StreamHandler(written.append)
+    kit.process.fork(lambda: _make_a_logger_and_fork(lib, written))
+
+
+def rewired(lib):
+    """The record passes from one handler to a newer one."""
+    written = []
+    lib.root.handler = lib.MemoryHandler()
+    lib.root.handler.target = lib.StreamHandler(written.append)
+    _log_and_fork(lib, written)
 
 
 def parent_carries_on(lib):

@@ -74,6 +74,11 @@ def no_bottom(lib):
     _train(lib, FULL, _without("bottom"))
 
 
+def no_top(lib):
+    """Rank 0 does not use the top layer, so its backward pass begins with the all-to-all."""
+    _train(lib, _without("top"), FULL)
+
+
 def another_model(lib):
     """The position weights come before the all-to-all, and rank 1 does not use them."""
     steps = ("position", "top", "all-to-all", "bottom")

@@ -73,7 +73,8 @@ def two_seeders(lib):
     other = _start("other", lambda: lib._lazy_call(lambda: ran.append("other")))
     lib._lazy_call(lambda: ran.append("main"))
     other.join()
-    assert lib.default_generator is None and not ran, "a call started CUDA, or ran without it"
+    assert lib.default_generator is None, "a call started CUDA"
+    assert not ran, "a call ran before CUDA had started"
     lib._lazy_init()
     assert sorted(ran) == ["main", "other"], f"the calls that ran were {ran}"
 

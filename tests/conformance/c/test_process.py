@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -36,6 +38,42 @@ def test_unload(c_code, waiting, loader, verdict, failing):
 
     result = kit.explore(scenario, c_code(POOL % waiting), keep_going=True)
     assert (result.verdict, result.failing) == (verdict, failing)
+
+
+ORDER = """
+static void handler(void) { write(1, "h", 1); }
+__attribute__((destructor)) static void plain(void) { write(1, "d", 1); }
+void start(void) { atexit(handler); }
+"""
+WITH_PRIORITY = '__attribute__((destructor(200))) static void late(void) { write(1, "p", 1); }'
+REAL_ENDING = """
+import _ctypes, ctypes, sys
+lib = ctypes.CDLL(sys.argv[1])
+lib.start()
+if sys.argv[2] == "unload":
+    _ctypes.dlclose(lib._handle)
+"""
+
+
+@pytest.mark.parametrize("ending", ["unload", "exit"])
+@pytest.mark.parametrize("more", ["", WITH_PRIORITY], ids=["plain", "priority"])
+def test_destructors_run_in_glibcs_order(tmp_path, ending, more):
+    def scenario(lib):
+        lib.start()
+        kit.process.unload(lib, loader="glibc") if ending == "unload" else kit.process.exit()
+
+    source = f"#include <stdlib.h>\n#include <unistd.h>\n{ORDER}{more}"
+    library = tmp_path / "order.so"
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library]
+    subprocess.run(command, input=source, text=True, check=True)
+    real = subprocess.check_output([sys.executable, "-c", REAL_ENDING, library, ending], text=True)
+    assert real.startswith("dh" if ending == "unload" else "hd")
+    assert kit.explore(scenario, kit.Snippet(source)).trace.output == real
+
+
+def test_stdout_is_not_stderr():
+    source = "#include <stdio.h>\n#include <assert.h>\nint main(void) { assert(stdout != stderr); }"
+    assert kit.explore(None, kit.Snippet(source)).verdict == "passed"
 
 
 def test_a_pinned_library_stays(c_code):

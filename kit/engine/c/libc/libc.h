@@ -65,7 +65,7 @@ int sleep_by(const struct timespec *time, bool is_absolute);
 word overwrite(word *slot, word value);
 void at_thread_exit(void (*function)(void *), void *argument);
 void run_thread_exit_handlers(void);
-void run_destructors(void);
+void run_destructors(bool handlers_first);
 struct want thread_exit_want(void);
 
 /* process.c */

@@ -115,14 +115,21 @@ static bool has_destructors(void) {
     return last_exit_handler || finaliser_count > 1;
 }
 
-/* Each runs once, the last registered first. */
-void run_destructors(void) {
+static bool are_handlers_due;
+
+/* The C library's finaliser calls this, after those that have no priority. */
+EXPORT void __wrap___cxa_finalize(void) {
+    are_handlers_due = true;
+}
+
+/* Each runs once, the last registered first. Exit, and Windows, start with the handlers. */
+void run_destructors(bool handlers_first) {
     for (word site = self->site;; self->site = site) {
         if (has_destructors())
             point();
         touch_gate(gate_at(KEY_EXIT_HANDLERS), has_destructors());
         struct exit_handler *handler = last_exit_handler;
-        if (handler) {
+        if (handler && (handlers_first || are_handlers_due || finaliser_count <= 1)) {
             last_exit_handler = handler->earlier;
             handler->function(handler->argument);
         } else if (finaliser_count) {
@@ -150,7 +157,7 @@ EXPORT void kit_unload(bool as_windows) {
     if (!as_windows)
         gate_at(KEY_LOADER)->closed = LOADER_FOR_CALLS;
     if (!is_pinned && !library.is_unloaded) {
-        run_destructors();
+        run_destructors(as_windows);
         self->in_python = true;
         point();
         set_gate(gate_at(KEY_LIBRARY), GATE_ALL_BITS, NULL);

@@ -1,5 +1,5 @@
 /* Keeps what the program prints, and sees the memory that printing uses. No call that opens a file
- * has a model, so every stream is the one that stands for both stdout and stderr. */
+ * has a model, so every stream is stdout or stderr, and both write to one buffer. */
 #include "libc/libc.h"
 
 #include <printf.h>
@@ -21,8 +21,9 @@ static ssize_t write_output(void *cookie, const char *text, size_t bytes) {
 }
 
 void capture_output(void) {
-    stdout = stderr = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_output});
-    setvbuf(stdout, NULL, _IONBF, 0);
+    cookie_io_functions_t capture = {.write = write_output};
+    setvbuf(stdout = fopencookie(NULL, "w", capture), NULL, _IONBF, 0);
+    setvbuf(stderr = fopencookie(NULL, "w", capture), NULL, _IONBF, 0);
 }
 
 /* How much the next %s in the format may read. With a precision, the string need not end. */

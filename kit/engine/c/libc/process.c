@@ -14,7 +14,7 @@ void exit_program(int status, bool runs_destructors) {
     if (runs_destructors) {
         run_thread_exit_handlers();
         self->site = site;
-        run_destructors();
+        run_destructors(true);
     }
     if (status & 0xff) {
         char phrase[64];

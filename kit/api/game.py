@@ -27,9 +27,10 @@ class Game:
         self._replay_call = replay_call(scenario, snippet, hold_gil)
         self._worker = Worker(tasks.PRELOAD)
         with showing_progress() as progress:
-            self._setup, found, start = self._worker.call(
+            found, promoted, features, start = self._worker.call(
                 tasks.set_up_game, subject, _SEARCH, on_progress=progress
             )
+        self._setup = tasks.Setup(subject, found.verdict, promoted, features)
         self.found = Result(found, self._replay_call)
         self._history = [(start, self._look(start))]
 

@@ -44,7 +44,8 @@ class Setup:
     features: int
 
 
-def set_up_game(subject: Subject, options: Options) -> tuple[Setup, Outcome, Path]:
+def set_up_game(subject: Subject, options: Options) -> tuple[Outcome, frozenset[int], int, Path]:
+    """With the model for a `Setup`. The subject stays out, since plain pickle cannot send it."""
     from kit.engine.search.conclusions import judge
     from kit.engine.search.sweep import sweep
 
@@ -53,7 +54,7 @@ def set_up_game(subject: Subject, options: Options) -> tuple[Setup, Outcome, Pat
     promoted, features = executor.model
     outcome = judge(executor, findings, options)
     setup = Setup(subject, outcome.verdict, promoted, int(features))
-    return setup, outcome, _board(setup).start()
+    return outcome, promoted, setup.features, _board(setup).start()
 
 
 def position(setup: Setup, path: Path) -> Position:

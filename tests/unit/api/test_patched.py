@@ -14,6 +14,7 @@ from unittest import mock
 import pytest
 
 import kit
+from kit.api.game import Game
 
 SHOP = """
     import collections, contextlib, dataclasses, enum, functools, itertools, logging, os, queue
@@ -150,6 +151,16 @@ def refusal(scenario):
         kit.explore(scenario)
     assert str(native.value) == str(searched.value)
     return str(searched.value)
+
+
+def test_a_game_gets_the_patches_too(shop):
+    def scenario():
+        assert shop.one() == shop.read()
+
+    shop.one = shop.two
+    game = Game(scenario)
+    game.close()
+    assert game.verdict == "assertion"
 
 
 def test_a_module_that_was_only_used_is_not_refused(shop):

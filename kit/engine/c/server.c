@@ -83,6 +83,9 @@ EXPORT void kit_serve(int requests, int replies) {
         if (child == 0)
             break;
         status = await_child(child);
+        /* Killed between executions, it may have taken a request that nobody would answer. */
+        if (!is_reply_owed() && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL)
+            _exit(0);
     }
     if (request == REQUEST_REWIND) {
         start_rewinding(requests, replies);

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import signal
 import threading
 
 import pytest
@@ -92,3 +93,16 @@ def test_every_execution_matches_a_fresh_fork(scenario):
     assert len(processes) >= 6
     if platform.machine() == "x86_64" and scenario is not forks_in_some:
         assert len(set(processes)) == 1
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only there does a process rewind")
+def test_a_process_that_is_killed_between_executions_ends_the_search():
+    def kill_and_go_on(subject):
+        executor = start(subject)
+        executor._rewinding.is_worth_trying = lambda: True
+        executor.run_loosely([])
+        os.kill(executor._exchange.report.process, signal.SIGKILL)
+        executor.run_loosely([])
+
+    with pytest.raises(kit.KitError, match="killed one of the search's processes"):
+        run_in_worker(kill_and_go_on, subject_of(keeps_state, STATEFUL, False))

@@ -13,13 +13,13 @@ from kit.base.errors import KitError
 from kit.program.compile import cache
 from kit.program.compile.compiler import find_compiler
 from kit.program.compile.diagnostics import link_error
-from kit.program.compile.objects import compile_objects
+from kit.program.compile.objects import compile_objects, headers_read
 from kit.program.compile.symbols import demangled, symbols_in
 from kit.program.source.languages import CProgram, CxxProgram
 from kit.program.source.program import File, Program, is_cxx
 from kit.program.source.snippet import Snippet
 
-_COMPILE = ("-c", "-g", "-fPIC", "-fdiagnostics-color=never")
+_COMPILE = ("-c", "-MD", "-g", "-fPIC", "-fdiagnostics-color=never")
 _C = ("-x", "c", "-std=gnu17", "-fcommon", *_COMPILE)
 _CXX = ("-x", "c++", "-std=gnu++17", "-pthread", *_COMPILE)
 # C that once drew only warnings still builds. The first is for gcc 14 on, the rest for clang.
@@ -81,7 +81,8 @@ def build(
         if error:
             raise error
         sources = {each.name: each.text for each in program.sources}
-        return {"sources": sources, "calls": sorted(map(demangled, calls))}
+        headers = cache.checksums_of_outside(headers_read(library.parent))
+        return {"sources": sources, "calls": sorted(map(demangled, calls)), "headers": headers}
 
     languages = sorted({is_cxx(file.path) for file in program.files if file.is_unit})
     flags = (_C, _CXX, program.flags, compile_flags, c_flags, cxx_flags, linking)
@@ -93,7 +94,12 @@ def build(
         # Later versions of marshal's format depend on which objects happen to be shared.
         hashlib.sha256(marshal.dumps(astuple(program), 2)).hexdigest(),
     )
-    return cache.obtain(entry / cache.LIBRARY, make)
+    while True:  # only a build shows which headers it reads by a full path, or through CPATH
+        library = cache.obtain(entry / cache.LIBRARY, make)
+        headers = cache.manifest_of(library)["headers"]
+        if headers == (now := cache.checksums_of_outside(headers)):
+            return library
+        entry = cache.entry_for(entry.name, now)
 
 
 def require_it_compiles(snippet: Snippet) -> None:

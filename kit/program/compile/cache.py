@@ -6,7 +6,9 @@ import json
 import os
 import re
 import shutil
+import signal
 import stat
+import sys
 import tempfile
 import time
 import zlib
@@ -56,6 +58,14 @@ def by_content(flags: Iterable[str]) -> list[str]:
         return found[0]
 
     return [_PATH.sub(content, f) if "/" in f and built not in f else f for f in flags]
+
+
+def checksums_of_outside(paths: Iterable[str]) -> dict[str, int | None]:
+    """Of those files that no key stands for: not the system's, Python's or the kit's."""
+    known = ("/usr/include", "/usr/lib", sys.base_prefix, _KIT, cache_folder())
+    prefixes = tuple(f"{folder}/" for folder in known)
+    outside = (Path(path) for path in paths if not path.startswith(prefixes))
+    return {str(path): _checksum(path) if path.is_file() else None for path in outside}
 
 
 def obtain(
@@ -113,6 +123,8 @@ def raise_if_full(output: str) -> None:
     for number in (errno.ENOSPC, errno.EDQUOT):
         if os.strerror(number) in output:
             raise OSError(number, os.strerror(number))
+    if str(signal.strsignal(signal.SIGXFSZ)) in output:  # as under `ulimit -f`
+        raise OSError(errno.EFBIG, os.strerror(errno.EFBIG))
 
 
 @contextmanager

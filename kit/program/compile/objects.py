@@ -1,5 +1,6 @@
 """Compiles each of a program's units to an object file."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -42,6 +43,13 @@ def compile_objects(program: Program, flags_for: FlagsFor, folder: Path) -> list
             "scheduler cannot see. Pass or receive it through a local variable."
         )
     return list(units.objects.values())
+
+
+def headers_read(folder: Path) -> list[str]:
+    """The full paths in the rules for Make that the compiler left there."""
+    rules = " ".join(os.fsdecode(path.read_bytes()) for path in folder.glob("*.d"))
+    escaped = re.findall(r"(?<=[^\\] )/(?:\\ |\S)+", rules)
+    return sorted({re.sub(r"\\([ #])|\$(\$)", r"\1\2", path) for path in escaped})
 
 
 class _Units:
@@ -104,6 +112,7 @@ class _Units:
         succeeded, output = find_compiler(is_cxx=is_cxx(file.path)).run(
             *self._flags_for(file),
             *flags,
+            *("-MF", f"../{product.name}.d"),
             f"-fdebug-prefix-map={self._tree}=.",
             *(f"./{file.path}", "-o", f"../{product.name}"),
             folder=self._tree,

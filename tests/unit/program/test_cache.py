@@ -133,3 +133,22 @@ def test_nothing_is_loaded_from_a_cache_that_another_user_could_alter(cache, mon
         (cache if flaw == "open" else cache.parent).chmod(0o777)
     with pytest.raises(KitError, match="Another user could alter the build cache"):
         build(ANSWER, compile_flags=())
+
+
+@pytest.mark.parametrize("way", ["full path", "CPATH", "C_INCLUDE_PATH"])
+def test_a_header_from_outside_the_snippet_is_never_stale(tmp_path, monkeypatch, load, way):
+    header = tmp_path / "my #1 $ headers" / "n.h"
+    header.parent.mkdir()
+    if way != "full path":
+        monkeypatch.setenv(way, str(header.parent))
+    name = header if way == "full path" else header.name
+    snippet = Snippet(f'#include "{name}"\nint f(void) {{ return N; }}')
+    for number in (1, 2, 3, 1):
+        header.write_text(f"#define N {number}\n")
+        assert load(snippet).f() == number
+
+
+def test_a_limit_on_file_size_is_not_blamed_on_the_source(compiler_script):
+    compiler_script("ulimit -f 1")
+    with pytest.raises(KitError, match=r"build cache .*: File too large"):
+        build(ANSWER, compile_flags=())

@@ -64,7 +64,7 @@ def _work(caller: Connection, package_parent: str) -> None:
     os.register_at_fork(after_in_child=_forget_caller)
     importlib.invalidate_caches()  # the nursery may be older than a module that the job needs
     while caller.poll(IDLE_SECONDS):
-        path, job = caller.recv()
+        path, sys.argv, job = caller.recv()
         sys.path[:] = [*path, package_parent]
         try:
             function, args = pickle.loads(job)

@@ -124,7 +124,7 @@ class _Process:
 
     def send(self, job: bytes) -> None:
         with contextlib.suppress(ConnectionError):  # the reply, or the lack of one, says why
-            self.connection.send((sys.path, job))
+            self.connection.send((sys.path, sys.argv, job))
 
     def receive(self) -> tuple[str, Any]:
         try:
@@ -132,7 +132,7 @@ class _Process:
         except (EOFError, OSError):
             logs = (self._nursery.log, self._log)
             said = b"".join(os.pread(log.fileno(), 1 << 24, 0) for log in logs)
-            last_words = said[-4000:].decode(errors="replace")
+            last_words = said[-4000:].decode(errors="replace") or "If it was killed, run it again."
             message = f"The worker process ended before it had a result.\n{last_words}"
             return "error", message.strip()
         return kind, payload

@@ -381,6 +381,14 @@ def test_a_module_may_patch_a_library_when_it_is_imported(load, monkeypatch):
     holds(module.scenario)
 
 
+def test_the_command_line_is_the_callers(monkeypatch):
+    def scenario():
+        assert sys.argv == ["shop", "--fast"]
+
+    monkeypatch.setattr(sys, "argv", ["shop", "--fast"])
+    kit.explore(scenario).assert_passed()
+
+
 def test_a_submodule_that_is_not_loaded_is_no_patch(monkeypatch):
     def scenario():
         return importlib.util if threading.active_count() > 9 else None

@@ -21,6 +21,7 @@ from kit.native import processes
 from kit.native.listing import is_machinery
 from kit.native.stacks import Hang, StackReader
 from kit.native.watch import OverLimit, Watch
+from kit.trace.source import readable_bytes
 
 _PAGE_BYTES = 1 << 20
 _LONGEST_MESSAGE = 2000
@@ -150,7 +151,7 @@ def _explain_status(status: int, errors: IO[bytes], watch: Watch) -> str:
     if status > 0:
         return f"The program exited with status {status}"
     errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4000))
-    broken = _C_ASSERT.search(errors.read().decode(errors="replace"))
+    broken = _C_ASSERT.search(readable_bytes(errors.read()))
     if broken and -status == signal.SIGABRT:
         file, line, function, condition = broken.groups()
         return f"assert({condition}) failed in {function} at {file}:{line}"

@@ -1,6 +1,7 @@
 """Makes a program to search out of the files on a command line."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from kit.program.subject import Script, Subject
 from kit.trace.source import Source
 
 _ALWAYS_RUNS = (ast.Assert, ast.Raise, ast.With, ast.For, ast.While, ast.Match)
+_SETS_UP = re.compile(r"(sys\.path|os\.environ|logging|warnings|random|faulthandler)\.|sys\.set")
 
 
 def subject_from_files(paths: Sequence[Path], flags: Sequence[str], *, hold_gil: bool) -> Subject:
@@ -54,7 +56,8 @@ def _why_nothing_runs(tree: ast.Module) -> str | None:
     calls = list(decorators)
     for part in (part for part in parts if not isinstance(part, DEFINITIONS)):
         found = [node for node in ast.walk(part) if isinstance(node, ast.Call)]
-        if isinstance(part, _ALWAYS_RUNS) or (found and isinstance(part, ast.Expr)):
+        is_call = found and isinstance(part, ast.Expr) and not _SETS_UP.match(ast.unparse(part))
+        if is_call or isinstance(part, _ALWAYS_RUNS):
             return None
         calls += found
     if not definitions:

@@ -12,6 +12,10 @@ def readable(code: str) -> str:
     return code if code.isascii() else code.translate(_WINDOWS_1252)
 
 
+def readable_bytes(raw: bytes) -> str:
+    return readable(raw.decode(errors="surrogateescape"))
+
+
 @dataclass(frozen=True)
 class Source:
     """One file or notebook cell. `name` is for display and is never a path of this machine."""

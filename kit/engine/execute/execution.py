@@ -17,6 +17,7 @@ from kit.engine.protocol.exchange import (
     Race,
     Sighting,
 )
+from kit.trace.source import readable_bytes
 
 
 class Model(NamedTuple):
@@ -79,6 +80,6 @@ def read_execution(exchange: Exchange, model: Model, reason: str) -> Execution:
         ctypes.string_at(exchange.moves, 8 * report.move_words),
         [Race(*row) for row in batched(exchange.races[: width * report.race_count], width)],
         ctypes.string_at(exchange.journal, report.journal_bytes),
-        ctypes.string_at(exchange.output, report.output_bytes).decode(errors="replace"),
+        readable_bytes(ctypes.string_at(exchange.output, report.output_bytes)),
         reason,
     )

@@ -12,7 +12,7 @@ from kit.engine.narrate.relevance import Relevance
 from kit.engine.narrate.wait_graph import WaitGraph
 from kit.engine.protocol.exchange import KEY_LOADER, Event, Fault, GateKind, ThreadState
 from kit.trace.cycles import first_cycle
-from kit.trace.source import Stack
+from kit.trace.source import Stack, readable_bytes
 from kit.trace.steps import (
     Access,
     Action,
@@ -288,7 +288,7 @@ class StepBuilder:
         self._first_race = self._first_race or (len(self.steps), failure)
 
     def _fail(self, entry: Entry) -> None:
-        text = entry.data.decode(errors="replace")
+        text = readable_bytes(entry.data)
         told = FailedCheck(text) if entry.event is Event.FAIL_CHECK else Complaint(text)
         how = self._checks.pop(entry.thread, None) or told
         self._end_in(entry, how, *self._causes.behind(entry.thread, how))

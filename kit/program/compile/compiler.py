@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kit.base.errors import KitError
-from kit.trace.source import readable
+from kit.trace.source import readable_bytes
 
 _INSTALL = (
     "Install one with `conda install -c conda-forge c-compiler cxx-compiler` or "
@@ -59,7 +59,7 @@ class Compiler:
                 if process.poll() is None:
                     _kill_with_children(process.pid)
                 raise
-        return process.returncode == 0, readable(output.decode(errors="surrogateescape"))
+        return process.returncode == 0, readable_bytes(output)
 
 
 def _kill_with_children(process: int) -> None:

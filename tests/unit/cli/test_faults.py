@@ -83,3 +83,18 @@ def test_the_replay_command_works_in_a_shell(folder, capsys, name, flags):
     environment = os.environ | {"PATH": path}
     ran = subprocess.run(["sh", "-c", command], env=environment, capture_output=True, check=False)
     assert (ran.returncode, ran.stderr) == (1, b"")
+
+
+def test_a_script_whose_tests_are_not_found_does_not_pass(run_kit, folder):
+    case = "class T(unittest.TestCase):\n    def tset_it(self): assert False\n"
+    (folder / "typo.py").write_text(f"import unittest\n{case}unittest.main()\n")
+    assert "finds no test in __main__" in run_kit("check", "typo.py", status=2)
+
+
+def test_a_check_and_its_output_are_shown_as_their_source_is(folder, capsys):
+    body = b'int main(void) { puts("d\xe9j\xe0"); assert(!"caf\xe9"); }'
+    (folder / "a.c").write_bytes(b"#include <assert.h>\n#include <stdio.h>\n" + body)
+    assert main(["check", "a.c"]) == 1
+    report = capsys.readouterr().out
+    assert 'fails the check `!"café"`' in report
+    assert "\N{REPLACEMENT CHARACTER}" not in report

@@ -32,6 +32,8 @@ def subject(tmp_path):
         MAIN + "alias = main\nTABLE = {'main': main}",
         MAIN + "import threading\nlock = threading.Lock()",
         "import sys\nif sys.platform.startswith('linux'):\n    " + MAIN,
+        "import sys\nsys.path.insert(0, '..')\ndef test_it(): assert False",
+        "import logging\nlogging.basicConfig()\n" + MAIN,
         "import functools\n@functools.cache\n" + MAIN,
     ],
 )
@@ -48,6 +50,7 @@ def test_a_script_that_runs_nothing_is_refused(subject, text):
         MAIN + "if __name__ == '__main__':\n    main()",
         MAIN + "try:\n    result = main()\nfinally:\n    pass",
         MAIN + "if main():\n    pass",
+        MAIN + "import logging\nlogging.info(main())",
         "import atexit\n@atexit.register\n" + MAIN,
         "def run(f): f()\n@run\n" + MAIN,
         "import unittest\nclass Test(unittest.TestCase): pass\nunittest.main()",

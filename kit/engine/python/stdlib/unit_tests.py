@@ -4,6 +4,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from kit.base.errors import KitError
 from kit.engine.c.scheduler import not_modelled
 from kit.engine.python.access.failures import fail_with
 
@@ -23,7 +24,13 @@ def adapt(unittest: Any) -> None:
         if others or options.keys() - {"verbosity", "exit", "failfast", "buffer"}:
             not_modelled("these arguments of unittest.main")
         tested = module if isinstance(module, ModuleType) else sys.modules[module]
-        result = unittest.TestLoader().loadTestsFromModule(tested).run(Result())
+        tests = unittest.TestLoader().loadTestsFromModule(tested)
+        if not tests.countTestCases():
+            raise KitError(
+                f"unittest.main finds no test in {tested.__name__}, so there is nothing to check. "
+                "A test is a method of a TestCase, with a name that starts with `test`."
+            )
+        result = tests.run(Result())
         if options.get("exit", True):
             sys.exit(not result.wasSuccessful())
 

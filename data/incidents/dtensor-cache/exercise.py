@@ -41,6 +41,15 @@ def still_a_cache(lib):
     assert answer() is None, "the unload did not free the cache"
 
 
+def dict_is_shared(lib):
+    """Other extensions keep things in the thread's state dict, and a clear must leave those."""
+    lib.state_dict()["another extension"] = "its state"
+    _use(lib)
+    lib.clear_DTensor_cache()
+    _use(lib)
+    assert "another extension" in lib.state_dict(), "another extension's state was thrown away"
+
+
 def _start_calls(lib, *calls):
     """A worker that makes these calls and ends, and the list that its answers go to."""
     answers = []

@@ -112,6 +112,16 @@ def two_trainers(lib):
     _expect(lib, "1 retired after 10 ms, 2 retired after 20 ms")
 
 
+def driver_hangs(lib):
+    """The GPU driver hangs while the watchdog asks it for a duration. A dump must still work."""
+    first = lib.record(1)
+    lib.hang_driver()
+    watchdog = _start("watchdog", lib.retire_id, first)
+    _expect(lib, "1 running", "1 retired")
+    lib.release_driver()
+    watchdog.join()
+
+
 def long_job(lib):
     """Resets find the ring empty, part full and overrun. Only the newest operations count."""
     stale = []

@@ -2,7 +2,7 @@
 
 import threading
 
-_NOTHING, _SIGNAL, _ACK = 0, 1, 4  # of Kind, in network.h
+_NOTHING, _SIGNAL, _FETCH_ADD, _ACK = 0, 1, 2, 4  # of Kind, in network.h
 
 
 def _side_by_side(work, *names):
@@ -107,3 +107,15 @@ def sender_and_poller(lib):
     _side_by_side(lambda n: calls[n](), "host", "proxy")
     lib.progress(1)
     _expect(lib, 1, 11)
+
+
+def lock_outlasts_a_retry(lib):
+    """Two threads poll. One meets a signal in a retry, and has more fetch_adds to perform."""
+    lib.open_network(1, 4)
+    for kind, value in ((_FETCH_ADD, 1), (_FETCH_ADD, 10), (_SIGNAL, 100), (_FETCH_ADD, 1000)):
+        lib.fi_send(0, kind, value)
+        lib.putToSend(0)
+    lib.putToRecv(1, lib.fi_cq_read(1).op)  # the first is already queued
+    _side_by_side(lambda _: lib.progress(1), "host", "proxy")
+    lib.finish(1, 4)
+    _expect(lib, 1, 1111)

@@ -132,6 +132,12 @@ def test_a_prediction_a_win_and_a_fix_show_on_the_start_page(lab):
         retype(lab, answer, right)
         expect(run_cell(lab, answer)).to_have_text("")
 
+    retype(lab, answer, wrong)
+    lab.do("notebook:create-console")
+    lab.page.locator(".jp-CodeConsole-promptCell .cm-content").fill("kit.grade(answer, incident)")
+    lab.do("console:run-forced")
+    expect(lab.page.locator(".jp-CodeConsole")).to_contain_text("There is no `answer` now")
+
     lab.page.get_by_role("tab", name="start-here.ipynb").click()
     lab.do("notebook:run-all-cells")
     expect(fixed).to_have_text("✓ yes")

@@ -2,10 +2,14 @@
 // A kernel hears nothing else of a cell that was edited and not run, or that was emptied.
 (() => {
   function cellsOf(app, kernel) {
-    const uses = (widget) => widget.sessionContext?.session?.kernel === kernel;
-    return [...app.shell.widgets("main")]
-      .find(uses)
-      ?.model?.sharedModel?.cells?.filter((cell) => cell.cell_type === "code")
+    const notebooks = [...app.shell.widgets("main")].filter((w) => w.model?.sharedModel?.cells);
+    const kernelOf = (widget) => widget.sessionContext?.session?.kernel;
+    // A notebook's console has a connection of its own to the notebook's kernel.
+    const notebook =
+      notebooks.find((each) => kernelOf(each) === kernel) ??
+      notebooks.find((each) => kernelOf(each)?.id === kernel.id);
+    return notebook?.model.sharedModel.cells
+      .filter((cell) => cell.cell_type === "code")
       .map((cell) => [cell.getId(), cell.getSource()]);
   }
 

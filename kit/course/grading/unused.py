@@ -50,7 +50,9 @@ def _uses(chunk: Chunk) -> set[str]:
 
 
 def _runs_by_itself(chunk: Chunk) -> bool:
-    """A constructor, a decorated function, or what C++ calls without naming it."""
+    """A constructor, a decorated function, a feature macro, or what C++ calls without naming it."""
+    if chunk.role is Role.MACRO:  # the rules allow no other, and it is the headers that read it
+        return True
     if is_python(chunk.piece.source):
         return any(getattr(each, "decorator_list", ()) for each in tree_of(chunk.piece.text).body)
     is_implicit = any("::" in name or name.startswith("operator") for name in chunk.names)

@@ -25,6 +25,7 @@ BASES = {
             [],
         ),
         ("c", "__attribute__((constructor)) void early(void) {}", []),
+        ("c", "#define _GNU_SOURCE\nvoid stop(void) {}", []),
         ("c", "void drain(void) {}", []),
         ("c", "void drian(void) {}", ["drian drain"]),
         ("cpp", "static void strat() {}", ["strat start"]),

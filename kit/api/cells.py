@@ -17,6 +17,7 @@ from kit.engine.python.rewrite.scopes import code_objects
 from kit.program.source.snippet import Snippet
 
 _MAGIC_LINE = re.compile(r"(%%\w+)[ \t]+(\w+)")
+_GRADED = re.compile(r"\bkit\.grade\(\s*(\w+)")
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Cells:
             elif isinstance(part, CodeType):
                 loads = (op for op in dis.get_instructions(part) if op.opname == "LOAD_GLOBAL")
                 named = (self._shell.user_ns.get(op.argval) for op in loads)
-                parts += (each for each in named if isinstance(each, FunctionType))
+                parts += (function for each in named for function in _functions(each))
         return None
 
     def why_undefined(self, name: str | None) -> str | None:
@@ -84,7 +85,17 @@ class Cells:
                 f"`{name}` comes from a cell above, which this kernel has not run.\n"
                 "Select this cell, choose Run > Run All Above Selected Cell, and run it again."
             )
+        if name in _GRADED.findall(self._this_run().text):
+            return (
+                f"No cell has made `{name}`. Start its cell with this line (`%%py` for Python), "
+                f"and run it:\n%%c {name} incident.variants[incident.exercise.base]"
+            )
         return None
+
+    def blank_lines(self) -> str:
+        """Those at the top of the running cell, which IPython drops before it calls a magic."""
+        text = self._this_run().text
+        return "\n" * text.removesuffix(text.lstrip()).count("\n")
 
     def _request(self, part: str) -> dict[str, Any]:
         return dict((getattr(self._shell, "parent_header", None) or {}).get(part) or {})
@@ -115,9 +126,10 @@ class Cells:
         for value in list(namespace.values()):
             if type(value) is Snippet:  # not an incident's own, which no cell makes
                 self._remember(value, run)
-            elif type(value) is FunctionType and value.__globals__ is namespace:
-                for code in code_objects(value.__code__):
-                    self._remember(code, run)
+            for function in _functions(value):
+                if function.__globals__ is namespace:
+                    for code in code_objects(function.__code__):
+                        self._remember(code, run)
         if result is None:  # the kernel gave the cell up
             return
         if result.success:
@@ -135,10 +147,16 @@ class Cells:
             weakref.finalize(value, self._origins.pop, id(value))
 
 
+def _functions(value: Any) -> list[FunctionType]:
+    """A function itself, or the methods of a class."""
+    members = vars(value).values() if issubclass(type(value), type) else [value]
+    return [each for each in members if type(each) is FunctionType]
+
+
 def require_current(value: object) -> None:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if (cells := getattr(shell, "kit_cells", None)) and (part := cells.stale_part(value)):
-        name = f"`{part.co_name}`" if isinstance(part, CodeType) else "This snippet"
+        name = f"`{part.co_qualname}`" if isinstance(part, CodeType) else "This snippet"
         raise KitError(
             f"{name} comes from a cell that has changed since it ran.\n"
             "See that the cell still defines it, run that cell, and then run this one."

@@ -40,14 +40,16 @@ def _bind(line: str, cell: str, ipython: Any, suffix: str) -> None:
     name, expression = [*line.strip().split(maxsplit=1), "", ""][:2]
     if not name.isidentifier() or keyword.iskeyword(name):
         raise KitError(f"{name!r} is not a Python name. {usage}" if name else usage)
-    source = f"\n{cell}"  # the magic itself is the cell's first line
+    source = f"{ipython.kit_cells.blank_lines()}\n{cell}"  # numbered as the cell is
     ipython.kit_cells.withdraw(name)
     if expression:
         base = _evaluate(expression, name, ipython)
         if not isinstance(base, Snippet):
             raise KitError(f"{expression} is a {type(base).__name__}, not a Snippet. {usage}")
-        if isinstance(base.program, PythonProgram) and suffix != "py":
-            raise KitError(f"{expression} is Python, so start the cell with %%py.")
+        if isinstance(base.program, PythonProgram) != (suffix == "py"):
+            language = "not Python" if suffix == "py" else "Python"
+            wanted = base.program.magic
+            raise KitError(f"{expression} is {language}, so start the cell with {wanted}.")
         snippet = base.variant(source, f"{name}.{suffix}")
     else:
         snippet = Snippet(source, f"{name}.{suffix}")

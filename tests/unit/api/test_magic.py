@@ -139,6 +139,7 @@ def test_a_cell_can_build_on_its_own_previous_version(run):
         ("def mine(lib): pass", "kit.challenge(mine, {})"),
         ("def mine(lib): pass", "kit.challenge(lambda lib: mine(lib), {})"),
         ("def mine(n, lib): pass", "kit.challenge(functools.partial(mine, 1), {})"),
+        ("class mine:\n def go(self): pass", "kit.challenge(lambda lib: mine().go(), {})"),
         ("def mine(): return lambda lib: None", "kit.challenge(mine(), {})"),
     ],
 )
@@ -153,6 +154,23 @@ def test_a_cell_that_was_skipped_is_pointed_out(run):
     cells = [["first", "late = base"], ["second", "late"]]
     for text in ("late", "%%c fix late\nint n;"):
         assert "`late` comes from a cell above" in run("second", text, kit_cells=cells)
+
+
+def test_an_answer_that_never_had_its_first_line_is_told_of_it(run):
+    run("answer", "def f(): pass")
+    first, second = run("grade", "kit.grade(mine, None)").splitlines()
+    assert first.startswith("NameError: No cell has made `mine`.")
+    run("lesson", "incident = kit.incident('engine-shutdown')")
+    assert run("answer", f"{second}\nint n;") == ""
+    assert run("grade", "print(mine)") == "<Snippet mine.c>"
+
+
+def test_blank_lines_above_the_magic_are_counted(run):
+    assert "fix.c:4: error" in run("answer", "\n \n" + FIX.replace("2", "nope"))
+
+
+def test_python_on_a_base_in_c_is_told_which_magic_to_use(run):
+    assert "start the cell with %%c." in run("answer", FIX.replace("%%c", "%%py"))
 
 
 @pytest.mark.parametrize("text", ["misspelt", "raise KeyboardInterrupt"])

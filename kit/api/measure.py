@@ -1,30 +1,25 @@
 """What each variant costs on this machine: optimised, on real threads, with no scheduler."""
 
-import math
 import statistics
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from kit.base.errors import KitError
 from kit.engine.python.loading.snippet_module import require_scenario
-from kit.engine.python.loading.unpacking import unpack_natively
 from kit.native.arguments import (
     require_callable,
     require_count,
     require_flag,
     require_seconds,
 )
-from kit.native.loading import loader, made_ready
-from kit.native.run import run_once
-from kit.program.parcel import Parcel, pack
+from kit.native.loading import made_ready
+from kit.native.repeat import in_worker, take_samples
+from kit.program.parcel import pack
 from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.view import measure_chart
 from kit.view.picture.animation import PLOTLY_TYPE
-from kit.worker.worker import run_in_worker
 
 _TIME_UNITS = (("s", 1.0), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
 
@@ -107,43 +102,10 @@ def measure(
         if isinstance(each.program, PythonProgram):
             require_scenario(workload, each, hold_gil)
     libraries = {name: made_ready(each, ["-O2"]) for name, each in variants.items()}
-    in_worker = partial(run_in_worker, preload=__name__)
     parcel = pack((workload, libraries), in_worker, is_scheduled=False)
-    figures = in_worker(_take_samples, parcel, unit is None, repeats, timeout, hold_gil)
+    figures = in_worker(take_samples, parcel, unit is None, repeats, timeout, hold_gil)
     return Measurement(
         title=title or str(getattr(workload, "__name__", "workload")),
         unit="s" if unit is None else unit,
         samples={name: tuple(x / per for x in samples) for name, samples in figures.items()},
     )
-
-
-def _take_samples(
-    parcel: Parcel, timed: bool, repeats: int, timeout: float, hold_gil: bool
-) -> dict[str, list[float]]:
-    workload, libraries = unpack_natively(parcel)
-    loaders = {name: loader(built, hold_gil) for name, built in libraries.items()}
-
-    def sample(name: str) -> float | None:
-        lib = loaders[name]()
-        start = time.perf_counter()
-        figure = workload(lib)
-        if timed:
-            return time.perf_counter() - start
-        return float(figure) if isinstance(figure, int | float) else None
-
-    names = list(libraries)
-    figures: dict[str, list[float]] = {name: [] for name in names}
-    for repeat in range(repeats):
-        # Interleaved, and with a new leader each round, so that drift falls on every variant alike.
-        leader = repeat % len(names)
-        for name in names[leader:] + names[:leader]:
-            ending = run_once(partial(sample, name), timeout)
-            if ending.kind == "hung":
-                raise KitError(f"The workload was still running on {name} after {timeout:g} s.")
-            if ending.kind == "failed":
-                raise KitError(f"The workload failed on {name}: {ending.message}")
-            if not isinstance(ending.value, float) or not math.isfinite(ending.value):
-                wanted = "return" if timed else "return a finite number, as `unit` requires,"
-                raise KitError(f"The workload did not {wanted} on {name}.")
-            figures[name].append(ending.value)
-    return figures

@@ -1,17 +1,13 @@
 """The same program with no scheduler: plain C, real threads, and whatever order they take."""
 
-import ctypes
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from kit.base.errors import KitError
 from kit.base.words import count
 from kit.engine.python.loading.snippet_module import require_scenario
-from kit.engine.python.loading.unpacking import unpack_natively
 from kit.native.arguments import (
     require_callable,
     require_count,
@@ -19,17 +15,15 @@ from kit.native.arguments import (
     require_seconds,
 )
 from kit.native.listing import describe
-from kit.native.loading import loader, made_ready
-from kit.native.run import Ending, run_once
-from kit.program.parcel import Parcel, pack
+from kit.native.loading import made_ready
+from kit.native.repeat import in_worker, run_many
+from kit.program.parcel import pack
 from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.view import markup
-from kit.worker.worker import run_in_worker
 
 # Inlined code, such as Py_DECREF, would hide the line that called it.
 _COMPILE_FLAGS = ("-O0", "-Dalways_inline=")
-_MAX_HANGS = 3  # each costs the whole timeout
 _MAX_MESSAGES = 5
 
 
@@ -117,9 +111,8 @@ def run_native(
         require_scenario(scenario, snippet, hold_gil)
     built = made_ready(snippet, _COMPILE_FLAGS) if snippet else None
     library = built if isinstance(built, Path) else None
-    in_worker = partial(run_in_worker, preload=__name__)
     parcel = pack((scenario, built), in_worker, is_scheduled=False)
-    endings = in_worker(_run_many, parcel, runs, timeout, hold_gil)
+    endings = in_worker(run_many, parcel, runs, timeout, hold_gil)
     hang = next((ending.hang for ending in endings if ending.hang), None)
     failures = Counter(ending.message for ending in endings if ending.kind == "failed")
     return NativeResult(
@@ -133,27 +126,3 @@ def run_native(
         _obstacle=hang.obstacle if hang else "",
         _met_limit=endings[-1].is_over_limit,
     )
-
-
-def _run_many(parcel: Parcel, runs: int, timeout: float, hold_gil: bool) -> list[Ending]:
-    scenario, built = unpack_natively(parcel)
-    load = loader(built, hold_gil, needs_main=scenario is None) if built else None
-
-    def program() -> None:
-        # Loaded in the fork, because the library's constructors are part of the run.
-        (scenario or _call_main)(*([load()] if load else []))
-
-    endings: list[Ending] = []
-    hangs = 0
-    while len(endings) < runs and hangs < _MAX_HANGS:
-        endings.append(run_once(program, timeout, read_stacks=not hangs))
-        hangs += endings[-1].kind == "hung"
-        if endings[-1].is_over_limit:
-            break
-    return endings
-
-
-def _call_main(lib: Any) -> None:
-    main = lib.main
-    main.argtypes = None  # so that either form can be called
-    raise SystemExit(main(1, (ctypes.c_char_p * 2)(b"program", None)))

@@ -1,6 +1,7 @@
 """The far side of `Worker`: a nursery that imports once, and the workers that it forks."""
 
 import fcntl
+import gc
 import importlib
 import os
 import pickle
@@ -27,6 +28,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for module in preloads:
         importlib.import_module(module)
+    gc.freeze()  # a collection would write to every page, and each worker would have to copy them
     with socket.socket(fileno=int(requests)) as source:
         connection, own_lifeline, log = _fork_on_request(source)
     os.close(int(lifeline))
@@ -62,7 +64,9 @@ def _work(caller: Connection, package_parent: str) -> None:
     _caller = caller
     # A fork that kept the connection open would hide this process's death from the caller.
     os.register_at_fork(after_in_child=_forget_caller)
-    importlib.invalidate_caches()  # the nursery may be older than a module that the job needs
+    # The nursery may be older than a module that the job needs. `importlib.invalidate_caches`
+    # would import `email` and `zipfile`, which takes longer than a short search.
+    sys.path_importer_cache.clear()
     while caller.poll(IDLE_SECONDS):
         path, sys.argv, job = caller.recv()
         sys.path[:] = [*path, package_parent]

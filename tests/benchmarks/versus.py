@@ -14,10 +14,14 @@ from tests.course.lessons.course import LESSONS
 from tests.support.places import ROOT
 
 EMPTY_SEARCH = """
-import statistics, timeit, kit
+import time, kit
 def empty():
     pass
-print(statistics.median(timeit.repeat(lambda: kit.explore(empty), number=1, repeat=31)))
+def seconds():
+    start = time.perf_counter()
+    kit.explore(empty)
+    return time.perf_counter() - start
+print(sorted(seconds() for _ in range(61))[30])
 """
 
 

@@ -95,3 +95,17 @@ def child_uses_the_device(lib):
         os._exit(0)  # `fork` covers the end of the child's engine
 
     _fork(lib, child)
+
+
+def child_forks_again(lib):
+    """A forked child starts a worker and forks in its turn, as a daemon does."""
+
+    def grandchild():
+        lib.get_engine()
+        os._exit(0)
+
+    def child():
+        _fork(lib, grandchild)
+        os._exit(0)
+
+    _fork(lib, child)

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-enum { CAPACITY = 4 };
+enum { CAPACITY = 4 }; // enough for every scenario: the limit is ours, not upstream's
 
 static pthread_mutex_t mtx = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t cv = PTHREAD_COND_INITIALIZER;

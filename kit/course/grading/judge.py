@@ -33,9 +33,11 @@ def grade(
     require_incident(incident)
     if not isinstance(answer, Snippet):
         magic = incident.original.program.magic
+        name = incident.exercise.base if incident.exercise else "original"
+        base = "original" if name == "original" else f'variants["{name}"]'
         raise KitError(
             f"The answer must be a snippet, not a {type(answer).__name__}. "
-            f"Write it in a cell that starts with `{magic} answer incident.original`."
+            f"Write it in a cell that starts with `{magic} answer incident.{base}`."
         )
     require_current(answer)
     stored = stored_incident(incident.slug)

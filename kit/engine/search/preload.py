@@ -1,12 +1,11 @@
 """Importing this does what every search would otherwise repeat. Workers are forked afterwards."""
 
-import gc
 import os
 from contextlib import suppress
 
 import cloudpickle  # noqa: F401
 
-import kit.engine.python.stdlib.process  # noqa: F401
+import kit.process  # noqa: F401
 from kit.base.errors import KitError
 from kit.engine.c.build import build_runtime
 from kit.engine.search import conclusions, game, tasks  # noqa: F401
@@ -24,4 +23,3 @@ with suppress(KitError):  # the worker meets the same trouble, and can report it
     _runtime = build_runtime().path
     os.register_at_fork(after_in_child=_forget_lost_build)
     Dpor()
-gc.freeze()  # a collection would write to every page, and each worker would have to copy them

@@ -23,19 +23,22 @@ class Stall(Enum):
 class Watchdog:
     def __init__(self, cpu_seconds: float) -> None:
         self._cpu_limit = cpu_seconds * os.sysconf("SC_CLK_TCK")
-        self._seen: tuple[int, int] | None = None
-        self._cpu_at_progress = self._idle_polls = 0
+        self._seen: tuple[int, int, int] | None = None
+        self._cpu_at_progress = self._idle_polls = self._peak_pages = 0
 
     def look(self, process: int, progress: int) -> Stall | None:
         """Call it every `POLL_SECONDS` with a number that changes while all is well."""
         with suppress(OSError):  # it may just have ended
             fields = _status(Path(f"/proc/{process}"))
             cpu = int(fields[11]) + int(fields[12])
-            if self._seen != (process, progress):
-                self._seen, self._cpu_at_progress, self._idle_polls = (process, progress), cpu, 0
+            self._peak_pages = max(self._peak_pages, int(fields[21]))
+            # Fresh memory is slow on some machines. A hoarder gets the time to reach the limit.
+            seen = (process, progress, 4 * self._peak_pages // _MOST_PAGES)
+            if self._seen != seen:
+                self._seen, self._cpu_at_progress, self._idle_polls = seen, cpu, 0
             states = {_status(task)[0] for task in Path(f"/proc/{process}/task").iterdir()}
             self._idle_polls = self._idle_polls + 1 if states == {"S"} else 0
-            if int(fields[21]) > _MOST_PAGES:
+            if self._peak_pages > _MOST_PAGES:
                 return Stall.GREEDY
             if cpu - self._cpu_at_progress > self._cpu_limit:
                 return Stall.BUSY

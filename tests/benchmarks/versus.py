@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from tests.course.lessons.course import LESSONS
@@ -37,7 +39,7 @@ def empty_search(checkout):
 
 def lesson(checkout, name):
     start = time.perf_counter()
-    run(checkout, "jupyter-execute", "--log-level=ERROR", f"notebooks/{name}")
+    run(checkout, "jupyter-execute", "--Application.log_level=ERROR", f"notebooks/{name}")
     return time.perf_counter() - start
 
 
@@ -48,10 +50,11 @@ def show(name, theirs, ours):
 def main():
     checkouts, numbers = (Path(sys.argv[1]).resolve(), ROOT), tuple(sys.argv[2:]) or ""
     show("an empty search", *map(empty_search, checkouts))
+    names = [path.name for path in LESSONS if path.name.startswith(numbers)]
+    with ThreadPool() as pool:
+        pool.starmap(lesson, product(checkouts, names), chunksize=1)
     times = []
-    for name in (path.name for path in LESSONS if path.name.startswith(numbers)):
-        for checkout in checkouts:
-            lesson(checkout, name)
+    for name in names:
         times.append([lesson(checkout, name) for checkout in checkouts])
         show(name, *times[-1])
     show("those lessons", *map(sum, zip(*times, strict=True)))

@@ -63,6 +63,12 @@ class Lab:
         self.start(command)
         self.finish()
 
+    def trust(self):
+        """So that the open notebook's stored figures are drawn."""
+        self.start("notebook:trust")
+        self.page.locator(".jp-Dialog").get_by_role("button", name="Trust").click()
+        self.finish()
+
 
 @contextlib.contextmanager
 def open_lab(home, chromium):

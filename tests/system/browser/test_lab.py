@@ -14,6 +14,7 @@ from tests.system.browser.lab import PATIENCE_SECONDS
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
+PANELS = ("kit.predict(", "kit.play(", "kit.hints(")
 ENDLESS_SEARCH = """
 import threading
 import kit
@@ -38,21 +39,30 @@ def saved(lab, name):
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
-def test_a_lesson_runs_and_its_panels_and_animation_work(lab, path):
-    # With the stored outputs gone, whatever appears has come from this run.
+def test_a_lessons_panels_and_figures_work(lab, path):
+    """nbval runs the whole lesson and holds its stored outputs. Only the panels need a kernel."""
     lesson = read(path)
     code = [cell for cell in lesson.cells if cell.cell_type == "code"]
-    for cell in code:
+    question, game, hints = (
+        next(n for n, cell in enumerate(code) if call in cell.source) for call in PANELS
+    )
+    live = [*code[: max(question, game) + 1], code[hints]]
+    for cell in live:
         cell.outputs, cell.execution_count = [], None
+    lesson.cells = live + [cell for cell in lesson.cells if cell not in live]
     nbformat.write(lesson, lab.folder / path.name)
 
     lab.open(path.name)
-    lab.do("notebook:run-all-cells")
+    lab.trust()
+    lab.page.evaluate(
+        "n => { jupyterapp.shell.currentWidget.content.activeCellIndex = n }", len(live)
+    )
+    lab.do("notebook:run-all-above")
 
-    ran = [cell for cell in saved(lab, path.name) if cell.cell_type == "code"]
-    outputs = [output for cell in ran for output in cell.outputs]
+    cells = [cell for cell in saved(lab, path.name) if cell.cell_type == "code"]
+    outputs = [output for cell in cells for output in cell.outputs]
     assert [output for output in outputs if output.output_type == "error"] == []
-    assert [cell.execution_count for cell in ran] == list(range(1, len(code) + 1))
+    assert [cell.execution_count for cell in cells[: len(live)]] == list(range(1, len(live) + 1))
 
     try_the_panels(lab.page)
 
@@ -85,7 +95,7 @@ def try_the_panels(page):
         cells = page.locator(".jp-CodeCell", has=page.locator(".cm-content", has_text=call))
         return cells.first.locator(".jp-OutputArea")
 
-    question, game, hints = map(output_of, ("kit.predict(", "kit.play(", "kit.hints("))
+    question, game, hints = map(output_of, PANELS)
     question.locator("button").first.click()
     expect(question).to_contain_text(re.compile(r"Right\.|Not this one\."))
 

@@ -143,15 +143,6 @@ def test_markup_stays_text_on_the_site(page, site):
     expect_only_text(page, page.locator(".js-plotly-plot"))
 
 
-def test_markup_stays_text_in_a_trusted_notebook(site, lab):
-    shutil.copy(site.parent / "notebooks/50-outage.ipynb", lab.folder)
-    lab.open("50-outage.ipynb")
-    lab.start("notebook:trust")
-    lab.page.locator(".jp-Dialog").get_by_role("button", name="Trust").click()
-    lab.finish()
-    expect_only_text(lab.page, lab.page.locator(".js-plotly-plot"))
-
-
 def test_the_page_of_a_result_needs_no_other_file(page, tmp_path):
     outcome, path = runs.outcome("markup"), tmp_path / "result.html"
     path.write_text(result_page(outcome, "kit check --replay x", FIELD))
@@ -162,3 +153,11 @@ def test_the_page_of_a_result_needs_no_other_file(page, tmp_path):
     expect(page.get_by_text("kit check --replay x")).to_be_visible()
     expect(page.locator(".js-plotly-plot")).to_contain_text(runs.MARKUP)
     assert not overflows(page)
+
+
+# Last, because no `page` can open while the Lab that it starts is running.
+def test_markup_stays_text_in_a_trusted_notebook(site, lab):
+    shutil.copy(site.parent / "notebooks/50-outage.ipynb", lab.folder)
+    lab.open("50-outage.ipynb")
+    lab.trust()
+    expect_only_text(lab.page, lab.page.locator(".js-plotly-plot"))

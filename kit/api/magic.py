@@ -2,6 +2,8 @@
 
 import keyword
 import traceback
+from functools import partial
+from pathlib import Path
 from types import TracebackType
 from typing import Any
 
@@ -19,6 +21,8 @@ def register(ipython: Any) -> None:
     ipython.kit_cells = Cells(ipython)
     for suffix in ("c", "cpp", "py"):
         _register(ipython, suffix)
+    for command in ("python", "python3"):
+        ipython.register_magic_function(partial(_run_script, ipython, command), "cell", command)
     if not ipython.custom_exceptions:  # there is room for one handler, and the user's comes first
         ipython.set_custom_exc((KeyboardInterrupt, NameError), _advise)
 
@@ -31,6 +35,15 @@ def _register(ipython: Any, suffix: str) -> None:
     # Without this mark IPython would fill in the braces and dollar signs of BASE.
     vars(magic)["_ipython_magic_no_var_expand"] = True
     ipython.register_magic_function(magic, "cell", suffix)
+
+
+def _run_script(ipython: Any, command: str, line: str, cell: str) -> None:
+    """IPython's own magic of this name, which is easily typed for `%%py`."""
+    name = [*line.split(), ""][0]
+    if name.isidentifier() and not Path(name).exists():
+        ipython.kit_cells.withdraw(name)
+        raise KitError(f"%%{command} runs another Python. Start the cell with `%%py {line}`.")
+    ipython.run_cell_magic("script", f"{command} {line}", cell)
 
 
 def _bind(line: str, cell: str, ipython: Any, suffix: str) -> None:

@@ -12,6 +12,7 @@ from kit.view.wording import printable
 from kit.widgets.panel import Panel
 
 _OPENING = "Predict."
+_MARK = '<div class="kit-prediction">'  # by which a saved notebook's predictions are found
 _INVITATION = "Choose an answer to see whether it is right, and why."
 
 
@@ -38,7 +39,7 @@ class Prediction(Panel):
         for choice in self._question.options:
             summary = element("summary", prose(choice.text), "cursor:pointer")
             options += element("details", summary + _feedback(choice), "margin:6px 0")
-        return card(self._heading() + options + element("div", _INVITATION))
+        return _MARK + card(self._heading() + options + element("div", _INVITATION)) + "</div>"
 
     def _heading(self) -> str:
         return element("div", f"<b>{_OPENING}</b> {prose(self._question.text)}")
@@ -52,12 +53,12 @@ class Prediction(Panel):
             self._on_answer()
 
 
-def saved_form(text: str) -> str | None:
-    """If `text` is a prediction's, HTML for a learner's copy, in which it cannot be answered.
+def saved_form(html: str, text: str) -> str | None:
+    """If this output is a prediction, HTML for a learner's copy, in which it cannot be answered.
 
     A reader's folded answers would say "Right" there, with no kernel to record the prediction.
     """
-    if not text.startswith(f"{_OPENING} ") or "\n  - " not in text:
+    if not html.startswith(_MARK):
         return None
     question = f"<b>{_OPENING}</b>{escape(text.removeprefix(_OPENING))}"
     invitation = element("div", "<b>Run this cell to answer.</b>", "margin-top:6px")

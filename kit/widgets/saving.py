@@ -18,5 +18,6 @@ def drop_live_panels(model: dict[str, Any], **_: object) -> None:
         for output in cell.get("outputs", ()):
             if "text/html" in (data := output.get("data", {})):
                 data.pop(WIDGET_VIEW, None)
-                if question := saved_form("".join(data.get("text/plain", ""))):
+                html, text = ("".join(data.get(kind, "")) for kind in ("text/html", "text/plain"))
+                if question := saved_form(html, text):
                     data["text/html"] = question

@@ -55,7 +55,7 @@ def grading_problems(sample: Sample, incident: Incident) -> list[str]:
         "pass": grade.passed,
         "be the merged fix": grade.passed and grade.is_merged_fix,
         "fail": grade.status == "failed",
-        "be rejected": grade.status == "failed" or "is not yours to change" in grade.refusal,
+        "be rejected": grade.status == "failed" or grade.trespasses,
     }[sample.should]
     if as_it_should:
         return []

@@ -34,6 +34,7 @@ class Grade:
     snippet: Snippet | None = None  # what was searched
     results: Mapping[str, Result] = field(default_factory=dict)  # up to the first that fails
     refusal: str = ""  # why nothing was searched
+    trespasses: bool = False  # one reason is that it changes what the exercise protects
     note: str = ""
     unused: tuple[str, ...] = ()  # a sentence for each new definition that nothing uses
 

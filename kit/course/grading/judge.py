@@ -63,7 +63,8 @@ def judge(answer: Source, incident: Incident, max_executions: int = DEFAULT_EXEC
     ungraded = Grade(scenarios, base, incident.variants[exercise.merged])
     try:
         if found := objections(answer, base, exercise.replace):
-            return replace(ungraded, refusal="\n".join(found))
+            trespasses = any(each.is_trespass for each in found)
+            return replace(ungraded, refusal="\n".join(map(str, found)), trespasses=trespasses)
         snippet = base.variant(answer.code, answer.name)
         require_it_compiles(snippet)
     except KitError as error:

@@ -7,6 +7,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
+from kit.course.grading.objection import Objection, trespass
 from kit.program.source.chunk import Chunk, Role, names_of
 from kit.program.source.program import Piece
 from kit.program.source.python.parse import bound_by, checked_tree, parse_python, tree_of
@@ -26,8 +27,8 @@ _REACHES = re.compile(
 )
 
 
-def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> list[str]:
-    """Each names a line of the answer. Text that cannot be read as Python raises KitError."""
+def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> list[Objection]:
+    """Text that cannot be read as Python raises KitError."""
     checked_tree(answer)
     own = [chunk for piece in base.program.files[0].pieces for chunk in parse_python(piece)]
     unchanged = {meaning(chunk) for chunk in own}
@@ -48,15 +49,10 @@ def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> lis
             replaced = set() if is_plain_import else protected.intersection(bound_by(statement))
             changed = [(statement.lineno, name) for name in replaced]
             changed += _patched(statement, fixed)
-            problems = [(line, not_yours(name, replaceable)) for line, name in changed]
-            problems += _forbidden_words(statement)
-            found |= {(chunk.piece.line + line - 1, message) for line, message in problems}
-    return [f"{answer.name}:{line}: {message}" for line, message in sorted(found)]
-
-
-def not_yours(name: str, replaceable: Sequence[str]) -> str:
-    may = f"You may add new definitions, and replace these: {', '.join(replaceable)}."
-    return f"{name} is not yours to change. {may}"
+            above = chunk.piece.line - 1
+            found |= {trespass(above + line, name, replaceable) for line, name in changed}
+            found |= {Objection(above + line, why) for line, why in _forbidden_words(statement)}
+    return [each._replace(file=answer.name) for each in sorted(found)]
 
 
 def _imported_by(chunk: Chunk) -> set[str]:

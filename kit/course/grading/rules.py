@@ -8,8 +8,10 @@ import ctypes
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import starmap
 
 from kit.course.grading import python_rules
+from kit.course.grading.objection import Objection, trespass
 from kit.program.source.c.arrange import FEATURE_TEST
 from kit.program.source.c.variant import variant_chunks
 from kit.program.source.chunk import Chunk, Role, names_of
@@ -19,7 +21,7 @@ from kit.program.source.python.splice import meaning
 from kit.program.source.snippet import Snippet
 from kit.trace.source import Source
 
-type Objection = tuple[int, str]  # a line of the answer, and what is wrong with it
+type _Problem = tuple[int, str]  # a line of the answer, and what is wrong with it
 
 _WORD = re.compile(r"(?<![\w$])[^\W\d][\w$]*")
 _SYSTEM_INCLUDE = re.compile(r"#\s*include\s*<(\w[\w/-]*\.h|[a-z_]+)>")
@@ -66,8 +68,8 @@ _NO_LEAVING = (
 _NO_REACHING = "could reach past the program to what checks it, so an answer may not use that name."
 
 
-def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> list[str]:
-    """Each names a line of the answer. Text that cannot be read as C raises KitError."""
+def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> list[Objection]:
+    """Text that cannot be read as C raises KitError."""
     if isinstance(base.program, PythonProgram):
         return python_rules.objections(answer, base, replaceable)
     answer = replace(answer, name=base.program.variant_name(answer.name))
@@ -77,8 +79,8 @@ def objections(answer: Source, base: Snippet, replaceable: Sequence[str]) -> lis
         *_preprocessing(answer, code, base, replaceable),
         *_forbidden_words(code, own, replaceable),
     ]
-    found = found or list(_replacements(answer, own, replaceable))
-    return [f"{answer.name}:{line}: {message}" for line, message in sorted(set(found))]
+    reasons = {*starmap(Objection, found)} or {*_replacements(answer, own, replaceable)}
+    return [each._replace(file=answer.name) for each in sorted(reasons)]
 
 
 def definitions(snippet: Snippet) -> list[Chunk]:
@@ -104,7 +106,7 @@ def _line(text: str, offset: int) -> int:
 
 def _preprocessing(
     answer: Source, code: str, base: Snippet, replaceable: Sequence[str]
-) -> Iterator[Objection]:
+) -> Iterator[_Problem]:
     known = {row.strip() for source in base.sources for row in source.text.split("\n")}
     for number, row in enumerate(code.split("\n"), 1):
         if not re.search("#|%:", row) or _SYSTEM_INCLUDE.fullmatch(row.strip()):
@@ -123,9 +125,7 @@ def _preprocessing(
         yield _line(answer.text, found.start()), "write this number with no separators."
 
 
-def _forbidden_words(
-    code: str, own: list[Chunk], replaceable: Sequence[str]
-) -> Iterator[Objection]:
+def _forbidden_words(code: str, own: list[Chunk], replaceable: Sequence[str]) -> Iterator[_Problem]:
     leavers = _functions_that_leave(own).difference(replaceable)
     for word in _WORD.finditer(code):
         if _LEAVES.fullmatch(word[0]) or word[0] in leavers:
@@ -175,6 +175,7 @@ def _replacements(
             is_operator = any(re.match(r"operator(\W|new|delete)", part) for part in parts)
             is_taken = name in borrowed or name.startswith(("mem", "pthread_"))
             if parts & protected or (is_operator and "::" not in name):
-                yield line, python_rules.not_yours(name, replaceable)
+                yield trespass(line, name, replaceable)
             elif is_taken and hasattr(process, name):
-                yield line, f"{name} belongs to the system's libraries. Choose another name."
+                advice = f"{name} belongs to the system's libraries. Choose another name."
+                yield Objection(line, advice)

@@ -173,6 +173,13 @@ def test_python_on_a_base_in_c_is_told_which_magic_to_use(run):
     assert "start the cell with %%c." in run("answer", FIX.replace("%%c", "%%py"))
 
 
+def test_ipythons_magic_for_python_is_told_from_the_kits(run):
+    shown = run("answer", "%%python fix base\nn = 1")
+    assert shown.endswith("Start the cell with `%%py fix base`.")
+    assert "Traceback" not in shown
+    assert run("script", "%%python3 -I\nprint(6 * 7)") == "42"
+
+
 @pytest.mark.parametrize("text", ["misspelt", "raise KeyboardInterrupt"])
 def test_other_errors_keep_their_tracebacks(run, text):
     assert "Traceback" in run("mine", text)

@@ -28,7 +28,7 @@ extern "C" void add() { detail::counter.add(); }
 
 
 def refusal(text, name="answer.cpp"):
-    return "\n".join(objections(Source(name, "c", text), BASE, ["Counter::add", "add"]))
+    return "\n".join(map(str, objections(Source(name, "c", text), BASE, ["Counter::add", "add"])))
 
 
 def test_ordinary_cxx_is_no_offence():

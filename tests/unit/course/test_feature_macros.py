@@ -12,7 +12,8 @@ TAKE = "pthread_mutex_t m = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;\nvoid take(v
 
 
 def refusal(text, base=PLAIN):
-    return "\n".join(objections(Source("answer.c", "c", text), kit.Snippet(base), ["take"]))
+    found = objections(Source("answer.c", "c", text), kit.Snippet(base), ["take"])
+    return "\n".join(map(str, found))
 
 
 @pytest.mark.parametrize("base", [PLAIN, f"#define _GNU_SOURCE\n{PLAIN}"])

@@ -162,4 +162,4 @@ def test_the_cell_magic_binds_a_variant():
 )
 def test_an_answer_may_change_only_its_own_part(answer, objection):
     found = objections(Source("answer.py", "python", answer), COUNTER, ["bump"])
-    assert [objection in each for each in found] == ([True] if objection else [])
+    assert [objection in each.message for each in found] == ([True] if objection else [])

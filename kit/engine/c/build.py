@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from kit.base.errors import KitError
-from kit.engine.c.arch import FRAME_FLAGS
+from kit.base.processor import FRAME_FLAGS
 from kit.engine.c.cxx_build import cxx_flags, cxx_link_flags, without_covered
 from kit.engine.c.unmodelled import PYTHON_API, unmodelled_among
 from kit.engine.protocol.c_sources import FLAGS, c_snippet

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Set
 
-from kit.engine.c.arch import IDLE_INSTRUCTION
+from kit.base.processor import IDLE_INSTRUCTION
 from kit.program.source.program import code_only
 from kit.trace.source import Source
 

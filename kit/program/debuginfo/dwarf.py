@@ -9,6 +9,7 @@ from typing import Any
 from elftools.dwarf.dwarf_expr import DWARFExprParser
 from elftools.elf.elffile import ELFFile
 
+from kit.base.processor import FRAME_HEADER_BYTES, FRAME_REGISTER
 from kit.program.compile import symbols
 from kit.program.debuginfo.ctype import VOID, CType, Kind
 from kit.program.debuginfo.cxx_names import lambda_name
@@ -28,7 +29,6 @@ from kit.trace.source import Source
 _ElfFile: Any = ELFFile
 _ExpressionParser: Any = DWARFExprParser
 
-_FRAME_REGISTERS = {"EM_X86_64": 6, "EM_AARCH64": 29}
 _TLS_OPERATIONS = ("DW_OP_form_tls_address", "DW_OP_GNU_push_tls_address")
 _SCOPES = ("DW_TAG_namespace", "DW_TAG_structure_type", "DW_TAG_class_type")
 _GUARD = CType(Kind.OTHER, "guard", 8, is_opaque=True, is_library=True)
@@ -45,9 +45,7 @@ class Reader:
         self.globals: dict[int, tuple[int, int, Variable]] = {}
         self.thread_locals: dict[int, tuple[int, int, Variable]] = {}
         self._texts = {source.name: source.text for source in sources}
-        self._frame_register = _FRAME_REGISTERS.get(elf["e_machine"])
-        self._is_x86 = elf["e_machine"] == "EM_X86_64"
-        self._frame_pointers = {} if self._is_x86 else dict(self._frame_pointer_offsets())
+        self._frame_pointers = {} if FRAME_HEADER_BYTES else dict(self._frame_pointer_offsets())
         sized = (symbol for symbol in symbols.symbols_in(library) if symbol.size)
         self._symbols = [symbol for symbol in sized if symbol.kind != symbols.THREAD_LOCAL]
         self._symbol_sizes = {symbol.address: symbol.size for symbol in self._symbols}
@@ -127,7 +125,7 @@ class Reader:
         """
         for frame in self.dwarf.EH_CFI_entries() if self.dwarf.has_EH_CFI() else ():
             for row in frame.get_decoded().table if getattr(frame, "cie", None) else ():
-                rule = row.get(self._frame_register)
+                rule = row.get(FRAME_REGISTER)
                 if rule is not None and rule.type == "OFFSET":
                     yield frame["initial_location"], rule.arg
                     break
@@ -163,11 +161,11 @@ class Reader:
     def _add_function(self, entry: Entry, code: range) -> None:
         base, _ = self._operation(entry, "frame_base")
         # What to add to each kind of location to count it from the frame pointer.
-        corrections = {f"breg{self._frame_register}": 0}
-        if base == f"reg{self._frame_register}":
+        corrections = {f"breg{FRAME_REGISTER}": 0}
+        if base == f"reg{FRAME_REGISTER}":
             corrections["fbreg"] = 0
-        elif base == "call_frame_cfa" and self._is_x86:
-            corrections["fbreg"] = 16  # the return address and the saved pointer lie between
+        elif base == "call_frame_cfa" and FRAME_HEADER_BYTES:
+            corrections["fbreg"] = FRAME_HEADER_BYTES
         elif base == "call_frame_cfa" and code.start in self._frame_pointers:
             corrections["fbreg"] = -self._frame_pointers[code.start]
         found = []

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import weakref
 from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from multiprocessing.connection import Pipe, wait
 from typing import Any, cast
 
@@ -39,30 +40,21 @@ def run_on_all_cores[T](
     ends the workers. `on_progress` gets a job's index with each of its reports.
     """
     cores = min(len(os.sched_getaffinity(0)), _MOST_AT_ONCE)
-    waiting = list(enumerate(jobs))
-    running: dict[_Process, int] = {}
-    replies: dict[int, tuple[str, Any]] = {}
+    started: list[_Process] = []
+    running: dict[object, _Process] = {}  # by connection
     try:
         for wanted in range(len(jobs)):
-            while wanted not in replies:
-                while waiting and len(running) < cores:
-                    index, args = waiting.pop(0)
-                    running[process := _Process(preload)] = index
-                    process.send(_pickled(function, args))
-                ready = wait([process.connection for process in running])
-                for process in [each for each in running if each.connection in ready]:
-                    kind, payload = process.receive()
-                    if kind == "progress":
-                        on_progress(running[process], payload)
-                    else:
-                        replies[running.pop(process)] = kind, payload
-                        process.end()
-            kind, payload = replies.pop(wanted)
-            if kind != "result":
-                raise KitError(payload)
-            yield payload
+            while wanted == len(started) or not started[wanted].reply:
+                while (index := len(started)) < len(jobs) and len(running) < cores:
+                    started.append(process := _Process(preload))
+                    running[process.connection] = process
+                    process.send(_pickled(function, jobs[index]), partial(on_progress, index))
+                for connection in wait([process.connection for process in running.values()]):
+                    if running[connection].receive():
+                        running.pop(connection).end()
+            yield started[wanted].result()
     finally:
-        for process in running:
+        for process in started:
             process.end()
 
 
@@ -86,16 +78,11 @@ class Worker:
         try:
             while True:
                 self._process = self._process or _Process(self._preload)
-                self._process.send(job)
-                kind, payload = self._process.receive()
-                while kind == "progress":
-                    if on_progress:
-                        on_progress(payload)
-                    kind, payload = self._process.receive()
-                if kind == "result":
-                    return cast(T, payload)
-                if kind == "error":
-                    raise KitError(payload)
+                self._process.send(job, on_progress)
+                while not self._process.receive():
+                    pass
+                if self._process.reply != "retired":
+                    return cast(T, self._process.result())
                 self.close()  # it retired before it saw this job
         except BaseException:
             self.close()
@@ -122,20 +109,31 @@ class _Process:
             passed = (far_end.fileno(), lifeline(ours, theirs), self._log.fileno())
             self._nursery.fork(passed)
 
-    def send(self, job: bytes) -> None:
+    def send(self, job: bytes, on_progress: _OnProgress) -> None:
+        self._on_progress, self.reply = on_progress, ""
         with contextlib.suppress(ConnectionError):  # the reply, or the lack of one, says why
             self.connection.send((sys.path, sys.argv, job))
 
-    def receive(self) -> tuple[str, Any]:
+    def receive(self) -> bool:
+        """Waits for one message, and returns whether that was the job's last."""
         try:
-            kind, payload = self.connection.recv()
+            kind, self._payload = self.connection.recv()
         except (EOFError, OSError):
             logs = (self._nursery.log, self._log)
             said = b"".join(os.pread(log.fileno(), 1 << 24, 0) for log in logs)
             last_words = said[-4000:].decode(errors="replace") or "If it was killed, run it again."
             message = f"The worker process ended before it had a result.\n{last_words}"
-            return "error", message.strip()
-        return kind, payload
+            kind, self._payload = "error", message.strip()
+        if kind != "progress":
+            self.reply = kind
+        elif self._on_progress:
+            self._on_progress(self._payload)
+        return bool(self.reply)
+
+    def result(self) -> Any:
+        if self.reply != "result":
+            raise KitError(self._payload)
+        return self._payload
 
 
 def _pickled(function: Callable[..., object], args: tuple[object, ...]) -> bytes:

@@ -1,9 +1,11 @@
 """Source text, and places in it."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+_CELL = re.compile(r"(\w+ )?cell( \d+)?")  # as a notebook's cells are named
 _WINDOWS_1252 = {0xDC00 + n: bytes([n]).decode("cp1252", "replace") for n in range(0x80, 0x100)}
 
 
@@ -47,8 +49,13 @@ class Location:
     line: int
     function: str
 
+    @property
+    def brief(self) -> str:
+        """For where the function is named too. A cell's name means nothing to its reader."""
+        return f"line {self.line}" if _CELL.fullmatch(self.file) else f"{self.file}:{self.line}"
+
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
+        return f"{self.brief} in {self.function}" if _CELL.fullmatch(self.file) else self.brief
 
 
 type Stack = tuple[Location, ...]

@@ -130,14 +130,15 @@ def failure_account(failure: Failure, *, with_message: bool = True) -> str:
         case Standstill(culprits, vanished):
             clauses = list(map(_stuck, culprits[:_MOST_WAITS]))
             if len(culprits) > _MOST_WAITS:
-                clauses.append(f"{len(culprits) - _MOST_WAITS} more are stuck too")
+                rest = len(culprits) - _MOST_WAITS
+                clauses.append(f"{count(rest, 'more thread')} {'are' if rest > 1 else 'is'} stuck")
             lost = ", and ".join(f"{thread} was {MANNERS[how]}" for thread, how in vanished[:2])
             return f"{'; '.join(clauses)}{lost and f' ({lost})'}."
         case FailedCheck(condition, message, expression):
             aside = (
                 f" ({expression and f'{expression} is '}{message})" * bool(message) * with_message
             )
-            return f"{failure.thread} fails the check `{condition}`{aside}{at}."
+            return f"{failure.thread} fails the check “{condition}”{aside}{at}."
         case Breach() as breach:
             if at and failure.verdict is Verdict.USE_AFTER_FREE:  # or it would seem the free's line
                 return f"{failure.thread},{at}, {breach_phrase(breach)}."

@@ -20,7 +20,7 @@ class Landmark(StrEnum):
     FAILURE = "the failure"
     CAUSE = "the cause"
     RACER = "the racing access"
-    SEEN = "read by the failing thread"
+    SEEN = "the failing thread reads this write"
     PARTING = "a passing run parts here"
 
 
@@ -55,6 +55,48 @@ def milestone(step: Step) -> str | None:
 
 def fault_target(trace: Trace) -> str | None:
     return trace.failure.target if trace.failure else None
+
+
+def lost_update(trace: Trace) -> tuple[int, int, int] | None:
+    """The last time that a thread wrote the memory at fault over a write that it had not seen.
+
+    The steps are its read, the other thread's write, and its own.
+    """
+    target, found = fault_target(trace), None
+    reads: dict[str, int] = {}  # by thread, since it last wrote
+    written = -1
+    for index, step in enumerate(trace.steps):
+        for effect in step.effects:
+            if effect.target == target and effect.action is Action.READ:
+                reads[step.thread] = index
+            elif effect.target == target and effect.action is Action.WRITE:
+                if (read := reads.pop(step.thread, index)) < written:
+                    found = read, written, index
+                written = index
+    return found
+
+
+def unread_writes(trace: Trace) -> dict[str, int]:
+    """For each thread, latest first, its last write to something that another thread had looked
+    at before, and that no other thread looked at again. A failed check may be for lack of it."""
+    if not trace.failure or trace.failure.verdict is not Verdict.ASSERTION:
+        return {}
+    readers: dict[str, set[str]] = {}
+    unread: dict[str, tuple[str, int]] = {}
+    for index, step in enumerate(trace.steps):
+        for effect in step.effects:
+            if effect.action is Action.READ:
+                readers.setdefault(effect.target, set()).add(step.thread)
+                unread = {
+                    name: write
+                    for name, write in unread.items()
+                    if write[0] == step.thread or not overlap(name, effect.target)
+                }
+            elif effect.action is Action.WRITE and step.stack:
+                unread.pop(effect.target, None)
+                if readers.get(effect.target, set()) - {step.thread}:
+                    unread[effect.target] = step.thread, index
+    return dict(reversed(dict(unread.values()).items()))
 
 
 def accesses_to_target(trace: Trace) -> list[int]:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from kit.base.words import shorten
 from kit.view import markup, wording
+from kit.view.picture.lettering import SANS_SCALE, text_width
 from kit.view.picture.plotly_figure import INK_VARIABLE
 
 _INK = "#787878"  # on a transparent background, the grey that reads on both light and dark
 _WIDTH, _ROW, _TOP, _BOTTOM = 760, 38, 40, 52
 _CHARACTER = 8  # pixels, generously
 _LONGEST_NAME = 28
+_LEAST_BARS = 240
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,13 @@ class Chart:
         return 16 + _CHARACTER * names, 16 + _CHARACTER * labels
 
     @property
+    def least_width(self) -> int:
+        """At which no text is cut. The legend is centred under the bars."""
+        left, right = self.margins
+        legend = text_width(self.legend, 12) + abs(left - right)
+        return round(max(left + right + _LEAST_BARS, legend, text_width(self.title, 15) + 16))
+
+    @property
     def height(self) -> int:
         return _TOP + _ROW * len(self.bars) + _BOTTOM
 
@@ -90,16 +99,21 @@ def as_plotly(chart: Chart) -> dict[str, object]:
     beside = {"xref": "paper", "x": 1, "xanchor": "left", "xshift": 6, "showarrow": False}
     layout = {
         "template": {},
+        "meta": {"kit": {"width": chart.least_width}},
         "title": {"text": f"<b>{_inked(chart.title)}</b>", "x": 0.01, "font": {"size": 15}},
         "height": chart.height,
         "margin": {"l": left, "r": right, "t": _TOP, "b": _BOTTOM},
-        "font": {"color": _INK, "size": 13},
+        "font": {"color": _INK, "size": 13, "family": markup.SANS},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "showlegend": False,
         "xaxis": {
-            "title": {"text": _plain(chart.legend), "font": {"size": 12}},
+            "title": {"text": _inked(chart.legend), "font": {"size": 12}},
             "range": list(chart.extent),
+            "exponentformat": "none",
+            "separatethousands": True,
+            "tickangle": 0,
+            "nticks": 5,
             "ticksuffix": f" {_plain(chart.unit)}",
             "gridcolor": markup.GREY_TINT,
             "zerolinecolor": markup.RULE,
@@ -165,4 +179,4 @@ def _plain(text: str) -> str:
 
 def _inked(text: str) -> str:
     """In the text colour of Lab's theme."""
-    return f"<span style='fill:var({INK_VARIABLE},{_INK})'>{_plain(text)}</span>"
+    return f"<span style='fill:var({INK_VARIABLE},{_INK});{SANS_SCALE}'>{_plain(text)}</span>"

@@ -26,6 +26,7 @@ class Moment:
     ended: frozenset[str] = frozenset()  # vanished threads too
     values: Mapping[str, Value] = field(default_factory=dict)
     vanished: Mapping[str, str] = field(default_factory=dict)  # how, as in "killed by the exit"
+    retrying: frozenset[str] = frozenset()  # whose last step was a pass of a loop, made in vain
 
     def fate(self, thread: str) -> str | None:
         if thread in self.vanished:
@@ -43,6 +44,7 @@ def moments(trace: Trace, indices: list[int]) -> list[Moment]:
     ended: frozenset[str] = frozenset()
     vanished: dict[str, str] = {}
     values: dict[str, Value] = {}
+    retrying: frozenset[str] = frozenset()
     parents = []
     found = []
     for index, step in enumerate(trace.steps):
@@ -52,6 +54,8 @@ def moments(trace: Trace, indices: list[int]) -> list[Moment]:
             seen.append((failure.thread, failure.stack))
         stacks.update((thread, stack) for thread, stack in seen if stack)
         _update(values, step, index)
+        is_idle = step.effects and step.effects[-1].manner in (Manner.SPINNING, Manner.IN_VAIN)
+        retrying = retrying | {step.thread} if is_idle else retrying - {step.thread}
         for effect in step.effects:
             if effect.action in (Action.END, Action.VANISH):
                 ended |= {step.thread}
@@ -62,7 +66,7 @@ def moments(trace: Trace, indices: list[int]) -> list[Moment]:
             elif effect.action is Action.RESUME and parents:
                 ended, vanished, values = parents.pop()
         if index in wanted:
-            state = dict(stacks), ended, dict(values), vanished
+            state = dict(stacks), ended, dict(values), vanished, retrying
             found.append(Moment(index, step, bool(failure), *state))
     return found
 

@@ -43,7 +43,7 @@ def _history(trace: Trace, wait: Wait) -> str:
     """How a thread came to wait, and since when it has held what matters."""
     history = ""
     if len(wait.stack) > 1:
-        frames = [f"{at.function} ({at})" for at in wait.stack[:_MOST_FRAMES]]
+        frames = [f"{at.function} ({at.brief})" for at in wait.stack[:_MOST_FRAMES]]
         history += f" Its stack: {' ← '.join(frames)}{' ← …' * (len(wait.stack) > _MOST_FRAMES)}."
     if waits_for_itself(wait):
         since = taken_at(trace, wait.target, wait.thread)

@@ -18,7 +18,7 @@ from kit.engine.search.sweep import Findings, data_races, signature, sweep
 from kit.program.subject import Subject
 from kit.trace.outcome import Advice, Assumption, Counterexample, Coverage, Doubt, Obstacle, Outcome
 from kit.trace.schedule import Turn
-from kit.trace.steps import Action, Parting, Race, Trace, place_of
+from kit.trace.steps import Action, Parting, Race, Trace
 from kit.trace.verdict import Verdict
 
 _MOST_RACES = 10
@@ -124,7 +124,7 @@ def _timeout_advice(failing: Trace, options: Options) -> Advice | None:
 def _gist(trace: Trace) -> Hashable:
     """Failures that agree in this are one to a reader, whatever led to them."""
     failure = trace.failure
-    return failure and (failure.verdict, failure.thread, place_of(failure.stack), failure.how)
+    return failure and (failure.verdict, failure.thread, failure.stack[:1], failure.how)
 
 
 def _fails_like(witness: Execution, execution: Execution) -> bool:

@@ -33,7 +33,7 @@ class Animation:
         return figure + markup.details(_TRANSCRIPT, self._transcript_html())
 
     def __repr__(self) -> str:
-        # The player counts lines, so a line break in a name must not start one.
+        # A line break in a name must not start a line.
         return wording.printable("\n".join(line.replace("\n", " ") for line in self._transcript()))
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, Any]:
@@ -45,7 +45,7 @@ class Animation:
         }
 
     def _ipython_display_(self) -> None:
-        # An output shows one type only, and plotly's controls take no keyboard focus.
+        # An output shows one type only.
         from IPython.display import publish_display_data
 
         transcript = markup.details(_TRANSCRIPT, self._transcript_html())

@@ -3,21 +3,50 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
+from functools import lru_cache
+from typing import NamedTuple
 
 LEADING = 1.3  # plotly's line height, which cannot be set
+COLUMN = 0.602  # the width of a monospaced character, as a share of the font's size
+# Widths are reckoned for Helvetica and Menlo. This CSS scales any other font to match.
+SANS_SCALE = "font-size-adjust:ch-width .556"
+MONO_SCALE = f"font-size-adjust:ch-width {COLUMN}"
+_ADVANCES = {
+    character: advance
+    for characters, advance in {
+        " .,'|/\\ijlI": 0.29,
+        ":;!()[]-`ft": 0.35,
+        "r*{}": 0.41,
+        '"“”z': 0.52,
+        "0123456789_#$acekxyvsJ": 0.56,
+        "bdghnopquFLTZ?+<=>~^": 0.61,
+        "ABCDEHKNPRSUVXY&": 0.72,
+        "GOQw": 0.8,
+    }.items()
+    for character in characters
+}
 
 
-class Tone(Enum):
+class Tone(IntEnum):
     PLAIN = auto()
     MUTED = auto()
     ALARM = auto()
     ACCENT = auto()
+    KEYWORD = auto()
+    LITERAL = auto()
 
 
-@dataclass(frozen=True)
-class Span:
+# Each is mixed with the page's own text colour, so that it reads on light and dark alike.
+HUES = {
+    Tone.ALARM: "#D55E00",
+    Tone.ACCENT: "#2B8CCB",
+    Tone.KEYWORD: "#A5D",
+    Tone.LITERAL: "#097",
+}
+
+
+class Span(NamedTuple):
     text: str
     tone: Tone = Tone.PLAIN
     bold: bool = False
@@ -26,9 +55,22 @@ class Span:
 type Line = Sequence[Span]
 
 
+def ink(tone: Tone) -> str:
+    """As CSS."""
+    if tone is Tone.MUTED:
+        return "fill-opacity:.72"
+    return f"fill:color-mix(in srgb,{HUES[tone]} 75%,currentColor)"
+
+
+@lru_cache(maxsize=4096)
 def text_width(text: str, size: float) -> float:
-    """A slightly generous estimate for Helvetica, which covers its bold too."""
+    """An estimate for bold Helvetica, which covers the regular too."""
     return size * sum(map(_advance, text))
+
+
+def columns_of(text: str) -> int:
+    """In a monospaced font, whose wide characters come from another."""
+    return len(text) if text.isascii() else len(text) + sum(map(_is_wide, text))
 
 
 def fit(text: str, room: float, size: float) -> str:
@@ -42,6 +84,9 @@ def fit(text: str, room: float, size: float) -> str:
 
 
 def wrap(text: str, room: float, size: float, most: int) -> list[str]:
+    if text_width(whole := " ".join(text.split()), size) <= room:
+        return [whole]
+
     def lines(rest: str) -> Iterator[str]:
         for _ in range(most - 1):
             length = _fitting(rest, room, size)
@@ -52,7 +97,7 @@ def wrap(text: str, room: float, size: float, most: int) -> list[str]:
             rest = rest[cut:].lstrip()
         yield fit(rest, room, size)
 
-    return list(lines(" ".join(text.split())))
+    return list(lines(whole))
 
 
 def _break(text: str, length: int, room: float, size: float) -> int:
@@ -76,8 +121,10 @@ def _fitting(text: str, room: float, size: float) -> int:
 
 
 def _advance(character: str) -> float:
-    if character in " .,:;!|'()[]-/ijlftI":
-        return 0.32
-    if character in "mwMW%@…→←" or unicodedata.east_asian_width(character) in "WF":
-        return 0.95
-    return 0.73 if character.isupper() else 0.58
+    if advance := _ADVANCES.get(character):
+        return advance
+    return 0.65 if character.islower() and character < "\u0250" and character != "m" else 1
+
+
+def _is_wide(character: str) -> bool:
+    return unicodedata.east_asian_width(character) in "WF"

@@ -9,21 +9,16 @@ from kit.view import markup
 from kit.view.folding import choose_frames
 from kit.view.moments import Moment, moments
 from kit.view.picture.lettering import Span, Tone
-from kit.view.picture.lock_colours import lock_fills
-from kit.view.picture.panels import fault, graph
 from kit.view.picture.panels.lanes import LanesPanel
+from kit.view.picture.panels.situation import SituationPanel
 from kit.view.picture.panels.source import SourcePanel
-from kit.view.picture.panels.stack import StackPanel
-from kit.view.picture.panels.variables import VariablesPanel
-from kit.view.picture.scene import SOURCE_WIDTH, WIDTH, Box, Fill, Font, Scene
+from kit.view.picture.scene import GAP, SOURCE_WIDTH, WIDTH, Box, Font, Scene, Size, Stacking
 from kit.view.picture.storyboard import MOST_FRAMES
 from kit.view.picture.svg_picture import svg_picture
 
-_PANELS_HEIGHT = 364
-_SITUATION_HEIGHT = 236
-_GAP = 6
+_PANELS_HEIGHT = 286
 _EMPTY_TIMELINE_HEIGHT = 40
-_SPARE_HEIGHT = 28  # in another order, threads may hold more locks at once than in the example
+_SPARE_HEIGHT = 12  # in another order, threads may take more locks than in the example
 
 
 class LivePicture:
@@ -44,55 +39,43 @@ class LivePicture:
         begun = {step.thread for step in trace.steps if step.stack}
         return {thread: stack for thread, stack in self._entries.items() if thread not in begun}
 
-    def svg(self, trace: Trace, upcoming: Mapping[str, Stack], description: str) -> str:
-        """`upcoming` says where each thread that can move will act next."""
+    def svg(
+        self,
+        trace: Trace,
+        upcoming: Mapping[str, Stack],
+        description: str,
+        size: Size = Size.NARROW,
+    ) -> str:
+        """`upcoming` says where each thread that can move will act next.
+
+        For `Size.PHONE` the panels are stacked. The picture follows the page's `color-scheme`.
+        """
         scene, height = self._lay_out(trace, upcoming)
         self._height = max(self._height, height)
+        if size is Size.PHONE:
+            stacking = Stacking.of(0, _PANELS_HEIGHT, self._height)
+            return svg_picture(scene.moved(stacking.place), stacking.height, description, size)
         return svg_picture(scene, self._height, description)
 
     def _lay_out(self, trace: Trace, upcoming: Mapping[str, Stack]) -> tuple[Scene, int]:
-        scene = Scene()
         threads = list(dict.fromkeys([*self._threads, *trace.threads, *upcoming])) or ["main"]
         shown = moments(trace, choose_frames(trace, None, MOST_FRAMES)) if trace.steps else []
         now = shown[-1] if shown else Moment(-1, Step(threads[0], (), ()))
         stacks = {**now.stacks, **{thread: stack for thread, stack in upcoming.items() if stack}}
         now = replace(now, stacks=stacks)
-        bottom = _draw_situation(scene, trace, now)
-        _NextLines(trace, threads, upcoming, self.entries(trace), bottom).draw(scene, now)
-
-        top = bottom + _GAP
-        if not shown:
+        top = _PANELS_HEIGHT + GAP
+        if shown:
+            lanes = LanesPanel(trace, None, [*shown[:-1], now])
+            scene, height = lanes.whole_run(top), top + lanes.height
+            lanes.draw_cursor(scene, len(shown) - 1, top)
+        else:
+            scene, height = Scene(), top + _EMPTY_TIMELINE_HEIGHT
             scene.text(Font("titles", 10), 0, top + 12, [Span("TIMELINE", Tone.MUTED, True)])
             scene.text(Font("empty"), 0, top + 32, [Span("Your moves appear here.", Tone.MUTED)])
-            return scene, top + _EMPTY_TIMELINE_HEIGHT
-        lanes = LanesPanel(trace, None, [*shown[:-1], now], top)
-        lanes.draw_whole_run(scene)
-        lanes.draw(scene, len(shown) - 1)
-        return scene, round(lanes.bottom) + 2
-
-
-def _draw_situation(scene: Scene, trace: Trace, now: Moment) -> int:
-    """Draws the right-hand column, and returns its height."""
-    stacks = StackPanel(trace)
-    divide, bottom = _SITUATION_HEIGHT, _PANELS_HEIGHT
-    if stacks.height:
-        # The stacks that explain a hang take the variables' place.
-        below = round(_GAP + stacks.height)
-        divide = max(graph.lay_out(now).rows * graph.ROW + 10, bottom - below)
-        bottom = divide + below
-    upper = Box(SOURCE_WIDTH + _GAP, 0, WIDTH, divide)
-    lower = Box(upper.left, divide + _GAP, WIDTH, bottom)
-    scene.box(Fill(markup.GREY_TINT), upper)
-    if now.failed and not trace.hangs:
-        fault.draw_fault(scene, trace, now, upper)
-    else:
-        graph.draw_graph(scene, now, upper, lock_fills(trace))
-    if stacks.height:
-        scene.box(Fill(markup.GREY_TINT), lower)
-        stacks.draw(scene, lower)
-    else:
-        VariablesPanel(trace).draw(scene, now, lower)
-    return bottom
+        box = Box(SOURCE_WIDTH + GAP, 0, WIDTH, _PANELS_HEIGHT)
+        SituationPanel(trace, [now]).draw(scene, now, box)
+        _NextLines(trace, threads, upcoming, self.entries(trace)).draw(scene, now)
+        return scene, height
 
 
 class _NextLines(SourcePanel):
@@ -104,9 +87,8 @@ class _NextLines(SourcePanel):
         threads: Sequence[str],
         upcoming: Mapping[str, Stack],
         entries: Mapping[str, Stack],
-        height: int,
     ) -> None:
-        super().__init__(trace, Box(0, 0, SOURCE_WIDTH, height), threads)
+        super().__init__(trace, Box(0, 0, SOURCE_WIDTH, _PANELS_HEIGHT), threads)
         self._upcoming, self._entries = upcoming, entries
 
     def _state(self, moment: Moment, thread: str) -> tuple[Span, Stack, str | None]:

@@ -2,23 +2,29 @@
 
 Each pen is one scatter trace, and each frame builds on the one before and holds only what
 changed. The figure is a plain dict with no template, so it is the same under any plotly version.
+`layout.meta.kit` is for player.js, which puts controls of its own in place of plotly's.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator
+from dataclasses import astuple
+from functools import lru_cache
 from typing import Any
 
 from kit.view import markup
-from kit.view.picture.lettering import Line, Span, Tone
+from kit.view.picture.lettering import MONO_SCALE, SANS_SCALE, Line, Span, Tone, ink
 from kit.view.picture.panels import lanes
 from kit.view.picture.scene import (
     SOURCE_WIDTH,
+    WIDE_WIDTH,
     WIDTH,
     Fill,
     Font,
     Mark,
     Pen,
+    Scene,
     Shape,
+    Size,
     Stroke,
     painting_order,
 )
@@ -35,19 +41,15 @@ _BLANK = "\u00a0"  # plotly never brings back a label that was once empty
 _ALIGN = {"start": "bottom right", "middle": "bottom center", "end": "bottom left"}
 
 # Plotly's colours are fixed, but a span's style is CSS and can follow Lab's theme. The grey is for
-# other hosts, and for the PNG that Lab saves with a notebook and shows until the pointer arrives.
+# other hosts.
 INK_VARIABLE = "--jp-content-font-color1"
-_INK = f"<span style='fill:var({INK_VARIABLE},{_GREY})'>%{{text}}</span>"
-_TONES = {
-    Tone.MUTED: "fill-opacity:.72",
-    Tone.ALARM: f"fill:color-mix(in srgb,{markup.ALARM} 80%,currentColor)",
-    Tone.ACCENT: f"fill:color-mix(in srgb,{markup.BLUE} 75%,currentColor)",
-}
+_INK = f"fill:var({INK_VARIABLE},{_GREY})"
 
 
 def plotly_figure(board: Storyboard) -> Json:
     pens = painting_order(board.scenes)
-    states = [[_data(pen, scene.shapes.get(pen, [])) for pen in pens] for scene in board.scenes]
+    columns = [list(_states(pen, board.scenes)) for pen in pens]
+    states = [list(state) for state in zip(*columns, strict=True)]
     data = [
         _style(pen, max(len(state[number]["x"]) for state in states)) | states[-1][number]
         for number, pen in enumerate(pens)
@@ -55,23 +57,20 @@ def plotly_figure(board: Storyboard) -> Json:
     names = [str(index + 1) for index in board.steps]
     return {
         "data": data,
-        "layout": _layout(board.height) | (_controls(names) if len(names) > 1 else {}),
+        "layout": _layout(board) | (_controls(names) if len(names) > 1 else {}),
         "frames": _frames(names, states),
         # Not `responsive`: Lab drops the height when it resizes, and the figure would collapse.
         "config": {"displayModeBar": False},
     }
 
 
-def is_animation(figure: Mapping[str, Any]) -> bool:
-    """Whether `plotly_figure` made it, as a notebook may hold any other figure too."""
-    layout = figure.get("layout", {})
-    return "frames" in figure and layout.get("xaxis2") == _layout(0)["xaxis2"]
-
-
-def without_controls(figure: Mapping[str, Any]) -> Json:
-    layout = figure["layout"]
-    bare = {"height": layout["height"] - _CONTROLS, "margin": layout["margin"] | {"b": 0}}
-    return {**figure, "layout": layout | bare | {"updatemenus": [], "sliders": []}}
+def _states(pen: Pen, scenes: list[Scene]) -> Iterator[Json]:
+    """Most pens draw the same from one frame to the next."""
+    drawn, data = None, {}
+    for scene in scenes:
+        if (shapes := scene.shapes.get(pen, [])) != drawn:
+            drawn, data = shapes, _data(pen, shapes)
+        yield data
 
 
 def _frames(names: list[str], states: list[list[Json]]) -> list[Json]:
@@ -118,16 +117,19 @@ def _line(line: Line) -> str:
     return "".join(_span(span) for span in line if span.text) or _BLANK
 
 
+@lru_cache(maxsize=4096)
 def _span(span: Span) -> str:
     # Besides tags and entities, plotly acts on $TeX$ and %{templates}.
     text = " ".join(printable(span.text).split("\n"))
     text = re.sub(r"[&<>$]|%(?=\{)", lambda match: f"&#{ord(match[0])};", text)
     text = f"<b>{text}</b>" if span.bold else text
-    return f"<span style='{_TONES[span.tone]}'>{text}</span>" if span.tone in _TONES else text
+    return text if span.tone is Tone.PLAIN else f"<span style='{ink(span.tone)}'>{text}</span>"
 
 
 def _style(pen: Pen, most_points: int) -> Json:
     style: Json = {"type": "scatter", "hoverinfo": "skip", "mode": "lines"}
+    if pen.sizes != Size.ANY:
+        style |= {"meta": int(pen.sizes), "visible": Size.NARROW in pen.sizes}
     match pen:
         case Fill(colour, outline, hatch):
             line = {"width": 1, "color": outline} if outline else {"width": 0}
@@ -156,17 +158,24 @@ def _style(pen: Pen, most_points: int) -> Json:
             line = {"width": 2 if symbol.endswith("open") else 0}
             marker = {"symbol": symbol, "color": colour, "size": size, "line": line}
             style |= {"mode": "markers", "marker": marker}
-        case Font(_, size, align, mono, clipped):
+        case Font(_, size, align, mono):
             font = {"size": size, "family": markup.MONO} if mono else {"size": size}
-            style |= {"mode": "text", "texttemplate": _INK, "textposition": _ALIGN[align]}
-            style |= {"textfont": font} | ({"xaxis": "x2"} if clipped else {})
+            template = f"<span style='{_INK};{MONO_SCALE if mono else SANS_SCALE}'>%{{text}}</span>"
+            style |= {"mode": "text", "texttemplate": template, "textposition": _ALIGN[align]}
+            style["textfont"] = font
     return style
 
 
-def _layout(height: int) -> Json:
+def _layout(board: Storyboard) -> Json:
     hidden = {"visible": False, "fixedrange": True}
+    height = board.height
+    player: Json = {"width": WIDTH, "wide": WIDE_WIDTH, "captions": board.captions}
+    if stacking := board.stacking:
+        moves = [[*astuple(old), *astuple(new)] for old, new in stacking.moves]
+        player["phone"] = {"width": SOURCE_WIDTH, "height": stacking.height, "moves": moves}
     return {
         "template": {},
+        "meta": {"kit": player},
         "height": height + _CONTROLS,
         "margin": {"l": 2, "r": 2, "t": 0, "b": _CONTROLS, "autoexpand": False},
         "paper_bgcolor": _CLEAR,
@@ -176,7 +185,6 @@ def _layout(height: int) -> Json:
         "hovermode": False,
         "dragmode": False,
         "xaxis": hidden | {"range": [0, WIDTH]},
-        "xaxis2": hidden | {"range": [0, SOURCE_WIDTH], "domain": [0, SOURCE_WIDTH / WIDTH]},
         "yaxis": hidden | {"range": [height, 0]},
     }
 

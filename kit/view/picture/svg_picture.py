@@ -4,7 +4,7 @@ import html
 import math
 
 from kit.view import markup
-from kit.view.picture.lettering import LEADING, Span, Tone
+from kit.view.picture.lettering import HUES, LEADING, MONO_SCALE, SANS_SCALE, Span, Tone, ink
 from kit.view.picture.scene import (
     SOURCE_WIDTH,
     WIDTH,
@@ -15,23 +15,32 @@ from kit.view.picture.scene import (
     Point,
     Scene,
     Shape,
+    Size,
     Stroke,
     painting_order,
 )
 from kit.view.wording import printable
 
-_MARGIN = 8
-_TONES = {Tone.MUTED: "#565D68", Tone.ALARM: "#B34A00", Tone.ACCENT: "#1B669A"}
+_MARGIN = 2
+# In an <img>, the picture is its own root, and takes the colour scheme of the page around it.
+_STYLE = (
+    "svg.kit:root{color-scheme:light dark}"
+    f"svg.kit{{color:light-dark(#1C222B,#E4E6EA);fill:currentColor;{SANS_SCALE};"
+    "text-rendering:geometricPrecision}"
+    f"svg.kit>rect{{fill:light-dark(#fff,#111)}}svg.kit [font-family]{{{MONO_SCALE}}}"
+) + "".join(f"svg.kit .t{tone}{{{ink(tone)}}}" for tone in (Tone.MUTED, *HUES))
 
 
-def svg_picture(scene: Scene, height: int, description: str) -> str:
-    """An image cannot see the page's theme, so it brings its own background."""
-    width, tall = WIDTH + 2 * _MARGIN, height + 2 * _MARGIN
-    body = "".join(_group(pen, scene.shapes[pen], height) for pen in painting_order([scene]))
+def svg_picture(scene: Scene, height: int, description: str, size: Size = Size.NARROW) -> str:
+    """It brings its own background, for a viewer that has no colour scheme."""
+    width = (SOURCE_WIDTH if size is Size.PHONE else WIDTH) + 2 * _MARGIN
+    tall = height + 2 * _MARGIN
+    pens = (pen for pen in painting_order([scene]) if size in pen.sizes)
+    body = "".join(_group(pen, scene.shapes[pen]) for pen in pens)
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{tall}" role="img" '
-        f'viewBox="0 0 {width} {tall}" font-family="{markup.SANS}" fill="#1C222B">'
-        f"<title>{_escape(description)}</title>"
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="kit" width="{width}" height="{tall}" '
+        f'role="img" viewBox="0 0 {width} {tall}" font-family="{markup.SANS}" fill="#1C222B">'
+        f"<title>{_escape(description)}</title><style>{_STYLE}</style>"
         '<pattern id="kit-hatch" width="4" height="4" patternUnits="userSpaceOnUse" '
         f'patternTransform="rotate(45)"><path d="M2 0V4" stroke="#888" opacity=".45"/>'
         f'</pattern><rect width="{width}" height="{tall}" fill="#fff"/>'
@@ -39,7 +48,7 @@ def svg_picture(scene: Scene, height: int, description: str) -> str:
     )
 
 
-def _group(pen: Pen, shapes: list[Shape], height: int) -> str:
+def _group(pen: Pen, shapes: list[Shape]) -> str:
     match pen:
         case Fill(colour, outline, hatch):
             path = "".join(_path(*shape.points) + "Z" for shape in shapes)
@@ -59,13 +68,10 @@ def _group(pen: Pen, shapes: list[Shape], height: int) -> str:
                 width = 3.5 if symbol == "x" else 2
                 return f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="{width}"/>'
             return f'<path d="{path}" fill="{colour}"/>'
-        case Font(_, size, align, mono, clipped):
+        case Font(_, size, align, mono):
             family = f' font-family="{markup.MONO}"' * mono
             texts = "".join(_text(shape, size) for shape in shapes)
-            group = f'<g font-size="{size}" text-anchor="{align}"{family}>{texts}</g>'
-            return (
-                f'<svg width="{SOURCE_WIDTH}" height="{height}">{group}</svg>' if clipped else group
-            )
+            return f'<g font-size="{size}" text-anchor="{align}"{family}>{texts}</g>'
 
 
 def _path(*points: Point) -> str:
@@ -103,7 +109,7 @@ def _text(shape: Shape, size: int) -> str:
 
 
 def _span(span: Span) -> str:
-    style = f' fill="{_TONES[span.tone]}"' if span.tone in _TONES else ""
+    style = "" if span.tone is Tone.PLAIN else f' class="t{span.tone}"'
     style += ' font-weight="bold"' * span.bold
     return f"<tspan{style}>{_escape(span.text)}</tspan>" if style else _escape(span.text)
 

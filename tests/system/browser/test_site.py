@@ -89,10 +89,8 @@ def test_an_animation_plays_and_steps_by_keyboard(page, site):
     expect(picture).to_contain_text("Step 2 of")
 
     page.set_viewport_size(PHONE)
-    expect(player.locator(".player-caption")).to_contain_text("2. ")
+    expect(player.locator(".player-caption")).to_contain_text("Step 2")
     assert picture.bounding_box()["width"] < PHONE["width"]
-    player.get_by_role("button", name="Enlarge").click()
-    assert picture.bounding_box()["width"] > 2 * PHONE["width"]
     assert not overflows(page)
 
 

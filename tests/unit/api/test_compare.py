@@ -62,7 +62,7 @@ def test_the_table_says_what_was_found(table):
             assert words in shown
         assert f"{executions} executions" in shown
     assert "<lost>" in repr(table)
-    assert "main fails the check `lib.total() == 1` at test_compare.py:" in repr(table)
+    assert "main fails the check “lib.total() == 1” at test_compare.py:" in repr(table)
     assert "a single call" not in repr(table)
     assert "<lost>" not in table._repr_html_()
     assert "<title>" not in table._repr_html_()

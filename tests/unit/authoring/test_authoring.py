@@ -125,7 +125,7 @@ def test_what_another_user_left_in_a_public_folder_is_not_loaded(team, monkeypat
         (NOTEBOOK, "kit.run_native(", "kit.explore(", "only a cell with kit.run_native"),
         (NOTEBOOK, "timeout=5)", "timeout=5); kit.explore()", "would go unchecked"),
         (NOTEBOOK, '"name": "stdout"', '"name": "stderr"', "an error or a warning"),
-        (NOTEBOOK, "cell:9", "/home/me/x.py", "a path or an address"),
+        (NOTEBOOK, "line 9", "/home/me/x.py", "a path or an address"),
         (FOLDER / "incident.toml", "# link =", "link =", "the-bug-report, which is a placeholder"),
         (FOLDER / "incident.toml", "number = 50", "number = 5", "has number = 5"),
         (FOLDER / "incident.toml", "wal-lock-order", "wal", "no earlier lesson"),

@@ -96,5 +96,5 @@ def test_a_check_and_its_output_are_shown_as_their_source_is(folder, capsys):
     (folder / "a.c").write_bytes(b"#include <assert.h>\n#include <stdio.h>\n" + body)
     assert main(["check", "a.c"]) == 1
     report = capsys.readouterr().out
-    assert 'fails the check `!"café"`' in report
+    assert 'fails the check “!"café"”' in report
     assert "\N{REPLACEMENT CHARACTER}" not in report

@@ -23,7 +23,7 @@ from kit.view.moments import moments
 from kit.view.picture.animation import PLOTLY_TYPE, Animation
 from kit.view.picture.lettering import fit, text_width, wrap
 from kit.view.picture.page import result_page
-from kit.view.picture.scene import WIDTH, Font, Mark
+from kit.view.picture.scene import WIDTH, Font, Mark, Size
 from kit.view.picture.storyboard import storyboard
 from tests.unit.view.runs import MARKUP, NAMES, outcome, parting
 
@@ -68,7 +68,7 @@ def test_nothing_is_drawn_outside_the_picture(name):
         for pen, shapes in scene.shapes.items():
             for shape in shapes:
                 assert all(0 <= x <= WIDTH and 0 <= y <= board.height for x, y in shape.points)
-                if isinstance(pen, Font) and not pen.clipped:
+                if isinstance(pen, Font) and not pen.mono and pen.sizes is not Size.WIDE:
                     for line in shape.lines:
                         width = text_width("".join(span.text for span in line), pen.size)
                         share = {"start": 0, "middle": 0.5, "end": 1}[pen.align]
@@ -95,13 +95,13 @@ def test_a_frame_looks_the_same_from_wherever_the_slider_came():
         ("no signal", ["no signal yet"]),
         (
             "lost update",
-            ["WHAT HAPPENED TO  total", "read by the failing", "total = seen + 1;", "reads 0"],
+            ["WHAT HAPPENED TO  total", "the failing thread reads", "total = seen + 1;", "reads 0"],
         ),
         ("long", ["the cause", "free(cell);", "return *cell;", "folded"]),
-        ("crowd", ["10 other threads"]),
+        ("crowd", ["12 other threads"]),
         ("markup", [MARKUP]),
-        ("way back", ["HOW  main  CAME BACK TO  door", "descend  wants it", "↳ grab  took it"]),
-        ("spinner", ["SPINS, HOLDING", "await_ready  spins here", "up to 3 more locks"]),
+        ("way back", ["HOW main CAME BACK TO door", "descend  wants it", "↳ grab  took it"]),
+        ("spinner", ["SPINS, HOLDING", "await_ready  spins here", "holds any of 4 other locks"]),
         ("own write", ["writes 1  in fill", "in wipe ← main"]),
         ("dead thread's local", ["lender ends", "ended at step"]),
         ("stuck child", ["keeper  was not copied by the fork"]),
@@ -120,7 +120,7 @@ def test_the_call_that_took_the_lock_is_named_once_however_tall_the_stack():
     shown = words(figure("re-entry")["data"]).splitlines()
     (frames,) = [text for text in shown if "wants it" in text]
     assert frames.count("handle") == 2
-    assert "handle ↳ that same call  took it earlier" in frames
+    assert "handle ↳ this call  took it" in frames
 
 
 def test_a_write_shows_the_value_that_it_replaced():
@@ -189,11 +189,12 @@ def test_long_stacks_take_the_place_of_the_variables_in_the_last_frame():
     assert "VARIABLES" in words(before)
     assert "VARIABLES" not in words(drawn["data"])
     assert words(drawn["data"]).count("spins here") == 2
-    assert drawn["layout"]["height"] < 750
+    assert drawn["layout"]["height"] < 620
 
 
 def test_markup_reaches_neither_plotly_nor_the_page():
-    stored = json.dumps(figure("markup"))
+    drawn = figure("markup")
+    stored = json.dumps([drawn["data"], drawn["frames"]])
     assert not re.search(r"<script|%\{x|\$", stored)
     page = result_page(outcome("markup"), MARKUP, MARKUP, f"Likely {MARKUP}")
     assert "<p>Likely &lt;script&gt;" in page
@@ -202,15 +203,13 @@ def test_markup_reaches_neither_plotly_nor_the_page():
 
 
 @pytest.mark.parametrize("name", ["deadlock", "long", "crowd"])
-@pytest.mark.parametrize("ending", ["", "\n1. forged"])
-def test_the_player_captions_each_frame_with_its_own_step(name, ending):
-    trace = outcome(name).trace
-    odd = replace(trace.steps[1], effects=(Effect(Action.WRITE, f"x{ending}", "1"),))
-    trace = replace(trace, steps=(trace.steps[0], odd, *trace.steps[2:]))
-    page = Animation(trace).player_html()
-    data = json.loads(re.search('"application/json">(.*?)</script>', page)[1])
-    for frame, caption in zip(data["figure"]["frames"], data["captions"], strict=True):
-        assert caption.startswith(f"{frame['name']}. {trace.steps[int(frame['name']) - 1].thread} ")
+def test_the_player_captions_each_frame_with_its_own_step(name):
+    trace, drawn = outcome(name).trace, figure(name)
+    *captions, last = drawn["layout"]["meta"]["kit"]["captions"]
+    for frame, caption in zip(drawn["frames"][:-1], captions, strict=True):
+        assert caption.startswith(f"Step {frame['name']} of ")
+        assert f". {trace.steps[int(frame['name']) - 1].thread} " in caption
+    assert last.endswith(summary(outcome(name)))
 
 
 def test_the_bytes_do_not_depend_on_the_process():

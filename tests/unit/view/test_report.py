@@ -42,7 +42,7 @@ def test_a_failure_reads_as_sentence_columns_waits_and_replay(report):
         ("way back", "Its stack: descend"),
         ("spinner", "Its stack: await_ready"),
         ("stuck child", "keeper was not copied by the fork, in step"),
-        ("lost update", "writes total = 1  <== read by the failing thread"),
+        ("lost update", "writes total = 1  <== the failing thread reads this write"),
     ],
 )
 def test_the_report_explains(name, phrase):
@@ -75,7 +75,9 @@ def test_thousands_of_switches_make_a_short_report():
     trace = replace(found.trace, steps=found.trace.steps * 1000)
     text = report_text(replace(found, counterexamples=(Counterexample(trace),)), None)
     assert text.count("\n") < 500
-    assert all(phrase in text for phrase in ("turns of", "<== read by the", "<== the failure"))
+    assert all(
+        phrase in text for phrase in ("turns of", "<== the failing thread reads", "<== the failure")
+    )
 
 
 def test_a_long_loop_makes_a_short_report():
@@ -118,7 +120,7 @@ def test_markup_and_control_characters_stay_text():
     ("name", "verdict", "mark"),
     [
         ("long", Verdict.USE_AFTER_FREE, "the cause"),
-        ("lost update", Verdict.ASSERTION, "read by the failing thread"),
+        ("lost update", Verdict.ASSERTION, "the failing thread reads this write"),
         ("lost update", Verdict.DATA_RACE, "the racing access"),
     ],
 )

@@ -16,16 +16,15 @@ from kit.view.picture.lettering import Span, Tone, fit, text_width, wrap
 from kit.view.picture.scene import Box, Fill, Font, Point, Scene, Stroke
 
 MOST_ROWS = 5
-ROW = 52
-_NODE_HEIGHT = 30
-_GAP = 68
+_ROW = 48
+_NODE_HEIGHT = 31
+_GAP = 56
 _GREY = "#868C96"
 _THREAD = Fill("rgba(0,0,0,0)", _GREY)
 _VANISHED = Fill(markup.AMBER_TINT, markup.AMBER)
 _OTHER = Fill("rgba(128,134,145,0.25)")
 _NOUNS = {
     WaitKind.LOCK: "lock",
-    WaitKind.JOIN: "to end",
     WaitKind.CONDITION: "no signal yet",
     WaitKind.EVENT: "not released yet",
     WaitKind.SPIN: "has not changed",
@@ -54,6 +53,10 @@ class Graph:
     @property
     def rows(self) -> int:
         return max((row + 1 for row, _ in self.cells.values()), default=0)
+
+    @property
+    def height(self) -> int:
+        return 30 + _NODE_HEIGHT + max(self.rows - 1, 0) * _ROW
 
     @property
     def threads(self) -> list[str]:
@@ -148,18 +151,18 @@ def _abridge(ring: list[Wait]) -> list[Wait]:
 def draw_graph(scene: Scene, moment: Moment, box: Box, locks: Mapping[str, Fill]) -> None:
     graph = lay_out(moment)
     title = "WHO WAITS FOR WHOM" if moment.step.waits else "NOBODY WAITS"
-    more = f"  ({count(graph.left_out, 'more wait')} not drawn)" if graph.left_out else ""
+    more = f"  ({graph.left_out} not drawn)" if graph.left_out else ""
     heading = [Span(title, Tone.MUTED, True), Span(more, Tone.MUTED)]
     scene.text(Font("situation", 10), box.left + 8, box.top + 15, heading)
     # Threads have short names, so the left column gives its spare room to what they await.
     both = box.width - 16 - _GAP
     left_names = [name for (_, name), (_, column) in graph.cells.items() if column == 0]
     right_names = [name for (_, name), (_, column) in graph.cells.items() if column == 1]
-    spare = both / 2 - max(text_width(name, 11) + 8 for name in [*left_names, "n" * 15])
+    spare = both / 2 - max(text_width(name, 11) + 8 for name in [*left_names, "n" * 12])
     wanted = max((text_width(name, 11) + 8 for name in right_names), default=0) - both / 2
     shift = 0 if moment.vanished else max(min(spare, wanted), 0)
     widths = both / 2 - shift, both / 2 + shift
-    pitch = min((box.height - 32 - _NODE_HEIGHT) / max(graph.rows - 1, 1), 80)
+    pitch = min((box.height - 30 - _NODE_HEIGHT) / max(graph.rows - 1, 1), 70)
     nodes = {}
     for key, (row, column) in graph.cells.items():
         left, top = box.left + 8 + column * (widths[0] + _GAP), box.top + 24 + row * pitch
@@ -171,9 +174,11 @@ def draw_graph(scene: Scene, moment: Moment, box: Box, locks: Mapping[str, Fill]
         scene.box(outline if kind is None else fill, node)
         names = _name_lines(name, graph.watched.get(key, ()), width - 6)
         lines = [[Span(line, bold=kind is None)] for line in names]
-        if len(lines) == 1:
+        if kind is WaitKind.JOIN:
+            lines = [[Span("the end of", Tone.MUTED)], [Span(fit(name, width - 6, 11))]]
+        elif len(lines) == 1:
             lines.append([Span(fit(_subtitle(graph, moment, key), width - 6, 11), Tone.MUTED)])
-        scene.text(Font("nodes", 11, "middle"), node.centre[0], top + 12, *lines)
+        scene.text(Font("nodes", 11, "middle"), node.centre[0], top + 13, *lines)
     linked = {(edge.start, edge.end) for edge in graph.edges}
     labelled: list[Point] = []
     edges = [edge for edge in graph.edges if _can_link(graph, edge)]
@@ -201,7 +206,7 @@ def _can_link(graph: Graph, edge: _Edge) -> bool:
 def _subtitle(graph: Graph, moment: Moment, key: _Key) -> str:
     kind, name = key
     undrawn = [edge for edge in graph.edges if edge.start == key and not _can_link(graph, edge)]
-    if undrawn and kind is not WaitKind.JOIN:
+    if undrawn:
         return f"{undrawn[0].label} {undrawn[0].end[1]}"
     if kind is not None:
         return _NOUNS[kind]
@@ -211,6 +216,8 @@ def _subtitle(graph: Graph, moment: Moment, key: _Key) -> str:
         return "spinning" if wait.kind is WaitKind.SPIN else "blocked"
     if any(edge.start == key for edge in graph.edges):
         return "blocked"  # stands for the rest of a long cycle
+    if name in moment.retrying:
+        return "spinning"
     return "running" if name == moment.step.thread else "can run"
 
 

@@ -6,49 +6,47 @@ from itertools import groupby
 
 from kit.base.words import count
 from kit.trace.cycles import cycles
-from kit.trace.steps import Action, Parting, Trace, WaitKind, place_of
+from kit.trace.steps import Action, Parting, Trace, WaitKind
 from kit.view import markup, wording
 from kit.view.landmarks import Landmark, landmarks, lead, milestone
 from kit.view.moments import Moment
 from kit.view.picture.lettering import Span, Tone, fit, text_width
 from kit.view.picture.lock_colours import lock_fills
-from kit.view.picture.scene import WIDTH, Box, Fill, Font, Mark, Scene, Stroke
+from kit.view.picture.scene import NAMES_WIDTH, WIDTH, Box, Fill, Font, Mark, Scene, Size, Stroke
 
-LEFT = 146
-RIGHT = WIDTH - 64  # what is still held or awaited at the end runs on past the last step
-_MOST_LANES = 12
-_MOST_BARS = 4  # locks named at once in one lane; one more bar counts the rest
+LEFT = NAMES_WIDTH + 10
+RIGHT = WIDTH - 44  # what is still held or awaited at the end runs on past the last step
+_MOST_LANES = 10
+_MOST_BARS = 9  # shared among the lanes
+_MOST_BARS_IN_A_LANE = 4
 _FOOTER = 15
-_HEADER = 34
-_TRACK = 18
-_BAR = 13
+_HEADER = 18
+_FLAG = 14
+_TRACK = 20
+_BAR = 12
 _GREY = "#7C838F"
 _BLOCKED = Fill("rgba(213,94,0,0.1)", markup.ALARM, "rgba(213,94,0,0.35)")
 _JOINING = Fill("rgba(128,134,145,0.1)", _GREY, "rgba(128,134,145,0.35)")
 _MORE_LOCKS = Fill("rgba(128,134,145,0.3)", _GREY)
-_LABEL = Font("bars", 10)
-
-type _Stretch = tuple[str, range]  # a lock, and the frames in which it is held
+_LABEL = Font("bars", 10, sizes=Size.DESK)
 
 
 @dataclass(frozen=True)
 class _Lane:
     name: str
-    box: Box
-    bars: list[list[_Stretch]]
+    top: float
+    bars: dict[str, list[str]]  # the locks of each row, by the row's name
 
     @property
     def track(self) -> float:
-        return self.box.top + 2 + _TRACK / 2
+        return self.top + _TRACK / 2 + 1
 
 
 class LanesPanel:
     """One column per frame. The whole run is always drawn, and a cursor moves over it."""
 
-    def __init__(
-        self, trace: Trace, parting: Parting | None, moments: Sequence[Moment], top: float
-    ) -> None:
-        self._moments, self._locks, self._top = moments, lock_fills(trace), top
+    def __init__(self, trace: Trace, parting: Parting | None, moments: Sequence[Moment]) -> None:
+        self._moments, self._locks = moments, lock_fills(trace)
         self._marks = landmarks(trace, parting)
         self._lead = lead(trace)
         self._is_hang = trace.hangs
@@ -56,63 +54,49 @@ class LanesPanel:
         self._lanes: dict[str | None, _Lane] = {}  # None gathers the threads with no lane
         own = _threads_with_lanes(trace, moments)
         others = len(trace.threads) - len(own)
-        self.bottom = top + _HEADER
+        bars = _bars(own, moments)
+        self._ceiling = self._floor = _HEADER + _FLAG * bool(parting)
         for thread in [*own, None] if others > 0 else own:
-            bars = _pack(self._holds(thread), len(moments))
-            height = max(_TRACK + len(bars) * (_BAR + 1) + 6, 30)
-            box = Box(0, self.bottom, WIDTH, self.bottom + height)
             name = count(others, "other thread") if thread is None else thread
-            self._lanes[thread] = _Lane(name, box, bars)
-            self.bottom = box.bottom
-        self._floor = self.bottom
+            lane = self._lanes[thread] = _Lane(name, self._floor, bars.get(thread, {}))
+            self._floor += _TRACK + len(lane.bars) * _BAR + 2
         named = ((frame, milestone(moment.step)) for frame, moment in enumerate(moments))
         self._milestones = [(frame, name) for frame, name in named if name]
-        self.bottom += _FOOTER * bool(self._milestones)
+        self.height = self._floor + _FOOTER * bool(self._milestones) + 2
 
-    @property
-    def _key(self) -> str:
-        key = "● step    ◆ write    ▨ waiting    ▬ lock held"
-        key += f"    ◯ {self._lead[0]}" if self._lead else ""
-        return key + "    ⁄⁄ folded" * (self._moments[-1].index >= len(self._moments))
-
-    def draw_whole_run(self, scene: Scene) -> None:
-        scene.text(Font("titles", 10), 0, self._top + 12, [Span("TIMELINE", Tone.MUTED, True)])
-        scene.text(Font("key", 10, "end"), WIDTH, self._top + 12, [Span(self._key, Tone.MUTED)])
+    def whole_run(self, top: float) -> Scene:
+        scene = Scene()
+        scene.text(Font("titles", 10), 0, 11, [Span("TIMELINE", Tone.MUTED, True)])
+        self._draw_key(scene)
         for thread, lane in self._lanes.items():
-            scene.draw(Stroke(markup.RULE), (0, lane.box.top), (WIDTH, lane.box.top))
-            name = Span(fit(lane.name, LEFT - 22, 12), bold=True)
-            scene.text(Font("lanes"), 0, lane.box.top + 14, [name])
+            scene.draw(Stroke(markup.RULE), (0, lane.top), (WIDTH, lane.top))
+            name = Span(fit(lane.name, NAMES_WIDTH, 12), bold=True)
+            scene.text(Font("lanes"), 0, lane.top + 14, [name])
             self._draw_waits(scene, thread, lane)
+            self._draw_holds(scene, thread, lane)
         scene.draw(Stroke(markup.RULE), (0, self._floor), (WIDTH, self._floor))
         self._draw_milestones(scene)
-        self._draw_holds(scene)
         self._draw_steps(scene)
         if Landmark.PARTING in self._marks:
             self._draw_parting(scene)
+        return scene.moved(lambda point: (point[0], point[1] + top))
 
-    def draw(self, scene: Scene, frame: int) -> None:
-        moment, x = self._moments[frame], self._x(frame)
-        scene.draw(Stroke(markup.BLUE, 1.5), (x, self._top + _HEADER), (x, self._floor))
-        for thread, lane in self._lanes.items():
-            if thread is not None:
-                where = place_of(moment.stacks.get(thread, ()))
-                where = moment.vanished.get(thread, "ended") if thread in moment.ended else where
-                where = fit(where, LEFT - 22, 10)
-                scene.text(Font(f"position of {thread}", 10), 0, lane.box.top + 26, [Span(where)])
+    def draw_cursor(self, scene: Scene, frame: int, top: float) -> None:
+        x = self._x(frame)
+        scene.draw(Stroke(markup.BLUE, 1.5), (x, top + self._ceiling), (x, top + self._floor))
+
+    def _draw_key(self, scene: Scene) -> None:
+        short = key = "● step    ◆ write    ▨ waiting    ▬ lock held"
+        key += f"    ◯ {self._lead[0]}" if self._lead else ""
+        key += "    // steps folded" * (self._moments[-1].index >= len(self._moments))
+        for text, sizes in (key, Size.DESK), (short, Size.PHONE):
+            scene.text(Font("key", 10, "end", sizes=sizes), WIDTH, 11, [Span(text, Tone.MUTED)])
 
     def _x(self, frame: float) -> float:
         return LEFT + frame * self._pitch
 
     def _lane(self, thread: str) -> _Lane:
         return self._lanes.get(thread) or self._lanes[None]
-
-    def _holds(self, thread: str | None) -> list[_Stretch]:
-        held = [moment.step.locks_of(thread) for moment in self._moments]
-        return [
-            stretch
-            for lock in dict.fromkeys(lock for locks in held for lock in locks)
-            for stretch in _runs([lock if lock in locks else None for locks in held])
-        ]
 
     def _span(self, frames: range, top: float, height: float) -> Box:
         """From the step that began it to the step that ended it."""
@@ -122,50 +106,36 @@ class LanesPanel:
     def _draw_waits(self, scene: Scene, thread: str | None, lane: _Lane) -> None:
         waits = [moment.step.wait_of(thread) for moment in self._moments]
         for wait, frames in _runs([wait and replace(wait, stack=()) for wait in waits]):
-            box = self._span(frames, lane.box.top + 4, _TRACK - 4)
+            box = self._span(frames, lane.top + 4, _TRACK - 6)
             scene.box(_JOINING if wait.kind is WaitKind.JOIN else _BLOCKED, box)
             room = min(box.width - 12, box.width * 0.8)
             if room > 30:
                 verb = "spins" if wait.kind is WaitKind.SPIN else "waits"
                 about = "on" if wait.kind is WaitKind.SPIN else "for"
                 phrase = wording.wait_phrase(wait)
-                choices = phrase, f"{verb} {about} {wait.target}", wait.target, verb
+                choices = phrase, f"{verb} {about} {wait.target}", f"{about} {wait.target}"
                 label = next((each for each in choices if text_width(each, 10) <= room), verb)
-                scene.text(_LABEL, box.left + 10, box.bottom - 4, [Span(label)])
+                scene.text(_LABEL, box.left + 10, box.bottom - 3, [Span(label)])
 
-    def _draw_holds(self, scene: Scene) -> None:
-        # A bar too short for its lock's name gets a number, so that colour is never the only clue.
-        numbers: dict[str, int] = {}
-        for lane in self._lanes.values():
-            for row, stretches in enumerate(lane.bars):
-                top = lane.box.top + _TRACK + 3 + row * (_BAR + 1)
-                for lock, frames in stretches:
-                    box = self._span(frames, top, _BAR - 1)
-                    scene.box(self._locks.get(lock, _MORE_LOCKS), box)
-                    label = fit(lock, box.width - 4, 10)
-                    if label != lock and box.width < 70:
-                        label = str(numbers.setdefault(lock, len(numbers) + 1))
-                    scene.text(_LABEL, box.left + min(3, box.width / 8), top + 9, [Span(label)])
-        if numbers:
-            self._draw_lock_key(scene, list(numbers))
-
-    def _draw_lock_key(self, scene: Scene, locks: list[str]) -> None:
-        room = WIDTH - 80 - text_width(self._key, 10)
-        entries = [f"{number} = {lock}" for number, lock in enumerate(locks, 1)]
-        if text_width("   ".join(entries), 10) > room:
-            entries = [fit(entry, max(room / len(entries) - 10, 70), 10) for entry in entries]
-        key = fit("   ".join(entries), room, 10)
-        scene.text(_LABEL, 70, self._top + 12, [Span(key, Tone.MUTED)])
+    def _draw_holds(self, scene: Scene, thread: str | None, lane: _Lane) -> None:
+        """A row for each lock, named on the left, since a bar may be too short for a name."""
+        held = [set(moment.step.locks_of(thread)) for moment in self._moments] if lane.bars else []
+        for row, (name, locks) in enumerate(lane.bars.items()):
+            top = lane.top + _TRACK + row * _BAR
+            label = fit(name, NAMES_WIDTH + 6 - text_width("holds ", 10), 10)
+            scene.text(Font("locks", 10), 0, top + 8, [Span("holds ", Tone.MUTED), Span(label)])
+            for _, frames in _runs([bool(now.intersection(locks)) or None for now in held]):
+                scene.box(self._locks.get(name, _MORE_LOCKS), self._span(frames, top + 1, _BAR - 4))
 
     def _draw_milestones(self, scene: Scene) -> None:
         """From the last one back. A label with no room near its line is left out."""
         edge = float(WIDTH)
         for frame, name in reversed(self._milestones):
             x, width = self._x(frame), text_width(name, 10)
-            scene.draw(Stroke(_GREY, 1.5, True), (x, self._top + _HEADER), (x, self._floor + 3))
+            scene.draw(Stroke(_GREY, 1.5, True), (x, self._ceiling), (x, self._floor + 3))
             left = min(x - width / 2, edge - width)
             if left + width > x - 8:
-                font = Font("milestones", 10, "middle")
+                font = Font("milestones", 10, "middle", sizes=Size.DESK)
                 scene.text(font, left + width / 2, self._floor + 13, [Span(name, bold=True)])
                 edge = left - 6
 
@@ -192,8 +162,9 @@ class LanesPanel:
             if self._lead and moment.index == self._lead[1]:
                 scene.draw(Mark("circle-open", markup.AMBER, 15), point)
             if frame and moment.index > self._moments[frame - 1].index + 1:
-                between = self._x(frame - 0.5), self._top + _HEADER + 4
-                scene.text(Font("folds", 12, "middle"), *between, [Span("⁄⁄", bold=True)])
+                x, y = self._x(frame - 0.5), self._ceiling
+                for shift in (-2, 2):
+                    scene.draw(Stroke(_GREY, 1.5), (x + shift - 2, y + 4), (x + shift + 2, y - 4))
         turns = [list(turn) for _, turn in groupby(path, key=lambda point: point[1])]
         scene.draw(Stroke(markup.RULE), *(end for turn in turns for end in (turn[0], turn[-1])))
 
@@ -205,10 +176,10 @@ class LanesPanel:
     def _draw_parting(self, scene: Scene) -> None:
         indices = [moment.index for moment in self._moments]
         x = max(self._x(indices.index(self._marks[Landmark.PARTING]) - 0.5), LEFT - 8)
-        baseline = self._top + _HEADER - 6
+        baseline = self._ceiling - 5
         scene.draw(Stroke(markup.GREEN, 2, True), (x, baseline + 3), (x, self._floor))
         if x < WIDTH / 2:
-            scene.text(_LABEL, x - 2, baseline, [Span(f"▾ {Landmark.PARTING}")])
+            scene.text(Font("flag", 10), x - 2, baseline, [Span(f"▾ {Landmark.PARTING}")])
         else:
             scene.text(Font("flag", 10, "end"), x + 3, baseline, [Span(f"{Landmark.PARTING} ▾")])
 
@@ -238,16 +209,24 @@ def _runs[T](by_frame: Sequence[T | None]) -> Iterator[tuple[T, range]]:
         start = stop
 
 
-def _pack(stretches: list[_Stretch], frames: int) -> list[list[_Stretch]]:
-    rows: list[list[_Stretch]] = []
-    for lock, held in sorted(stretches, key=lambda stretch: stretch[1].start):
-        if free := [row for row in rows if row[-1][1].stop <= held.start]:
-            free[0].append((lock, held))
-        else:
-            rows.append([(lock, held)])
-    if len(rows) <= _MOST_BARS + 1:
-        return rows
-    rest = [held for row in rows[_MOST_BARS:] for _, held in row]
-    counts = [sum(frame in held for held in rest) for frame in range(frames)]
-    label = f"up to {count(max(counts), 'more lock')}"
-    return [*rows[:_MOST_BARS], list(_runs([label if some else None for some in counts]))]
+def _bars(
+    threads: Sequence[str], moments: Sequence[Moment]
+) -> dict[str | None, dict[str, list[str]]]:
+    """Where rows run out, the locks that were awaited or held last keep theirs."""
+    taken: dict[str, dict[str, int]] = {thread: {} for thread in threads}
+    for moment in moments:
+        for hold in moment.step.held:
+            if hold.thread in taken:
+                taken[hold.thread][hold.lock] = moment.index
+    awaited = {wait.target for moment in moments for wait in moment.step.waits}
+    most = _MOST_BARS_IN_A_LANE
+    while most > 1 and sum(min(len(locks), most) for locks in taken.values()) > _MOST_BARS:
+        most -= 1
+    bars: dict[str | None, dict[str, list[str]]] = {}
+    for thread, locks in taken.items():
+        ranked = sorted((lock not in awaited, -last, lock) for lock, last in locks.items())
+        rest = [lock for *_, lock in ranked[most - 1 :]] if len(locks) > most else []
+        bars[thread] = {lock: [lock] for lock in locks if lock not in rest}
+        if rest:
+            bars[thread][f"any of {len(rest)} {'other ' * (most > 1)}locks"] = rest
+    return bars

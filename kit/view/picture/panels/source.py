@@ -1,25 +1,25 @@
 """A window on the source for each of a few threads, with its state and its call stack."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from kit.base.words import shorten
 from kit.trace.cycles import cycles
 from kit.trace.source import Source, Stack
 from kit.trace.steps import Trace, WaitKind
-from kit.view import markup
-from kit.view.landmarks import Landmark, lead
+from kit.view import markup, wording
+from kit.view.landmarks import lead, unread_writes
 from kit.view.moments import Moment
-from kit.view.picture.lettering import LEADING, Line, Span, Tone, fit, text_width, wrap
-from kit.view.picture.scene import Box, Fill, Font, Scene
+from kit.view.picture.code_lines import coloured, rows_of
+from kit.view.picture.lettering import COLUMN, LEADING, Line, Span, Tone, fit, text_width, wrap
+from kit.view.picture.scene import GAP, WIDE_WIDTH, WIDTH, Box, Fill, Font, Scene, Size
 
 _MOST_WINDOWS = 3
-_HEADER = 36
-_CLOSED = 22
-_NOT_BOLD = 1.05  # widths are estimated for bold, so a little more plain text fits
-_GAP = 6
+_HEADER = 32
+_CLOSED = 21
 _SIZE = 12
-_LONGEST_LINE = 110
+_CODE_SIZE = 11
+_PITCH = _CODE_SIZE * LEADING
 _PAUSED_TINT = "rgba(128,134,145,0.2)"
 
 
@@ -33,12 +33,12 @@ class _Window:
 
     @property
     def rows(self) -> int:
-        return int((self.box.height - _HEADER - 2) / (_SIZE * LEADING))
+        return int((self.box.height - _HEADER - 1) / _PITCH)
 
     def scroll_to(self, source: Source, line: int) -> None:
         """Stays still while it can, which is easier to follow and smaller to store."""
-        if source.name != self.file or not 0 < line - self.first_line < self.rows - 1:
-            last_start = len(source.text.rstrip().split("\n")) - self.rows + 1
+        if source.name != self.file or not 0 <= line - self.first_line < self.rows - 1:
+            last_start = len(coloured(source)) - self.rows + 1
             self.file = source.name
             self.first_line = max(1, min(line - (self.rows - 1) // 2, last_start))
 
@@ -51,6 +51,7 @@ class SourcePanel:
         self._sources = {source.name: source for source in trace.sources}
         self._first_stacks = {step.thread: step.stack for step in trace.steps[::-1] if step.stack}
         self._box = box
+        self._unread = unread_writes(trace)
         self._windows = [_Window(box, thread) for thread in threads[:_MOST_WINDOWS]]
 
     def draw(self, scene: Scene, moment: Moment) -> None:
@@ -66,8 +67,9 @@ class SourcePanel:
             if self._lead:
                 wanted.append(self._trace.steps[self._lead[1]].thread)
             wanted += [wait.thread for cycle in cycles(moment.step.waits) for wait in cycle]
+            wanted += [wait.thread for wait in moment.step.waits if wait.kind is not WaitKind.JOIN]
+            wanted += [*moment.vanished, *self._unread]
             wanted += [wait.thread for wait in moment.step.waits]
-            wanted += moment.vanished
         wanted = list(dict.fromkeys(wanted))[: len(self._windows)]
         for thread in wanted:
             own = [window for window in self._windows if window.thread == thread]
@@ -76,19 +78,24 @@ class SourcePanel:
             window.thread, window.used_at = thread, moment.index
 
     def _share_room(self, moment: Moment) -> None:
-        """At the failure, a thread that ended in peace keeps only its heading."""
-        idle = moment.ended - {*moment.vanished, moment.step.thread} if moment.failed else set()
+        """At the failure, a thread that ended in peace, or only joins, keeps just its heading."""
+        idle: set[str] = set()
+        if moment.failed:
+            waits = moment.step.waits
+            idle = {*moment.ended, *(w.thread for w in waits if w.kind is WaitKind.JOIN)}
+            idle -= {wait.thread for cycle in cycles(waits) for wait in cycle}
+            idle -= {*moment.vanished, *self._unread, moment.step.thread}
         if self._lead:
-            idle = idle - {self._trace.steps[self._lead[1]].thread}
+            idle -= {self._trace.steps[self._lead[1]].thread}
         closed = [window.thread in idle for window in self._windows]
-        room = self._box.height + _GAP - sum(closed) * (_CLOSED + _GAP)
+        room = self._box.height + GAP - sum(closed) * (_CLOSED + GAP)
         top = self._box.top
         for window, is_closed in zip(self._windows, closed, strict=True):
-            height = _CLOSED if is_closed else room / closed.count(False) - _GAP
+            height = _CLOSED if is_closed else room / closed.count(False) - GAP
             if round(height) != round(window.box.height):
                 window.file = ""  # so that it scrolls afresh
             window.box = Box(self._box.left, top, self._box.right, top + height)
-            top += height + _GAP
+            top += height + GAP
 
     def _state(self, moment: Moment, thread: str) -> tuple[Span, Stack, str | None]:
         """What to say of the thread, where to show it, and the tint of its line."""
@@ -97,15 +104,17 @@ class SourcePanel:
         if moment.failed and failure and failure.thread == thread:
             return Span("✕ fails here", Tone.ALARM, True), stack, markup.ALARM_TINT
         if moment.failed and self._lead:
-            mark, index = self._lead
+            index = self._lead[1]
             cause = self._trace.steps[index]
             if cause.thread == thread and not cause.stack and thread in moment.ended:
-                return Span(f"ended at step {index + 1}, {mark}", bold=True), stack, None
+                return Span(f"ended at step {index + 1}", bold=True), stack, None
             if cause.thread == thread:
-                # The longest name would not fit, and the other panels give it.
-                name = "" if mark is Landmark.SEEN else f", {mark}"
-                said = Span(f"was here at step {index + 1}{name}", bold=True)
+                said = Span(f"was here at step {index + 1}", bold=True)
                 return said, cause.stack, markup.AMBER_TINT
+        if moment.failed and thread in self._unread and thread in moment.ended:
+            index = self._unread[thread]
+            said = Span(f"wrote here at step {index + 1}, and nobody read it", bold=True)
+            return said, self._trace.steps[index].stack, markup.AMBER_TINT
         if wait := moment.step.wait_of(thread):
             phrase = moment.wait_phrase(wait)
             if wait.kind is WaitKind.JOIN and not (moment.failed and self._trace.hangs):
@@ -120,31 +129,49 @@ class SourcePanel:
             return Span("▶ running", Tone.ACCENT, True), stack, tint
         if not stack:
             return Span("yet to run", Tone.MUTED), self._first_stacks.get(thread, ()), None
+        if thread in moment.retrying:
+            return Span("is spinning here", Tone.ALARM), stack, _PAUSED_TINT
         return Span("paused", Tone.MUTED), stack, _PAUSED_TINT
 
     def _draw_window(self, scene: Scene, moment: Moment, window: _Window, number: int) -> None:
         thread, box, left = window.thread, window.box, window.box.left + 8
         state, stack, tint = self._state(moment, thread)
-        name = fit(thread, 170, _SIZE) + "  "
-        room = box.width - 10 - text_width(name, _SIZE)
-        heading = [Span(name, bold=True), replace(state, text=_fit_words(state.text, room))]
-        scene.text(Font(f"state {number}", clipped=True), left, box.top + 15, heading)
+        name = fit(thread, 130, _SIZE) + "  "
+        wait = moment.step.wait_of(thread)
+        brief = wording.wait_phrase(replace(wait, holder=None)) if wait else ""
+        is_waiting = wait and state.text == moment.wait_phrase(wait)
+
+        def heading(width: float) -> Line:
+            room = width - 12 - text_width(name, _SIZE)
+            text = brief if is_waiting and text_width(state.text, _SIZE) > room else state.text
+            return Span(name, bold=True), state._replace(text=_fit_words(text, room))
+
+        for sizes, line in _by_size(heading, box.width).items():
+            scene.text(Font(f"state {number}", sizes=sizes), left, box.top + 14, line)
         if box.height < _HEADER:
             return
-        font = Font(f"stack {number}", 11, clipped=True)
-        calls = _calls(stack, box.width * _NOT_BOLD)
-        scene.text(font, left, box.top + 29, [Span(calls, Tone.MUTED)])
-        if not stack or stack[0].file not in self._sources:
+        calls = _calls(stack, box.width - 12)
+        scene.text(Font(f"stack {number}", 10), left, box.top + 27, [Span(calls, Tone.MUTED)])
+        source = self._sources.get(stack[0].file) if stack else None
+        if not source or not 0 < stack[0].line <= len(coloured(source)):
             return
-        source, line = self._sources[stack[0].file], stack[0].line
-        window.scroll_to(source, line)
-        top, pitch = box.top + _HEADER, _SIZE * LEADING
-        font = Font(f"code {number}", _SIZE, mono=True, clipped=True)
-        scene.text(font, left + 4, top + _SIZE, *_listing(source, window.first_line, window.rows))
-        if tint and 0 <= line - window.first_line < window.rows:
-            top += (line - window.first_line) * pitch
-            scene.box(Fill(tint), Box(box.left, top, box.right, top + pitch))
-            scene.text(Font("pointers", 13), box.left + 2, top + 12, [Span("›", bold=True)])
+        window.scroll_to(source, stack[0].line)
+        listings = _by_size(partial(_listing, source, window, stack[0].line), box.width)
+        top = box.top + _HEADER
+        for sizes, (lines, marked) in listings.items():
+            font = Font(f"code {number}", _CODE_SIZE, mono=True, sizes=sizes)
+            scene.text(font, left + 4, top + _CODE_SIZE, *lines)
+            if tint:
+                start, end = (top + row * _PITCH for row in (marked.start, marked.stop))
+                scene.box(Fill(tint, sizes=sizes), Box(box.left, start, box.right, end))
+                pointer = Font("pointers", 13, sizes=sizes)
+                scene.text(pointer, box.left + 2, start + 11, [Span("›", bold=True)])
+
+
+def _by_size[T](lay_out: Callable[[float], T], width: float) -> dict[Size, T]:
+    """A wide figure has room for more of a text, so it gets its own if that differs."""
+    slim, wide = lay_out(width), lay_out(width * WIDE_WIDTH / WIDTH)
+    return {Size.ANY: slim} if slim == wide else {Size.PHONE | Size.NARROW: slim, Size.WIDE: wide}
 
 
 def _fit_words(text: str, room: float) -> str:
@@ -157,24 +184,26 @@ def _calls(stack: Stack, room: float) -> str:
     """The callers give up their places first, and then the outermost go."""
     if not stack:
         return "outside the program's own code"
-    placed = [f"{frame.function} ({frame})" for frame in stack]
+    placed = [f"{frame.function} ({frame.brief})" for frame in stack]
     bare = [placed[0], *(frame.function for frame in stack[1:])]
     choices = [placed, bare]
     choices += ([*bare[:kept], f"{len(bare) - kept} more"] for kept in range(len(bare) - 1, 0, -1))
     texts = [" ← ".join(choice) for choice in choices]
-    return next((text for text in texts if text_width(text, 11) <= room), fit(texts[-1], room, 11))
+    return next((text for text in texts if text_width(text, 10) <= room), fit(texts[-1], room, 10))
 
 
-def _listing(source: Source, first: int, rows: int) -> list[Line]:
-    texts = source.text.rstrip().split("\n")[first - 1 : first - 1 + rows]
-    texts = [text.expandtabs(4).rstrip() for text in texts]
-    indent = min((len(text) - len(text.lstrip()) for text in texts if text), default=0)
+def _listing(source: Source, window: _Window, line: int, width: float) -> tuple[list[Line], range]:
+    """The window's rows, and which of them hold `line`. Only that one is wrapped, and not cut."""
+    first, rows = window.first_line, window.rows
+    texts = [text for text, _ in coloured(source)[first - 1 : first - 1 + rows]]
+    margin = min((len(text) - len(text.lstrip()) for text in texts if text), default=0)
     digits = len(str(first + rows))
-    comment = ("#",) if source.language == "python" else ("//", "/*", "* ", "*/")
+    columns = int((width - 16) / (_CODE_SIZE * COLUMN)) - digits - 1
+    own = rows_of(source, line, margin, columns, rows)
+    start = max(first, line + len(own) - rows)
     lines: list[Line] = []
-    for number, text in enumerate(texts, first):
-        # Deep code gives up its margin; the rest keeps it, so that scrolling does not shift it.
-        shown = shorten(text[max(indent - 4, 0) :], _LONGEST_LINE)
-        tone = Tone.MUTED if text.lstrip().startswith(comment) else Tone.PLAIN
-        lines.append([Span(f"{number:>{digits}}  "), Span(shown, tone)])
-    return lines
+    for number in range(start, first + len(texts)):
+        pieces = own if number == line else rows_of(source, number, margin, columns, 1)
+        for row, piece in enumerate(pieces):
+            lines.append((Span(f"{'' if row else number:>{digits}} "), *piece))
+    return lines[:rows], range(line - start, line - start + len(own))

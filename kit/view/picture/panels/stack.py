@@ -1,5 +1,6 @@
 """The call stacks that explain a hang: of a thread that waits for itself, and of spinners."""
 
+import math
 from dataclasses import dataclass, replace
 
 from kit.base.words import count, shorten
@@ -15,6 +16,7 @@ _ROW = _SIZE * LEADING
 _HEADER = 22
 _MOST_STACKS = 3
 _MOST_ROWS = 18  # shared among the stacks
+_LEAST_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -29,15 +31,17 @@ class _Row:
 class StackPanel:
     """A frame a row, innermost first. Its height is 0 where no stack has anything to tell."""
 
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: Trace, room: float = math.inf) -> None:
         waits = [wait for wait in trace.steps[-1].waits if wait.stack] if trace.hangs else []
         waits = [
             *filter(waits_for_itself, waits),
             *(wait for wait in waits if wait.kind is WaitKind.SPIN),
         ][:_MOST_STACKS]
         self._trace = trace
+        waits = waits[: max(int(min(room / (_HEADER + 4 + _LEAST_ROWS * _ROW), len(waits))), 1)]
+        shared = min(_MOST_ROWS, (room - len(waits) * (_HEADER + 4)) / _ROW)
         self._stacks = [
-            (wait, _abridge(_rows(trace, wait), _MOST_ROWS // len(waits))) for wait in waits
+            (wait, _abridge(_rows(trace, wait), max(int(shared / len(waits)), 3))) for wait in waits
         ]
         self.height = sum(_HEADER + len(rows) * _ROW + 4 for _, rows in self._stacks)
 
@@ -55,10 +59,10 @@ class StackPanel:
 
     def _title(self, wait: Wait, room: float) -> Line:
         if waits_for_itself(wait):
-            opening, closing, locks = "HOW  ", "  CAME BACK TO  ", wait.target
+            opening, closing, locks = "HOW ", " CAME BACK TO ", wait.target
         else:
             locks = wording.listing(self._trace.steps[-1].locks_of(wait.thread), 3)
-            opening, closing = "WHERE  ", "  SPINS, HOLDING  " if locks else "  SPINS"
+            opening, closing = "", " SPINS, HOLDING " if locks else " SPINS"
         thread = fit(wait.thread, room / 4, 10)
         room -= text_width(opening + thread + closing, 10)
         return [
@@ -70,7 +74,7 @@ class StackPanel:
 
 
 def _rows(trace: Trace, wait: Wait) -> list[_Row]:
-    rows = [_Row(frame.function, str(frame)) for frame in wait.stack]
+    rows = [_Row(frame.function, frame.brief) for frame in wait.stack]
     again = waits_for_itself(wait)
     note = "wants it" if again else "spins here"
     rows[0] = replace(rows[0], note=note, tint=markup.ALARM_TINT)
@@ -80,12 +84,12 @@ def _rows(trace: Trace, wait: Wait) -> list[_Row]:
     below = [(len(rows) - _shared_frames(then, wait.stack), then, lock) for then, lock in takings]
     for position, then, lock in sorted(below, key=lambda taking: -taking[0]):
         if then:
-            note = "took it earlier" if len(locks) == 1 else f"took {shorten(lock, 16)}"
+            note = "took it" if len(locks) == 1 else f"took {shorten(lock, 12)}"
             # To repeat the function's name would make it look like one more call.
             # Two equal stacks may as well be two calls from one loop.
             is_same_call = len(then) == len(wait.stack) - position and then != wait.stack
-            who = "that same call" if is_same_call else then[0].function
-            past = _Row(f"↳ {who}", str(then[0]), note, markup.AMBER_TINT, is_past=True)
+            who = "this call" if is_same_call else then[0].function
+            past = _Row(f"↳ {who}", then[0].brief, note, markup.AMBER_TINT, is_past=True)
             rows.insert(position + 1, past)
     return rows
 
@@ -106,12 +110,17 @@ def _abridge(rows: list[_Row], most: int) -> list[_Row]:
         return rows
     marked = {number for number, row in enumerate(rows) if row.note}
     marked |= {number - 1 for number, row in enumerate(rows) if row.is_past}
-    kept = sorted(range(len(rows)), key=lambda row: (row not in marked, row))[: most - 2]
+    ranked = sorted(range(len(rows)), key=lambda row: (not rows[row].note, row not in marked, row))
+    choices = (_with_gaps(rows, ranked[:kept]) for kept in range(most - 1, 0, -1))
+    return next(shown for shown in choices if len(shown) <= most)
+
+
+def _with_gaps(rows: list[_Row], kept: list[int]) -> list[_Row]:
     shown, previous = [], -1
     for row in [*sorted(kept), len(rows)]:
-        if row > previous + 1:
+        if row > previous + 2:
             shown.append(_Row("", f"… {count(row - previous - 1, 'more frame')}"))
-        shown += rows[row : row + 1]
+        shown += rows[row - (row == previous + 2) : row + 1]
         previous = row
     return shown
 
@@ -125,8 +134,10 @@ def _draw_rows(scene: Scene, rows: list[_Row], box: Box) -> None:
             scene.box(Fill(row.tint), Box(box.left + 20, top, box.right, top + _ROW))
         note = row.note and f"  {row.note}"
         room = box.width - 38 - text_width(note, _SIZE)
-        place = fit(row.place, max(room / 3, room - text_width(row.function, _SIZE)), _SIZE)
-        function = fit(row.function, room - text_width(place, _SIZE) + 1, _SIZE)
+        place = row.place
+        if text_width(row.function + place, _SIZE) > room:
+            place = f"line {place.rpartition(':')[2]}" if ":" in place else place
+        function = fit(row.function, room - text_width(place, _SIZE), _SIZE)
         names.append([Span(function), Span(note, Tone.ALARM, True)])
         places.append([Span(place, Tone.MUTED)])
     scene.text(Font("frames", _SIZE), box.left + 24, box.top + _SIZE, *names)

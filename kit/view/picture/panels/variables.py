@@ -1,5 +1,6 @@
 """The shared variables that matter most, with the one just written marked."""
 
+import math
 from collections import defaultdict
 
 from kit.base.words import shorten
@@ -12,19 +13,22 @@ from kit.view.picture.lettering import LEADING, Line, Span, Tone, fit, text_widt
 from kit.view.picture.scene import Box, Fill, Font, Scene
 
 _MOST_ROWS = 6
-_SIZE = 12
+_SIZE = 11
 _ROW = _SIZE * LEADING
-_HEADER = 22
+_HEADER = 20
 
 
 class VariablesPanel:
     def __init__(self, trace: Trace) -> None:
         self._names = _by_relevance(trace)
-        rows = min(len(self._names), _MOST_ROWS)
-        self.height = _HEADER + rows * _ROW + 6 if rows else 0
+
+    def height(self, room: float = math.inf) -> int:
+        """Of as many rows as fit in `room`. With none, there is no panel."""
+        rows = int(min(len(self._names), _MOST_ROWS, (room - _HEADER - 4) / _ROW))
+        return math.ceil(_HEADER + rows * _ROW + 4) if rows > 0 else 0
 
     def draw(self, scene: Scene, moment: Moment, box: Box) -> None:
-        names = self._names[:_MOST_ROWS]
+        names = self._names[: int((box.height - _HEADER) / _ROW)]
         fresh = (name for name, value in moment.values.items() if value.written_at == moment.index)
         written = [name for name in fresh if name in self._names]
         if written and not set(written) & set(names):
@@ -32,7 +36,7 @@ class VariablesPanel:
         some = f"  ({len(names)} of {len(self._names)})" if len(names) < len(self._names) else ""
         title = [Span("VARIABLES", Tone.MUTED, True), Span(some, Tone.MUTED)]
         scene.box(Fill(markup.GREY_TINT), box)
-        scene.text(Font("titles", 10), box.left + 8, box.top + 15, title)
+        scene.text(Font("titles", 10), box.left + 8, box.top + 14, title)
         labels = [_label(name, moment, box.width - 28) for name in names]
         values: list[Line] = []
         for row, (name, label) in enumerate(zip(names, labels, strict=True)):
@@ -47,8 +51,10 @@ class VariablesPanel:
             else:
                 values.append([Span(now if value else "?")])
         baseline = box.top + _HEADER + _SIZE
-        scene.text(Font("names"), box.left + 8, baseline, *([Span(label)] for label in labels))
-        scene.text(Font("values", align="end"), box.right - 8, baseline, *values)
+        scene.text(
+            Font("names", _SIZE), box.left + 8, baseline, *([Span(label)] for label in labels)
+        )
+        scene.text(Font("values", _SIZE, "end"), box.right - 8, baseline, *values)
 
 
 def _label(name: str, moment: Moment, room: float) -> str:

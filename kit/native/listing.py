@@ -12,6 +12,7 @@ from kit.base.words import shorten
 from kit.engine.python.loading.sources import display_name
 from kit.native.stacks import Frame, Hang, ThreadStack
 from kit.program.debuginfo.debug_info import DebugInfo
+from kit.trace.source import Location
 
 _KIT = Path(__file__).parents[1]
 _COURSE = _KIT / "bundled"  # in an installed kit: the exercises' scenarios are here
@@ -100,7 +101,8 @@ def _row(frame: Frame, library: Path | None, debug_info: DebugInfo | None) -> _R
             return _Row("Py", frame.function, f"{Path(frame.file).name}:{frame.line}")
         file = display_name(frame.file, "".join(linecache.getlines(frame.file)))
         source = shorten(linecache.getline(frame.file, frame.line).strip(), 100)
-        return _Row("Py", frame.function, f"{file}:{frame.line}", source, is_users=True)
+        place = Location(file, frame.line, frame.function).brief
+        return _Row("Py", frame.function, place, source, is_users=True)
     if not (library and debug_info and Path(frame.file) == library.resolve()):
         binary = re.match(r"[A-Za-z_+]*", Path(frame.file).name)
         return _Row("C", _plain_symbol(frame.function), binary[0] if binary else "")

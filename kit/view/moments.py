@@ -26,7 +26,7 @@ class Moment:
     ended: frozenset[str] = frozenset()  # vanished threads too
     values: Mapping[str, Value] = field(default_factory=dict)
     vanished: Mapping[str, str] = field(default_factory=dict)  # how, as in "killed by the exit"
-    retrying: frozenset[str] = frozenset()  # whose last step was a pass of a loop, made in vain
+    retrying: frozenset[str] = frozenset()  # last seen spinning, even if they may now go on
 
     def fate(self, thread: str) -> str | None:
         if thread in self.vanished:
@@ -54,7 +54,7 @@ def moments(trace: Trace, indices: list[int]) -> list[Moment]:
             seen.append((failure.thread, failure.stack))
         stacks.update((thread, stack) for thread, stack in seen if stack)
         _update(values, step, index)
-        is_idle = step.effects and step.effects[-1].manner in (Manner.SPINNING, Manner.IN_VAIN)
+        is_idle = any(effect.manner is Manner.SPINNING for effect in step.effects)
         retrying = retrying | {step.thread} if is_idle else retrying - {step.thread}
         for effect in step.effects:
             if effect.action in (Action.END, Action.VANISH):

@@ -222,7 +222,7 @@ def test_a_thread_that_waits_for_itself_shows_its_call_stack():
         run_until_blocked(panel, "main")
         assert "You broke it!" in text(panel)
         drawn = "".join(picture(panel).itertext())
-        assert re.search("descend +wants it.*descend.*↳ that same call +took it earlier", drawn)
+        assert re.search("descend +wants it.*descend.*↳ this call +took it", drawn)
 
 
 def test_names_messages_and_goals_stay_text():

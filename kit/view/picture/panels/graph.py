@@ -160,7 +160,7 @@ def draw_graph(scene: Scene, moment: Moment, box: Box, locks: Mapping[str, Fill]
     right_names = [name for (_, name), (_, column) in graph.cells.items() if column == 1]
     spare = both / 2 - max(text_width(name, 11) + 8 for name in [*left_names, "n" * 12])
     wanted = max((text_width(name, 11) + 8 for name in right_names), default=0) - both / 2
-    shift = 0 if moment.vanished else max(min(spare, wanted), 0)
+    shift = max(min(spare, wanted), 0)
     widths = both / 2 - shift, both / 2 + shift
     pitch = min((box.height - 30 - _NODE_HEIGHT) / max(graph.rows - 1, 1), 70)
     nodes = {}
@@ -211,7 +211,7 @@ def _subtitle(graph: Graph, moment: Moment, key: _Key) -> str:
     if kind is not None:
         return _NOUNS[kind]
     if name in moment.ended:
-        return moment.vanished.get(name, "has ended")
+        return "is gone" if name in moment.vanished else "has ended"
     if wait := moment.step.wait_of(name):
         return "spinning" if wait.kind is WaitKind.SPIN else "blocked"
     if any(edge.start == key for edge in graph.edges):

@@ -4,10 +4,12 @@ import ctypes
 import os
 import re
 import signal
+import tempfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 _PR_SET_CHILD_SUBREAPER = 36
 _PR_SET_PTRACER = 0x59616D61
@@ -33,6 +35,16 @@ def adopt_orphans() -> None:
 def allow_tracing_by(worker: int) -> None:
     """Yama lets only ancestors read a process's stacks. This admits the worker's children too."""
     _prctl(_PR_SET_PTRACER, worker, 0, 0, 0)  # fails harmlessly where there is no Yama
+
+
+def log_file() -> IO[bytes]:
+    """One to which all of the run's processes can append."""
+    return tempfile.TemporaryFile("a+b", buffering=0)
+
+
+def clear_log(log: IO[bytes]) -> None:
+    if log.seek(0, os.SEEK_END):
+        log.truncate(0)
 
 
 def wait(pid: int, timeout: float) -> int | None:

@@ -8,12 +8,12 @@ import pickle
 import re
 import signal
 import sys
-import tempfile
 import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import IO, Literal, NoReturn
+from functools import cache
+from typing import Literal, NoReturn
 
 from kit.base.errors import KitError
 from kit.engine.python.stdlib import process
@@ -26,6 +26,7 @@ from kit.trace.source import readable_bytes
 _PAGE_BYTES = 1 << 20
 _LONGEST_MESSAGE = 2000
 _C_ASSERT = re.compile(r"([^/\s]+):(\d+): (.+): Assertion `(.*)' failed\.$", re.MULTILINE)
+_exit_as_c_does = ctypes.CDLL(None).exit
 
 
 @dataclass(frozen=True)
@@ -42,46 +43,42 @@ def run_once(program: Callable[[], object], timeout: float, *, read_stacks: bool
 
     The calling process must have one thread and no children. A KitError in the run is raised here.
     """
+    success, failure, stacks, watch = _equipment()
+    success[0] = failure[0] = 0
+    stacks.clear()
+    watch.clear()
+    try:
+        pid = os.fork()
+        if pid == 0:
+            _be_the_run(program, success, failure, stacks, watch)
+        status = watch.wait(timeout)
+        if status is None and not failure[0]:
+            return Ending("hung", hang=stacks.read(pid) if read_stacks else None)
+    except OverLimit as excess:
+        return Ending("failed", str(excess), is_over_limit=True)
+    finally:
+        processes.end_all()
+    if status and not failure[0]:
+        return Ending("failed", _explain_status(status, watch))
+    report = failure if failure[0] else success
+    report.seek(0)
+    ending: Ending = pickle.load(report) if report[0] else Ending("clean")
+    if ending.kind == "refused":
+        raise KitError(ending.message)
+    return ending
+
+
+@cache
+def _equipment() -> tuple[mmap.mmap, mmap.mmap, StackReader, Watch]:
+    """Made once in a worker, since that takes as long as a short run."""
     # The fork reports through memory: a system call would give up the GIL and change the timing.
-    with (
-        mmap.mmap(-1, _PAGE_BYTES) as success,
-        mmap.mmap(-1, _PAGE_BYTES) as failure,
-        tempfile.TemporaryFile() as output,
-        tempfile.TemporaryFile() as errors,
-        tempfile.TemporaryFile("a+b") as names,
-        tempfile.TemporaryFile() as dump,
-    ):
-        stacks, watch = StackReader(names, dump), Watch((output, errors))
-        processes.adopt_orphans()
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
-        try:
-            pid = os.fork()
-            if pid == 0:
-                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-                _be_the_run(program, success, failure, output, errors, stacks, watch)
-            status = watch.wait(timeout)
-            if status is None and not failure[0]:
-                return Ending("hung", hang=stacks.read(pid) if read_stacks else None)
-        except OverLimit as excess:
-            return Ending("failed", str(excess), is_over_limit=True)
-        finally:
-            processes.end_all()
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        if status and not failure[0]:
-            return Ending("failed", _explain_status(status, errors, watch))
-        report = failure if failure[0] else success
-        ending: Ending = pickle.load(report) if report[0] else Ending("clean")
-        if ending.kind == "refused":
-            raise KitError(ending.message)
-        return ending
+    return mmap.mmap(-1, _PAGE_BYTES), mmap.mmap(-1, _PAGE_BYTES), StackReader(), Watch()
 
 
 def _be_the_run(
     program: Callable[[], object],
     success: mmap.mmap,
     failure: mmap.mmap,
-    output: IO[bytes],
-    errors: IO[bytes],
     stacks: StackReader,
     watch: Watch,
 ) -> NoReturn:
@@ -112,8 +109,6 @@ def _be_the_run(
         first = os.getpid()
         process.is_disposable = True
         watch.prepare_process()
-        os.dup2(output.fileno(), 1)
-        os.dup2(errors.fileno(), 2)
         threading.excepthook = thread_died
         sys.excepthook = lambda _kind, error, _traceback: fail(error)
         sys.unraisablehook = lambda unraisable: fail(unraisable.exc_value)
@@ -131,9 +126,9 @@ def _be_the_run(
         # What the interpreter does at exit: stop executors, and join threads that are no daemons.
         threading._shutdown()  # type: ignore[attr-defined]
         atexit._run_exitfuncs()  # multiprocessing ends its daemons here
-        if os.getpid() == first:
+        if value is not None and os.getpid() == first:
             tell(success, Ending("clean", value=value))
-        ctypes.CDLL(None).exit(status)  # C's exit handlers and destructors can hang too
+        _exit_as_c_does(status)  # its exit handlers and destructors can hang too
     except BaseException as error:
         fail(error)
     os._exit(1)
@@ -147,11 +142,10 @@ def _explain_error(error: BaseException) -> str:
     return f"Thread {threading.current_thread().name}{place} raised {text}"
 
 
-def _explain_status(status: int, errors: IO[bytes], watch: Watch) -> str:
+def _explain_status(status: int, watch: Watch) -> str:
     if status > 0:
         return f"The program exited with status {status}"
-    errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4000))
-    broken = _C_ASSERT.search(readable_bytes(errors.read()))
+    broken = _C_ASSERT.search(readable_bytes(watch.last_errors()))
     if broken and -status == signal.SIGABRT:
         file, line, function, condition = broken.groups()
         return f"assert({condition}) failed in {function} at {file}:{line}"

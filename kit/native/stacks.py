@@ -2,7 +2,6 @@
 
 import ctypes
 import faulthandler
-import json
 import os
 import re
 import signal
@@ -10,7 +9,7 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from kit.base.errors import KitError
 from kit.native import processes
@@ -52,10 +51,14 @@ class Hang:
 
 
 class StackReader:
-    """Made in the worker before the fork. `names` must be open for appending."""
+    """Made in the worker, for all of its runs."""
 
-    def __init__(self, names: IO[bytes], dump: IO[bytes]) -> None:
-        self._names, self._dump, self._worker = names, dump, os.getpid()
+    def __init__(self) -> None:
+        self._names, self._dump = processes.log_file(), processes.log_file()
+        self._worker = os.getpid()
+
+    def clear(self) -> None:
+        processes.clear_log(self._names)
 
     def prepare_process(self) -> None:
         """Call it in the run's process, and in each fork of that."""
@@ -64,8 +67,8 @@ class StackReader:
         self.note_thread()
 
     def note_thread(self) -> None:
-        ids = [threading.get_native_id(), threading.get_ident()]
-        line = json.dumps([ids, threading.current_thread().name]).encode() + b"\n"
+        name = threading.current_thread().name.encode("unicode_escape")
+        line = b"%d %d %b\n" % (threading.get_native_id(), threading.get_ident(), name)
         _write_keeping_gil(self._names.fileno(), line, ctypes.c_size_t(len(line)))
 
     def read(self, first: int) -> Hang:
@@ -78,7 +81,8 @@ class StackReader:
             obstacle = str(error) if str(error) in _OBSTACLES else _FAILED
             threads = [thread for pid in alive for thread in self._ask_faulthandler(pid)]
         self._names.seek(0)
-        names = {each: name for ids, name in map(json.loads, self._names) for each in ids}
+        rows = (row.split(b" ", 2) for row in self._names.read().splitlines())
+        names = {int(each): name.decode("unicode_escape") for *ids, name in rows for each in ids}
         named = (replace(thread, name=names.get(thread.id)) for thread in threads)
         return Hang(first, tuple(named), obstacle)
 

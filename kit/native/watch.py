@@ -3,10 +3,8 @@
 import ctypes
 import mmap
 import os
-from collections.abc import Callable, Sequence
-from functools import cache
+import signal
 from pathlib import Path
-from typing import IO
 
 from kit.native import processes
 from kit.program.compile.build import build
@@ -29,16 +27,33 @@ class _Tally(ctypes.Structure):
 
 
 class Watch:
-    """Made in the worker before the fork. `outputs` are the files that the run prints to."""
+    """Made in the worker, for all of its runs."""
 
-    def __init__(self, outputs: Sequence[IO[bytes]]) -> None:
-        self._outputs, self._guard = outputs, _guard()
+    def __init__(self) -> None:
+        source = Path(__file__).with_name("guard.c")
+        library = build(Snippet(source.read_text(), source.name), compile_flags=["-O2"])
+        self._guard = ctypes.PyDLL(str(library)).guard
+        self._outputs = processes.log_file(), processes.log_file()
         self._tally = _Tally.from_buffer(mmap.mmap(-1, ctypes.sizeof(_Tally)))
-        self._tally.forks_left = _MOST_FORKS
+        self._mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+        processes.adopt_orphans()
+
+    def clear(self) -> None:
+        self._tally.forks_left, self._tally.fault_had_stack = _MOST_FORKS, False
+        for output in self._outputs:
+            processes.clear_log(output)
 
     def prepare_process(self) -> None:
         """Call it in the run's first process."""
+        signal.pthread_sigmask(signal.SIG_SETMASK, self._mask)
         self._guard(ctypes.byref(self._tally))
+        for stream, output in enumerate(self._outputs, 1):
+            os.dup2(output.fileno(), stream)
+
+    def last_errors(self) -> bytes:
+        _, errors = self._outputs
+        errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4000))
+        return errors.read()
 
     @property
     def fault_had_stack(self) -> bool:
@@ -74,10 +89,3 @@ def _check_usage(usage: processes.Usage, pids: list[int]) -> None:
     most = _MOST_MEMORY_GB << 30
     if usage.resident_bytes > most and sum(map(processes.share_of_memory, pids)) > most:
         raise OverLimit(f"The program used more memory than the limit of {_MOST_MEMORY_GB} GB")
-
-
-@cache
-def _guard() -> Callable[[object], object]:
-    source = Path(__file__).with_name("guard.c")
-    library = build(Snippet(source.read_text(), source.name), compile_flags=["-O2"])
-    return ctypes.PyDLL(str(library)).guard

@@ -3,8 +3,9 @@
 from kit.base.errors import KitError
 from kit.base.words import count
 from kit.course.incidents.teaching import Exercise
-from kit.program.source.highlight import Row, highlighted
+from kit.program.source.highlight import Row
 from kit.program.source.listing import Listing
+from kit.program.source.program import Piece
 from kit.view.cards import card, prose
 from kit.view.markup import details, element
 
@@ -25,10 +26,9 @@ class Hints:
         return hints[number - 1]
 
     def solution(self) -> Listing:
-        text = self._exercise.solution.strip("\n")
-        language = self._exercise.language
-        lines = enumerate(zip(text.split("\n"), highlighted(text, language), strict=False), 1)
-        return Listing(tuple(Row("solution", number, *line) for number, line in lines))
+        name = "solution.py" if self._exercise.language == "python" else "solution.c"
+        piece = Piece(name, 1, self._exercise.solution.strip("\n"))
+        return Listing(tuple(Row(name, *row, piece) for row in piece.rows()))
 
     def __repr__(self) -> str:
         if not (hints := self._exercise.hints):

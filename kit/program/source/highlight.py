@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from html import escape
 
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Token
+
+from kit.program.source.program import Piece, is_python, reads_as_cxx
 
 # Mid-tones, each with a contrast of at least 4:1 on both white and JupyterLab's dark background.
 _STYLES = (
@@ -31,20 +34,31 @@ class Row:
     source: str
     number: int
     text: str
-    html: str
+    piece: Piece  # which it is a line of
     sign: str = ""  # "+" or "-" in a diff
 
+    @property
+    def html(self) -> str:
+        return _highlighted(self.piece)[self.number - self.piece.line]
 
-def highlighted(text: str, language: str = "c") -> list[str]:
+
+@lru_cache(64)  # a lesson compares many variants with one original
+def _highlighted(piece: Piece) -> list[str]:
     """The HTML of each line."""
+    language = "python" if is_python(piece.source) else "cpp" if reads_as_cxx(piece) else "c"
     lines = [""]
-    for token, value in get_lexer_by_name(language, stripnl=False).get_tokens(text):
-        style = next((style for kind, style in _STYLES if token[: len(kind)] == kind), "")
+    for token, value in get_lexer_by_name(language, stripnl=False).get_tokens(piece.text):
+        style = _style_of(token)
         for index, part in enumerate(value.split("\n")):
             if index:
                 lines.append("")
             lines[-1] += _span(style, part) if style and part.strip() else escape(part)
     return lines
+
+
+@cache
+def _style_of(token: tuple[str, ...]) -> str:
+    return next((style for kind, style in _STYLES if token[: len(kind)] == kind), "")
 
 
 def as_text(rows: Sequence[Row | None]) -> str:

@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 
 from kit.base.errors import KitError
 from kit.program.source.chunk import Role, names_of
-from kit.program.source.highlight import Row, as_html, as_text, highlighted
+from kit.program.source.highlight import Row, as_html, as_text
 from kit.program.source.languages import parse_file
-from kit.program.source.program import File, Piece, Program, is_python, reads_as_cxx
+from kit.program.source.program import File, Piece, Program
 from kit.trace.source import readable
 
 _CONTEXT = 3
@@ -110,10 +110,6 @@ def _touched(file: File | None, changed: Iterable[Row]) -> set[tuple[str, int]]:
     return touched
 
 
-def _language(piece: Piece) -> str:
-    return "python" if is_python(piece.source) else "cpp" if reads_as_cxx(piece) else "c"
-
-
 def _place(row: Row) -> tuple[str, int]:
     return row.source, row.number
 
@@ -121,6 +117,4 @@ def _place(row: Row) -> tuple[str, int]:
 def _rows(pieces: Iterable[Piece]) -> Iterator[Row]:
     for piece in pieces:
         shown = replace(piece, text=readable(piece.text))
-        lines = highlighted(shown.text, _language(piece))
-        for (number, text), html in zip(shown.rows(), lines, strict=False):
-            yield Row(piece.source, number, text, html)
+        yield from (Row(piece.source, number, text, shown) for number, text in shown.rows())

@@ -55,6 +55,11 @@ _HOMES = {
     "replay": "api.explore",
     "run_native": "api.run_native",
 }
+# The nursery that a call will soon need does its imports on another core, while we do ours.
+_NURSERIES = {
+    **dict.fromkeys(("explore", "incident"), "kit.engine.search.preload"),
+    **dict.fromkeys(("measure", "run_native"), "kit.native.repeat"),
+}
 
 
 def __getattr__(name: str) -> object:
@@ -64,7 +69,10 @@ def __getattr__(name: str) -> object:
         importlib.import_module("kit.base.platform").require_supported_system()
     if name == "process":
         return importlib.import_module("kit.process")
-    return getattr(importlib.import_module(f"kit.{_HOMES[name]}"), name)
+    home = f"kit.{_HOMES[name]}"
+    if name in _NURSERIES and home not in sys.modules:
+        importlib.import_module("kit.worker.nursery").nursery_for(_NURSERIES[name])
+    return getattr(importlib.import_module(home), name)
 
 
 def __dir__() -> list[str]:

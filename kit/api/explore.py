@@ -14,7 +14,7 @@ from kit.base.errors import KitError
 from kit.engine.python.loading.snippet_module import WithModule, register_sources, require_scenario
 from kit.engine.search import tasks
 from kit.engine.search.options import DEFAULT_EXECUTIONS, Options
-from kit.program.parcel import pack
+from kit.program.parcel import Parcel, pack
 from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.program.subject import Subject
@@ -92,9 +92,10 @@ def explore_each(
     """As `explore` would give them one by one, errors included, but searched on all cores."""
     require_budget(options.max_executions)
     subjects, refusal = [], None
+    parcels: dict[int, Parcel] = {}
     try:
         for scenario, snippet in pairs:
-            subjects.append(subject_of(scenario, snippet, hold_gil))
+            subjects.append(subject_of(scenario, snippet, hold_gil, parcels))
     except KitError as error:
         refusal = error
     executions: dict[int, int] = {}
@@ -119,7 +120,13 @@ def require_budget(max_executions: object) -> None:
         raise KitError(f"max_executions must be a whole number above 0, not {max_executions!r}.")
 
 
-def subject_of(scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool) -> Subject:
+def subject_of(
+    scenario: Scenario | None,
+    snippet: Snippet | None,
+    hold_gil: bool,
+    parcels: dict[int, Parcel] | None = None,
+) -> Subject:
+    """`parcels` keeps each packed scenario by its id, for as long as nothing can change it."""
     if snippet is not None and not isinstance(snippet, Snippet):
         raise KitError(
             f"The snippet must be a kit.Snippet, not a {type(snippet).__name__}. "
@@ -145,7 +152,10 @@ def subject_of(scenario: Scenario | None, snippet: Snippet | None, hold_gil: boo
         parcel = pack(WithModule(scenario, snippet), in_worker, is_scheduled=True)
         parcel.texts.update(register_sources(snippet))
         return Subject(parcel, None)
-    return Subject(pack(scenario, in_worker, is_scheduled=True), snippet, hold_gil)
+    parcels = {} if parcels is None else parcels
+    if id(scenario) not in parcels:
+        parcels[id(scenario)] = pack(scenario, in_worker, is_scheduled=True)
+    return Subject(parcels[id(scenario)], snippet, hold_gil)
 
 
 def replay_call(

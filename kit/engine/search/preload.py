@@ -5,7 +5,8 @@ from contextlib import suppress
 
 import cloudpickle  # noqa: F401
 
-import kit.engine.python.stdlib.process  # noqa: F401
+import kit.engine.python.stdlib.process
+import kit.program.debuginfo.dwarf  # noqa: F401
 from kit.base.errors import KitError
 from kit.engine.c.build import build_runtime
 from kit.engine.search import conclusions, game, tasks  # noqa: F401

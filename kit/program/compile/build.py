@@ -1,6 +1,5 @@
 """Turns a snippet into a shared library, once."""
 
-import hashlib
 import marshal
 import os
 import sys
@@ -92,7 +91,7 @@ def build(
         [os.environ.get(name) for name in _SEARCH_PATHS],
         [cache.by_content(each) for each in flags],
         # Later versions of marshal's format depend on which objects happen to be shared.
-        hashlib.sha256(marshal.dumps(astuple(program), 2)).hexdigest(),
+        cache.digest(marshal.dumps(astuple(program), 2)),
     )
     while True:  # only a build shows which headers it reads by a full path, or through CPATH
         library = cache.obtain(entry / cache.LIBRARY, make)

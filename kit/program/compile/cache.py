@@ -1,7 +1,6 @@
 """The per-user store of built files. An entry is a folder, which appears whole or not at all."""
 
 import errno
-import hashlib
 import json
 import os
 import re
@@ -12,6 +11,7 @@ import sys
 import tempfile
 import time
 import zlib
+from _blake2 import blake2b  # hashlib would load OpenSSL, which slows every fork and exit
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -42,7 +42,11 @@ def cache_folder() -> Path:
 
 
 def entry_for(*inputs: object) -> Path:
-    return cache_folder() / hashlib.sha256(ascii((FORMAT, inputs)).encode()).hexdigest()[:32]
+    return cache_folder() / digest(ascii((FORMAT, inputs)).encode())
+
+
+def digest(data: bytes) -> str:
+    return blake2b(data, digest_size=16).hexdigest()
 
 
 def by_content(flags: Iterable[str]) -> list[str]:

@@ -114,6 +114,12 @@ def test_a_worker_has_the_callers_surroundings_as_they_are_now(tmp_path, monkeyp
     assert run_in_worker(look, preload="colorsys") == ("red", tmp_path)
 
 
+@pytest.mark.parametrize("preload", sorted(set(kit._NURSERIES.values())))
+def test_no_worker_has_openssl_to_slow_its_forks(preload):
+    maps = run_in_worker(lambda: Path("/proc/self/maps").read_text(), preload=preload)
+    assert "libcrypto" not in maps
+
+
 def test_a_nursery_that_was_killed_is_replaced():
     nursery = run_in_worker(os.getppid, preload="colorsys")
     os.kill(nursery, signal.SIGKILL)

@@ -39,7 +39,6 @@ class Assumption(Enum):
     ONE_SPURIOUS_EVENT = auto()
     SEEDED_RANDOM = auto()
     PROCESSOR_COUNT = auto()
-    IDLE_LOOP = auto()
     LATE_TIMEOUTS = auto()
     VIRTUAL_TIME = auto()
     FAIRNESS = auto()
@@ -49,6 +48,7 @@ class Advice(Enum):
     FEWER_STEPS = auto()
     EARLY_TIMEOUT = auto()
     LATE_TIMEOUT = auto()
+    SLOW_THREAD = auto()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@
 A turn lasts until the thread cannot go on or, with `to`, until it is about to act on that line of
 that function. `#2` means the second thread of that name, or the second such moment in the turn.
 `choices` says which way each open choice in the turn went, such as the waiter that a signal woke.
+`chances` does the same for what the system decides, such as how long a thread is held up. They came
+with version 2, and a schedule that has none is written as version 1.
 """
 
 import re
@@ -13,7 +15,7 @@ from urllib.parse import unquote_plus
 
 from kit.base.errors import KitError
 
-VERSION = "v1"
+_VERSIONS = ("v1", "v2")
 _MOST_TURNS = 10_000
 
 _NAME = r"[^\s,#:()]+"
@@ -22,6 +24,7 @@ _TURN = re.compile(
     rf"(?: to (?:(?P<function>{_NAME}):(?P<line>\d{{1,7}})|(?P<end>end))"
     r"(?:#(?P<visit>[1-9]\d{0,8}))?)?"
     r"(?: \(choices(?P<choices>(?: \d{1,3})+)\))?"
+    r"(?: \(chances(?P<chances>(?: \d{1,3})+)\))?"
 )
 
 
@@ -44,28 +47,29 @@ class Turn:
     ordinal: int = 1
     stop: Stop | None = None
     choices: tuple[int, ...] = ()
+    chances: tuple[int, ...] = ()
 
     def __str__(self) -> str:
         stop = f" to {self.stop}" if self.stop else ""
-        choices = f" (choices {' '.join(map(str, self.choices))})" if self.choices else ""
-        return _numbered(_quote(self.thread), self.ordinal) + stop + choices
+        lists = _listed("choices", self.choices) + _listed("chances", self.chances)
+        return _numbered(_quote(self.thread), self.ordinal) + stop + lists
 
 
 def format_schedule(turns: list[Turn]) -> str:
-    return f"{VERSION} {', '.join(map(str, turns))}"
+    version = _VERSIONS[any(turn.chances for turn in turns)]
+    return f"{version} {', '.join(map(str, turns))}"
 
 
 def parse_schedule(schedule: object) -> list[Turn]:
     if not isinstance(schedule, str):
-        raise KitError(
-            f"A schedule is a string such as '{VERSION} main, worker', not {schedule!r}."
-        )
+        raise KitError(f"A schedule is a string such as 'v1 main, worker', not {schedule!r}.")
     version, _, rest = " ".join(schedule.split()).partition(" ")
-    if version != VERSION:
+    if version not in _VERSIONS:
         raise KitError(
-            f"The schedule is in format {version}, and this kit reads {VERSION}. Update the kit."
+            f"The schedule is in format {version}, and this kit reads up to {_VERSIONS[-1]}. "
+            "Update the kit."
             if re.fullmatch(r"v\d+", version)
-            else f"A schedule starts with its format, as in '{VERSION} main, worker'."
+            else "A schedule starts with its format, as in 'v1 main, worker'."
         )
     if rest.count(",") >= _MOST_TURNS:
         raise KitError(f"A schedule may have at most {_MOST_TURNS:,} turns.")
@@ -83,8 +87,14 @@ def _parse_turn(text: str, number: int) -> Turn:
     if match["function"] or match["end"]:
         function = unquote_plus(match["function"] or "")
         stop = Stop(function, int(match["line"] or 0), int(match["visit"] or 1))
-    choices = tuple(map(int, (match["choices"] or "").split()))
-    return Turn(unquote_plus(match["thread"]), int(match["ordinal"] or 1), stop, choices)
+    choices, chances = (
+        tuple(map(int, (match[name] or "").split())) for name in ("choices", "chances")
+    )
+    return Turn(unquote_plus(match["thread"]), int(match["ordinal"] or 1), stop, choices, chances)
+
+
+def _listed(name: str, numbers: tuple[int, ...]) -> str:
+    return f" ({name} {' '.join(map(str, numbers))})" if numbers else ""
 
 
 def _numbered(name: str, number: int) -> str:

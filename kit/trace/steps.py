@@ -29,6 +29,7 @@ class Action(Enum):
     CLEAR = auto()
     PASS = auto()  # an event that is set, a semaphore, a barrier
     SLEEP = auto()  # value: for how long
+    DELAY = auto()  # likewise, though the thread did not ask for it
     READ = auto()  # value: what it saw
     WRITE = auto()  # value: what is there afterwards
     ALLOCATE = auto()

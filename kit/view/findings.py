@@ -39,6 +39,10 @@ ADVICE = {
         "--late-timeouts (late_timeouts=True) lets one fire only when nothing else can run."
     ),
     Advice.LATE_TIMEOUT: "This failure needs a timeout, which fired when nothing else could run.",
+    Advice.SLOW_THREAD: (
+        "This failure needs a thread to be held up before it reads the clock. If no thread is "
+        "ever that slow here, --late-timeouts (late_timeouts=True) rules it out."
+    ),
 }
 _ASSUMPTIONS = {
     Assumption.THIS_PROGRAM: (
@@ -72,17 +76,13 @@ _ASSUMPTIONS = {
     ),
     Assumption.SEEDED_RANDOM: "Random numbers follow their seed: no others were tried.",
     Assumption.PROCESSOR_COUNT: "The program was told that there are 4 processors.",
-    Assumption.IDLE_LOOP: (
-        "A loop that read the clock and did nothing, at first and again a week later, was "
-        "taken to do nothing at any other time."
-    ),
     Assumption.LATE_TIMEOUTS: (
         "A timeout fires only when nothing else can run, the earliest first, so no thread "
         "is ever too slow for one."
     ),
     Assumption.VIRTUAL_TIME: (
-        "Time is virtual: a timeout may fire at any moment, and only that or a sleep moves "
-        "the clock."
+        "Time is virtual: a timeout may fire at any moment, and one thread may be held up for "
+        "0.15 s, 3 s or a week before it reads the clock. Nobody sets the clock."
     ),
     Assumption.FAIRNESS: (
         "Scheduling is fair, and a loop's pass that changed nothing was not repeated."

@@ -43,6 +43,7 @@ _VERBS = {
     Action.CLEAR: ("clears", "clear"),
     Action.PASS: ("gets past", "get past"),
     Action.SLEEP: ("sleeps", "sleep"),
+    Action.DELAY: ("is held up", "be held up"),
     Action.READ: ("reads", "read"),
     Action.WRITE: ("writes", "write"),
     Action.ALLOCATE: ("allocates", "allocate"),
@@ -92,6 +93,7 @@ _REMARKS = {
     Action.WRITE: "= {}",
     Action.RETURN: "with {}",
     Action.SLEEP: "for {}",
+    Action.DELAY: "for {}",
     Action.SIGNAL: "(waking {})",
     **dict.fromkeys((Action.VANISH, Action.WAKE, Action.BLOCK), "{}"),
 }

@@ -50,4 +50,4 @@ def not_modelled(what: str) -> NoReturn:
 
 
 def nanoseconds(seconds: float) -> int:
-    return int(min(seconds, 1e9) * 1e9)
+    return int(min(seconds, 4e9) * 1e9)

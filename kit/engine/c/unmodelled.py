@@ -20,7 +20,7 @@ _HARMLESS = """
     strerror __errno_location __tls_get_addr __sigsetjmp _setjmp getopt getopt_long getpagesize
     stdout stderr fflush fputc putc putchar fputc_unlocked putc_unlocked putchar_unlocked ferror
     _IO_putc sigemptyset sigfillset sigaddset sigdelset __sched_cpucount
-    pthread_equal thrd_equal pthread_atfork __register_atfork
+    pthread_atfork __register_atfork
     pthread_setcancelstate pthread_setcanceltype sched_get_priority_min sched_get_priority_max
 """
 _NEEDS_NO_MODEL = frozenset(

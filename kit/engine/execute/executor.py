@@ -126,6 +126,7 @@ class Executor:
         choices = [Choice(0, choice) for turn in turns for choice in turn.choices]
         self._set(Steering.SEGMENTS, _packed(choices), keeps_journal=True)
         self._plan.segment_count = _fill(self._plan.segments, _packed(map(_segment, turns)))
+        _copy(self._plan.chances, _packed(turn.chances for turn in turns))
         features = Feature(0)
         while (execution := self._run(features)).ending is Ending.NEEDS_FEATURE:
             features |= execution.detail
@@ -222,7 +223,8 @@ def _segment(turn: Turn) -> Segment:
     stop = turn.stop
     where = layout.place(stop.function, stop.line) if stop and stop.function else 0
     visits = stop.visit if stop else 0
-    return Segment(layout.name_hash(turn.thread), turn.ordinal, where, visits, len(turn.choices))
+    name = layout.name_hash(turn.thread)
+    return Segment(name, turn.ordinal, where, visits, len(turn.choices), len(turn.chances))
 
 
 def _packed(rows: Iterable[Sequence[int]]) -> bytes:

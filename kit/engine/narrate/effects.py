@@ -42,8 +42,8 @@ def effect_of(entry: Entry, names: Names) -> Effect | None:
         case Event.SIGNAL:
             woken = tuple(names.threads[thread] for thread in entry.data)
             return Effect(Action.SIGNAL, names.target(address), woken=woken)
-        case Event.SLEEP:
-            return Effect(Action.SLEEP, "", entry.data.decode() or _duration(entry.value))
+        case Event.SLEEP | Event.DELAY:
+            return Effect(Action[event.name], "", entry.data.decode() or _duration(entry.value))
         case Event.ALLOCATE | Event.FREE if not names.is_plumbing(entry):
             return Effect(Action[event.name], names.block(address))
     return None

@@ -58,10 +58,11 @@ def narrate(execution: Execution, debug_info: DebugInfo | None, *, allow_races: 
 def _turns_in(entries: list[Entry], thread_ordinals: dict[int, tuple[str, int]]) -> list[Turn]:
     turns: list[Turn] = []
     choices: list[int] = []
+    chances: list[int] = []
     for entry in entries:
         if entry.event is Event.TURN:
             turns.append(Turn(*thread_ordinals[entry.thread]))
-            choices = []
+            choices, chances = [], []
         elif entry.event is Event.PREEMPT:
             at = entry.stack[0] if entry.address else None
             stop = Stop(at.function if at else "", at.line if at else 0, entry.value)
@@ -70,4 +71,8 @@ def _turns_in(entries: list[Entry], thread_ordinals: dict[int, tuple[str, int]])
             choices.append(entry.value)
             if entry.value:
                 turns[-1] = replace(turns[-1], choices=tuple(choices))
+        elif entry.event is Event.CHANCE:
+            chances.append(entry.value)
+            if entry.value:
+                turns[-1] = replace(turns[-1], chances=tuple(chances))
     return turns

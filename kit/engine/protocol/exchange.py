@@ -58,6 +58,8 @@ class Feature(IntFlag):
     UNLOAD = auto()
     CROWDED_BARRIER = auto()  # more threads use a barrier than it waits for
     PATIENCE = auto()  # a loop does depend on the time, so the clock never leaps
+    DELAYS = auto()  # the program could tell that a thread was held up
+    IDENTITIES = auto()  # it looks at a thread's id, which may be that of an ended thread
     LATE_TIMEOUTS = 1 << 16  # chosen by the user. Bits 32 and up belong to it: see timeouts.c
 
 
@@ -72,7 +74,8 @@ class Sighting(IntFlag):
     UNJOINED_THREAD = auto()  # the program may end before some thread does
     RANDOM = auto()
     PROCESSOR_COUNT = auto()
-    LEAP = auto()
+    CHANCE = auto()  # something may go another way, which is tried along with spurious wake-ups
+    DELAY = auto()
 
 
 class Ending(IntEnum):
@@ -133,6 +136,7 @@ class Event(IntEnum):
     CLEAR = auto()
     PASS = auto()
     SLEEP = auto()  # value: nanoseconds
+    DELAY = auto()  # likewise
     READ = auto()  # value: the size; data: the bytes, if they are few
     WRITE = auto()
     ALLOCATE = auto()  # value: the size
@@ -148,6 +152,7 @@ class Event(IntEnum):
     TURN = auto()  # the thread gets the baton, or times out while it has it
     PREEMPT = auto()  # address: the place; value: the visit
     CHOICE = auto()
+    CHANCE = auto()
     AT_GATE = auto()  # value: a GateKind, for a thread that loses the baton at a gate
     BLOCK = auto()  # at the gate that it last stood at
     UNBLOCK = auto()
@@ -181,6 +186,7 @@ class Segment(NamedTuple):
     place: int
     visits: int  # or 0, to run it until it cannot go on
     choices: int  # how many of the prefix's next entries are its choices
+    chances: int  # and how many of the plan's next chances
 
 
 class CodeLine(NamedTuple):
@@ -242,6 +248,7 @@ class Plan(Structure):
         ("prefix", _table(Choice, MAX_MOVES)),
         ("sleepers", _table(SleeperTouch, MAX_SLEEPER_TOUCHES)),
         ("segments", _table(Segment, MAX_MOVES)),
+        ("chances", c_uint64 * MAX_MOVES),
         ("promoted", c_uint64 * MAX_SITES),  # sorted: plain accesses that are scheduling points
         ("lines", _table(CodeLine, MAX_SITES)),  # sorted
     )
@@ -250,7 +257,7 @@ class Plan(Structure):
 class Report(Structure):
     _fields_ = (
         *_words("ending detail sightings"),
-        *_words("segment cursor choices_end"),  # how far the plan has been followed
+        *_words("segment cursor choices_end chance_cursor chances_end"),  # how far the plan has got
         *_words("fault fault_site fault_move"),
         *_words("preemptions process heartbeat thread_count fork_count library_base"),
         *_words("move_count move_words race_count journal_bytes output_bytes frame_count"),

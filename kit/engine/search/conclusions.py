@@ -92,7 +92,7 @@ def start(subject: Subject) -> Executor | Outcome:
 def _assumptions(executor: Executor, seen: Sighting, features: Feature) -> tuple[Assumption, ...]:
     """Only those that bear on this program."""
     python, c = executor.subject.python is not None, executor.built
-    is_timed = seen & Sighting.TIMEOUT or features & Feature.CLOCK
+    is_timed = seen & Sighting.TIMEOUT or features & (Feature.CLOCK | Feature.DELAYS)
     waits, weak_exchange = seen & Sighting.CONDITION_WAIT, seen & Sighting.WEAK_EXCHANGE
     applies = {
         Assumption.THIS_PROGRAM: True,
@@ -106,7 +106,6 @@ def _assumptions(executor: Executor, seen: Sighting, features: Feature) -> tuple
         Assumption.ONE_SPURIOUS_EVENT: weak_exchange,
         Assumption.SEEDED_RANDOM: seen & Sighting.RANDOM,
         Assumption.PROCESSOR_COUNT: seen & Sighting.PROCESSOR_COUNT,
-        Assumption.IDLE_LOOP: seen & Sighting.LEAP and not features & Feature.PATIENCE,
         Assumption.LATE_TIMEOUTS: features & Feature.LATE_TIMEOUTS,
         Assumption.VIRTUAL_TIME: is_timed and not features & Feature.LATE_TIMEOUTS,
         Assumption.FAIRNESS: seen & Sighting.SPIN,
@@ -116,6 +115,8 @@ def _assumptions(executor: Executor, seen: Sighting, features: Feature) -> tuple
 
 def _timeout_advice(failing: Trace, options: Options) -> Advice | None:
     is_livelock = failing.failure and failing.failure.verdict is Verdict.LIVELOCK
+    if not options.late_timeouts and any(step.does(Action.DELAY) for step in failing.steps):
+        return Advice.SLOW_THREAD
     if is_livelock or not any(step.does(Action.TIME_OUT) for step in failing.steps):
         return None
     return Advice.LATE_TIMEOUT if options.late_timeouts else Advice.EARLY_TIMEOUT

@@ -40,6 +40,7 @@ def _turns(prefix: Prefix) -> list[Prefix]:
 def _cost(execution: Execution) -> tuple[int, ...]:
     return (
         execution.sightings & Sighting.SPURIOUS_WAKE,
+        execution.sightings & Sighting.DELAY,
         execution.sightings & Sighting.TIMEOUT,
         len(_turns(execution.choices)),
         execution.preemptions,

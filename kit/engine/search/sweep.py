@@ -14,6 +14,7 @@ from kit.trace.outcome import Doubt, Obstacle
 
 _MOST_FAILURES = 4
 _STEPS_PER_GUESS = 16
+_TRIED_LAST = Sighting.CONDITION_WAIT | Sighting.CHANCE
 # A program that is meant to run for ever is a livelock at once, which would hide its real bug.
 _EXECUTIONS_AFTER_LIVELOCK = 200
 _SAMPLES_AFTER_STEP_LIMIT, _SHARE_AFTER_STEP_LIMIT = 1000, 0.15
@@ -77,13 +78,13 @@ class _Sweep:
 
     def run(self) -> Findings:
         findings = self._findings
-        # Spurious wake-ups come last, so that a failure which needs none is found first.
+        # Spurious wake-ups and chances come last, so a failure that needs none is found first.
         for allows_spurious_wake in (False, True):
             self._executor.allow_spurious_wake(allows_spurious_wake)
             findings.is_complete = False
             while not self._is_over and not findings.is_complete:
                 self._search()
-            if self._is_over or not findings.sightings & Sighting.CONDITION_WAIT:
+            if self._is_over or not findings.sightings & _TRIED_LAST:
                 break
         self._executor.allow_spurious_wake(True)
         if findings.is_complete and not findings.passing and not findings.failures:

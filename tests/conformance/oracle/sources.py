@@ -71,7 +71,7 @@ static pthread_cond_t c_condition = PTHREAD_COND_INITIALIZER;
 static pthread_rwlock_t c_rw = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_barrier_t c_barrier;
 static sem_t c_permits;
-static const struct timespec later = {1 << 30};
+static const struct timespec later = {1L << 32};
 static int cas(int old) { atomic_compare_exchange_strong(&c_atomic, &old, 2); return old; }
 void set_up(void) { sem_init(&c_permits, 0, 1); pthread_barrier_init(&c_barrier, 0, 2); }
 """

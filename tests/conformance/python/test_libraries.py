@@ -236,7 +236,7 @@ TWINS = {
         """,
         ("assertion", "threading.Lock()", "self.lock"),
     ),
-    "a date is past": (
+    "a date is not yet past": (
         """
         import argparse, os
         from datetime import datetime, timedelta
@@ -246,9 +246,9 @@ TWINS = {
         class Pacer: pause = time.sleep
         Pacer().pause(parser.parse_args().pause)
         print(time.strftime("%X"), time.ctime(), expiry.isoformat(), f"{expiry:%X}")
-        assert datetime.now() < expiry
+        assert datetime.now() >= expiry
         """,
-        ("assertion", "61", "1"),
+        ("assertion", "1", "61"),
     ),
     "a print goes to another thread's stream": (
         """

@@ -127,7 +127,8 @@ def test_the_clock_is_virtual():
         together(lambda: time.sleep(3600))
         assert 3600 <= time.monotonic() - started < 3600.001
 
-    assert kit.explore(scenario).verdict == "passed"
+    assert kit.explore(scenario, late_timeouts=True).verdict == "passed"
+    assert "is held up for 150 ms" in repr(kit.explore(scenario))
 
 
 @pytest.mark.parametrize("kind", ["Queue", "SimpleQueue"])

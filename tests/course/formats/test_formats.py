@@ -63,7 +63,13 @@ def test_a_schedule_replays_and_a_newer_one_is_refused(run_kit):
     check = ("check", SAMPLES / "schedule-1.py", "--replay")
     schedule = (SAMPLES / "schedule-1.txt").read_text()
     assert "account.balance is 10" in run_kit(*check, schedule, status=1)
-    assert "format v2" in run_kit(*check, schedule.replace("v1", "v2"), status=2)
+    assert "format v3" in run_kit(*check, schedule.replace("v1", "v3"), status=2)
+
+
+def test_a_schedule_with_chances_replays(run_kit):
+    schedule = (SAMPLES / "schedule-2.txt").read_text()
+    report = run_kit("check", SAMPLES / "schedule-2.c", "--replay", schedule, status=1)
+    assert "held up for a week" in report
 
 
 def test_an_incident_opens():

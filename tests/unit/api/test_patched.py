@@ -170,7 +170,7 @@ def test_a_module_that_was_only_used_is_not_refused(shop):
     def scenario():
         assert shop.decorated() == shop.rebound() == shop.dispatched(1) == shop.first() == 1
         assert shop.held.locked()
-        assert 0 <= shop.monotonic() - shop.till.opened < 600
+        assert 0 < shop.monotonic() - shop.till.opened < 700_000  # a thread may lose a week
         assert shop.MAIN is threading.current_thread()
         with shop.changed:
             assert shop.gate.locked()

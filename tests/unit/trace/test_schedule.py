@@ -29,7 +29,7 @@ def test_version_one_stays_readable_even_when_wrapped():
     [
         (None, "is a string"),
         ("main, worker", "starts with its format"),
-        ("v2 main", "Update the kit"),
+        ("v3 main", "Update the kit"),
         ("v1", "Turn 1"),
         ("v1 main, worker until 3", "Turn 2"),
     ],

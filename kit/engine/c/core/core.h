@@ -54,7 +54,8 @@ enum {
     KEY_SLEEP,
     KEY_SPURIOUS_WAKE,
     KEY_THREAD_KEYS,
-    KEY_EXIT_HANDLERS
+    KEY_EXIT_HANDLERS,
+    KEY_IDENTITIES
 };
 enum { KEY_WAKE = KEY_END + 1024, KEY_CLAIM = KEY_WAKE + 1024 }; /* plus a thread's number */
 
@@ -75,6 +76,8 @@ struct frame {
 
 struct thread {
     word id, name, ordinal;
+    word identity; /* its pthread_t */
+    bool is_detached;
     enum thread_state state;
     bool is_daemon; /* the program may end without it */
     bool is_lost;   /* killed, or left out by a fork */
@@ -90,7 +93,10 @@ struct thread {
     word depth, frame_room;
     word stack_low, stack_high;
 
-    struct history *history; /* these three are for spins.c */
+    int64_t timeout, time_waited; /* see libc/clock.c */
+    word idle_readings;
+
+    struct history *history; /* these are for spins.c */
     bool has_time_variables, has_leapt;
     struct vector_clock clock, *fenced, *seen_relaxed;
 
@@ -131,6 +137,7 @@ extern struct library {
 } library; /* the snippet */
 const struct code_line *line_at(word site);
 word capture_frames(word *sites);
+bool is_for_cxx_library(void); /* the user wrote neither this call nor the one that led to it */
 word users_site(void); /* the running thread's site, or else the user's call that led to it */
 
 #define FOR_EACH_THREAD(thread)                                                                    \
@@ -199,7 +206,8 @@ void note_use_of_time(word address, word size, bool writes);
 
 /* spins.c */
 void note_progress(void);
-void note_news(void); /* progress that the thread did not bring about itself */
+void note_news(void);   /* progress that the thread did not bring about itself */
+extern bool is_probing; /* an idle loop is being tried at all sorts of times */
 bool clock_may_leap(void);
 void note_return_after_leap(void);
 void record_change(word address, word size, bool is_own); /* whether in the thread's own frames */
@@ -236,9 +244,14 @@ void record_rival_timeout(const struct thread *thread);
 
 /* timeouts.c */
 #define SECOND ((int64_t)1000000000)
+#define MICROSECOND ((int64_t)1000)
+/* Just short of a whole second, so that sums which forget to carry go wrong. */
+#define START_TIME (1001 * SECOND - 100 * MICROSECOND)
 extern int64_t clock_time;
+extern int64_t time_ticked, time_slept; /* what readings added to it, and what waits did */
 void touch_clock(bool writes);
 void advance_clock(int64_t deadline);
+void wait_out(int64_t deadline);
 void offer_timeouts(void);
 bool open_timeout_move(void);
 
@@ -251,6 +264,9 @@ void start_picking(void);
 struct thread *pick_next(void); /* null if no thread can run */
 bool stops_here(void);
 word choose(word options);
+word try_each(word options);
+word by_chance(word value, word options);
+bool tries_chances(void);
 void wake_sleepers(const struct move *move);
 void check_schedule_used(void);
 void skip_planned_move(void);

@@ -120,7 +120,7 @@ void mark_ended(struct thread *thread) {
  * always explored, so it never rescues a deadlock. */
 bool fails_spuriously(void) {
     report->sightings |= SAW_CONDITION_WAIT;
-    if (!plan->allows_spurious_wake || self->device_depth)
+    if (!plan->allows_spurious_wake || self->device_depth || is_probing)
         return false;
     struct gate *used = gate_at(KEY_SPURIOUS_WAKE);
     touch_gate(used, false);

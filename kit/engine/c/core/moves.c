@@ -18,8 +18,9 @@ bool gate_lets_through(const struct want *want) {
 }
 
 bool is_late(const struct thread *thread) {
+    /* A deadline from before the program began, as from the wrong clock, gives no wait at all. */
     return plan->features & FEATURE_LATE_TIMEOUTS && thread->want.is_timed &&
-           thread->want.kind != WAIT_SLEEP;
+           thread->want.kind != WAIT_SLEEP && thread->want.deadline >= START_TIME;
 }
 
 static bool can_time_out(const struct thread *thread) {
@@ -124,7 +125,6 @@ void flag_move(word flags) {
 void record_choice(word choice, word options) {
     current_move->choice = choice;
     current_move->options = options;
-    journal_for(self, EVENT_CHOICE, 0, choice);
 }
 
 /* A move that a thread never got to make still races with what kept it out. */

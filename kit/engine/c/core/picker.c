@@ -26,6 +26,7 @@ static NORETURN void misfit(enum misfit why) {
 
 static struct thread *start_segment(void) {
     choices_end = cursor + segment()->choices;
+    report->chances_end = report->chance_cursor + segment()->chances;
     FOR_EACH_THREAD(thread) {
         if (thread->name != segment()->name || thread->ordinal != segment()->ordinal)
             continue;
@@ -38,6 +39,11 @@ static struct thread *start_segment(void) {
 
 static bool at_segment_stop(void) {
     return segment()->visits && last_place == segment()->place && last_visit == segment()->visits;
+}
+
+static void check_choices_used(void) {
+    if (cursor != choices_end || report->chance_cursor != report->chances_end)
+        misfit(MISFIT_CHOICE);
 }
 
 static bool anyone_spins(void) {
@@ -57,8 +63,7 @@ static struct thread *pick_by_segment(void) {
         return self;
     if (segment()->visits && !at_segment_stop())
         misfit(MISFIT_STOP_NOT_REACHED);
-    if (cursor != choices_end)
-        misfit(MISFIT_CHOICE);
+    check_choices_used();
     bool is_last = report->segment + 1 == plan->segment_count;
     if (!anyone_can_run() && (is_last || !anyone_spins()))
         return NULL;
@@ -163,10 +168,9 @@ bool stops_here(void) {
     return plan->steering == STEER_SEGMENTS && at_segment_stop();
 }
 
-/* At most once in a move. */
-word choose(word options) {
-    if (options < 2)
-        return 0;
+static word take_option(word options) {
+    if (is_probing)
+        note_progress();
     word choice = plan->steering == STEER_RANDOMLY ? random_below(options) : planned_choice;
     if (plan->steering == STEER_SEGMENTS)
         choice = cursor < choices_end ? plan->prefix[cursor++].choice : 0;
@@ -179,13 +183,45 @@ word choose(word options) {
     return choice;
 }
 
+/* A move may call this or try_each, once. */
+word choose(word options) {
+    if (options < 2)
+        return 0;
+    word choice = take_option(options);
+    journal_for(self, EVENT_CHOICE, 0, choice);
+    return choice;
+}
+
+/* A choice that a schedule string does not hold. What comes of it goes through by_chance. */
+word try_each(word options) {
+    return options < 2 || !executing || plan->steering == STEER_SEGMENTS ? 0 : take_option(options);
+}
+
+/* A schedule string stands alone, so it lists whatever the model decided by what the search knew.
+ * In a replay that takes the place of `value`, and 0 stands for what is not listed. */
+word by_chance(word value, word options) {
+    if (executing && plan->steering == STEER_SEGMENTS) {
+        bool is_listed = report->chance_cursor < report->chances_end;
+        value = is_listed ? plan->chances[report->chance_cursor++] : 0;
+        if (value >= options)
+            misfit(MISFIT_CHOICE);
+    }
+    journal_for(self, EVENT_CHANCE, 0, value);
+    return value;
+}
+
+/* Chances are tried in the second search, so that a failure which needs none is found first. */
+bool tries_chances(void) {
+    report->sightings |= SAW_CHANCE;
+    return plan->allows_spurious_wake && !self->device_depth;
+}
+
 void check_schedule_used(void) {
     if (plan->steering != STEER_SEGMENTS)
         return;
     if (segment()->visits)
         misfit(MISFIT_STOP_NOT_REACHED);
-    if (cursor != choices_end)
-        misfit(MISFIT_CHOICE);
+    check_choices_used();
     if (report->segment + 1 < plan->segment_count) {
         report->segment++;
         misfit(MISFIT_TOO_LONG);

@@ -62,7 +62,9 @@ bool await(struct want want) {
     if (!executing && !gate_lets_through(&want) && !want.is_timed)
         give_up("waited for ever while a module was being imported");
     self->want = want;
-    if (executing) {
+    if (is_probing && !gate_lets_through(&want) && !want.is_timed)
+        end_execution(ENDING_REDUNDANT, 0);
+    if (executing && !is_probing) {
         if (plan->keeps_journal)
             stops_here();
         hand_over();
@@ -74,7 +76,7 @@ bool await(struct want want) {
     if (!self->in_python)
         check_library_loaded();
     if (!is_open) {
-        advance_clock(want.deadline);
+        wait_out(want.deadline);
         if (want.kind != WAIT_SLEEP) {
             report->sightings |= SAW_TIMEOUT;
             JOURNAL(EVENT_TIME_OUT, want.target, want.kind);

@@ -7,7 +7,9 @@
  *
  * A pass that reads the clock may be about to give up, or may only want a new deadline. To tell
  * which, the clock leaps a week ahead for the next pass. If that one does nothing either, the loop
- * is a spin. If it does, the search starts again and follows such loops pass by pass.
+ * is a spin. If it does, the search starts again and follows such loops pass by pass. One
+ * more execution probes for what the loop does at any other time: the thread goes round alone, with
+ * ever longer leaps.
  */
 #include "core/spins.h"
 
@@ -21,6 +23,7 @@ struct cell_changes {
 
 static struct map changes;
 static word change_count;
+bool is_probing;
 
 void note_news(void) {
     struct history *past = history();
@@ -30,8 +33,9 @@ void note_news(void) {
 }
 
 void note_progress(void) {
-    if (self->has_leapt && !spin_is_stale(self) && plan->steering != STEER_SEGMENTS)
+    if (is_probing || (self->has_leapt && !spin_is_stale(self) && plan->steering != STEER_SEGMENTS))
         need_feature(FEATURE_PATIENCE);
+    self->idle_readings = 0;
     note_news();
 }
 
@@ -61,7 +65,7 @@ void record_change(word address, word size, bool is_own) {
 
 static void add_watch(struct watch watch) {
     struct history *past = history();
-    if (!past->head_count)
+    if (!past->head_count || is_probing)
         return;
     if (past->watch_count == MAX_WATCHES || watch.size > MAX_WATCHED_BYTES)
         note_progress();
@@ -195,7 +199,7 @@ static void repeat(struct history *past, struct head *head) {
     }
     past->first_watch = head->first_watch;
     past->first_lock = head->first_lock;
-    past->is_repeating = !reads_clock || self->has_leapt;
+    past->is_repeating = !is_probing && (!reads_clock || self->has_leapt);
     self->has_leapt = false;
     past->timed_head = past->is_repeating ? NULL : head;
     past->timed_depth = self->depth;

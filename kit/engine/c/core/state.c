@@ -50,6 +50,21 @@ word capture_frames(word *sites) {
     return walk.count;
 }
 
+static _Unwind_Reason_Code find_caller(struct _Unwind_Context *frame, void *argument) {
+    word *site = argument, pc = _Unwind_GetIP(frame) - 1;
+    if (!in_library(pc) || pc - library.base == self->site)
+        return _URC_NO_REASON;
+    *site = pc - library.base;
+    return _URC_END_OF_STACK;
+}
+
+bool is_for_cxx_library(void) {
+    word site = self->site;
+    if (!self->in_python && !line_at(site)->place)
+        _Unwind_Backtrace(find_caller, &site);
+    return !self->in_python && !line_at(site)->place;
+}
+
 word users_site(void) {
     if (!self->depth)
         return 0; /* as when main has returned, and destructors are due */

@@ -1,4 +1,4 @@
-/* The virtual clock, which only a sleep or a timeout moves, and the choice of who times out.
+/* The virtual clock, and the choice of who times out.
  *
  * With FEATURE_LATE_TIMEOUTS, a timed wait is an ordinary wait until nothing else can run. Then the
  * one with the earliest deadline times out, in a move that follows all others so far.
@@ -7,7 +7,7 @@
  * Once a thread is known to do that, later deadlines are tried ahead of its own as well. */
 #include "core/core.h"
 
-int64_t clock_time = 1000 * SECOND;
+int64_t clock_time = START_TIME, time_ticked, time_slept;
 
 /* Until a program reads the clock, the order in which it moves cannot be seen. */
 void touch_clock(bool writes) {
@@ -19,6 +19,14 @@ void advance_clock(int64_t deadline) {
     touch_clock(true);
     if (clock_time < deadline)
         clock_time = deadline;
+}
+
+/* The running thread has slept, or timed out. */
+void wait_out(int64_t deadline) {
+    time_slept += deadline > clock_time ? deadline - clock_time : 0;
+    advance_clock(deadline);
+    self->time_waited += self->timeout;
+    self->timeout = self->idle_readings = 0;
 }
 
 static word poller_feature(const struct thread *thread) {
@@ -71,7 +79,8 @@ void offer_timeouts(void) {
             continue;
         if (waiting)
             record_unrun_move(thread);
-        thread->is_due = is_late(thread) && thread->want.deadline <= latest;
+        /* Readings could have come in another order, so what they add decides no tie. */
+        thread->is_due = is_late(thread) && thread->want.deadline - time_ticked <= latest;
     }
 }
 

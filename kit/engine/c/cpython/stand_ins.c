@@ -28,6 +28,17 @@ EXPORT word kit_current_thread(void) {
     return self->id;
 }
 
+/* What pthread_self would give. It may be an ended thread's once the program looks at ids. */
+EXPORT word kit_thread_identity(void) {
+    return self->identity;
+}
+
+/* The program itself has got hold of a thread's id. A library that only keeps its books by them
+ * cannot tell whether they are reused, which costs executions to try. */
+EXPORT void kit_show_identities(void) {
+    own_identity();
+}
+
 EXPORT word kit_moves_made(void) {
     return report->move_count;
 }
@@ -63,7 +74,8 @@ EXPORT void kit_refuse(const char *reason) {
 }
 
 EXPORT word kit_spawn(void *(*entry)(void *), word name, const char *label, bool is_daemon) {
-    struct thread *thread = spawn(entry, NULL, name, label);
+    struct thread *thread = spawn(entry, NULL, name, label, next_identity());
+    thread->is_detached = true;
     thread->is_daemon = is_daemon;
     return thread->id;
 }
@@ -314,12 +326,18 @@ EXPORT void kit_sleep(int64_t nanoseconds) {
     pass_gil();
 }
 
-/* Reading the clock only to work out a timeout does not keep a loop from being a spin. */
-EXPORT int64_t kit_read_clock(bool is_for_timeout) {
+/* Python's loops are given no leap of the clock, so one that reads it is no spin. */
+EXPORT int64_t kit_read_clock(int clock) {
     enter_from_python(0);
-    int64_t now = read_clock();
-    if (!is_for_timeout)
-        note_progress();
+    int64_t now = read_clock(clock);
+    note_news();
+    pass_gil();
+    return now;
+}
+
+EXPORT int64_t kit_read_clock_for_timeout(void) {
+    enter_from_python(0);
+    int64_t now = read_clock_for_timeout();
     pass_gil();
     return now;
 }

@@ -31,10 +31,10 @@ EXPORT void __kit_guard_release(const void *guard) {
 }
 
 /* Returns false after a timeout. */
-EXPORT bool __kit_futex_wait(const unsigned *address, unsigned expected,
+EXPORT bool __kit_futex_wait(const unsigned *address, unsigned expected, clockid_t clock,
                              const struct timespec *until) {
     ENTER();
-    int64_t deadline = until ? read_deadline(until) : NO_DEADLINE;
+    int64_t deadline = until ? read_deadline(clock, until) : NO_DEADLINE;
     point();
     observe((word)address, sizeof *address, ACCESS_READ | ACCESS_ATOMIC, true);
     if (*address != expected)

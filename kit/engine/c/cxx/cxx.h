@@ -17,7 +17,8 @@ extern "C" {
 /* calls.c */
 int __kit_guard_acquire(const void *guard);
 void __kit_guard_release(const void *guard);
-bool __kit_futex_wait(const unsigned *address, unsigned expected, const struct timespec *until);
+bool __kit_futex_wait(const unsigned *address, unsigned expected, clockid_t clock,
+                      const struct timespec *until);
 void __kit_futex_wake(const unsigned *address);
 __attribute__((noreturn)) void __kit_fail(bool is_crash, const char *phrase);
 __attribute__((noreturn)) void __kit_give_up(const char *reason);

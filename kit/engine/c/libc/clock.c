@@ -1,124 +1,159 @@
-/* Sleeping and telling the time. One virtual clock stands behind all of the system's. */
+/* Telling the time. One virtual clock stands behind all of the system's, each with its own origin.
+ *
+ * Every reading takes a tick, so no two are equal. Readings do not conflict with one another.
+ * Instead, one reading in an execution may be delayed. That changes the clock, so the search tries
+ * it on each side of every other reading, and any deadline can pass between two of them. */
 #include "libc/libc.h"
 
 #include <sys/time.h>
 
+#define TICK MICROSECOND
+#define COARSE_TICK (4000 * MICROSECOND)
 /* A week, less a little, so that it is still positive as a 32-bit count of microseconds. */
 #define LEAP (603000 * SECOND)
-#define FAR_FUTURE (INT64_MAX / 2)
 
-static int64_t in_nanoseconds(const struct timespec *time) {
-    if (time->tv_sec < 0)
-        return 0;
-    return time->tv_sec >= FAR_FUTURE / SECOND ? FAR_FUTURE : time->tv_sec * SECOND + time->tv_nsec;
+enum { NO_DELAY, LONGEST_DELAY = 3, SLIGHT_DELAY, DELAY_COUNT };
+static const int64_t delays[DELAY_COUNT] = {0, 150000 * MICROSECOND, 3 * SECOND, LEAP, TICK};
+enum { STEADY_READINGS = 8, MOST_DOUBLINGS = 32 };
+
+static word reading_count;
+static bool was_delayed;
+static int64_t probe_start;
+
+bool is_clock(clockid_t clock) {
+    return clock >= CLOCK_REALTIME && clock <= CLOCK_TAI;
 }
 
-bool can_wait_by(clockid_t clock) {
-    return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC;
+int64_t lead_of(clockid_t clock) {
+    bool is_wall = clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||
+                   clock == CLOCK_REALTIME_ALARM || clock == CLOCK_TAI;
+    return is_wall ? WALL_CLOCK_LEAD : 0;
 }
 
-int64_t read_deadline(const struct timespec *time) {
-    note_time_variable(time, sizeof *time);
-    plain_access(time, sizeof *time, ACCESS_READ);
-    return time->tv_nsec < 0 || time->tv_nsec >= SECOND ? BAD_DEADLINE : in_nanoseconds(time);
+static int64_t resolution_of(clockid_t clock) {
+    return clock == CLOCK_REALTIME_COARSE || clock == CLOCK_MONOTONIC_COARSE ? COARSE_TICK : 1;
 }
 
-int64_t deadline_after(int64_t nanoseconds) {
-    optional_point(plan->features & FEATURE_CLOCK);
-    touch_clock(false);
-    return nanoseconds >= FAR_FUTURE - clock_time ? FAR_FUTURE : clock_time + nanoseconds;
+static int64_t time_on(clockid_t clock) {
+    if (clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID)
+        return clock_time - time_slept - START_TIME + SECOND / 1000;
+    int64_t time = clock_time + lead_of(clock);
+    return time - time % resolution_of(clock);
 }
 
-int64_t read_clock(void) {
+void look_at_clock(void) {
     if (report->thread_count > 1) /* before that, as in srand(time(NULL)), it shows no order */
         need_feature(FEATURE_CLOCK);
     point();
     touch_clock(false);
-    return clock_time;
 }
 
-/* A sleep is a timed wait at a gate that never opens. It orders nothing. */
-void sleep_for(int64_t nanoseconds) {
-    static struct gate never = {.key = KEY_SLEEP, .closed = GATE_ALL_BITS};
-    int64_t deadline = deadline_after(nanoseconds);
-    JOURNAL(EVENT_SLEEP, 0, nanoseconds);
-    await((struct want){&never, GATE_OPEN, false, true, deadline, WAIT_SLEEP, 0});
+static void pass_time(int64_t length) {
+    advance_clock(clock_time < FAR_FUTURE ? clock_time + length : clock_time);
 }
 
-SUCCEEDS(sleep, (unsigned seconds), sleep_for((seconds * SECOND)))
-SUCCEEDS(usleep, (useconds_t microseconds), sleep_for((int64_t)microseconds * 1000))
-
-static bool is_clock(clockid_t clock) {
-    return clock >= CLOCK_REALTIME && clock <= CLOCK_TAI;
+/* A thread that does nothing but watch the clock finds it running ever faster, and so is soon done.
+ */
+static void tick(void) {
+    clock_time += TICK;
+    time_ticked += TICK;
+    if (++self->idle_readings > STEADY_READINGS) {
+        word doublings = self->idle_readings - STEADY_READINGS;
+        pass_time(TICK << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS));
+    }
 }
 
-int sleep_by(const struct timespec *time, bool is_absolute) {
-    int64_t length = read_deadline(time);
-    if (length == BAD_DEADLINE || time->tv_sec < 0)
-        return EINVAL;
-    if (is_absolute)
-        length -= read_clock();
-    sleep_for(length > 0 ? length : 0);
-    return 0;
+/* With late timeouts no thread is slow, and a delay serves only to put two readings in order.
+ * The C++ library asks only whether a deadline has passed. */
+static word delays_to_try(void) {
+    if (executing && (reading_count++ || clock_time != START_TIME))
+        need_feature(FEATURE_DELAYS);
+    if (!(plan->features & FEATURE_DELAYS) || was_delayed || !tries_chances())
+        return 0;
+    if (plan->features & FEATURE_LATE_TIMEOUTS)
+        return report->thread_count > 1 && !is_for_cxx_library();
+    return is_for_cxx_library() ? 1 : LONGEST_DELAY;
 }
 
-WRAP(int, nanosleep, (const struct timespec *time), with_errno(sleep_by(time, false)))
-
-EXPORT int __wrap_clock_nanosleep(clockid_t clock, int flags, const struct timespec *time) {
-    ENTER();
-    if (!is_clock(clock) || clock == CLOCK_THREAD_CPUTIME_ID)
-        return EINVAL;
-    return sleep_by(time, flags & TIMER_ABSTIME);
+static void hold_up(word option) {
+    if (option && plan->features & FEATURE_LATE_TIMEOUTS)
+        option = SLIGHT_DELAY;
+    else if (option && is_for_cxx_library())
+        option = LONGEST_DELAY;
+    word delay = by_chance(option, DELAY_COUNT);
+    if (delay == NO_DELAY)
+        return;
+    was_delayed = true;
+    report->sightings |= SAW_DELAY;
+    note_news();
+    pass_time(delays[delay]);
+    if (delay != LONGEST_DELAY) {
+        JOURNAL(EVENT_DELAY, 0, delays[delay]);
+        return;
+    }
+    remark(EVENT_DELAY, NULL, "a week");
+    pass_time((START_TIME % SECOND - clock_time % SECOND + SECOND) % SECOND);
 }
 
-/* With no descriptors, these two are ways to sleep. */
-EXPORT int __wrap_select(int count, void *reads, void *writes, void *errors, struct timeval *time) {
-    ENTER();
-    if ((count && (reads || writes || errors)) || !time)
-        give_up("used select other than to sleep, which the model does not cover");
-    plain_access(time, sizeof *time, ACCESS_WRITE);
-    int64_t length = in_nanoseconds(&(struct timespec){time->tv_sec, time->tv_usec * 1000});
-    *time = (struct timeval){0}; /* Linux leaves the time that is left there */
-    finish_write();
-    sleep_for(length);
-    return 0;
+int64_t read_clock(clockid_t clock) {
+    look_at_clock();
+    hold_up(try_each(1 + delays_to_try()));
+    tick();
+    return time_on(clock);
 }
 
-EXPORT int __wrap_poll(void *descriptors, unsigned long count, int milliseconds) {
-    ENTER();
-    (void)descriptors;
-    if (count || milliseconds < 0)
-        give_up("used poll other than to sleep, which the model does not cover");
-    sleep_for(milliseconds * (SECOND / 1000));
-    return 0;
+/* For a reading that serves only to work out what is left of a timeout. That may fire at any moment
+ * anyway, so unless the program can tell, it is enough to count the thread's own waits. */
+int64_t read_clock_for_timeout(void) {
+    if (!(plan->features & (FEATURE_CLOCK | FEATURE_LATE_TIMEOUTS))) {
+        optional_point(false);
+        return START_TIME + (self->time_waited += TICK);
+    }
+    look_at_clock();
+    time_ticked += TICK;
+    return clock_time += TICK;
 }
-
-/* Another thread can already run wherever that could make a difference. */
-WRAP(int, sched_yield, (void), 0)
 
 /* See core/spins.c. A schedule string stands alone, so it records each leap as a choice. */
-static bool clock_should_leap(void) {
+static void leap_if_idle(void) {
     if (!clock_may_leap())
-        return false;
+        return;
     if (plan->steering == STEER_SEGMENTS) {
         self->has_leapt = choose(2);
     } else {
         self->has_leapt = !(plan->features & FEATURE_PATIENCE);
         journal_for(self, EVENT_CHOICE, 0, self->has_leapt);
     }
-    if (!self->has_leapt)
+    if (!self->has_leapt) {
         note_news();
-    return self->has_leapt;
+    } else if (is_probing) {
+        if (clock_time - probe_start > 10 * YEAR)
+            end_execution(ENDING_REDUNDANT, 0);
+        pass_time((clock_time - probe_start) / 8);
+    } else {
+        remark(EVENT_SLEEP, NULL, "a week, in case its loop depends on the time");
+        pass_time(LEAP);
+    }
 }
 
-static int64_t tell_time(void *into, word size) {
-    read_clock();
-    if (clock_should_leap()) {
-        report->sightings |= SAW_LEAP;
-        remark(EVENT_SLEEP, NULL, "a week, in case its loop depends on the time");
-        advance_clock(clock_time < FAR_FUTURE ? clock_time + LEAP : clock_time);
+static bool may_probe(void) {
+    return !(plan->features & FEATURE_PATIENCE) && clock_may_leap() && !spin_is_stale(self) &&
+           tries_chances() && plan->steering == STEER_EXACTLY;
+}
+
+/* As read_clock, for C, where a loop that reads the clock may still be a spin. */
+static int64_t tell_time(clockid_t clock, void *into, word size) {
+    look_at_clock();
+    if (!is_probing) {
+        word delay_count = delays_to_try(), option = try_each(1 + delay_count + may_probe());
+        is_probing = option > delay_count;
+        probe_start = clock_time;
+        hold_up(is_probing ? NO_DELAY : option);
     }
-    int64_t time = clock_time;
+    leap_if_idle();
+    self->idle_readings *= !is_probing;
+    tick();
+    int64_t time = time_on(clock);
     if (into) {
         note_time_variable(into, size);
         plain_access(into, size, ACCESS_WRITE);
@@ -130,14 +165,14 @@ EXPORT int __wrap_clock_gettime(clockid_t clock, struct timespec *into) {
     ENTER();
     if (!is_clock(clock))
         return with_errno(EINVAL);
-    int64_t time = tell_time(into, sizeof *into);
+    int64_t time = tell_time(clock, into, sizeof *into);
     *into = (struct timespec){time / SECOND, time % SECOND};
     return 0;
 }
 
 EXPORT int __wrap_gettimeofday(struct timeval *into) {
     ENTER();
-    int64_t time = tell_time(into, sizeof *into);
+    int64_t time = tell_time(CLOCK_REALTIME, into, sizeof *into);
     if (into)
         *into = (struct timeval){time / SECOND, time % SECOND / 1000};
     return 0;
@@ -145,7 +180,7 @@ EXPORT int __wrap_gettimeofday(struct timeval *into) {
 
 EXPORT time_t __wrap_time(time_t *into) {
     ENTER();
-    time_t seconds = tell_time(into, sizeof *into) / SECOND;
+    time_t seconds = tell_time(CLOCK_REALTIME, into, sizeof *into) / SECOND;
     if (into)
         *into = seconds;
     return seconds;
@@ -155,18 +190,19 @@ EXPORT int __wrap_timespec_get(struct timespec *into, int base) {
     ENTER();
     if (base != TIME_UTC)
         return 0;
-    int64_t time = tell_time(into, sizeof *into);
+    int64_t time = tell_time(CLOCK_REALTIME, into, sizeof *into);
     *into = (struct timespec){time / SECOND, time % SECOND};
     return base;
 }
 
-WRAP(clock_t, clock, (void), tell_time(NULL, 0) / (SECOND / CLOCKS_PER_SEC))
+WRAP(clock_t, clock, (void),
+     tell_time(CLOCK_PROCESS_CPUTIME_ID, NULL, 0) / (SECOND / CLOCKS_PER_SEC))
 
 EXPORT int __wrap_clock_getres(clockid_t clock, struct timespec *into) {
     ENTER();
     if (is_clock(clock) && into) {
         plain_access(into, sizeof *into, ACCESS_WRITE);
-        *into = (struct timespec){0, 1};
+        *into = (struct timespec){0, resolution_of(clock)};
     }
     return with_errno(is_clock(clock) ? 0 : EINVAL);
 }

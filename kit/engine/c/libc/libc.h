@@ -53,13 +53,22 @@ static inline int with_errno(int error) {
 size_t read_string(const char *text, size_t limit, bool is_touch);
 
 /* clock.c */
+#define YEAR (365 * 86400 * SECOND)
+#define FAR_FUTURE (INT64_MAX / 2)
+#define WALL_CLOCK_LEAD (1750000000 * SECOND + 30 * MICROSECOND) /* a day in June 2025 */
+bool is_clock(clockid_t clock);
+int64_t lead_of(clockid_t clock); /* over the virtual clock, in which deadlines are kept */
+void look_at_clock(void);
+int64_t read_clock(clockid_t clock);
+int64_t read_clock_for_timeout(void);
+
+/* sleeping.c */
 enum { BAD_DEADLINE = DO_NOT_WAIT - 1 };
 bool can_wait_by(clockid_t clock);
-int64_t read_deadline(const struct timespec *time);
+int64_t read_deadline(clockid_t clock, const struct timespec *time);
 int64_t deadline_after(int64_t nanoseconds);
-int64_t read_clock(void);
 void sleep_for(int64_t nanoseconds);
-int sleep_by(const struct timespec *time, bool is_absolute);
+int sleep_by(const struct timespec *time);
 
 /* library.c */
 word overwrite(word *slot, word value);

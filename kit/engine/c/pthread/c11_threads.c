@@ -30,8 +30,8 @@ SUCCEEDS(thrd_create, (pthread_t * handle, void *(*entry)(void *), void *argumen
 MAY_FAIL(thrd_join, (pthread_t handle, int *result), join(handle, result))
 SUCCEEDS(thrd_detach, (pthread_t handle), detach_pthread(handle))
 SUCCEEDS(thrd_exit, (int result), exit_pthread((void *)(intptr_t)result))
-WRAP(pthread_t, thrd_current, (void), self->id + 1)
-WRAP(int, thrd_sleep, (moment length), sleep_by(length, false) ? -2 : 0)
+WRAP(pthread_t, thrd_current, (void), own_identity())
+WRAP(int, thrd_sleep, (moment length), sleep_by(length) ? -2 : 0)
 WRAP(int, thrd_yield, (void), 0)
 
 SUCCEEDS(mtx_init, (mutex m, int type),
@@ -39,13 +39,14 @@ SUCCEEDS(mtx_init, (mutex m, int type),
 SUCCEEDS(mtx_destroy, (mutex m), destroy_mutex(m))
 MAY_FAIL(mtx_lock, (mutex m), lock_mutex(m, NO_DEADLINE))
 MAY_FAIL(mtx_trylock, (mutex m), lock_mutex(m, DO_NOT_WAIT))
-MAY_FAIL(mtx_timedlock, (mutex m, moment time), lock_mutex(m, read_deadline(time)))
+MAY_FAIL(mtx_timedlock, (mutex m, moment time), lock_mutex(m, read_deadline(CLOCK_REALTIME, time)))
 MAY_FAIL(mtx_unlock, (mutex m), unlock_mutex(m))
 
-SUCCEEDS(cnd_init, (condition c), init_condition(c))
+SUCCEEDS(cnd_init, (condition c), init_condition(c, CLOCK_REALTIME))
 SUCCEEDS(cnd_destroy, (condition c), destroy_condition(c))
 MAY_FAIL(cnd_wait, (condition c, mutex m), wait_on(c, m, NO_DEADLINE))
-MAY_FAIL(cnd_timedwait, (condition c, mutex m, moment time), wait_on(c, m, read_deadline(time)))
+MAY_FAIL(cnd_timedwait, (condition c, mutex m, moment time),
+         wait_on(c, m, read_deadline(CLOCK_REALTIME, time)))
 SUCCEEDS(cnd_signal, (condition c), signal_condition(c, false))
 SUCCEEDS(cnd_broadcast, (condition c), signal_condition(c, true))
 

@@ -1,12 +1,13 @@
 /* pthread condition variables. The gate's count is the number of waiters. */
 #include "pthread/pthread.h"
 
-#define MARK(condition) ((int *)(condition))
+#define MARK(condition) ((int *)(condition)) /* holds its clock */
 
 static struct map mutex_of_waiters;
 
-void init_condition(pthread_cond_t *condition) {
+void init_condition(pthread_cond_t *condition, clockid_t clock) {
     renew(condition, MARK(condition), FLAW_AWAITED);
+    *MARK(condition) = clock;
 }
 
 void destroy_condition(pthread_cond_t *condition) {
@@ -48,8 +49,16 @@ void signal_condition(pthread_cond_t *condition, bool all) {
     wake_waiters(usable(condition, MARK(condition)), all, EVENT_SIGNAL);
 }
 
-/* Its options choose a clock, and all clocks are one. */
-SUCCEEDS(pthread_cond_init, (pthread_cond_t * condition), init_condition(condition))
+EXPORT int __wrap_pthread_cond_init(pthread_cond_t *condition, const pthread_condattr_t *options) {
+    ENTER();
+    clockid_t clock = CLOCK_REALTIME;
+    if (options)
+        pthread_condattr_getclock(options, &clock);
+    init_condition(condition, clock);
+    if (options)
+        observe((word)options, sizeof *options, ACCESS_READ, true);
+    return 0;
+}
 
 SUCCEEDS(pthread_cond_destroy, (pthread_cond_t * condition), destroy_condition(condition))
 
@@ -57,10 +66,10 @@ WRAP(int, pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex
      wait_on(condition, mutex, NO_DEADLINE))
 WRAP(int, pthread_cond_timedwait,
      (pthread_cond_t * condition, pthread_mutex_t *mutex, const struct timespec *time),
-     wait_on(condition, mutex, read_deadline(time)))
+     wait_on(condition, mutex, read_deadline(*MARK(condition), time)))
 WRAP(int, pthread_cond_clockwait,
      (pthread_cond_t * condition, pthread_mutex_t *mutex, clockid_t clock,
       const struct timespec *time),
-     can_wait_by(clock) ? wait_on(condition, mutex, read_deadline(time)) : EINVAL)
+     can_wait_by(clock) ? wait_on(condition, mutex, read_deadline(clock, time)) : EINVAL)
 SUCCEEDS(pthread_cond_signal, (pthread_cond_t * condition), signal_condition(condition, false))
 SUCCEEDS(pthread_cond_broadcast, (pthread_cond_t * condition), signal_condition(condition, true))

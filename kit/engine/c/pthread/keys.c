@@ -1,20 +1,20 @@
-/* pthread keys. They are numbered from 1 and never reused, so that a key which was not created
- * does not work by luck. */
+/* pthread keys. As in glibc, a new one gets the lowest number that is free, from 0. */
 #include "pthread/pthread.h"
 
 #include <limits.h>
 
-enum { MAX_KEYS = 4 * PTHREAD_KEYS_MAX };
+enum { MAX_KEYS = PTHREAD_KEYS_MAX };
 
 static struct key {
     bool is_live;
+    word serial; /* so that a value does not outlive its key */
     void (*destructor)(void *);
 } keys[MAX_KEYS];
-static word key_count, live_count;
+static word key_count, last_serial;
 static struct map values[MAX_THREADS];
 
 static void **slot_of(pthread_key_t key) {
-    return map_entry(&values[self->id], key, sizeof(void *));
+    return map_entry(&values[self->id], keys[key].serial, sizeof(void *));
 }
 
 static bool is_live(pthread_key_t key) {
@@ -27,14 +27,15 @@ static bool is_live(pthread_key_t key) {
 int create_key(pthread_key_t *key, void (*destructor)(void *)) {
     point();
     touch_gate(gate_at(KEY_THREAD_KEYS), true);
-    if (live_count == PTHREAD_KEYS_MAX)
+    pthread_key_t created = 0;
+    for (; created < MAX_KEYS && keys[created].is_live; created++)
+        use_made_up_byte((word)&keys[created], ACCESS_READ, true);
+    if (created == MAX_KEYS)
         return EAGAIN;
-    if (++key_count == MAX_KEYS)
-        give_up("created more than the limit of 4,095 pthread keys");
-    pthread_key_t created = key_count;
-    live_count++;
-    use_hidden_state(&keys[created], ACCESS_WRITE);
-    keys[created] = (struct key){true, destructor};
+    key_count += created == key_count;
+    keys[created] = (struct key){true, ++last_serial, destructor};
+    use_made_up_byte((word)&keys[created], ACCESS_WRITE, true);
+    begin_access(); /* schedules count this point */
     plain_access(key, sizeof *key, ACCESS_WRITE);
     *key = created;
     return 0;
@@ -47,7 +48,6 @@ int delete_key(pthread_key_t key) {
     if (!keys[key].is_live)
         return EINVAL;
     keys[key].is_live = false;
-    live_count--;
     return 0;
 }
 
@@ -67,8 +67,9 @@ int set_key(pthread_key_t key, const void *value) {
 /* A destructor may set a key again, so there are several rounds. */
 void run_key_destructors(void) {
     for (int round = 0; values[self->id].count && round < PTHREAD_DESTRUCTOR_ITERATIONS; round++) {
-        for (pthread_key_t key = 1; key <= key_count; key++) {
-            void **slot = map_find(&values[self->id], key), *value = slot ? *slot : NULL;
+        for (pthread_key_t key = 0; key < key_count; key++) {
+            void **slot = map_find(&values[self->id], keys[key].serial),
+                 *value = slot ? *slot : NULL;
             if (!value)
                 continue;
             *slot = NULL;

@@ -27,7 +27,7 @@ bool holds_mutex(pthread_mutex_t *mutex, enum action attempt, enum flaw otherwis
 void release_mutex(pthread_mutex_t *mutex);
 
 /* condition.c */
-void init_condition(pthread_cond_t *condition);
+void init_condition(pthread_cond_t *condition, clockid_t clock);
 void destroy_condition(pthread_cond_t *condition);
 int wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline);
 void signal_condition(pthread_cond_t *condition, bool all);
@@ -53,14 +53,21 @@ void pop_cleanup(struct cleanup *cleanup);
 NORETURN void end_thread(void);
 NORETURN void exit_pthread(void *result);
 
+/* identities.c */
+pthread_t own_identity(void);
+pthread_t next_identity(void);
+void take_identity(struct thread *thread, pthread_t identity);
+void note_joined(const struct thread *thread);
+struct thread *thread_with(pthread_t handle);
+
 /* spawn.c */
 void reserve_stacks(void);
 void adopt_main_thread(word name);
-struct thread *spawn(void *(*entry)(void *), void *argument, word name, const char *label);
+struct thread *spawn(void *(*entry)(void *), void *argument, word name, const char *label,
+                     pthread_t identity);
 bool join_thread(struct thread *thread, int64_t deadline);
 
 /* pthreads.c */
-struct thread *thread_with(pthread_t handle);
 void create_pthread(pthread_t *handle, void *(*entry)(void *), void *argument);
 int join_pthread(pthread_t handle, void **result, int64_t deadline);
 void detach_pthread(pthread_t handle);

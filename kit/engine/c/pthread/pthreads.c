@@ -1,11 +1,5 @@
-/* The pthread calls that start, join and detach threads. A handle is the thread's number plus 1. */
+/* The pthread calls that start, join and detach threads. */
 #include "pthread/pthread.h"
-
-struct thread *thread_with(pthread_t handle) {
-    if (handle - 1 >= report->thread_count || !threads[handle - 1])
-        fail(FAULT_MISUSE, "uses a thread handle that pthread_create did not give");
-    return threads[handle - 1];
-}
 
 /* A thread can be joined or detached once. */
 static struct gate *claim(const struct thread *thread, const char *misuse) {
@@ -28,9 +22,9 @@ void create_pthread(pthread_t *handle, void *(*entry)(void *), void *argument) {
     point();
     /* As in glibc, the handle is there before the thread runs. */
     observe((word)handle, sizeof *handle, ACCESS_WRITE, true);
-    *handle = report->thread_count + 1;
+    pthread_t identity = *handle = next_identity();
     finish_write();
-    spawn(entry, argument, thread_name((word)entry), NULL);
+    spawn(entry, argument, thread_name((word)entry), NULL, identity);
 }
 
 int join_pthread(pthread_t handle, void **result, int64_t deadline) {
@@ -45,12 +39,15 @@ int join_pthread(pthread_t handle, void **result, int64_t deadline) {
         return failure_to_take(deadline);
     }
     note_progress();
+    note_joined(thread);
     *result = thread->result;
     return 0;
 }
 
 void detach_pthread(pthread_t handle) {
-    claim(thread_with(handle), "detaches a thread that is already joined or detached");
+    struct thread *thread = thread_with(handle);
+    claim(thread, "detaches a thread that is already joined or detached");
+    thread->is_detached = true;
     note_progress();
 }
 
@@ -81,11 +78,18 @@ static int join(pthread_t handle, void **into, int64_t deadline) {
 WRAP(int, pthread_join, (pthread_t handle, void **result), join(handle, result, NO_DEADLINE))
 WRAP(int, pthread_tryjoin_np, (pthread_t handle, void **result), join(handle, result, DO_NOT_WAIT))
 WRAP(int, pthread_timedjoin_np, (pthread_t handle, void **result, const struct timespec *time),
-     join(handle, result, time ? read_deadline(time) : NO_DEADLINE))
+     join(handle, result, time ? read_deadline(CLOCK_REALTIME, time) : NO_DEADLINE))
 WRAP(int, pthread_clockjoin_np,
      (pthread_t handle, void **result, clockid_t clock, const struct timespec *time),
-     can_wait_by(clock) ? join(handle, result, time ? read_deadline(time) : NO_DEADLINE) : EINVAL)
+     can_wait_by(clock) ? join(handle, result, time ? read_deadline(clock, time) : NO_DEADLINE)
+                        : EINVAL)
 
 SUCCEEDS(pthread_detach, (pthread_t handle), detach_pthread(handle))
 
-CONSTANT(pthread_self, self->id + 1)
+CONSTANT(pthread_self, own_identity())
+
+EXPORT int __wrap_pthread_equal(pthread_t one, pthread_t other) {
+    need_feature(FEATURE_IDENTITIES);
+    return one == other;
+}
+ALIAS(thrd_equal, pthread_equal)

@@ -154,10 +154,10 @@ SUCCEEDS(pthread_rwlock_destroy, (pthread_rwlock_t * lock), destroy(lock, MARK(l
     WRAP(int, pthread_rwlock_##mode, (pthread_rwlock_t * lock), take(lock, NO_DEADLINE))           \
     WRAP(int, pthread_rwlock_try##mode, (pthread_rwlock_t * lock), take(lock, DO_NOT_WAIT))        \
     WRAP(int, pthread_rwlock_timed##mode, (pthread_rwlock_t * lock, const struct timespec *time),  \
-         take(lock, read_deadline(time)))                                                          \
+         take(lock, read_deadline(CLOCK_REALTIME, time)))                                          \
     WRAP(int, pthread_rwlock_clock##mode,                                                          \
          (pthread_rwlock_t * lock, clockid_t clock, const struct timespec *time),                  \
-         can_wait_by(clock) ? take(lock, read_deadline(time)) : EINVAL)
+         can_wait_by(clock) ? take(lock, read_deadline(clock, time)) : EINVAL)
 
 WAYS_TO_LOCK(rdlock, lock_to_read)
 WAYS_TO_LOCK(wrlock, lock_to_write)

@@ -9,12 +9,13 @@ void reserve_stacks(void) {
     stacks = reserve((word)MAX_THREADS * (STACK_GUARD_BYTES + STACK_BYTES));
 }
 
-static struct thread *new_thread(word name) {
+static struct thread *new_thread(word name, pthread_t identity) {
     if (report->thread_count == MAX_THREADS)
         give_up("started more than the limit of 256 threads");
     struct thread *thread = allocate(sizeof *thread);
     thread->id = report->thread_count++;
     thread->name = name;
+    take_identity(thread, identity);
     thread->ordinal = 1;
     for (word i = 0; i < thread->id; i++)
         thread->ordinal += report->thread_names[i] == name;
@@ -26,7 +27,7 @@ static struct thread *new_thread(word name) {
 }
 
 void adopt_main_thread(word name) {
-    struct thread *thread = new_thread(name);
+    struct thread *thread = new_thread(name, 1);
     pthread_attr_t attributes;
     void *low;
     size_t size;
@@ -52,10 +53,11 @@ static void *run_thread(void *argument) {
 }
 
 /* The caller has made a scheduling point. `label` is null for a thread named after its function. */
-struct thread *spawn(void *(*entry)(void *), void *argument, word name, const char *label) {
+struct thread *spawn(void *(*entry)(void *), void *argument, word name, const char *label,
+                     pthread_t identity) {
     if (!executing)
         give_up("started a thread while a module was being imported");
-    struct thread *thread = new_thread(name);
+    struct thread *thread = new_thread(name, identity);
     thread->entry = entry;
     thread->argument = argument;
     thread->is_daemon = true;

@@ -61,14 +61,15 @@ bool __atomic_futex_unsigned_base::_M_futex_wait_until(unsigned *word, unsigned 
                                                        bool is_timed, chrono::seconds seconds,
                                                        chrono::nanoseconds nanoseconds) {
     timespec deadline{seconds.count(), nanoseconds.count()};
-    return __kit_futex_wait(word, expected, is_timed ? &deadline : nullptr);
+    return __kit_futex_wait(word, expected, CLOCK_REALTIME, is_timed ? &deadline : nullptr);
 }
 
 bool __atomic_futex_unsigned_base::_M_futex_wait_until_steady(unsigned *word, unsigned expected,
                                                               bool is_timed,
                                                               chrono::seconds seconds,
                                                               chrono::nanoseconds nanoseconds) {
-    return _M_futex_wait_until(word, expected, is_timed, seconds, nanoseconds);
+    timespec deadline{seconds.count(), nanoseconds.count()};
+    return __kit_futex_wait(word, expected, CLOCK_MONOTONIC, is_timed ? &deadline : nullptr);
 }
 
 void __atomic_futex_unsigned_base::_M_futex_notify_all(unsigned *word) {

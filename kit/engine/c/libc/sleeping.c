@@ -1,0 +1,108 @@
+/* Deadlines, and the ways to sleep. */
+#include "libc/libc.h"
+
+#include <sys/time.h>
+
+static int64_t in_nanoseconds(const struct timespec *time) {
+    if (time->tv_sec < 0)
+        return 0;
+    return time->tv_sec >= FAR_FUTURE / SECOND ? FAR_FUTURE : time->tv_sec * SECOND + time->tv_nsec;
+}
+
+bool can_wait_by(clockid_t clock) {
+    return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC;
+}
+
+static int64_t read_time(const struct timespec *time) {
+    note_time_variable(time, sizeof *time);
+    plain_access(time, sizeof *time, ACCESS_READ);
+    return time->tv_nsec < 0 || time->tv_nsec >= SECOND ? BAD_DEADLINE : in_nanoseconds(time);
+}
+
+/* Such a wait would end in the model, and in no real run. */
+static bool is_time_of_day(int64_t time) {
+    return llabs(time - clock_time - WALL_CLOCK_LEAD) < YEAR;
+}
+
+int64_t read_deadline(clockid_t clock, const struct timespec *time) {
+    int64_t deadline = read_time(time), lead = lead_of(clock);
+    if (deadline == BAD_DEADLINE)
+        return deadline;
+    if (!lead && is_time_of_day(deadline))
+        fail(FAULT_MISUSE, "gives a time of day to a wait on the monotonic clock, where it lies "
+                           "decades ahead,");
+    return deadline > lead ? deadline - lead : 0;
+}
+
+int64_t deadline_after(int64_t nanoseconds) {
+    optional_point(plan->features & FEATURE_CLOCK);
+    touch_clock(false);
+    if (is_time_of_day(nanoseconds))
+        fail(FAULT_MISUSE, "gives a time of day as the length of a wait, which is then decades,");
+    self->timeout = nanoseconds < FAR_FUTURE - self->time_waited ? nanoseconds : 0;
+    return nanoseconds >= FAR_FUTURE - clock_time ? FAR_FUTURE : clock_time + nanoseconds;
+}
+
+/* A sleep is a timed wait at a gate that never opens. It orders nothing. */
+void sleep_for(int64_t nanoseconds) {
+    static struct gate never = {.key = KEY_SLEEP, .closed = GATE_ALL_BITS};
+    int64_t deadline = deadline_after(nanoseconds);
+    JOURNAL(EVENT_SLEEP, 0, nanoseconds);
+    await((struct want){&never, GATE_OPEN, false, true, deadline, WAIT_SLEEP, 0});
+}
+
+SUCCEEDS(sleep, (unsigned seconds), sleep_for((seconds * SECOND)))
+SUCCEEDS(usleep, (useconds_t microseconds), sleep_for((int64_t)microseconds * 1000))
+
+int sleep_by(const struct timespec *time) {
+    int64_t length = read_time(time);
+    if (length == BAD_DEADLINE || time->tv_sec < 0)
+        return EINVAL;
+    sleep_for(length);
+    return 0;
+}
+
+static int sleep_until(clockid_t clock, const struct timespec *time) {
+    int64_t deadline = read_deadline(clock, time);
+    if (deadline == BAD_DEADLINE || time->tv_sec < 0)
+        return EINVAL;
+    look_at_clock();
+    sleep_for(deadline > clock_time ? deadline - clock_time : 0);
+    return 0;
+}
+
+WRAP(int, nanosleep, (const struct timespec *time), with_errno(sleep_by(time)))
+
+EXPORT int __wrap_clock_nanosleep(clockid_t clock, int flags, const struct timespec *time) {
+    ENTER();
+    if (!is_clock(clock) || clock == CLOCK_THREAD_CPUTIME_ID)
+        return EINVAL;
+    if (clock == CLOCK_PROCESS_CPUTIME_ID)
+        give_up("slept by the processor's time, which the model does not cover");
+    return flags & TIMER_ABSTIME ? sleep_until(clock, time) : sleep_by(time);
+}
+
+/* With no descriptors, these two are ways to sleep. */
+EXPORT int __wrap_select(int count, void *reads, void *writes, void *errors, struct timeval *time) {
+    ENTER();
+    if ((count && (reads || writes || errors)) || !time)
+        give_up("used select other than to sleep, which the model does not cover");
+    plain_access(time, sizeof *time, ACCESS_WRITE);
+    int64_t length = in_nanoseconds(&(struct timespec){time->tv_sec, time->tv_usec * 1000});
+    *time = (struct timeval){0}; /* Linux leaves the time that is left there */
+    finish_write();
+    sleep_for(length);
+    return 0;
+}
+
+EXPORT int __wrap_poll(void *descriptors, unsigned long count, int milliseconds) {
+    ENTER();
+    (void)descriptors;
+    if (count || milliseconds < 0)
+        give_up("used poll other than to sleep, which the model does not cover");
+    sleep_for(milliseconds * (SECOND / 1000));
+    return 0;
+}
+
+/* Another thread can already run wherever that could make a difference. */
+WRAP(int, sched_yield, (void), 0)

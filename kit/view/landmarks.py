@@ -77,10 +77,11 @@ def lost_update(trace: Trace) -> tuple[int, int, int] | None:
 
 
 def unread_writes(trace: Trace) -> dict[str, int]:
-    """For each thread, latest first, its last write to something that another thread had looked
-    at before, and that no other thread looked at again. A failed check may be for lack of it."""
+    """For each thread, latest first, its last write that came too late: the others that had read
+    the variable never did so again, and have ended. A failed check may be for lack of it."""
     if not trace.failure or trace.failure.verdict is not Verdict.ASSERTION:
         return {}
+    ended = {step.thread for step in trace.steps if step.does(Action.END)}
     readers: dict[str, set[str]] = {}
     unread: dict[str, tuple[str, int]] = {}
     for index, step in enumerate(trace.steps):
@@ -94,7 +95,9 @@ def unread_writes(trace: Trace) -> dict[str, int]:
                 }
             elif effect.action is Action.WRITE and step.stack:
                 unread.pop(effect.target, None)
-                if readers.get(effect.target, set()) - {step.thread}:
+                if (
+                    others := readers.get(effect.target, set()) - {step.thread}
+                ) and others <= ended:
                     unread[effect.target] = step.thread, index
     return dict(reversed(dict(unread.values()).items()))
 

@@ -44,7 +44,7 @@ def element(tag: str, content: str, style: str = "") -> str:
 def banner(content: str, colour: str) -> str:
     """Sets a finding off from the page. `content` is HTML already."""
     style = f"padding:6px 10px;border-left:5px solid {colour};background-color:{GREY_TINT}"
-    return element("div", content, style)
+    return f'<div class="kit-verdict" style="{style}">{content}</div>'
 
 
 def headline(text: str, has_passed: bool | None) -> str:

@@ -46,7 +46,9 @@ class Play(Panel):
         self._reset_button = self._button("Reset", self._reset)
         self._hint_button = self._button("Hint", self._give_hint, "kit-hint")
         self._animate_button = self._button("Animate this run", self._animate)
-        tools = [self._undo_button, self._reset_button, self._hint_button, self._animate_button]
+        tools = [self._undo_button, self._hint_button, self._reset_button, self._animate_button]
+        toolbox = styled(ipywidgets.HBox(tools), "kit-tools")
+        self._root.add_class("kit-game")
         self._picture = styled(ipywidgets.HTML(), "kit-picture")
         self._animation = ipywidgets.Output()
         self._schedule = ipywidgets.HTML()
@@ -56,8 +58,7 @@ class Play(Panel):
             [
                 ipywidgets.HTML(self._heading()),
                 self._row_box,
-                styled(ipywidgets.HBox(tools), "kit-tools"),
-                self._message,
+                styled(ipywidgets.HBox([toolbox, self._message]), "kit-desk"),
                 self._picture,
                 self._animation,
                 self._schedule,
@@ -141,7 +142,7 @@ class Play(Panel):
             return
         bundle = animate(result)._repr_mimebundle_()
         self._animation.outputs = ({"output_type": "display_data", "data": bundle, "metadata": {}},)
-        self._picture.layout.display = "none"
+        self._picture.layout.display = self._row_box.layout.display = "none"
 
     def _show(self, since: int) -> None:
         game, position = self._game, self._game.position
@@ -158,7 +159,7 @@ class Play(Panel):
         set_idle(self._animate_button, not position.is_over)
         upcoming = {each.thread: each.options[0].stack for each in position.threads if each.options}
         self._picture.value = self._drawing.svg(position.trace, upcoming, _PICTURE)
-        self._picture.layout.display = None
+        self._picture.layout.display = self._row_box.layout.display = None
         self._animation.outputs = ()
         self._schedule.value = _schedule_html(position.trace.schedule if position.is_over else None)
 
@@ -179,8 +180,8 @@ def _schedule_html(schedule: str | None) -> str:
     if schedule is not None:
         content = (
             f'<span class="kit-schedule">{escape(schedule)}</span>'
-            '<button class="jupyter-button" style="flex:none;height:28px;width:118px" '
+            '<button class="jupyter-button" style="flex:none;height:24px;width:118px" '
             f'onclick="{_COPY}">Copy schedule</button>'
         )
     layout = "display:flex;gap:10px;align-items:center;justify-content:space-between"
-    return element("div", content, f"{layout};height:40px")
+    return element("div", content, f"{layout};height:24px")

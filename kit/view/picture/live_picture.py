@@ -16,7 +16,7 @@ from kit.view.picture.scene import GAP, SOURCE_WIDTH, WIDTH, Box, Font, Scene, S
 from kit.view.picture.storyboard import MOST_FRAMES
 from kit.view.picture.svg_picture import svg_picture
 
-_PANELS_HEIGHT = 286
+_PANELS_HEIGHT = 284
 _EMPTY_TIMELINE_HEIGHT = 40
 _SPARE_HEIGHT = 12  # in another order, threads may take more locks than in the example
 

@@ -12,9 +12,9 @@ from typing import Literal
 
 from kit.view.picture.lettering import Line
 
-WIDTH = 660  # what JupyterLab leaves of a window of 1024, with its file browser open
+WIDTH = 652  # what JupyterLab leaves of a window of 1024, with its file browser open
 WIDE_WIDTH = 900
-SOURCE_WIDTH = 362  # also the width of the stacked picture
+SOURCE_WIDTH = 356  # also the width of the stacked picture
 NAMES_WIDTH = 146  # of the timeline's left column
 GAP = 6
 

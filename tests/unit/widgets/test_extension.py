@@ -10,4 +10,4 @@ def test_the_script_is_named_for_its_content():
     """JupyterLab lets a browser keep it for a year, so an edit under the old name is not seen."""
     manifest = json.loads((EXTENSION / "package.json").read_text())
     script = EXTENSION / manifest["jupyterlab"]["_build"]["load"]
-    assert script.name == f"cells.{hashlib.sha256(script.read_bytes()).hexdigest()[:8]}.js"
+    assert script.name == f"load.{hashlib.sha256(script.read_bytes()).hexdigest()[:8]}.js"

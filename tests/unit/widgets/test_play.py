@@ -66,10 +66,9 @@ def test_a_button_says_what_comes_next_and_on_which_line_or_why_nothing_can(pane
     click(panel, f"{FIRST} has not been started")
     assert f"{FIRST} has not been started. Choose another move." in text(panel)
     run_until_blocked(panel, "main")
-    assert "pthread_join(a, NULL);" in button(panel, f"main waits for {FIRST} to end").description
-    assert button(panel, FIRST).description == (
-        f"{FIRST}: lock printer\nlock_order_bug.c:10  pthread_mutex_lock(&printer);"
-    )
+    assert "pthread_join(a, NULL);" in button(panel, f"main waits for {FIRST} to end").tooltip
+    assert button(panel, FIRST).description == f"{FIRST}: lock printer"
+    assert "lock_order_bug.c:10  pthread_mutex_lock(&printer);" in text(panel)
 
 
 def test_a_win_is_announced_and_recorded_and_its_schedule_replays(panel, recorded):
@@ -204,7 +203,7 @@ def test_a_thread_that_starts_in_c_shows_its_code_before_it_has_run():
     snippet = kit.Snippet("int total;\nvoid count(void) {\n    total++;\n}\n")
     with closing(kit.play(scenario, snippet)) as panel:
         click(panel, "main: start counter")
-        assert "total++;" in button(panel, "counter").description
+        assert "total++;" in button(panel, "counter").tooltip
         assert "total++;" in "".join(picture(panel).itertext())
 
 

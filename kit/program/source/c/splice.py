@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 
 from kit.base.errors import KitError
@@ -16,6 +17,7 @@ from kit.trace.source import Source
 _COPYABLE = (Role.MACRO, Role.ALIAS, Role.TYPE, Role.DECLARATION)  # these make no symbol
 
 
+@lru_cache(256)  # the grader and the table of lessons load the same incidents again
 def splice[P: Program](program: P, variant: Source) -> P:
     incoming = variant_chunks(variant)
     old = {file: parse_pieces(file.pieces) for file in program.files if not file.is_hardware}

@@ -6,12 +6,16 @@ from functools import lru_cache
 from typing import Literal
 
 _CELL = re.compile(r"(\w+ )?cell( \d+)?")  # as a notebook's cells are named
-_WINDOWS_1252 = {0xDC00 + n: bytes([n]).decode("cp1252", "replace") for n in range(0x80, 0x100)}
+_ESCAPED = re.compile("[\udc80-\udcff]+")
 
 
 def readable(code: str) -> str:
     """For showing. Each escaped byte becomes one character, so every position stays as it is."""
-    return code if code.isascii() else code.translate(_WINDOWS_1252)
+    return code if code.isascii() else _ESCAPED.sub(_as_windows_1252, code)
+
+
+def _as_windows_1252(escaped: re.Match[str]) -> str:
+    return escaped[0].encode(errors="surrogateescape").decode("cp1252", "replace")
 
 
 def readable_bytes(raw: bytes) -> str:

@@ -55,6 +55,12 @@ def narrate(execution: Execution, debug_info: DebugInfo | None, *, allow_races: 
     return Narration(trace, turns, races, builder.deeds, standings, builder.last_move, threads)
 
 
+def turns_of(execution: Execution, debug_info: DebugInfo | None) -> list[Turn]:
+    """Of a run that has ended. It takes a fraction of the time that `narrate` does."""
+    entries = read_journal(execution.journal, debug_info).entries
+    return _turns_in(entries, Names(entries, debug_info, execution.library_base).thread_ordinals)
+
+
 def _turns_in(entries: list[Entry], thread_ordinals: dict[int, tuple[str, int]]) -> list[Turn]:
     turns: list[Turn] = []
     choices: list[int] = []

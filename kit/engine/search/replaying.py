@@ -5,7 +5,7 @@ from dataclasses import replace
 from kit.base.errors import KitError
 from kit.engine.execute.execution import Execution, Model
 from kit.engine.execute.executor import Executor
-from kit.engine.narrate.narration import Narration, narrate
+from kit.engine.narrate.narration import Narration, narrate, turns_of
 from kit.engine.protocol.exchange import Ending, Fault, Misfit
 from kit.engine.search.shrink import Prefix
 from kit.trace.schedule import Turn
@@ -44,7 +44,7 @@ def confirm(
 def confirm_run(executor: Executor, execution: Execution, *, allow_races: bool) -> Narration | None:
     if execution.ending not in (Ending.FINISHED, Ending.FAILED):
         return None
-    turns = narrate_run(executor, execution, allow_races=allow_races).turns
+    turns = turns_of(execution, executor.built.debug_info if executor.built else None)
     try:
         replayed, narration = replay(executor, turns, allow_races=allow_races)
     except MisfitError:

@@ -30,7 +30,7 @@ from kit.worker.watchdog import POLL_SECONDS, Stall, Watchdog
 _STEP_CPU_SECONDS = 3
 _IMPORT_CPU_SECONDS = 20
 _POLLS_TO_DIE = 25
-_FORKS_BEFORE_REWINDING = 3
+_FORKS_BEFORE_REWINDING, _FIRST_PAUSE = 1, 3
 _REWINDS_THAT_PAY = 10
 _KILLED = (
     "Something outside the kit killed one of the search's processes, as Linux does when memory "
@@ -44,10 +44,10 @@ _STALLS = {
 
 
 class _Rewinding:
-    """A try costs a few forks, so a short search makes none, and each failure puts off the next."""
+    """A try costs two forks, so a single execution makes none. Each failure puts off the next."""
 
     def __init__(self) -> None:
-        self._pause = self._forks_left = _FORKS_BEFORE_REWINDING
+        self._pause, self._forks_left = _FIRST_PAUSE, _FORKS_BEFORE_REWINDING
 
     def is_worth_trying(self) -> bool:
         self._forks_left -= 1
@@ -80,7 +80,7 @@ class Executor:
                 traceback.print_exc(file=sys.__stderr__)
             os._exit(1)
         self._last_process, self._is_serving = self._server, False
-        self._rewinding = _Rewinding()
+        self._rewinding, self._is_rewinding = _Rewinding(), False
         os.close(requests)
         os.close(replies)
         self._poll = select.poll()
@@ -160,10 +160,16 @@ class Executor:
 
     def _run(self, features: Feature) -> Execution:
         self._plan.features = features
-        # What is shown to a person always comes from a real fork.
-        rewinds = not self._plan.keeps_journal and self._rewinding.is_worth_trying()
+        if self._plan.keeps_journal:
+            # What is shown to a person always comes from a real fork. A rehearsal is not shown,
+            # but is too rare to start a process that rewinds.
+            is_shown = self._plan.steering == Steering.SEGMENTS or self._plan.root_length
+            rewinds = self._is_rewinding and not is_shown
+        else:
+            rewinds = self._rewinding.is_worth_trying()
         reason = self._request(layout.REQUEST_REWIND if rewinds else layout.REQUEST_FORK)
-        if rewinds and not self._exchange.report.ending:
+        self._is_rewinding = rewinds and bool(self._exchange.report.ending)
+        if rewinds and not self._is_rewinding:
             self._rewinding.note_failure()
             reason = self._request(layout.REQUEST_FORK)
         return read_execution(self._exchange, Model(self.model.promoted, features), reason)

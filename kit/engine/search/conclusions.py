@@ -12,7 +12,7 @@ from kit.engine.execute.executor import Executor
 from kit.engine.narrate.narration import Narration
 from kit.engine.protocol.exchange import Ending, Feature, Sighting
 from kit.engine.search.options import Options
-from kit.engine.search.replaying import confirm, replay
+from kit.engine.search.replaying import confirm, confirm_run, replay
 from kit.engine.search.shrink import nearest_pass, shrink
 from kit.engine.search.sweep import Findings, data_races, signature, sweep
 from kit.program.subject import Subject
@@ -43,7 +43,9 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
     may_end_first = findings.sightings & Sighting.UNJOINED_THREAD
     has_pass = findings.has_race_free_pass if fails_by_race else can_end
     may_pass = has_pass or not findings.is_complete
-    found = (_counterexample(executor, witness, may_pass=may_pass) for witness in witnesses)
+    # All of this comes first, since a run that is shown ends the process that rewinds itself.
+    rehearsals = [_rehearsed(executor, each, may_pass=may_pass) for each in witnesses]
+    found = (_counterexample(executor, *each) for each in rehearsals)
     counterexamples = tuple({_gist(each.trace): each for each in found if each}.values())
     outcome = Outcome(Verdict.INCONCLUSIVE, findings.executions, findings.is_complete)
     races = _races(executor, findings)
@@ -134,19 +136,27 @@ def _fails_like(witness: Execution, execution: Execution) -> bool:
     return execution.ending is Ending.FINISHED and bool(data_races(execution))
 
 
-def _counterexample(
+def _rehearsed(
     executor: Executor, witness: Execution, *, may_pass: bool
-) -> Counterexample | None:
-    prefix = shrink(executor, witness, partial(_fails_like, witness))
-    failing = confirm(executor, witness.model, prefix, allow_races=bool(witness.fault))
-    if not failing or not failing.trace.failure:
-        return None
+) -> tuple[Execution, Execution | None]:
+    """The simplest run that fails in this way, and the nearest one that passes."""
 
     def passes(execution: Execution) -> bool:
         return bool(witness.fault) or not data_races(execution)
 
+    prefix = shrink(executor, witness, partial(_fails_like, witness))
     other = nearest_pass(executor, prefix, passes) if may_pass else None
-    passing = confirm(executor, witness.model, other, allow_races=True) if other else None
+    run = partial(executor.run_loosely, keeps_journal=True)
+    return run(prefix), run(other) if other else None
+
+
+def _counterexample(
+    executor: Executor, bad: Execution, good: Execution | None
+) -> Counterexample | None:
+    failing = confirm_run(executor, bad, allow_races=bool(bad.fault))
+    if not failing or not failing.trace.failure:
+        return None
+    passing = confirm_run(executor, good, allow_races=True) if good else None
     if not passing:
         return Counterexample(failing.trace)
     return Counterexample(failing.trace, passing.trace, _parting(failing, passing))

@@ -6,7 +6,8 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,6 +39,14 @@ class Compiler:
 
     def run(self, *arguments: str, folder: Path | None = None) -> tuple[bool, str]:
         """Whether it succeeded, and all that it printed."""
+        with self.started(*arguments, folder=folder) as finish:
+            return finish()
+
+    @contextmanager
+    def started(
+        self, *arguments: str, folder: Path | None = None
+    ) -> Iterator[Callable[[], tuple[bool, str]]]:
+        """Gives a function that waits for what `run` returns. Leaving ends the compiler."""
         environment = {**os.environ, "LC_ALL": "C"}  # the messages get parsed
         if folder:
             environment["TMPDIR"] = str(folder)  # so that an interrupted build leaves nothing
@@ -52,14 +61,17 @@ class Compiler:
             )
         except OSError as error:
             raise KitError(f"Cannot run {self.command[0]}: {error.strerror}. {_INSTALL}") from None
+
+        def finish() -> tuple[bool, str]:
+            output, _ = process.communicate()
+            return process.returncode == 0, readable_bytes(output)
+
         with process:
             try:
-                output, _ = process.communicate()
-            except BaseException:
+                yield finish
+            finally:
                 if process.poll() is None:
                     _kill_with_children(process.pid)
-                raise
-        return process.returncode == 0, readable_bytes(output)
 
 
 def _kill_with_children(process: int) -> None:

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
+from itertools import zip_longest
 from pathlib import Path
 
 from kit.base.errors import KitError
@@ -20,6 +21,7 @@ _UNDECLARED = re.compile(r"(?:implicit declaration of|call to undeclared) functi
 _NEEDS_ITS_TYPE = re.compile(
     r"(m|c|re|aligned_)alloc|alloca|(mem|str)(?!n?cmp)\w+|labs|sqrt|pow|exp|log|sin|cos|fabs|floor|ceil"
 )
+_MOST_AT_ONCE = 4  # a compiler may take 600 MB
 
 
 def compile_objects(program: Program, flags_for: FlagsFor, folder: Path) -> list[Path]:
@@ -68,14 +70,11 @@ class _Units:
     def compile(self, texts: dict[str, str], *flags: str) -> list[struct_copies.Copy]:
         """Returns the copies that have no hook. `flags` are for the units that may have some."""
         self._write(texts)
-        dump = ""
-        for file, product in self.objects.items():
-            if file in self._with_unseen_copies:
-                self._run(file, product, *flags, f"{struct_copies.DUMP_FLAG}../{product.stem}.ssa")
-                with suppress(FileNotFoundError):  # a file with no function has no dump
-                    dump += product.with_suffix(".ssa").read_text(errors="replace")
-            else:
-                self._run(file, product)
+        dumps = {file: self.objects[file].with_suffix(".ssa") for file in self._with_unseen_copies}
+        extra = {f: (*flags, f"{struct_copies.DUMP_FLAG}../{dumps[f].name}") for f in dumps}
+        self._run_each(self.objects, extra)
+        # A file with no function has no dump.
+        dump = "".join(path.read_text(errors="replace") for path in dumps.values() if path.exists())
         if not dump:
             return []
         variables = struct_copies.variables_in(self.objects.values())
@@ -96,20 +95,32 @@ class _Units:
 
     def expanded(self, texts: dict[str, str]) -> dict[str, str]:
         self._write(texts)
-        result = {}
-        for file in self._with_unseen_copies:
-            product = self.objects[file].with_suffix(".i")
-            self._run(file, product, "-E", "-ftrack-macro-expansion=0", "-fno-working-directory")
-            result[file.path] = product.read_text("utf-8", "surrogateescape")
-        return result
+        products = {file: self.objects[file].with_suffix(".i") for file in self._with_unseen_copies}
+        flags = ("-E", "-ftrack-macro-expansion=0", "-fno-working-directory")
+        self._run_each(products, dict.fromkeys(products, flags))
+        return {f.path: path.read_text("utf-8", "surrogateescape") for f, path in products.items()}
 
     def _write(self, texts: dict[str, str]) -> None:
         for name, text in texts.items():
             (self._tree / name).parent.mkdir(parents=True, exist_ok=True)
             (self._tree / name).write_text(text, "utf-8", "surrogateescape")
 
-    def _run(self, file: File, product: Path, *flags: str) -> None:
-        succeeded, output = find_compiler(is_cxx=is_cxx(file.path)).run(
+    def _run_each(self, products: dict[File, Path], flags: Mapping[File, Sequence[str]]) -> None:
+        """Side by side. The error is that of the first file that has one."""
+        cores = min(len(os.sched_getaffinity(0)), _MOST_AT_ONCE)
+        running: dict[File, Callable[[], tuple[bool, str]]] = {}
+        with ExitStack() as compilers:
+            for due, new in zip_longest([*[None] * cores, *products], products):
+                if due:
+                    self._take(due, *running[due]())
+                if new:
+                    start = self._started(new, products[new], *flags.get(new, ()))
+                    running[new] = compilers.enter_context(start)
+
+    def _started(
+        self, file: File, product: Path, *flags: str
+    ) -> AbstractContextManager[Callable[[], tuple[bool, str]]]:
+        return find_compiler(is_cxx=is_cxx(file.path)).started(
             *self._flags_for(file),
             *flags,
             *("-MF", f"../{product.name}.d"),
@@ -117,6 +128,8 @@ class _Units:
             *(f"./{file.path}", "-o", f"../{product.name}"),
             folder=self._tree,
         )
+
+    def _take(self, file: File, succeeded: bool, output: str) -> None:
         if not succeeded:
             cache.raise_if_full(output)
             raise compile_error(output.replace(f"{self._tree}/", ""), self._sources)

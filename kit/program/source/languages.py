@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 from kit.base.errors import KitError
 from kit.program.source.program import (
@@ -49,7 +49,7 @@ class CProgram(Program):
     def spliced(self, name: str, text: str) -> Self:
         from kit.program.source.c.splice import splice
 
-        return splice(self, _within_limit(Source(name, "c", text)))
+        return cast(Self, splice(self, _within_limit(Source(name, "c", text))))
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,11 @@ from kit.engine.protocol.c_sources import c_texts
 
 ENGINE = Path(kit.__file__).parent / "engine"
 TEXTS = c_texts(ENGINE / "c")
+WARNINGS = ("-Wall", "-Wextra")
 ORDER = ["protocol", "arch", "rewind", "core", "memory", "libc", "pthread", "cxx", "cpython", "."]
 
 
-def compile_all(compiler, texts, folder):
+def compile_all(compiler, texts, folder, *flags):
     """Returns what the compiler printed. Each object lies beside its source."""
     for name, text in texts.items():
         (folder / name).parent.mkdir(exist_ok=True)
@@ -28,7 +29,7 @@ def compile_all(compiler, texts, folder):
     printed = ""
     for name in texts:
         if name.endswith(".c"):
-            command = [compiler, "-c", *RUNTIME_FLAGS, "-Wall", "-Wextra", name, "-o", f"{name}.o"]
+            command = [compiler, "-c", *RUNTIME_FLAGS, *flags, name, "-o", f"{name}.o"]
             done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
             printed += done.stderr
     return printed
@@ -53,7 +54,7 @@ def level(file):
 
 def test_the_scheduler_draws_no_warning_and_calls_only_downwards(tmp_path):
     """One test, so that it compiles once however the suite is shared out."""
-    assert compile_all("cc", TEXTS, tmp_path) == ""
+    assert compile_all("cc", TEXTS, tmp_path, *WARNINGS) == ""
     calls = calls_in(tmp_path)
     assert "core/gates.c" in calls["pthread/mutex.c"]
     assert [(a, b) for a in calls for b in calls[a] if level(b) > level(a)] == []
@@ -81,4 +82,5 @@ def test_only_arch_asks_which_processor_it_is():
 def test_it_draws_no_warning(compiler, part, tmp_path):
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
-    assert compile_all(compiler, c_texts(ENGINE / part), tmp_path) == ""
+    quicker = ["-O0"] * (compiler == "clang")  # unlike gcc, it warns before it optimises
+    assert compile_all(compiler, c_texts(ENGINE / part), tmp_path, *WARNINGS, *quicker) == ""

@@ -120,7 +120,7 @@ def test_a_hang_shows_each_threads_stack_and_ends_the_experiment_early():
         worker.start()
         worker.join()
 
-    result = run_native(scenario, LIBRARY, runs=50, timeout=0.5)
+    result = run_native(scenario, LIBRARY, runs=50, timeout=0.3)
     assert (result.hung, result.runs) == (3, 3)
     main, worker = result.stacks.split("wörker:\n")
     assert main.startswith("main:\n")
@@ -139,7 +139,7 @@ def test_a_hang_shows_each_threads_stack_and_ends_the_experiment_early():
     ],
 )
 def test_a_c_program_runs_to_its_very_end(source, counts):
-    result = run_native(None, Snippet(source), runs=1, timeout=1)
+    result = run_native(None, Snippet(source), runs=1, timeout=0.3)
     assert (result.clean, result.failed, result.hung) == counts
 
 
@@ -157,7 +157,7 @@ def test_no_process_is_left_behind(tmp_path, in_child):
         except (FileNotFoundError, ProcessLookupError):
             return False
 
-    assert run_native(scenario, runs=1, timeout=1).hung == 1
+    assert run_native(scenario, runs=1, timeout=0.3).hung == 1
     pids = [path.name for path in tmp_path.iterdir()]
     assert len(pids) == 2
     deadline = time.monotonic() + 10  # a killed process takes a moment to go

@@ -39,7 +39,7 @@ void fork_and_lock(void) {
 
 
 def hang(scenario, snippet=LIBRARY, **options):
-    result = run_native(scenario, snippet, runs=1, timeout=1, **options)
+    result = run_native(scenario, snippet, runs=1, timeout=0.3, **options)
     assert result.hung == 1
     assert not re.search(r"0x[0-9a-f]|/\w+/", repr(result) + result._all_frames)
     return result
@@ -149,7 +149,7 @@ def test_where_ptrace_is_denied_pythons_frames_remain():
         seccomp_filter = struct.pack("HP", len(rules), ctypes.addressof(code))
         no_new_privileges, set_seccomp, prctl = 38, 22, ctypes.CDLL(None).prctl
         assert prctl(no_new_privileges, 1, 0, 0, 0) == prctl(set_seccomp, 2, seccomp_filter) == 0
-        return run_native(reenter, LIBRARY, runs=1, timeout=1)
+        return run_native(reenter, LIBRARY, runs=1, timeout=0.3)
 
     result = run_in_worker(as_in_a_strict_container)
     assert own_frames(result.stacks) == ["main:", ("callback", "lib.lock()"), REENTER]

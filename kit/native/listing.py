@@ -101,8 +101,8 @@ def _row(frame: Frame, library: Path | None, debug_info: DebugInfo | None) -> _R
             return _Row("Py", frame.function, f"{Path(frame.file).name}:{frame.line}")
         file = display_name(frame.file, "".join(linecache.getlines(frame.file)))
         source = shorten(linecache.getline(frame.file, frame.line).strip(), 100)
-        place = Location(file, frame.line, frame.function).brief
-        return _Row("Py", frame.function, place, source, is_users=True)
+        line = Location(file, frame.line, frame.function).brief
+        return _Row("Py", frame.function, line, source, is_users=True)
     if not (library and debug_info and Path(frame.file) == library.resolve()):
         binary = re.match(r"[A-Za-z_+]*", Path(frame.file).name)
         return _Row("C", _plain_symbol(frame.function), binary[0] if binary else "")

@@ -3,7 +3,7 @@
 Names, values and a model's remarks are text to show. Whatever code has to ask is a typed field.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from kit.trace.source import Source, Stack
@@ -165,6 +165,8 @@ class Complaint:
     """A crash or an uncaught exception. `words` are the model's, as in "aborts"."""
 
     words: str
+    # If it followed a null pointer: where it last read one. The crash is the same one regardless.
+    null_from: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)

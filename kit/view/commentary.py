@@ -44,7 +44,8 @@ def label(option: Option) -> str:
     """What a move does, as in "lock mutex_"."""
     if not (effect := option.effect):
         return "go on"
-    text = " ".join(f"{wording.verb(effect.action, is_imperative=True)} {effect.target}".split())
+    verb = wording.verb(effect.action, effect.hidden, is_imperative=True)
+    text = " ".join(f"{verb} {effect.target}".split())
     if effect.woken:
         return f"{text}, waking {' and '.join(effect.woken)}"
     return f"{text}, and wake spuriously" if option.wakes_spuriously else text

@@ -143,8 +143,9 @@ def failure_account(failure: Failure, *, with_message: bool = True) -> str:
             if at and failure.verdict is Verdict.USE_AFTER_FREE:  # or it would seem the free's line
                 return f"{failure.thread},{at}, {breach_phrase(breach)}."
             return f"{failure.thread} {breach_phrase(breach, goes_on=bool(at))}{at}."
-        case Complaint(words):
-            return f"{failure.thread} {words}{at}."
+        case Complaint(words, null_from):
+            after = null_from and f", after reading NULL from {null_from}"
+            return f"{failure.thread} {words}{at}{after}."
 
 
 def race_account(race: Race) -> str:

@@ -77,8 +77,8 @@ def lost_update(trace: Trace) -> tuple[int, int, int] | None:
 
 
 def unread_writes(trace: Trace) -> dict[str, int]:
-    """For each thread, latest first, its last write that came too late: the others that had read
-    the variable never did so again, and have ended. A failed check may be for lack of it."""
+    """For each thread, latest first, its last write that came too late: nobody read it, and the
+    others that had read the variable have ended. A failed check may be for lack of it."""
     if not trace.failure or trace.failure.verdict is not Verdict.ASSERTION:
         return {}
     ended = {step.thread for step in trace.steps if step.does(Action.END)}
@@ -89,15 +89,12 @@ def unread_writes(trace: Trace) -> dict[str, int]:
             if effect.action is Action.READ:
                 readers.setdefault(effect.target, set()).add(step.thread)
                 unread = {
-                    name: write
-                    for name, write in unread.items()
-                    if write[0] == step.thread or not overlap(name, effect.target)
+                    name: at for name, at in unread.items() if not overlap(name, effect.target)
                 }
             elif effect.action is Action.WRITE and step.stack:
                 unread.pop(effect.target, None)
-                if (
-                    others := readers.get(effect.target, set()) - {step.thread}
-                ) and others <= ended:
+                others = readers.get(effect.target, set()) - {step.thread}
+                if others and others <= ended:
                     unread[effect.target] = step.thread, index
     return dict(reversed(dict(unread.values()).items()))
 

@@ -22,7 +22,7 @@ from kit.trace.steps import (
 from kit.view.landmarks import fault_target
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_FOR_THE_GIL = {Action.LOCK: "takes", Action.UNLOCK: "releases"}
+_FOR_THE_GIL = {Action.LOCK: ("takes", "take"), Action.UNLOCK: ("releases", "release")}
 # As in "main locks m", and as on a button: "lock m".
 _VERBS = {
     Action.SPAWN: ("starts", "start"),
@@ -117,8 +117,9 @@ def source_line(trace: Trace, stack: Stack) -> str:
     return ""
 
 
-def verb(action: Action, *, is_imperative: bool = False) -> str:
-    return _VERBS[action][is_imperative]
+def verb(action: Action, lock: HiddenLock | None = None, *, is_imperative: bool = False) -> str:
+    verbs = _FOR_THE_GIL if lock is HiddenLock.GIL and action in _FOR_THE_GIL else _VERBS
+    return verbs[action][is_imperative]
 
 
 def breach_phrase(breach: Breach, *, goes_on: bool = False) -> str:
@@ -130,8 +131,7 @@ def breach_phrase(breach: Breach, *, goes_on: bool = False) -> str:
 
 def effect_phrase(effect: Effect) -> str:
     action, holds = effect.action, effect.outer_holds
-    for_the_gil = _FOR_THE_GIL.get(action) if effect.hidden is HiddenLock.GIL else None
-    phrase = f"{for_the_gil or verb(action)} {shorten(effect.target, 80)}".strip()
+    phrase = f"{verb(action, effect.hidden)} {shorten(effect.target, 80)}".strip()
     if action is Action.SIGNAL and not effect.woken:
         return f"{phrase} (nobody is waiting)"
     nesting = f"again, now {holds + 1} deep" if action is Action.LOCK else "but still holds it"

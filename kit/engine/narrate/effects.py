@@ -60,7 +60,9 @@ def access_of(entry: Entry, names: Names, relevance: Relevance) -> Effect | None
     if not (writes or relevance.changes(entry)) or not (is_shared or is_lasting):
         return None
     name, kind = names.memory(entry.address, entry.value)
-    if kind and (not is_shared if kind.name == "pthread_t" else kind.is_opaque and not writes):
+    # A handle whose first value was shown with its struct must be seen to change.
+    is_seen = is_shared or (writes and relevance.is_in_a_whole(entry))
+    if kind and (not is_seen if kind.name == "pthread_t" else kind.is_opaque and not writes):
         return None  # mere bookkeeping
     value, block = names.value(entry.data, kind), names.block_behind(entry.data, kind)
     if kind and block == name:

@@ -39,6 +39,7 @@ class Causes:
     def __init__(self) -> None:
         self._last_write: dict[Hashable, _Write] = {}
         self._news: defaultdict[int, list[set[_Write]]] = defaultdict(list)  # a set for each read
+        self._nulls: dict[int, tuple[str, int | None]] = {}
 
     def note(self, entry: Entry, name: str, step: int) -> None:
         cells = cells_of(entry)
@@ -47,6 +48,14 @@ class Causes:
             return
         seen = {self._last_write[cell] for cell in cells if cell in self._last_write}
         self._news[entry.thread].append(seen)
+
+    def note_null(self, entry: Entry, name: str) -> None:
+        """Of a pointer that was read as NULL, whether or not the trace shows that read."""
+        write = self._last_write.get(entry.address)
+        self._nulls[entry.thread] = name, write.step if write else None
+
+    def last_null(self, thread: int) -> tuple[str | None, int | None]:
+        return self._nulls.get(thread, (None, None))
 
     def behind(self, thread: int, how: Complaint | FailedCheck) -> tuple[str | None, int | None]:
         """The name and step of the write that a failure turns on. Better none than a wrong one."""

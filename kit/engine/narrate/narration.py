@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from kit.engine.execute.execution import Execution
+from kit.engine.narrate.gil import at_calls_into_python
 from kit.engine.narrate.journal import Entry, read_journal
 from kit.engine.narrate.names import Names
 from kit.engine.narrate.step_builder import StepBuilder
@@ -33,7 +34,7 @@ def narrate(execution: Execution, debug_info: DebugInfo | None, *, allow_races: 
     standings = [entry for entry in journal.entries if entry.event is Event.STANDING]
     past = list(takewhile(lambda entry: entry.event is not Event.STANDING, journal.entries))
     turns = _turns_in(past, names.thread_ordinals)
-    for entry in past:
+    for entry in at_calls_into_python(past, {source.name for source in journal.python_sources}):
         builder.take(entry)
     threads = names.threads
     if standings:

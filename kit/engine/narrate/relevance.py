@@ -7,6 +7,7 @@ from kit.engine.narrate.journal import Entry
 from kit.engine.protocol.exchange import Event
 
 _ANY_READER = -1
+_WORD = 8
 _DETAILS = (Event.READ, Event.WRITE, Event.ALLOCATE, Event.FREE)
 _NOTES = (Event.LOCAL, Event.POINTER, Event.RACE)
 
@@ -26,6 +27,7 @@ class Relevance:
     def __init__(self, entries: list[Entry]) -> None:
         self._users: defaultdict[Hashable, set[int]] = defaultdict(set)
         self._changing: set[Hashable] = set()  # written once there is more than one thread
+        self._in_wholes: set[Hashable] = set()  # written as part of a struct or an array
         has_threads = not any(entry.event is Event.SPAWN for entry in entries)
         for entry in entries:
             has_threads |= entry.event is Event.SPAWN
@@ -33,6 +35,8 @@ class Relevance:
                 self._users[cell].add(entry.thread)
                 if has_threads and is_write(entry):
                     self._changing.add(cell)
+            if entry.event is Event.WRITE and entry.value > _WORD:
+                self._in_wholes.update(cells_of(entry))
         self._share_items([entry for entry in entries if entry.note[0] == "access"])
 
     def _share_items(self, accesses: list[Entry]) -> None:
@@ -44,6 +48,9 @@ class Relevance:
 
     def is_shared(self, entry: Entry) -> bool:
         return any(len(self._users[cell]) > 1 for cell in cells_of(entry))
+
+    def is_in_a_whole(self, entry: Entry) -> bool:
+        return not self._in_wholes.isdisjoint(cells_of(entry))
 
     def changes(self, entry: Entry) -> bool:
         return not self._changing.isdisjoint(cells_of(entry))

@@ -34,6 +34,7 @@ from kit.trace.steps import (
 from kit.trace.verdict import Verdict
 
 _MOST_EFFECTS = 10
+_NULL = bytes(8)
 
 type _How = Breach | Complaint | FailedCheck
 
@@ -61,6 +62,7 @@ class StepBuilder:
         self._end_steps: dict[int, int] = {}
         self._freed: dict[int, int] = {}
         self._exit: Entry | None = None
+        self._follows_null = False
         self._checks: dict[int, FailedCheck] = {}  # that Python has said it will fail with
         self._failure: Failure | None = None
         self._first_race: tuple[int, Failure] | None = None  # with the number of steps up to it
@@ -92,6 +94,8 @@ class StepBuilder:
                 self._take_race(entry)
             case Event.FAIL | Event.FAIL_CHECK:
                 self._fail(entry)
+            case Event.NULL:
+                self._follows_null = True
             case Event.BREACH:
                 self._breach(entry)
             case Event.TURN:
@@ -244,6 +248,10 @@ class StepBuilder:
         effect = None if is_folded else access_of(entry, self.names, self._relevance)
         if effect:
             self._add_access(entry, effect)
+        if entry.event is Event.READ and entry.data == _NULL and self.names.is_known(entry.address):
+            name, kind = self.names.memory(entry.address, entry.value)
+            if kind and kind.is_pointer:
+                self._causes.note_null(entry, name)
         # One that is left out counts as part of the next step, unless the last one stands for it.
         self._accesses[entry.offset] = entry, len(self.steps) - bool(is_folded or effect)
 
@@ -291,7 +299,11 @@ class StepBuilder:
         text = readable_bytes(entry.data)
         told = FailedCheck(text) if entry.event is Event.FAIL_CHECK else Complaint(text)
         how = self._checks.pop(entry.thread, None) or told
-        self._end_in(entry, how, *self._causes.behind(entry.thread, how))
+        target, cause = self._causes.behind(entry.thread, how)
+        if self._follows_null:
+            target, cause = self._causes.last_null(entry.thread)
+            how, self._follows_null = Complaint(text, target or ""), False
+        self._end_in(entry, how, target, cause)
 
     def _breach(self, entry: Entry) -> None:
         address, attempt, flaw = entry.address, Action(entry.data[0]), Flaw(entry.data[1])

@@ -34,7 +34,6 @@ PLACE_LINE_BITS = 24
 KEY_GIL, KEY_LOADER, KEY_LIBRARY = 1, 2, 3
 KEY_START, KEY_END = 1024, 2048
 GATE_CELL = 1 << 60  # with its key added, the cell by which a move names a gate
-START_GATES = range(GATE_CELL | KEY_START, GATE_CELL | KEY_END)
 
 # In the place of a deadline or a timeout, both of which are nanoseconds on the virtual clock.
 NO_DEADLINE, DO_NOT_WAIT = -1, -2
@@ -157,6 +156,7 @@ class Event(IntEnum):
     BLOCK = auto()  # at the gate that it last stood at
     UNBLOCK = auto()
     RACE = auto()  # value: the journal offset of the other access
+    NULL = auto()  # the failure that comes next is that of following a null pointer
     LOCAL = auto()  # address is `value` bytes from the frame pointer at site `data`
     POINTER = auto()  # likewise, for a local variable that holds `address`
     STORAGE = auto()  # the thread's thread-local variables; value: their size

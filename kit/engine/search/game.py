@@ -7,7 +7,7 @@ from kit.engine.execute.execution import Execution, Model
 from kit.engine.execute.executor import Executor
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.narration import Narration
-from kit.engine.protocol.exchange import START_GATES, Choice, Ending, Move, ThreadState
+from kit.engine.protocol.exchange import GATE_CELL, KEY_GIL, Choice, Ending, ThreadState
 from kit.engine.search.replaying import confirm_run, narrate_run
 from kit.engine.search.shrink import Prefix
 from kit.engine.search.sweep import data_races, model_needed
@@ -16,6 +16,7 @@ from kit.trace.position import Halt, Option, Position, Standing
 from kit.trace.steps import Action, Effect, Manner, Trace
 
 _HINT_BUDGET = 2000
+_GIL_GATE = GATE_CELL | KEY_GIL
 _MOST_UNSEEN_MOVES = 200  # that one click passes over, since each costs an execution
 _STOPPED = {ThreadState.ENDED: Halt.ENDED, ThreadState.HALTED: Halt.EXITING}
 _FATES = {Action.END: Halt.ENDED, Action.FAIL: Halt.FAILED, Action.VANISH: Halt.VANISHED}
@@ -62,9 +63,11 @@ class Board:
             if isinstance(found, bool):
                 return found
             self._witness = found
-        ahead = self._witness.moves[len(path) : len(self._witness.choices)]
-        moves = [move for move in ahead if not _only_starts(move)] or ahead
-        return Choice(moves[0].thread, moves[0].choice) if moves else False
+        choices = self._witness.choices
+        ahead = range(len(path), len(choices))
+        # A move that shows nothing waits for its thread's next click.
+        shown = (at for at in ahead if self._look(choices[: at + 1])[1].last_move)
+        return choices[next(shown, len(path))] if ahead else False
 
     def _search_from(self, root: Prefix) -> Execution | bool:
         search, is_exact = Dpor(), True
@@ -115,16 +118,16 @@ class Board:
         return tuple(options)
 
     def _needs_no_click(self, path: Prefix, thread: int) -> bool:
-        """The thread's next move shows nothing, and stopping after it would open no choice."""
-        execution, narration = self._look((*path, Choice(thread)))
+        """The thread's next move shows nothing, so it is made together with the one after."""
+        narration = self._look((*path, Choice(thread)))[1]
         goes_on = any(each.thread == thread and each.address for each in narration.standings)
         if narration.last_move or not goes_on:
             return False
-        this_and_next = execution.moves[len(path) : len(path) + 2]
+        this, *after = self._look((*path, Choice(thread), Choice(thread)))[0].moves[len(path) :]
+        # C that needs no GIL must be able to go on while another thread has taken it.
+        leaves_gil = this.gate == _GIL_GATE and after[0].gate != _GIL_GATE
         is_alone = sum(map(_can_move, narration.standings)) == 1
-        return _only_starts(this_and_next[0]) or (
-            is_alone and all(move.options == 1 for move in this_and_next)
-        )
+        return this.options == 1 and (is_alone or not leaves_gil)
 
 
 def _can_move(standing: Entry) -> bool:
@@ -134,11 +137,6 @@ def _can_move(standing: Entry) -> bool:
 def _fate(trace: Trace, thread: str) -> Halt:
     last = [step.effects[-1].action for step in trace.steps if step.thread == thread][-1:]
     return _FATES.get(last[0], Halt.STOPPED) if last else Halt.NEVER_RAN
-
-
-def _only_starts(move: Move) -> bool:
-    """No other thread can tell whether such a move has been made, so it needs no click."""
-    return move.gate in START_GATES and move.touch_count == 1
 
 
 def _as_offered(effect: Effect) -> Effect | None:

@@ -212,6 +212,51 @@ int main(void) {
     pthread_join(thread, NULL);
     return *lent;
 }""",
+    "null pointer": """
+struct link { int fd; } *_Atomic current, spare;
+int served;
+int describe(struct link *link) { return link->fd; }
+void *server(void *arg) {
+    if (current) served = describe(current);
+    return arg;
+}
+int main(void) {
+    pthread_t thread;
+    current = &spare;
+    pthread_create(&thread, NULL, server, NULL);
+    current = NULL;
+    return pthread_join(thread, NULL);
+}""",
+    "never set": """
+int *never_set;
+int main(void) { return *never_set; }""",
+    "many increments": """
+_Atomic int n;
+void *count(void *arg) {
+    for (int turn = 0; turn < 12; turn++) n = n + 1;
+    return arg;
+}
+int main(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, count, NULL);
+    count(NULL);
+    pthread_join(thread, NULL);
+    assert(n == 24);
+}""",
+    "handle in a struct": """
+struct slot { int number; pthread_t handle; } slot;
+void *idle(void *arg) { return arg; }
+int main(void) {
+    slot = (struct slot){7};
+    pthread_create(&slot.handle, NULL, idle, NULL);
+    assert(slot.number == 0);
+}""",
+    "long line": """
+int a_long_name_for_the_first, a_long_name_for_the_second;
+int main(void) {
+    int unused = 0; // a remark that goes on for very much longer than any panel could ever be wide
+    assert(a_long_name_for_the_first + a_long_name_for_the_second > unused && "the very end");
+}""",
     "pass": """
 int total;
 int main(void) {
@@ -256,7 +301,31 @@ def _forking(child_locks):
     lock.acquire()
 
 
+def _late_call():
+    queue, state = [], {"is_open": False, "seed": None}
+
+    def load():
+        state["seed"] = "default"
+        for seed in queue:
+            state["seed"] = seed
+        state["is_open"] = True
+
+    def seed():
+        if state["is_open"]:
+            state["seed"] = 42
+        else:
+            queue.append(42)
+
+    threads = [threading.Thread(target=work, name=work.__name__) for work in (load, seed)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert state["seed"] == 42
+
+
 _SCENARIOS = {
+    "late call": _late_call,
     "markup": _markup,
     "idle": _idle,
     "stuck child": lambda: _forking(True),

@@ -15,16 +15,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kit.trace.source import Location, Source
 from kit.trace.steps import Action, Effect, Step
 from kit.view.fields import effects_by_field
 from kit.view.findings import summary
 from kit.view.markup import ALARM
 from kit.view.moments import moments
 from kit.view.picture.animation import PLOTLY_TYPE, Animation
-from kit.view.picture.lettering import fit, text_width, wrap
+from kit.view.picture.code_lines import rows_of
+from kit.view.picture.lettering import Tone, fit, text_width, wrap
 from kit.view.picture.page import result_page
 from kit.view.picture.scene import WIDTH, Font, Mark, Size
 from kit.view.picture.storyboard import storyboard
+from kit.view.wording import source_line
 from tests.unit.view.runs import MARKUP, NAMES, outcome, parting
 
 
@@ -104,6 +107,11 @@ def test_a_frame_looks_the_same_from_wherever_the_slider_came():
         ("spinner", ["SPINS, HOLDING", "await_ready  spins here", "holds any of 4 other locks"]),
         ("own write", ["writes 1  in fill", "in wipe ← main"]),
         ("dead thread's local", ["lender ends", "ended at step"]),
+        ("null pointer", ["WHAT HAPPENED TO  current", "main writes NULL", "NULL from current"]),
+        ("never set", ["after reading NULL from never_set"]),
+        ("many increments", ["reads 11  out of date by step", "overwritten at step"]),
+        ("late call", ["and nobody read it", "queue.append(42)"]),
+        ("handle in a struct", ["writes slot.handle = "]),
         ("stuck child", ["keeper  was not copied by the fork"]),
         ("stuck parent", ["back in the parent", "keeper  waits for never"]),
     ],
@@ -113,7 +121,51 @@ def test_both_pictures_open_on_the_failure(name, phrases):
     still = "".join(ElementTree.fromstring(bundle["image/svg+xml"]).itertext())
     for phrase in [summary(outcome(name)), *phrases]:
         assert phrase in words(bundle[PLOTLY_TYPE]["data"])
-        assert phrase in still
+        assert phrase.replace(" ", "") in still.replace(" ", "")  # its lines have none between
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("size", [Size.NARROW, Size.WIDE])
+def test_the_line_that_runs_is_whole_and_any_other_is_cut_with_a_sign(name, size):
+    trace = outcome(name).trace
+    board = storyboard(trace, None)
+    lines = {"".join(line.split()) for each in trace.sources for line in each.text.split("\n")}
+    for index, scene in zip(board.steps, board.scenes, strict=False):
+        pens = [pen for pen in scene.shapes if getattr(pen, "mono", False) and size in pen.sizes]
+        shown = []
+        for number, *code in (row for pen in pens for row in scene.shapes[pen][0].lines):
+            shown += [""] * bool(number.text.strip())
+            shown[-1] += "".join("".join(span.text for span in code).split())
+        assert all(line in lines or line.endswith("…") for line in shown)
+        if running := "".join(source_line(trace, trace.steps[index].stack).split()):
+            assert running in shown
+
+
+@pytest.mark.parametrize(
+    ("language", "code", "expected"),
+    [
+        (
+            "c",
+            'if (x) f("a // b", 2); // if',
+            {"if": "KEYWORD", '"a // b"': "LITERAL", "2": "LITERAL", "// if": "MUTED"},
+        ),
+        ("python", 'x = """\nif"""  # \'', {'if"""': "LITERAL", "# '": "MUTED"}),
+    ],
+)
+def test_source_has_syntax_colours(language, code, expected):
+    (row,) = rows_of(Source("code", language, code), code.count("\n") + 1, 0, 80, 1)
+    assert {span.text: span.tone.name for span in row if span.tone is not Tone.PLAIN} == expected
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_picture_of_a_few_threads_fits_a_laptop(name):
+    tallest = 600 if len(outcome(name).trace.threads) <= 4 else 700
+    assert figure(name)["layout"]["height"] - 56 + 34 <= tallest  # with the player's controls
+
+
+def test_a_place_in_a_cell_is_named_by_its_function():
+    assert str(Location("check cell 2", 7, "check")) == "line 7 in check"
+    assert str(Location("fuel cell.py", 7, "check")) == "fuel cell.py:7"
 
 
 def test_the_call_that_took_the_lock_is_named_once_however_tall_the_stack():

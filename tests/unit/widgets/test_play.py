@@ -267,3 +267,31 @@ def test_a_lone_threads_unseen_moves_cost_no_clicks():
             game.move(option)
     assert labels[-1] == "start worker"
     assert "go on" not in labels
+
+
+CALLS_BACK = """#include <Python.h>
+#include <pthread.h>
+pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
+void visit(PyObject *callback) {
+    pthread_mutex_lock(&door);
+    PyObject *answer = PyObject_CallNoArgs(callback);
+
+    Py_XDECREF(answer);
+    pthread_mutex_unlock(&door);
+}
+"""
+
+
+def test_every_move_shows_something_and_a_wait_for_the_gil_is_at_its_call():
+    def scenario(lib):
+        threading.Thread(target=lib.visit, args=(lambda: None,)).start()
+        lib.visit(lambda: None)
+
+    with closing(Game(scenario, kit.Snippet(CALLS_BACK), hold_gil=True)) as game:
+        while not game.position.is_over:
+            options = [option for each in game.position.threads for option in each.options]
+            assert "go on" not in map(label, options)
+            game.move(game.hint().option)
+        waits = game.position.trace.steps[-1].waits
+    (for_the_gil,) = [wait for wait in waits if wait.target == "the GIL"]
+    assert [frame.line for frame in for_the_gil.stack if frame.function == "visit"] == [6]

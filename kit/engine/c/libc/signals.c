@@ -18,8 +18,10 @@ static void on_fatal_signal(int number, siginfo_t *info, void *context) {
         fail(FAULT_CRASH, "divides by zero or overflows a division (SIGFPE)");
     if (number == SIGILL || number == SIGTRAP)
         fail(FAULT_CRASH, "runs into a trap or an illegal instruction");
-    if (info->si_code > 0 && info->si_code != SI_KERNEL && address < NULL_PAGE_BYTES)
+    if (info->si_code > 0 && info->si_code != SI_KERNEL && address < NULL_PAGE_BYTES) {
+        journal_for(self, EVENT_NULL, 0, 0);
         fail(FAULT_CRASH, "follows a null pointer (segmentation fault)");
+    }
     if (address - (self->stack_low - STACK_GUARD_BYTES) < 2 * STACK_GUARD_BYTES)
         fail(FAULT_CRASH, "overflows its stack (segmentation fault)");
     fail(FAULT_CRASH, "uses memory that it may not (segmentation fault)");

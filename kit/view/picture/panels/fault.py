@@ -4,7 +4,7 @@ from functools import cache
 
 from kit.base.words import shorten
 from kit.trace.source import Stack
-from kit.trace.steps import Action, Complaint, FailedCheck, Step, Trace
+from kit.trace.steps import Action, Complaint, Step, Trace
 from kit.view import markup, wording
 from kit.view.fields import effects_by_field, overlap
 from kit.view.landmarks import (
@@ -39,10 +39,10 @@ class FaultPanel:
         changes = [index for index in context if _changes(trace.steps[index], self._target)]
         milestones = [index for index, step in enumerate(trace.steps) if milestone(step)]
         lost = lost_update(trace)
-        self._notes = {lost[0]: f"stale when step {lost[2] + 1} writes"} if lost else {}
+        self._notes = {lost[0]: f"out of date by step {lost[2] + 1}"} if lost else {}
         self._notes |= {lost[1]: f"overwritten at step {lost[2] + 1}"} if lost else {}
         unread = list(unread_writes(trace).values())[:1]
-        self._notes |= dict.fromkeys(unread, "no other thread reads it after this")
+        self._notes |= dict.fromkeys(unread, "nobody reads this write")
         telling = [*self._marked, *(lost or ()), *unread, *milestones[:-3:-1]]
         self._candidates = list(dict.fromkeys([*telling, *changes[::-1], *context[::-1]]))
         self._card = cache(self._lay_out_card)
@@ -132,9 +132,5 @@ def _deed(trace: Trace, step: Step) -> str:
 
 
 def _end(trace: Trace) -> str:
-    match trace.failure and trace.failure.how:
-        case Complaint(words):
-            return words
-        case FailedCheck(condition):
-            return f"fails the check “{condition}”"
-    return "fails"
+    how = trace.failure and trace.failure.how
+    return how.words if isinstance(how, Complaint) else "fails the check"

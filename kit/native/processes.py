@@ -45,6 +45,7 @@ def log_file() -> IO[bytes]:
 def clear_log(log: IO[bytes]) -> None:
     if log.seek(0, os.SEEK_END):
         log.truncate(0)
+        log.seek(0)  # or the next write would leave a hole, since tempfile drops O_APPEND
 
 
 def wait(pid: int, timeout: float) -> int | None:

@@ -9,8 +9,10 @@ import kit.engine.python.stdlib.process
 import kit.program.debuginfo.dwarf  # noqa: F401
 from kit.base.errors import KitError
 from kit.engine.c.build import build_runtime
+from kit.engine.c.scheduler import declare_functions
 from kit.engine.search import conclusions, game, tasks  # noqa: F401
 from kit.engine.strategy.dpor import Dpor
+from kit.program.users_code import is_users
 
 
 def _forget_lost_build() -> None:
@@ -20,7 +22,9 @@ def _forget_lost_build() -> None:
 
 
 _NURSERY = os.getpid()
+is_users(__file__)  # which finds where the libraries are
 with suppress(KitError):  # the worker meets the same trouble, and can report it
     _runtime = build_runtime().path
     os.register_at_fork(after_in_child=_forget_lost_build)
+    declare_functions(build_runtime())
     Dpor()

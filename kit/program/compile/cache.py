@@ -14,6 +14,7 @@ import zlib
 from _blake2 import blake2b  # hashlib would load OpenSSL, which slows every fork and exit
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -28,17 +29,17 @@ _PRUNED = "pruned"  # an empty file, whose time says when
 _SECONDS_BETWEEN_PRUNINGS = 60
 _SECONDS_IN_USE = 3600  # for how long after its last use a search may still load an entry
 _ADVICE = "Set KIT_CACHE to a folder that you, and nobody else, can write to."
+_parsed = lru_cache(4)(Path)  # a search asks for the folder dozens of times
 _KIT = str(Path(__file__).parents[2])
 _PATH = re.compile(r"(?:^|(?<=[=,])|^-\w+)(/.*?)(?=,-|$)")  # alone, or as in -I/a and -Wl,-T,/a,-s
 
 
 def cache_folder() -> Path:
     """A folder of the user's own, so that pruning never meets a file that is not the kit's."""
-    shared = Path(os.environ.get("XDG_CACHE_HOME", ""))
-    parent = (shared if shared.is_absolute() else Path.home() / ".cache") / "postmortem-kit"
-    if chosen := os.environ.get("KIT_CACHE"):
-        parent = Path(chosen).expanduser().absolute()
-    return parent / f"builds-{os.geteuid()}"
+    shared = os.environ.get("XDG_CACHE_HOME", "")
+    usual = f"{shared if shared.startswith('/') else '~/.cache'}/postmortem-kit"
+    parent = os.path.expanduser(os.environ.get("KIT_CACHE") or usual)  # noqa: PTH111 (quicker)
+    return _parsed(f"{parent}/builds-{os.geteuid()}").absolute()
 
 
 def entry_for(*inputs: object) -> Path:

@@ -69,20 +69,22 @@ _ASSUMPTIONS = {
         "only if the object is its argument."
     ),
     Assumption.ONE_SPURIOUS_WAKE: (
-        "A pthread condition wait wakes spuriously at most once in an execution."
+        "A pthread condition wait wakes spuriously once in an execution, and more often only if "
+        "the program acts on that."
     ),
     Assumption.ONE_SPURIOUS_EVENT: (
-        "An execution has at most one spurious wake-up or failure of a weak compare-exchange."
+        "An execution has one spurious wake-up or failure of a weak compare-exchange, and more "
+        "only if the program acts on it."
     ),
-    Assumption.SEEDED_RANDOM: "Random numbers follow their seed: no others were tried.",
-    Assumption.PROCESSOR_COUNT: "The program was told that there are 4 processors.",
+    Assumption.SEEDED_RANDOM: "Random numbers follow the seed that the program gave.",
+    Assumption.PROCESSOR_COUNT: "The program was told that there are 1, 2 or 4 processors.",
     Assumption.LATE_TIMEOUTS: (
         "A timeout fires only when nothing else can run, the earliest first, so no thread "
         "is ever too slow for one."
     ),
     Assumption.VIRTUAL_TIME: (
         "Time is virtual: a timeout may fire at any moment, and one thread may be held up for "
-        "0.15 s, 3 s or a week before it reads the clock. Nobody sets the clock."
+        "0.15 s, 3 s, 10 minutes or a week before it reads the clock. Nobody sets the clock."
     ),
     Assumption.FAIRNESS: (
         "Scheduling is fair, and a loop's pass that changed nothing was not repeated."

@@ -17,8 +17,8 @@ _HARMLESS = """
     abs labs llabs imaxabs div ldiv lldiv ffs ffsl ffsll htonl htons ntohl ntohs bsearch difftime
     tolower toupper isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace
     isupper isxdigit __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc
-    strerror __errno_location __tls_get_addr __sigsetjmp _setjmp getopt getopt_long getpagesize
-    stdout stderr fflush fputc putc putchar fputc_unlocked putc_unlocked putchar_unlocked ferror
+    strerror __errno_location __tls_get_addr __sigsetjmp _setjmp getpagesize
+    stdout stderr fflush fputc putc putchar ferror
     _IO_putc sigemptyset sigfillset sigaddset sigdelset __sched_cpucount
     pthread_atfork __register_atfork
     pthread_setcancelstate pthread_setcanceltype sched_get_priority_min sched_get_priority_max

@@ -52,7 +52,8 @@ def serve(
         try:
             run()
         except SystemExit as request:
-            if request.code:
+            status = request.code if isinstance(request.code, int) else 1
+            if request.code and not scheduler.set_exit_status(status):
                 raise
         if subject.python:
             exits.finish_main()

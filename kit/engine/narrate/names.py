@@ -9,6 +9,7 @@ from kit.engine.narrate.heap import CONTENTS, Block, Heap
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.relevance import Plumbing
 from kit.engine.narrate.variables import Variables
+from kit.engine.protocol import exchange
 from kit.engine.protocol.exchange import KEY_GIL, KEY_LIBRARY, KEY_LOADER, Event, GateKind
 from kit.engine.protocol.fields import object_address
 from kit.program.debuginfo.ctype import CType
@@ -17,7 +18,18 @@ from kit.program.source.program import is_cxx
 from kit.trace.steps import HiddenLock
 
 _LOOKS_LIKE_AN_ADDRESS = range(1 << 44, 1 << 48)
-_BUILT_IN = {KEY_GIL: "the GIL", KEY_LOADER: "the loader lock", KEY_LIBRARY: "the library"}
+_BUILT_IN = {
+    KEY_GIL: "the GIL",
+    KEY_LOADER: "the loader lock",
+    KEY_LIBRARY: "the library",
+    exchange.KEY_TIME_ZONE: "glibc's time zone lock",
+    exchange.KEY_RAND: "the lock inside rand",
+    exchange.KEY_EXIT_LIST: "the lock inside atexit and exit",
+    exchange.KEY_RAND48: "the state of drand48",
+    exchange.KEY_STRTOK: "the state of strtok",
+    exchange.KEY_GETOPT: "the state of getopt",
+    exchange.KEY_STREAM: "the output stream",
+}
 _HIDDEN = {KEY_GIL: HiddenLock.GIL, KEY_LOADER: HiddenLock.LOADER}
 
 

@@ -32,6 +32,8 @@ PLACE_LINE_BITS = 24
 
 # A gate's key is an address, or one of these. The last two have a thread's number added.
 KEY_GIL, KEY_LOADER, KEY_LIBRARY = 1, 2, 3
+KEY_TIME_ZONE, KEY_RAND, KEY_EXIT_LIST = 64, 65, 66  # locks inside the C library
+KEY_RAND48, KEY_STRTOK, KEY_GETOPT, KEY_STREAM = 128, 136, 144, 152  # and state that has none
 KEY_START, KEY_END = 1024, 2048
 GATE_CELL = 1 << 60  # with its key added, the cell by which a move names a gate
 
@@ -59,6 +61,8 @@ class Feature(IntFlag):
     PATIENCE = auto()  # a loop does depend on the time, so the clock never leaps
     DELAYS = auto()  # the program could tell that a thread was held up
     IDENTITIES = auto()  # it looks at a thread's id, which may be that of an ended thread
+    LIBC_LOCKS = auto()  # a fork can copy one while another thread holds it
+    STRICT = auto()  # give up at a doubt, to say where it arose
     LATE_TIMEOUTS = 1 << 16  # chosen by the user. Bits 32 and up belong to it: see timeouts.c
 
 
@@ -75,6 +79,7 @@ class Sighting(IntFlag):
     PROCESSOR_COUNT = auto()
     CHANCE = auto()  # something may go another way, which is tried along with spurious wake-ups
     DELAY = auto()
+    DOUBT = auto()  # a failure would be real, but a pass would not
 
 
 class Ending(IntEnum):
@@ -261,6 +266,9 @@ class Report(Structure):
         *_words("fault fault_site fault_move"),
         *_words("preemptions process heartbeat thread_count fork_count library_base"),
         *_words("move_count move_words race_count journal_bytes output_bytes frame_count"),
+        *_words("child_status child_time"),  # how and when the last forked child ended
+        ("lock_takers", c_uint64 * 3),  # of each lock in the C library, a bit for each thread
+        ("lock_forkers", c_uint64 * 3),  # likewise, for those whose forked child took it
         ("frames", c_uint64 * MAX_FRAMES),  # where it gave up
         ("thread_names", c_uint64 * MAX_THREADS),  # hashes
         ("reason", c_char * 1024),

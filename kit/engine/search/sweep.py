@@ -54,6 +54,14 @@ def _keep_failure(findings: Findings, execution: Execution) -> None:
         findings.failures[signature(execution)] = execution
 
 
+def _cause_of_doubt(executor: Executor, doubtful: Execution) -> str:
+    model = executor.model
+    executor.use(doubtful.model._replace(features=doubtful.model.features | Feature.STRICT))
+    reason = executor.run_loosely(doubtful.choices).reason
+    executor.use(model)
+    return reason
+
+
 def model_needed(execution: Execution) -> Model:
     promoted, features = execution.model
     if execution.ending is Ending.NEEDS_FEATURE:
@@ -74,6 +82,7 @@ class _Sweep:
         self._findings, self._budget, self._pct = Findings(), Budget(options), Pct()
         self._is_over = False
         self._races_before_restart: dict[frozenset[int], Execution] = {}
+        self._doubtful: Execution | None = None
         self._left_after_livelock = _EXECUTIONS_AFTER_LIVELOCK
 
     def run(self) -> Findings:
@@ -90,6 +99,12 @@ class _Sweep:
         if findings.is_complete and not findings.passing and not findings.failures:
             findings.is_complete = False
             findings.doubt = Doubt(Obstacle.NO_END)
+        has_failed = findings.failures or (findings.races and not self._options.allow_races)
+        if findings.is_complete and self._doubtful and not has_failed:
+            findings.is_complete = False
+            findings.doubt = Doubt(
+                Obstacle.GAVE_UP, _cause_of_doubt(self._executor, self._doubtful)
+            )
         if not findings.is_complete and not findings.failures:
             findings.races = findings.races or self._races_before_restart
         failures = sorted(findings.failures.items(), key=lambda item: _is_livelock(item[1]))
@@ -169,6 +184,8 @@ class _Sweep:
         findings.executions += 1
         findings.sightings |= execution.sightings
         findings.thread_count = max(findings.thread_count, execution.thread_count)
+        if execution.sightings & Sighting.DOUBT:
+            self._doubtful = self._doubtful or execution
         if execution.fault:
             _keep_failure(findings, execution)
         if findings.failures and not self._options.keep_going and not self._looks_on(execution):

@@ -165,18 +165,27 @@ def test_races_in_the_parent_are_found_across_a_fork():
     assert kit.explore(scenario).verdict == "assertion"
 
 
-@pytest.mark.parametrize(("status", "verdict"), [(0, "passed"), (1, "assertion")])
-def test_a_childs_exit_status_counts(status, verdict):
+@pytest.mark.parametrize("leave", [os._exit, sys.exit])
+@pytest.mark.parametrize(
+    ("status", "options", "verdict"),
+    [(3, 0, "passed"), (0, 0, "assertion"), (3, os.WNOHANG, "assertion")],
+)
+def test_a_childs_exit_status_is_for_its_parent_to_judge(leave, status, options, verdict):
     def scenario():
         mine = []
         if child := os.fork():
-            os.waitpid(child, 0)
+            assert os.waitpid(child, options) == (child, 3 << 8)
             assert not mine
         else:
             mine.append(1)
-            os._exit(status)
+            leave(status)
 
     assert kit.explore(scenario).verdict == verdict
+
+
+def test_a_child_that_kit_forks_has_to_succeed():
+    result = kit.explore(lambda: kit.process.fork(lambda: os._exit(2)))
+    assert "ended with status 2" in result.summary
 
 
 @pytest.mark.parametrize(("keep_gil", "verdict"), [(True, "deadlock"), (False, "passed")])

@@ -42,8 +42,11 @@ void conclude(void) {
         }
     }
     bool has_ended = program_exited || !is_awaited;
-    if (has_ended && in_forked_child && !report->fault && !anyone_can_run())
+    if (has_ended && in_forked_child && !report->fault && !anyone_can_run()) {
+        report->child_status = exit_status;
+        report->child_time = clock_time;
         _exit(0); /* the parent goes on */
+    }
     check_schedule_used();
     if (has_ended && !in_forked_child)
         report->sightings |= SAW_PROGRAM_END;

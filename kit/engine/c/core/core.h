@@ -55,7 +55,10 @@ enum {
     KEY_SPURIOUS_WAKE,
     KEY_THREAD_KEYS,
     KEY_EXIT_HANDLERS,
-    KEY_IDENTITIES
+    KEY_IDENTITIES,
+    KEY_CHILDREN,
+    KEY_EXIT_STATUS,
+    KEY_PROCESSORS
 };
 enum { KEY_WAKE = KEY_END + 1024, KEY_CLAIM = KEY_WAKE + 1024 }; /* plus a thread's number */
 
@@ -98,6 +101,9 @@ struct thread {
 
     struct history *history; /* these are for spins.c */
     bool has_time_variables, has_leapt;
+    bool follows_spurious; /* it has learnt nothing since a spurious event, and nobody else has run
+                            */
+    word progress_count;
     struct vector_clock clock, *fenced, *seen_relaxed;
 
     pthread_t real;
@@ -130,6 +136,7 @@ extern struct thread *threads[MAX_THREADS]; /* those of another process are null
 extern struct thread *running;
 extern struct move *current_move; /* null between moves */
 extern bool program_exited, in_forked_child;
+extern int exit_status;    /* of a forked child */
 extern bool outlives_main; /* main called pthread_exit, so the program ends with its last thread */
 extern struct library {
     word base, size, storage_module, storage_size;
@@ -166,6 +173,7 @@ static inline bool in_library(word address) {
 const struct move *close_move(void); /* null if none was open */
 NORETURN void end_execution(enum ending ending, word detail);
 NORETURN void give_up(const char *reason);
+void doubt(const char *reason);
 void need_feature(enum feature feature);
 
 /* store.c: the runtime's own memory */
@@ -206,12 +214,16 @@ void note_use_of_time(word address, word size, bool writes);
 
 /* spins.c */
 void note_progress(void);
-void note_news(void);   /* progress that the thread did not bring about itself */
-extern bool is_probing; /* an idle loop is being tried at all sorts of times */
+void note_news(void);            /* progress that the thread did not bring about itself */
+extern bool is_probing;          /* an idle loop is being tried at all sorts of times */
+extern bool was_spurious_heeded; /* some thread has changed something just because of one */
 bool clock_may_leap(void);
 void note_return_after_leap(void);
 void record_change(word address, word size, bool is_own); /* whether in the thread's own frames */
 void watch_memory(word address, word size);
+void note_fleeting_answer(void); /* asking again could give another, with no help from any thread */
+void note_seen_taken(const struct gate *gate);
+word frames_state(void);
 void watch_gate(struct gate *gate);
 enum { ITS_WAITERS = GATE_ALL_BITS + 1, ITS_PERMITS };
 void watch_aspect(struct gate *gate, word aspect); /* one of those, or some of its bits */
@@ -220,6 +232,7 @@ void note_permit_given(struct gate *semaphore);
 void note_lock_taken(struct gate *gate);
 void note_lock_dropped(struct thread *owner, struct gate *gate);
 bool is_only_spinning(void);
+bool was_seen_in_pass(void);
 void journal_spin(void);
 void reach_loop_head(word state);
 bool spin_is_stale(const struct thread *thread);

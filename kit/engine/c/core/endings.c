@@ -41,6 +41,13 @@ void give_up(const char *reason) {
     end_execution(ENDING_GAVE_UP, self && self->in_python);
 }
 
+/* The search goes on, in case something fails, but it can no longer pass. */
+void doubt(const char *reason) {
+    report->sightings |= SAW_DOUBT;
+    if (plan->features & FEATURE_STRICT)
+        give_up(reason);
+}
+
 void need_feature(enum feature feature) {
     if (executing && !(plan->features & feature))
         end_execution(ENDING_NEEDS_FEATURE, feature);

@@ -116,6 +116,21 @@ void mark_ended(struct thread *thread) {
     set_gate(end, 0, NULL);
 }
 
+static word spurious_state;
+
+/* One event shows most bugs. Another is tried only where the program has proved to care: the thread
+ * has come straight back in a new state, as when it counts its tries, or has acted on the first. */
+static bool fails_again(void) {
+    enum { MOST_IN_A_ROW = 16, MOST_APART = 2 };
+    static word in_a_row, apart;
+    bool is_back = self->follows_spurious && frames_state() != spurious_state;
+    word *count = is_back ? &in_a_row : &apart;
+    bool may_fail = is_back ? in_a_row < MOST_IN_A_ROW : was_spurious_heeded && apart < MOST_APART;
+    bool fails = by_chance(try_each(1 + may_fail), 2);
+    *count += fails;
+    return fails;
+}
+
 /* A spurious wake-up, or a weak compare-exchange's failure. The run in which it does not happen is
  * always explored, so it never rescues a deadlock. */
 bool fails_spuriously(void) {
@@ -124,10 +139,12 @@ bool fails_spuriously(void) {
         return false;
     struct gate *used = gate_at(KEY_SPURIOUS_WAKE);
     touch_gate(used, false);
-    if (used->closed || !choose(2))
-        return false;
-    set_gate(used, GATE_ALL_BITS, NULL);
-    report->sightings |= SAW_SPURIOUS_WAKE;
-    note_news();
-    return true;
+    bool fails = used->closed ? fails_again() : choose(2);
+    if (fails) {
+        set_gate(used, GATE_ALL_BITS, NULL);
+        report->sightings |= SAW_SPURIOUS_WAKE;
+        spurious_state = frames_state();
+        note_news();
+    }
+    return self->follows_spurious = fails;
 }

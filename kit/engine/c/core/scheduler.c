@@ -43,6 +43,7 @@ static void hand_over(void) {
     if (!next)
         conclude();
     if (next != self) {
+        self->follows_spurious = false;
         void *python_state = upcalls.drop_real_gil();
         running = next;
         sem_post(&next->baton);
@@ -118,6 +119,10 @@ void stop(enum thread_state state) {
 void park_if_spinning(void) {
     if (!is_only_spinning())
         return;
+    if (was_seen_in_pass() && by_chance(true, 2)) {
+        note_news();
+        return;
+    }
     if (!executing)
         give_up("looped for ever while a module was being imported");
     report->sightings |= SAW_SPIN;

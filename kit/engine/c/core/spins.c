@@ -5,6 +5,9 @@
  * thread is parked. If what it read has changed by the end, the search also tries the execution in
  * which it reads later. If not, it would spin for ever.
  *
+ * A pass is not idle if another thread saw it hold a lock, as a trylock can. A thread that only
+ * spins sees nothing new the second time, or two of them could keep each other going for ever.
+ *
  * A pass that reads the clock may be about to give up, or may only want a new deadline. To tell
  * which, the clock leaps a week ahead for the next pass. If that one does nothing either, the loop
  * is a spin. If it does, the search starts again and follows such loops pass by pass. One
@@ -23,20 +26,27 @@ struct cell_changes {
 
 static struct map changes;
 static word change_count;
-bool is_probing;
+bool is_probing, was_spurious_heeded;
 
-void note_news(void) {
+static void forget_passes(void) {
     struct history *past = history();
     past->head_count = past->watch_count = past->heads_before_clock = 0;
     past->timed_head = NULL;
-    past->is_repeating = self->has_leapt = false;
+    past->is_repeating = past->was_seen = self->has_leapt = false;
+}
+
+void note_news(void) {
+    self->follows_spurious = false;
+    forget_passes();
 }
 
 void note_progress(void) {
     if (is_probing || (self->has_leapt && !spin_is_stale(self) && plan->steering != STEER_SEGMENTS))
         need_feature(FEATURE_PATIENCE);
     self->idle_readings = 0;
-    note_news();
+    self->progress_count++;
+    was_spurious_heeded |= self->follows_spurious;
+    forget_passes();
 }
 
 void note_return_after_leap(void) {
@@ -77,6 +87,10 @@ void watch_memory(word address, word size) {
     add_watch((struct watch){NULL, address, size, change_count});
 }
 
+void note_fleeting_answer(void) {
+    add_watch((struct watch){0});
+}
+
 static bool holds(const struct history *past, const struct gate *gate) {
     for (word i = 0; i < past->held_count; i++)
         if (past->held[i].gate == gate)
@@ -93,7 +107,23 @@ static word gate_state(const struct thread *thread, const struct gate *gate, wor
     return gate->owner == thread ? 0 : gate->closed & aspect;
 }
 
+void note_seen_taken(const struct gate *gate) {
+    static struct map sights;
+    struct history *past = history();
+    word sight =
+        mix(mix(past->last_head, self->progress_count), ++past->locks_seen << 8 | self->id);
+    FOR_EACH_THREAD(thread) {
+        if (thread == self || !thread->history || !holds(thread->history, gate))
+            continue;
+        bool *is_known = map_entry(&sights, mix(sight, thread->id), sizeof *is_known);
+        thread->history->was_seen |= !*is_known;
+        *is_known = true;
+    }
+}
+
 void watch_aspect(struct gate *gate, word aspect) {
+    if (gate->closed & (aspect == ITS_PERMITS ? GATE_OPEN : aspect == ITS_WAITERS ? 0 : aspect))
+        note_seen_taken(gate);
     if (history()->head_count && (aspect > GATE_ALL_BITS || gate->owner != self))
         add_watch((struct watch){gate, gate->key, aspect, gate_state(self, gate, aspect)});
 }
@@ -112,7 +142,7 @@ static bool has_changed(const struct thread *thread, const struct watch *watch) 
                      (!is_own && cell->in_own_frame[byte % 8] > watch->seen)))
             return true;
     }
-    return false;
+    return !watch->size;
 }
 
 bool spin_is_stale(const struct thread *thread) {
@@ -167,7 +197,7 @@ void note_permit_given(struct gate *semaphore) {
 
 static bool was_an_obstacle(const struct watch *watch) {
     if (!watch->gate || watch->size == ITS_PERMITS)
-        return !watch->gate || watch->gate->closed;
+        return watch->gate ? watch->gate->closed : watch->size;
     return watch->seen && watch->size != ITS_WAITERS;
 }
 
@@ -187,6 +217,21 @@ bool is_only_spinning(void) {
     struct history *past = history();
     return past->is_repeating && !self->device_depth &&
            !(past->held_count && past->held[past->held_count - 1].serial >= past->first_lock);
+}
+
+bool was_seen_in_pass(void) {
+    return history()->was_seen;
+}
+
+/* Where the thread is, and what the user's functions hold in their frames. */
+word frames_state(void) {
+    word state = mix(self->site, self->progress_count);
+    for (word i = 0; i < self->depth; i++) {
+        const struct frame *frame = &self->frames[i];
+        for (word at = frame->top; at > frame->bottom && frame->top - at < MAX_WATCHED_BYTES;)
+            state = mix(state, *(const word *)(at -= sizeof(word)));
+    }
+    return state;
 }
 
 static void repeat(struct history *past, struct head *head) {
@@ -211,6 +256,8 @@ void reach_loop_head(word state) {
         note_progress();
     for (word i = 0; i < past->held_count; i++)
         state = mix(state, past->held[i].gate->key);
+    past->last_head = state;
+    past->locks_seen = 0;
     struct head *head = past->heads, *end = past->heads + past->head_count;
     end->state = state;
     save_times(past, &end->times);

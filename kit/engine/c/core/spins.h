@@ -30,6 +30,8 @@ struct head {
 struct history {
     word head_count, watch_count, held_count, lock_serial;
     bool is_repeating;
+    bool was_seen;                /* another thread found one of its locks taken */
+    word last_head, locks_seen;   /* its state there, and how many it has found taken since */
     word first_watch, first_lock; /* of the pass that repeats */
     word heads_before_clock;      /* how many it had met when it last read the clock */
     struct head *timed_head;      /* of a pass that repeats, but reads the clock */

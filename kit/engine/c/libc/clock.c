@@ -12,12 +12,17 @@
 /* A week, less a little, so that it is still positive as a 32-bit count of microseconds. */
 #define LEAP (603000 * SECOND)
 
-enum { NO_DELAY, LONGEST_DELAY = 3, SLIGHT_DELAY, DELAY_COUNT };
-static const int64_t delays[DELAY_COUNT] = {0, 150000 * MICROSECOND, 3 * SECOND, LEAP, TICK};
+/* A lasting one comes again at the thread's next few readings, for code that gives it more tries.
+ */
+enum { NO_DELAY, LONGEST_DELAY = 3, LASTING_DELAY, SLIGHT_DELAY, DELAY_COUNT };
+enum { LASTING_READINGS = 8 };
+static const int64_t delays[DELAY_COUNT] = {0,    150000 * MICROSECOND, 3 * SECOND,
+                                            LEAP, 600 * SECOND,         TICK};
 enum { STEADY_READINGS = 8, MOST_DOUBLINGS = 32 };
 
 static word reading_count;
-static bool was_delayed;
+static word delay_count;
+static const struct thread *slow_thread;
 static int64_t probe_start;
 
 bool is_clock(clockid_t clock) {
@@ -46,6 +51,7 @@ void look_at_clock(void) {
         need_feature(FEATURE_CLOCK);
     point();
     touch_clock(false);
+    self->follows_spurious = false;
 }
 
 static void pass_time(int64_t length) {
@@ -68,11 +74,11 @@ static void tick(void) {
 static word delays_to_try(void) {
     if (executing && (reading_count++ || clock_time != START_TIME))
         need_feature(FEATURE_DELAYS);
-    if (!(plan->features & FEATURE_DELAYS) || was_delayed || !tries_chances())
+    if (!(plan->features & FEATURE_DELAYS) || delay_count || !tries_chances())
         return 0;
     if (plan->features & FEATURE_LATE_TIMEOUTS)
         return report->thread_count > 1 && !is_for_cxx_library();
-    return is_for_cxx_library() ? 1 : LONGEST_DELAY;
+    return is_for_cxx_library() ? 1 : LASTING_DELAY;
 }
 
 static void hold_up(word option) {
@@ -80,10 +86,13 @@ static void hold_up(word option) {
         option = SLIGHT_DELAY;
     else if (option && is_for_cxx_library())
         option = LONGEST_DELAY;
+    else if (self == slow_thread && delay_count < LASTING_READINGS && !is_probing)
+        option = LASTING_DELAY;
     word delay = by_chance(option, DELAY_COUNT);
     if (delay == NO_DELAY)
         return;
-    was_delayed = true;
+    delay_count++;
+    slow_thread = delay == LASTING_DELAY ? self : NULL;
     report->sightings |= SAW_DELAY;
     note_news();
     pass_time(delays[delay]);
@@ -145,8 +154,8 @@ static bool may_probe(void) {
 static int64_t tell_time(clockid_t clock, void *into, word size) {
     look_at_clock();
     if (!is_probing) {
-        word delay_count = delays_to_try(), option = try_each(1 + delay_count + may_probe());
-        is_probing = option > delay_count;
+        word tried = delays_to_try(), option = try_each(1 + tried + may_probe());
+        is_probing = option > tried;
         probe_start = clock_time;
         hold_up(is_probing ? NO_DELAY : option);
     }

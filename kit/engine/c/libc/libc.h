@@ -70,6 +70,11 @@ int64_t deadline_after(int64_t nanoseconds);
 void sleep_for(int64_t nanoseconds);
 int sleep_by(const struct timespec *time);
 
+/* hidden.c */
+extern word forker; /* the thread that made this process */
+void pass_libc_lock(word key);
+bool use_unlocked_state(word key); /* returns as begin_access does */
+
 /* library.c */
 word overwrite(word *slot, word value);
 void at_thread_exit(void (*function)(void *), void *argument);
@@ -80,6 +85,13 @@ struct want thread_exit_want(void);
 /* process.c */
 NORETURN void exit_program(int status, bool runs_destructors);
 void kill_other_threads(void);
+void overtake_other_threads(void);
+void begin_barrier(void);
+void lose_other_threads(bool are_joinable);
+
+/* fork.c */
+enum { FIRST_PROCESS_ID = 1 << 22 }; /* a real one would differ from run to run */
+extern pid_t process_id;
 void install_fork_handlers(void);
 
 /* signals.c */

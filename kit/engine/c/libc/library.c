@@ -99,6 +99,7 @@ void run_thread_exit_handlers(void) {
 }
 
 static int add_exit_handler(void (*function)(void *), void *argument) {
+    pass_libc_lock(KEY_EXIT_LIST);
     point();
     touch_gate(gate_at(KEY_EXIT_HANDLERS), true);
     push_handler(&last_exit_handler, function, argument);

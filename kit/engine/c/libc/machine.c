@@ -2,37 +2,58 @@
  * replays on any computer. */
 #include "libc/libc.h"
 
-enum { PROCESSORS = 4, PROCESS_ID = 1000 };
+/* Few enough to search, and one is the count that sums such as `n - 1` forget. */
+static const int processor_counts[] = {4, 1, 2};
+enum { COUNTS = sizeof processor_counts / sizeof *processor_counts };
 
-EXPORT int __wrap_get_nprocs(void) {
+static int count_processors(void) {
+    static int count;
     report->sightings |= SAW_PROCESSOR_COUNT;
-    return PROCESSORS;
+    if (!executing)
+        return processor_counts[0];
+    if (!count && by_chance(true, 2))
+        point();
+    touch_gate(gate_at(KEY_PROCESSORS), !count);
+    if (!count)
+        count = processor_counts[by_chance(try_each(tries_chances() ? COUNTS : 1), COUNTS)];
+    return count;
 }
+
+WRAP(int, get_nprocs, (void), count_processors())
 ALIAS(get_nprocs_conf, get_nprocs)
 
 EXPORT long __wrap_sysconf(int name) {
+    ENTER();
     bool counts = name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF;
-    return counts ? __wrap_get_nprocs() : sysconf(name);
+    return counts ? count_processors() : sysconf(name);
 }
-
-CONSTANT(getpid, PROCESS_ID + MAX_THREADS * in_forked_child)
-CONSTANT(gettid, __wrap_getpid() + self->id)
 
 MODEL(char *, getenv, (const char *name), READS_STRING(name), getenv(name))
 
-/* The time zone is UTC. */
-MODEL(struct tm *, gmtime_r, (const time_t *time, struct tm *into),
-      (READS(time, sizeof *time), WRITES(into, sizeof *into)), gmtime_r(time, into))
-ALIAS(localtime_r, gmtime_r)
-
-/* These results are in the C library's own buffers, so two threads that use one at once do race. */
-EXPORT struct tm *__wrap_gmtime(const time_t *time) {
-    ENTER_CALL();
+/* The time zone is UTC. With no place given, the result is in the C library's own buffer, so two
+ * threads that use it at once do race. */
+static struct tm *date_of(const time_t *time, struct tm *into, bool is_touch) {
     READS(time, sizeof *time);
-    struct tm *date = gmtime(time);
-    WROTE(date, date ? sizeof *date : 0);
+    if (into)
+        WRITES(into, sizeof *into);
+    struct tm *date = into ? gmtime_r(time, into) : gmtime(time);
+    if (date && !into)
+        WROTE(date, sizeof *date);
     return date;
 }
+
+#define WITH_TIME_ZONE(type, name, parameters, result)                                             \
+    EXPORT type __wrap_##name parameters {                                                         \
+        ENTER();                                                                                   \
+        pass_libc_lock(KEY_TIME_ZONE);                                                             \
+        bool is_touch = begin_access();                                                            \
+        return result;                                                                             \
+    }
+
+WITH_TIME_ZONE(struct tm *, gmtime_r, (const time_t *time, struct tm *into),
+               date_of(time, into, is_touch))
+WITH_TIME_ZONE(struct tm *, gmtime, (const time_t *time), date_of(time, NULL, is_touch))
+ALIAS(localtime_r, gmtime_r)
 ALIAS(localtime, gmtime)
 
 static char *date_as_text(const struct tm *date, char *into, bool is_touch) {
@@ -45,13 +66,17 @@ MODEL(char *, asctime_r, (const struct tm *date, char *into), READS(date, sizeof
       date_as_text(date, into, is_touch))
 MODEL(char *, asctime, (const struct tm *date), READS(date, sizeof *date),
       date_as_text(date, NULL, is_touch))
-MODEL(char *, ctime_r, (const time_t *time, char *into), READS(time, sizeof *time),
-      date_as_text(gmtime_r(time, &(struct tm){0}), into, is_touch))
-MODEL(char *, ctime, (const time_t *time), READS(time, sizeof *time),
-      date_as_text(gmtime_r(time, &(struct tm){0}), NULL, is_touch))
+WITH_TIME_ZONE(char *, ctime_r, (const time_t *time, char *into),
+               (READS(time, sizeof *time),
+                date_as_text(gmtime_r(time, &(struct tm){0}), into, is_touch)))
+WITH_TIME_ZONE(char *, ctime, (const time_t *time),
+               date_as_text(date_of(time, NULL, is_touch), NULL, is_touch))
 
 EXPORT size_t __wrap_strftime(char *to, size_t size, const char *format, const struct tm *date) {
-    ENTER_CALL();
+    ENTER();
+    if (strstr(format, "%s")) /* the only conversion that needs the zone's rules */
+        pass_libc_lock(KEY_TIME_ZONE);
+    bool is_touch = begin_access();
     READS_STRING(format);
     READS(date, sizeof *date);
     size_t length = strftime(to, size, format, date);

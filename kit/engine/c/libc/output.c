@@ -159,6 +159,11 @@ MODEL(size_t, fwrite, (const void *data, size_t size, size_t count, FILE *stream
 MODEL(ssize_t, write, (int file, const void *data, size_t size), READS(data, size),
       fwrite(data, 1, size, stream_of(file)))
 
+WRAP(int, putc_unlocked, (int byte, FILE *stream),
+     (use_unlocked_state(KEY_STREAM), putc(byte, stream)))
+ALIAS(fputc_unlocked, putc_unlocked)
+WRAP(int, putchar_unlocked, (int byte), (use_unlocked_state(KEY_STREAM), putchar(byte)))
+
 EXPORT int __wrap_fileno(FILE *stream) {
     return stream == stdin ? STDIN_FILENO : STDOUT_FILENO;
 }

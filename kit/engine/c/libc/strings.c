@@ -149,7 +149,7 @@ EXPORT char *__wrap_strtok_r(char *text, string separators, char **rest) {
 EXPORT char *__wrap_strtok(char *text, string separators) {
     static char *rest;
     ENTER();
-    bool is_touch = use_hidden_state(&rest, ACCESS_WRITE);
+    bool is_touch = use_unlocked_state(KEY_STRTOK);
     return next_token(text ? text : rest, separators, &rest, is_touch);
 }
 

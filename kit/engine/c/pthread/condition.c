@@ -10,8 +10,14 @@ void init_condition(pthread_cond_t *condition, clockid_t clock) {
     *MARK(condition) = clock;
 }
 
+static bool is_left_waiting(const pthread_cond_t *condition) {
+    return has_lost_waiter(condition, GATE_OPEN) && LAST_PROCESS(condition);
+}
+
 void destroy_condition(pthread_cond_t *condition) {
     destroy(condition, MARK(condition), FLAW_AWAITED);
+    if (is_left_waiting(condition)) /* glibc waits for that thread to leave */
+        breach(ACTION_DESTROY, condition, FLAW_AWAITED);
 }
 
 static void bind_to(struct gate *queue, pthread_mutex_t *mutex) {
@@ -28,6 +34,9 @@ int wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline)
     struct gate *queue = usable(condition, MARK(condition));
     if (!holds_mutex(mutex, ACTION_USE, FLAW_NOT_HELD_TO_WAIT))
         return EPERM;
+    if (in_forked_child && !LAST_PROCESS(condition) && !queue->count)
+        start_afresh(queue);
+    LAST_PROCESS(condition) = process_id;
     bind_to(queue, mutex);
     /* Deciding on the way in covers a later wake-up too, as the thread may be slow to relock. */
     bool is_woken = fails_spuriously();
@@ -46,7 +55,11 @@ int wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline)
 
 void signal_condition(pthread_cond_t *condition, bool all) {
     point();
-    wake_waiters(usable(condition, MARK(condition)), all, EVENT_SIGNAL);
+    struct gate *queue = usable(condition, MARK(condition));
+    if (queue->count && is_left_waiting(condition)) /* glibc may wake that thread, or wait for it */
+        doubt("must initialise a condition again in a forked child, since a thread that the fork "
+              "left out was waiting on it, but signals it");
+    wake_waiters(queue, all, EVENT_SIGNAL);
 }
 
 EXPORT int __wrap_pthread_cond_init(pthread_cond_t *condition, const pthread_condattr_t *options) {

@@ -2,12 +2,22 @@
 #include "pthread/pthread.h"
 
 /* The kind stays where glibc's static initialisers put it. */
-enum { KIND_BITS = 3 };
+enum { KIND_BITS = 3, INHERITS_PRIORITY = 32 };
 #define KIND(mutex) ((mutex)->__data.__kind)
-#define LOOKS_LOCKED(mutex) ((mutex)->__data.__lock)
+#define LOOKS_LOCKED(mutex) ((mutex)->__data.__lock) /* by which process */
 
 static bool is_kind(const pthread_mutex_t *mutex, int kind) {
     return (KIND(mutex) & KIND_BITS) == kind;
+}
+
+static bool checks_owner(const pthread_mutex_t *mutex) {
+    return is_kind(mutex, PTHREAD_MUTEX_RECURSIVE) || is_kind(mutex, PTHREAD_MUTEX_ERRORCHECK);
+}
+
+static bool is_own(const pthread_mutex_t *mutex) {
+    bool records_owner = checks_owner(mutex) || KIND(mutex) & INHERITS_PRIORITY;
+    return gate_at((word)mutex)->owner == self &&
+           !(in_forked_child && records_owner && LOOKS_LOCKED(mutex) != process_id);
 }
 
 void init_mutex(pthread_mutex_t *mutex, int kind) {
@@ -23,17 +33,15 @@ void destroy_mutex(pthread_mutex_t *mutex) {
 int lock_mutex(pthread_mutex_t *mutex, int64_t deadline) {
     /* Only this thread can make itself the owner, so asking needs no scheduling point. */
     struct gate *gate = gate_at((word)mutex);
-    if (in_forked_child && gate->owner && !LOOKS_LOCKED(mutex)) {
-        gate->count = 0; /* the child has assigned it a fresh value */
-        drop_lock(gate->key);
-    }
-    if (gate->owner == self && is_kind(mutex, PTHREAD_MUTEX_RECURSIVE)) {
+    if (in_forked_child && gate->owner && !LOOKS_LOCKED(mutex))
+        start_afresh(gate); /* the child has assigned it a fresh value */
+    if (is_own(mutex) && is_kind(mutex, PTHREAD_MUTEX_RECURSIVE)) {
         gate->count++;
         JOURNAL(EVENT_LOCK, mutex, gate->count);
         note_lock_taken(gate);
         return 0;
     }
-    if (gate->owner == self && is_kind(mutex, PTHREAD_MUTEX_ERRORCHECK) && deadline != DO_NOT_WAIT)
+    if (is_own(mutex) && is_kind(mutex, PTHREAD_MUTEX_ERRORCHECK) && deadline != DO_NOT_WAIT)
         return EDEADLK;
     if (deadline == BAD_DEADLINE) /* only a call that has to wait looks at its deadline */
         return lock_mutex(mutex, DO_NOT_WAIT) ? EINVAL : 0;
@@ -45,15 +53,19 @@ int lock_mutex(pthread_mutex_t *mutex, int64_t deadline) {
     usable(mutex, &KIND(mutex));
     if (is_taken && LOOKS_LOCKED(mutex))
         breach(ACTION_USE, mutex, FLAW_LOOKS_LOCKED);
-    LOOKS_LOCKED(mutex) |= is_taken;
+    if (is_taken)
+        LOOKS_LOCKED(mutex) = process_id;
     return is_taken ? 0 : failure_to_take(deadline);
 }
 
 /* Only the checking kinds answer with an error. For the plain kind it is undefined behaviour. */
 bool holds_mutex(pthread_mutex_t *mutex, enum action attempt, enum flaw otherwise) {
-    if (usable(mutex, &KIND(mutex))->owner == self)
+    const struct gate *gate = usable(mutex, &KIND(mutex));
+    if (is_own(mutex))
         return true;
-    if (!is_kind(mutex, PTHREAD_MUTEX_RECURSIVE) && !is_kind(mutex, PTHREAD_MUTEX_ERRORCHECK))
+    if (gate->owner == self)
+        note_disowned(mutex);
+    else if (!checks_owner(mutex))
         breach(attempt, mutex, otherwise);
     return false;
 }
@@ -81,14 +93,15 @@ int unlock_mutex(pthread_mutex_t *mutex) {
 
 EXPORT int __wrap_pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *options) {
     ENTER();
-    int kind = PTHREAD_MUTEX_DEFAULT;
+    int kind = PTHREAD_MUTEX_DEFAULT, protocol = PTHREAD_PRIO_NONE;
     if (options) {
         plain_access(options, sizeof *options, ACCESS_READ);
         pthread_mutexattr_gettype(options, &kind);
+        pthread_mutexattr_getprotocol(options, &protocol);
     }
     if (kind & ~KIND_BITS)
         breach(ACTION_USE, options, FLAW_UNINITIALISED);
-    init_mutex(mutex, kind);
+    init_mutex(mutex, kind | (protocol == PTHREAD_PRIO_INHERIT ? INHERITS_PRIORITY : 0));
     return 0;
 }
 

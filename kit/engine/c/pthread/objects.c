@@ -25,6 +25,29 @@ void check_before_waiting(const void *object) {
         check_block((word)object, 1, ACCESS_QUIET, begin_access());
 }
 
+/* In a forked child, whatever the parent's threads were doing with it. */
+void start_afresh(struct gate *gate) {
+    gate->count = 0;
+    if (gate->owner)
+        drop_lock(gate->key);
+    set_gate(gate, 0, NULL);
+    FOR_EACH_THREAD(thread) {
+        if (thread->is_lost && thread->want.target == gate->key)
+            thread->want = (struct want){0};
+    }
+}
+
+/* A thread that a fork left out is still waiting, as far as the object can tell. */
+bool has_lost_waiter(const void *object, unsigned needs) {
+    FOR_EACH_THREAD(thread) {
+        const struct want *want = &thread->want;
+        if (in_forked_child && thread->is_lost && want->target == (word)object &&
+            want->needs == needs)
+            return true;
+    }
+    return false;
+}
+
 /* `in_use` is its flaw if it is in use, or 0. Making a lock anew is no misuse in a forked child,
  * where that is the usual repair for one that was copied while it was locked. */
 void renew(void *object, int *mark, enum flaw in_use) {
@@ -32,11 +55,8 @@ void renew(void *object, int *mark, enum flaw in_use) {
     check_object(object);
     struct gate *gate = gate_at((word)object);
     touch_gate(gate, true);
-    if (in_forked_child) {
-        gate->count = 0;
-        if (gate->owner)
-            drop_lock(gate->key);
-    }
+    if (in_forked_child)
+        start_afresh(gate);
     if (in_use && (gate->owner || gate->count))
         breach(ACTION_INITIALISE, object, in_use);
     *mark = 0;
@@ -56,4 +76,9 @@ void destroy(void *object, int *mark, enum flaw in_use) {
 
 int failure_to_take(int64_t deadline) {
     return deadline == DO_NOT_WAIT ? EBUSY : ETIMEDOUT;
+}
+
+/* glibc knows an owner by the kernel's id for its thread, and a child's thread has a new one. */
+void note_disowned(const void *lock) {
+    remark(EVENT_FIND_BUSY, lock, "held by the parent's thread, so the unlock fails");
 }

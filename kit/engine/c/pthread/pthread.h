@@ -14,6 +14,11 @@
 enum { DESTROYED = -1 };
 struct gate *usable(const void *object, const int *mark);
 void check_before_waiting(const void *object);
+/* The process that last used a lock or a condition. A child that assigns it afresh clears this. */
+#define LAST_PROCESS(object) (((int *)(object))[1])
+void start_afresh(struct gate *gate);
+bool has_lost_waiter(const void *object, unsigned needs);
+void note_disowned(const void *lock);
 void renew(void *object, int *mark, enum flaw in_use);
 void destroy(void *object, int *mark, enum flaw in_use);
 int failure_to_take(int64_t deadline);

@@ -50,13 +50,21 @@ static bool pass(pthread_rwlock_t *lock, unsigned needs, bool writes, int64_t de
     return !(gate->closed & needs);
 }
 
+static bool is_writer(const pthread_rwlock_t *lock) {
+    return gate_at((word)lock)->owner == self && LAST_PROCESS(lock) == process_id;
+}
+
 /* Returns an error that comes before any wait, or 0. */
 static int approach(pthread_rwlock_t *lock, int64_t deadline) {
+    if (in_forked_child && gate_at((word)lock)->closed && !LAST_PROCESS(lock)) {
+        start_afresh(gate_at((word)lock));
+        *readers_of(lock) = (struct readers){0};
+    }
     if (deadline == BAD_DEADLINE)
         return EINVAL;
     if (deadline == DO_NOT_WAIT)
         point();
-    else if (gate_at((word)lock)->owner == self)
+    else if (is_writer(lock))
         return EDEADLK;
     else
         check_before_waiting(lock);
@@ -68,6 +76,7 @@ static int lock_to_read(pthread_rwlock_t *lock, int64_t deadline) {
     if (error || !pass(lock, NO_WRITER, false, deadline))
         return error ? error : failure_to_take(deadline);
     struct gate *gate = gate_at((word)lock);
+    LAST_PROCESS(lock) = process_id;
     gate->count++;
     gate->closed |= NO_HOLDER;
     acquire(gate->released);
@@ -101,6 +110,7 @@ static int lock_to_write(pthread_rwlock_t *lock, int64_t deadline) {
     bool waits = gate->count && deadline != DO_NOT_WAIT;
     if (!(waits ? outwait_readers(lock, deadline) : pass(lock, NO_HOLDER, true, DO_NOT_WAIT)))
         return failure_to_take(deadline);
+    LAST_PROCESS(lock) = process_id;
     set_gate(gate, GATE_ALL_BITS, self);
     acquire(gate->released);
     acquire(readers_of(lock)->released);
@@ -120,6 +130,10 @@ static void unlock_as_reader(pthread_rwlock_t *lock, struct gate *gate) {
     release(&readers->released);
     if (!--gate->count)
         gate->closed &= ~NO_HOLDER;
+    if (!gate->count && has_lost_waiter(lock, NO_HOLDER)) {
+        remark(EVENT_FIND_BUSY, lock, "handed to a writer that the fork left out");
+        set_gate(gate, GATE_ALL_BITS, NULL);
+    }
     journal_unblocked();
 }
 
@@ -127,8 +141,10 @@ EXPORT int __wrap_pthread_rwlock_unlock(pthread_rwlock_t *lock) {
     ENTER();
     point();
     struct gate *gate = usable(lock, MARK(lock));
-    if (gate->owner == self)
+    if (is_writer(lock))
         drop_lock(gate->key);
+    else if (gate->owner == self)
+        note_disowned(lock);
     else
         unlock_as_reader(lock, gate);
     park_if_spinning();

@@ -95,6 +95,7 @@ EXPORT int __wrap_sem_getvalue(sem_t *semaphore, int *into) {
     point();
     struct gate *gate = look_at(semaphore);
     watch_aspect(gate, ITS_PERMITS);
+    note_seen_taken(gate);
     int value = gate->count;
     plain_access(into, sizeof *into, ACCESS_WRITE);
     *into = value;

@@ -51,7 +51,6 @@ def install(user_modules: dict[str, str | None]) -> None:
     sys.modules["time"] = copy_of(time, **clock.STAND_INS)
     threads.current_thread()
     os.register_at_fork(after_in_child=threads.forget_others)
-    os.register_at_fork(after_in_child=process.become_child)
     imports.take_over(user_modules)
     sys.stdout = sys.stderr = _Output()
     sys.unraisablehook = lambda raised: fail_with(raised.exc_value or raised.exc_type())

@@ -1,10 +1,10 @@
 """Events in the life of a process: modelled under the scheduler, and real without it."""
 
 import ctypes
-import errno
 import os
 import sys
 from collections.abc import Callable
+from operator import index
 from typing import Literal, NoReturn
 
 from kit.base.errors import KitError
@@ -13,10 +13,7 @@ from kit.engine.python.access import calls, notes, sharing, usage
 from kit.engine.python.access.failures import fail_with
 from kit.engine.python.access.sharing import Site
 
-_FIRST_ID = 1 << 22  # a real process id would differ from run to run
-
-_own_id = _last_id = _FIRST_ID
-_unwaited: list[int] = []
+_handlers: list[object] = []  # stands for those of `register_at_fork`
 
 is_disposable = False
 """Set where a scenario runs with no scheduler, in a process of its own."""
@@ -59,7 +56,9 @@ def exit(*, kill_threads: bool = False, keep_gil: bool = False) -> NoReturn:  # 
 def fork(child: Callable[[], object] | None = None) -> None:
     """Fork, and wait for the child. It has only this thread, runs `child()`, and then exits."""
     if _enter_scheduler("fork"):
-        if not fork_here():
+        if process := fork_here():
+            _check_status(max(scheduler.wait_for_child(process, 0), 0) & 0xFFFF)
+        else:
             try:
                 if child:
                     calls.callee(Site.CHILD, child)()
@@ -67,8 +66,7 @@ def fork(child: Callable[[], object] | None = None) -> None:
                 fail_with(error)
             exit()
     elif process := os.fork():
-        status = os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
-        assert not status, f"the forked child ended with status {status}"
+        _check_status(os.waitpid(process, 0)[1])
     else:
         try:
             if child:
@@ -80,39 +78,33 @@ def fork(child: Callable[[], object] | None = None) -> None:
             os._exit(1)
 
 
+def _check_status(status: int) -> None:
+    code = os.waitstatus_to_exitcode(status)
+    assert not code, f"the forked child ended with status {code}"
+
+
 def fork_here() -> int:
     """Stands in for `os.fork`."""
-    global _last_id
     _enter_scheduler("fork")
-    sharing.access(Site.FORK, usage.state(_unwaited, False))  # which handlers there are
+    sharing.access(Site.FORK, usage.state(_handlers, False))  # which handlers there are
     is_parent = os.fork()
     scheduler.return_from_c()
-    _last_id += 1
-    if is_parent:
-        _unwaited.append(_last_id)
-        return _last_id
-    _unwaited.clear()
-    return 0
-
-
-def become_child() -> None:
-    global _own_id
-    _own_id = _last_id + 1
+    return int(scheduler.last_child()) if is_parent else 0
 
 
 def own_id() -> int:
     """Stands in for `os.getpid`."""
-    return _own_id
+    return int(scheduler.process_id())
 
 
-def wait(child: int = -1, options: int = 0) -> tuple[int, int]:
-    """Stands in for `os.wait` and `os.waitpid`. A child has already run to its end."""
-    sharing.access(Site.FORK, usage.whole(_unwaited, True))
-    child = _unwaited[0] if child <= 0 and _unwaited else child
-    if child not in _unwaited:
-        raise ChildProcessError(errno.ECHILD, os.strerror(errno.ECHILD))
-    _unwaited.remove(child)
-    return child, 0
+def wait(child: int = -1, options: int = 0, /) -> tuple[int, int]:
+    """Stands in for `os.wait` and `os.waitpid`."""
+    sharing.prepare()
+    scheduler.point()
+    found: int = scheduler.wait_for_child(index(child), index(options))
+    if found < 0:
+        raise OSError(-found, os.strerror(-found))
+    return divmod(found, 1 << 16)
 
 
 def register_at_fork(**handlers: Callable[[], object]) -> None:
@@ -125,7 +117,7 @@ def register_at_fork(**handlers: Callable[[], object]) -> None:
 
         return run if callable(handler) else handler
 
-    sharing.access(Site.FORK, usage.state(_unwaited, True))
+    sharing.access(Site.FORK, usage.state(_handlers, True))
     os.register_at_fork(**{when: scheduled(handler) for when, handler in handlers.items()})
 
 

@@ -1,0 +1,182 @@
+/* Forking, and waiting for children.
+ *
+ * A child shares nothing with its parent, so it loses nothing by running to its end first. The
+ * parent cannot know that it has, so a wait that does not block may still find it running. */
+#include "libc/libc.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+enum { MAX_FORKS = 32 };
+enum { OPTIONS_WITH_NO_EFFECT = WUNTRACED | WCONTINUED | __WALL }; /* no signal is ever sent */
+
+static struct child {
+    pid_t id;
+    int status;
+    int64_t ended_at;
+    bool is_known_to_be_over;
+} children[MAX_FORKS];
+static word child_count;
+static pid_t parent_id = FIRST_PROCESS_ID - 1, last_child[MAX_THREADS];
+pid_t process_id = FIRST_PROCESS_ID;
+
+/* These three are registered first, so they run nearest to the fork itself. */
+static void before_fork(void) {
+    if (!executing)
+        return;
+    finish_write();
+    if (self->in_python)
+        upcalls.python_point(true);
+    else
+        point();
+    if (++report->fork_count > MAX_FORKS)
+        give_up("forked more often than the limit of 32 times");
+    last_child[self->id] = FIRST_PROCESS_ID + MAX_THREADS * report->fork_count;
+    JOURNAL(EVENT_FORK, 0, 0);
+    overtake_other_threads();
+}
+
+static void in_child(void) {
+    if (!executing)
+        return;
+    in_forked_child = true;
+    program_exited = false;
+    exit_status = child_count = 0;
+    forker = self->id;
+    parent_id = process_id;
+    process_id = last_child[self->id];
+    self->is_daemon = false;
+    report->process = getpid();
+    lose_other_threads(false);
+    if (gate_at(KEY_LOADER)->owner && gate_at(KEY_LOADER)->owner != self)
+        drop_lock(KEY_LOADER);
+}
+
+static void in_parent(void) {
+    if (!executing)
+        return;
+    siginfo_t child = {0};
+    while (waitid(P_ALL, 0, &child, WEXITED | WNOWAIT) < 0 && errno == EINTR) {
+    }
+    if (report->ending)
+        _exit(0);
+    if (child.si_code != CLD_EXITED || child.si_status || report->process != (word)child.si_pid)
+        give_up("forked a child that the scheduler lost track of");
+    report->process = getpid();
+    waitpid(child.si_pid, NULL, 0);
+    children[child_count++] =
+        (struct child){last_child[self->id], report->child_status, report->child_time, false};
+    resume_after_child();
+    begin_barrier();
+    JOURNAL(EVENT_FORK, 0, 1);
+}
+
+void install_fork_handlers(void) {
+    pthread_atfork(before_fork, in_parent, in_child);
+}
+
+WRAP(pid_t, fork, (void), fork() ? last_child[self->id] : 0)
+CONSTANT(getpid, process_id)
+CONSTANT(getppid, parent_id)
+CONSTANT(gettid, process_id + self->id)
+
+static void forget_child(struct child *child) {
+    memmove(child, child + 1, (&children[--child_count] - child) * sizeof *child);
+}
+
+/* Returns an error, or 0. `found` stays all zeros if no child has ended yet. All the processes are
+ * in one group. The caller has made a scheduling point. */
+static int wait_for(pid_t wanted, int options, struct child *found) {
+    struct child *fitting[MAX_FORKS];
+    word count = 0;
+    bool may_be_running = options & WNOHANG;
+    touch_gate(gate_at(KEY_CHILDREN), true);
+    for (struct child *child = children; child < children + child_count; child++) {
+        if (wanted == child->id || wanted == -1 || wanted == 0) {
+            fitting[count++] = child;
+            may_be_running &= !child->is_known_to_be_over;
+        }
+    }
+    if (!count)
+        return ECHILD;
+    word chosen = by_chance(try_each(count + may_be_running), count + may_be_running);
+    if (chosen == count) {
+        note_fleeting_answer();
+        return 0;
+    }
+    fitting[chosen]->is_known_to_be_over = true;
+    *found = *fitting[chosen];
+    if (!(options & WNOWAIT))
+        forget_child(fitting[chosen]);
+    wait_out(found->ended_at);
+    note_progress();
+    return 0;
+}
+
+static int wait_for_status(pid_t wanted, int options, struct child *found) {
+    return options & ~(WNOHANG | OPTIONS_WITH_NO_EFFECT) ? EINVAL
+                                                         : wait_for(wanted, options, found);
+}
+
+static pid_t reap(pid_t wanted, int *status, int options, struct rusage *usage) {
+    struct child found = {0};
+    bool is_touch = true;
+    point();
+    int error = wait_for_status(wanted, options, &found);
+    if (found.id && status) {
+        WRITES(status, sizeof *status);
+        *status = W_EXITCODE(found.status, 0);
+    }
+    if (found.id && usage) {
+        WRITES(usage, sizeof *usage);
+        *usage = (struct rusage){0};
+    }
+    return error ? with_errno(error) : found.id;
+}
+
+WRAP(pid_t, wait, (int *status), reap(-1, status, 0, NULL))
+WRAP(pid_t, waitpid, (pid_t child, int *status, int options), reap(child, status, options, NULL))
+WRAP(pid_t, wait3, (int *status, int options, void *usage), reap(-1, status, options, usage))
+WRAP(pid_t, wait4, (pid_t child, int *status, int options, void *usage),
+     reap(child, status, options, usage))
+
+EXPORT int __wrap_waitid(idtype_t kind, id_t id, siginfo_t *into, int options) {
+    ENTER();
+    if ((kind != P_ALL && kind != P_PID) || !(options & WEXITED))
+        give_up("used waitid other than for the end of a child, which the model does not cover");
+    if (options & ~(WEXITED | WNOHANG | WNOWAIT | OPTIONS_WITH_NO_EFFECT) ||
+        (kind == P_PID && (pid_t)id <= 0))
+        return with_errno(EINVAL);
+    struct child found = {0};
+    point();
+    int error = wait_for(kind == P_ALL ? -1 : (pid_t)id, options, &found);
+    if (into) {
+        observe((word)into, sizeof *into, ACCESS_WRITE, true);
+        *into =
+            (siginfo_t){.si_signo = found.id ? SIGCHLD : 0, .si_code = found.id ? CLD_EXITED : 0};
+        into->si_pid = found.id;
+        into->si_status = found.status;
+    }
+    return with_errno(error);
+}
+
+EXPORT int kit_process_id(void) {
+    return process_id;
+}
+
+/* Returns false unless this is a forked child, whose status is for its parent to judge. */
+EXPORT bool kit_set_exit_status(int status) {
+    exit_status = status & 0xff;
+    return in_forked_child;
+}
+
+EXPORT int kit_last_child(void) {
+    return last_child[self->id];
+}
+
+/* Returns the child's id above 16 bits of status, or minus an error. */
+EXPORT int64_t kit_wait_for_child(int wanted, int options) {
+    struct child found = {0};
+    int error = wait_for_status(wanted, options, &found);
+    return error ? -error : (int64_t)found.id << 16 | W_EXITCODE(found.status, 0);
+}

@@ -14,6 +14,8 @@ from kit.trace.steps import Action, Breach, Failure, Flaw, Trace, Wait, WaitKind
 from kit.trace.verdict import Verdict
 from kit.view.wording import verb
 
+_ENDS_OF_LIFE = (Action.END_LIFE, Action.DESTROY, Action.DROP)
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -170,7 +172,7 @@ def _late_notify(run: Run, failure: Failure) -> Shape | None:
 
 
 def _outlived(run: Run, failure: Failure) -> Shape | None:
-    ends = run.all(Action.FREE, Action.UNLOAD)
+    ends = run.all(Action.FREE, Action.UNLOAD, *_ENDS_OF_LIFE)
     end = next((event for event in ends if event.step == failure.cause), None)
     spawn = run.last(Action.SPAWN, on=failure.thread)
     if failure.verdict is not Verdict.USE_AFTER_FREE or not end or not spawn:
@@ -189,6 +191,7 @@ def _outlived(run: Run, failure: Failure) -> Shape | None:
         and not was_looked_up
         and not any(wait.holder == failure.thread for wait in run.waits)
     )
+    is_abandoned |= end.effect.action in _ENDS_OF_LIFE and end.thread == spawn.thread
     is_teardown = end.effect.action is Action.UNLOAD or (
         run.is_in_destructor(end.thread, end.stack, end.step)
         and (end.thread == spawn.thread or not any(map(is_destructor, end.stack)))

@@ -12,6 +12,7 @@ class Obstacle(Enum):
     EXECUTIONS = auto()  # their budget is used up; detail: that budget
     SECONDS = auto()  # likewise
     GAVE_UP = auto()  # detail: the model's own words, which go on from "the program"
+    UNCHECKED_LOCALS = auto()  # detail: the line
     UNSEEN_CODE = auto()  # detail: that code, and its line
     DIVERGED = auto()
     NO_END = auto()
@@ -33,7 +34,6 @@ class Assumption(Enum):
     NO_STALE_VALUES = auto()
     ALLOCATION = auto()
     ATOMIC_CALLS = auto()
-    LENT_MEMORY = auto()
     PYTHON_API = auto()
     ONE_SPURIOUS_WAKE = auto()
     ONE_SPURIOUS_EVENT = auto()

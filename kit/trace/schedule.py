@@ -16,6 +16,7 @@ from urllib.parse import unquote_plus
 from kit.base.errors import KitError
 
 _VERSIONS = ("v1", "v2")
+CLEANUP = ".cleanup"  # after a function's name: a life is about to end on that line
 _MOST_TURNS = 10_000
 
 _NAME = r"[^\s,#:()]+"

@@ -34,6 +34,9 @@ class Action(Enum):
     WRITE = auto()  # value: what is there afterwards
     ALLOCATE = auto()
     FREE = auto()
+    END_LIFE = auto()  # of a local variable
+    DESTROY = auto()
+    DROP = auto()  # Python's last reference to something that it lent to C
     CALL = auto()  # from Python into C; target: the call, as in "retire_id(0)"
     ENTER = auto()  # a C function that neither the scenario nor the snippet called directly
     RETURN = auto()  # back into Python; value: the result, or None
@@ -45,7 +48,6 @@ class Action(Enum):
     # These are seen only as what a failing thread attempted.
     USE = auto()
     INITIALISE = auto()
-    DESTROY = auto()
     RUN = auto()  # a library's code
 
 
@@ -76,6 +78,14 @@ class Flaw(Enum):
     UNLOADED = auto()
     DESTROYED = auto()
     OUTSIDE_BLOCK = auto()
+    RETURNED = auto()  # the function whose variable it was
+    OUT_OF_SCOPE = auto()
+    DESTRUCTED = auto()
+    DROPPED = auto()  # by Python
+    PAST_END = auto()
+    BEFORE_START = auto()
+    BAD_INDEX = auto()
+    NO_GIL = auto()
     NOT_ALLOCATED = auto()
     UNINITIALISED = auto()
     LOOKS_LOCKED = auto()  # though nobody holds it

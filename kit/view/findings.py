@@ -21,6 +21,10 @@ _OBSTACLES = {
     Obstacle.SECONDS: "the search used up its budget of {:g} s",
     Obstacle.GAVE_UP: "the program {}",
     Obstacle.UNSEEN_CODE: "the model does not cover {}",
+    Obstacle.UNCHECKED_LOCALS: (
+        "the code at {} does not compile with the kit's checks of local variables. "
+        "Write out any jump that a macro hides, and mark `constexpr` what the compiler has to run"
+    ),
     Obstacle.DIVERGED: (
         "the program behaved differently when the same schedule ran again, so it depends on "
         "something that the model does not cover"
@@ -55,18 +59,14 @@ _ASSUMPTIONS = {
         "The program uses atomics weaker than seq_cst, but every load saw the latest "
         "store: races follow the declared orders, and stale values were not tried."
     ),
-    Assumption.ALLOCATION: (
-        "Allocation never fails, and only heap blocks have their bounds checked."
-    ),
+    Assumption.ALLOCATION: "Allocation never fails.",
     Assumption.ATOMIC_CALLS: (
         "Python code may be preempted at any access to shared state, but each call into "
         "a built-in or a library is atomic. Cycles are never collected, and the moment "
         "at which a local variable lets go of an object is not varied."
     ),
-    Assumption.LENT_MEMORY: "Memory that Python has lent to C is never freed.",
     Assumption.PYTHON_API: (
-        "C holds the GIL whenever it uses a Python object, and what it does to one is seen "
-        "only if the object is its argument."
+        "What C does to a Python object is seen only if the object is its argument."
     ),
     Assumption.ONE_SPURIOUS_WAKE: (
         "A pthread condition wait wakes spuriously once in an execution, and more often only if "

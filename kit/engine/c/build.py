@@ -36,6 +36,9 @@ _HOOK_FLAGS = (
     # Spin detection compares frames, so all of a function's state has to be in its frame.
     # The attribute keeps an old `register i;` a declaration.
     "-Dregister=__attribute__((__unused__))",
+    # These let memory/variables.c tell each variable from its neighbours.
+    *("-fsanitize=bounds", "-fdata-sections", "-fno-common", "-fstack-clash-protection"),
+    *("-include", str(_HERE / "memory" / "scopes.h")),
 )
 _C_FLAGS = (
     # Inlined code belongs to its header, so a call such as Py_DECREF would lose the user's line.
@@ -43,6 +46,8 @@ _C_FLAGS = (
     *("-include", str(_HERE / "memory" / "loops.h")),
 )
 _CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
+# Each local has memory of its own, in the order of their declarations.
+_GCC_FLAGS = ("-fstack-reuse=none", "--param=min-size-for-stack-sharing=2000000000")
 
 
 @dataclass(frozen=True)
@@ -80,8 +85,8 @@ def build_instrumented(snippet: Snippet) -> Built:
         path = build(
             snippet,
             compile_flags=(*_PLAIN_FLAGS, *_HOOK_FLAGS, *FRAME_FLAGS),
-            c_flags=(*_C_FLAGS, *(_CLANG_FLAGS if find_compiler().is_clang() else ())),
-            cxx_flags=(*cxx_flags(), *for_cxx) if has_cxx else (),
+            c_flags=(*_C_FLAGS, *(_CLANG_FLAGS if find_compiler().is_clang() else _GCC_FLAGS)),
+            cxx_flags=(*cxx_flags(), *(for_cxx or _GCC_FLAGS)) if has_cxx else (),
             link_flags=(
                 *(cxx_link_flags(for_cxx) if has_cxx else ()),
                 str(runtime.path),

@@ -13,6 +13,7 @@ EXPORT void kit_attach(struct exchange *shared, word main_name) {
         .drop_real_gil = drop_real_gil,
         .retake_real_gil = retake_real_gil,
         .follow_real_gil = follow_real_gil,
+        .check_api_access = check_api_access,
         .let_go_of_gil = let_go_of_gil,
         .python_point = python_point,
     };

@@ -28,6 +28,15 @@ _NEEDS_NO_MODEL = frozenset(
 )
 PYTHON_API = ("Py", "_Py", "__wrap_Py")
 _PYTHON_THREADING = ("PyThread_", "PyMutex_", "PyEval_Acquire", "PyEval_Release", "PyRun_")
+_NEEDS_NO_GIL = re.compile(
+    r"""_?Py(
+        GILState_ | ThreadState_(New|Delete$|GetUnchecked|UncheckedGet|Swap) | Mem_Raw | OS_v?snp
+        | InterpreterState_(Main|Head|New|Delete|GetID) | Err_SetInterrupt | TraceMalloc_
+        | Time_\w+Raw | Eval_ThreadsInitialized
+        | _(IsInitialized|IsFinalizing|AddPendingCall|FatalError|GetVersion|GetPlatform)
+    )""",
+    re.VERBOSE,
+)
 
 _ASSEMBLY = re.compile(
     r"\b(?:asm|__asm|__asm__)\b[\w\s]*\((?P<template>(?:[\s\\]|\"[^\"]*\")*)(?P<end>[:)]?)"
@@ -42,6 +51,15 @@ def unmodelled_among(names: Set[str]) -> list[str]:
         name
         for name in names - _NEEDS_NO_MODEL
         if not name.startswith(PYTHON_API) or name.startswith(_PYTHON_THREADING)
+    )
+
+
+def needing_gil_among(names: Set[str]) -> list[str]:
+    return sorted(
+        name
+        for name in names
+        if name.startswith(("Py", "_Py"))
+        and not (name.startswith(_PYTHON_THREADING) or _NEEDS_NO_GIL.match(name))
     )
 
 

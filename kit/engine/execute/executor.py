@@ -16,6 +16,7 @@ from typing import Any
 
 from kit.base.errors import KitError
 from kit.engine.c.build import Built
+from kit.engine.c.layout import layout_of
 from kit.engine.execute.execution import Execution, Model, read_execution
 from kit.engine.execute.fork_server import serve
 from kit.engine.execute.whereabouts import whereabouts
@@ -24,7 +25,7 @@ from kit.engine.protocol.exchange import Choice, Ending, Exchange, Feature, Segm
 from kit.engine.strategy.dpor import Plan
 from kit.engine.strategy.pct import Sample
 from kit.program.subject import Subject
-from kit.trace.schedule import Turn
+from kit.trace.schedule import CLEANUP, Turn
 from kit.worker.watchdog import POLL_SECONDS, Stall, Watchdog
 
 _STEP_CPU_SECONDS = 3
@@ -140,6 +141,12 @@ class Executor:
             for start, at in built.debug_info.lines
         )
         self._plan.line_count = _fill(self._plan.lines, _packed(lines))
+        tables = layout_of(built.debug_info)
+        _fill(self._plan.variables, _packed(tables.variables))
+        self._plan.function_count = _fill(self._plan.functions, _packed(tables.functions))
+        self._plan.global_count = tables.global_count
+        self._plan.thread_local_count = tables.thread_local_count
+        self._plan.api_code_count = _fill(self._plan.api_code, _packed(built.debug_info.api_code))
         self._plan.uses_python_api = built.uses_python_api
 
     def _set(
@@ -227,7 +234,9 @@ class Executor:
 
 def _segment(turn: Turn) -> Segment:
     stop = turn.stop
-    where = layout.place(stop.function, stop.line) if stop and stop.function else 0
+    function = stop.function.removesuffix(CLEANUP) if stop else ""
+    where = layout.place(function, stop.line) if stop and function else 0
+    where |= layout.PLACE_OF_CLEANUP * bool(stop and stop.function != function)
     visits = stop.visit if stop else 0
     name = layout.name_hash(turn.thread)
     return Segment(name, turn.ordinal, where, visits, len(turn.choices), len(turn.chances))

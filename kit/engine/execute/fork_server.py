@@ -16,6 +16,7 @@ from typing import NoReturn
 from kit.base.errors import KitError
 from kit.engine.c.build import Built
 from kit.engine.c.scheduler import attach, not_modelled, scheduler
+from kit.engine.c.unmodelled import needing_gil_among
 from kit.engine.protocol.exchange import Exchange
 from kit.engine.python.access import calls, notes, pins
 from kit.engine.python.access.failures import fail_with
@@ -102,6 +103,8 @@ def _load(built: Built) -> None:
     if error := scheduler.load(os.fsencode(built.path)):
         cause = os.fsdecode(error).removeprefix(f"{built.path}: ")
         raise KitError(f"The C does not load: {cause}.")
+    for name in needing_gil_among(built.debug_info.imports):
+        scheduler.require_gil_for(name.encode())
     _untrapped.extend(name for name in built.unmodelled if not scheduler.set_trap(name.encode()))
 
 

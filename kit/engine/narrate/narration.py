@@ -9,9 +9,9 @@ from kit.engine.narrate.gil import at_calls_into_python
 from kit.engine.narrate.journal import Entry, read_journal
 from kit.engine.narrate.names import Names
 from kit.engine.narrate.step_builder import StepBuilder
-from kit.engine.protocol.exchange import Event
+from kit.engine.protocol.exchange import PLACE_OF_CLEANUP, Event
 from kit.program.debuginfo.debug_info import DebugInfo
-from kit.trace.schedule import Stop, Turn, format_schedule
+from kit.trace.schedule import CLEANUP, Stop, Turn, format_schedule
 from kit.trace.source import Stack
 from kit.trace.steps import Effect, Race, Trace
 
@@ -30,7 +30,7 @@ class Narration:
 def narrate(execution: Execution, debug_info: DebugInfo | None, *, allow_races: bool) -> Narration:
     journal = read_journal(execution.journal, debug_info)
     names = Names(journal.entries, debug_info, execution.library_base)
-    builder = StepBuilder(journal.entries, names)
+    builder = StepBuilder(journal.entries, names, debug_info.sources if debug_info else ())
     standings = [entry for entry in journal.entries if entry.event is Event.STANDING]
     past = list(takewhile(lambda entry: entry.event is not Event.STANDING, journal.entries))
     turns = _turns_in(past, names.thread_ordinals)
@@ -71,8 +71,9 @@ def _turns_in(entries: list[Entry], thread_ordinals: dict[int, tuple[str, int]])
             turns.append(Turn(*thread_ordinals[entry.thread]))
             choices, chances = [], []
         elif entry.event is Event.PREEMPT:
-            at = entry.stack[0] if entry.address else None
-            stop = Stop(at.function if at else "", at.line if at else 0, entry.value)
+            at = entry.stack[0] if entry.address & ~PLACE_OF_CLEANUP else None
+            suffix = CLEANUP if entry.address & PLACE_OF_CLEANUP else ""
+            stop = Stop((at.function if at else "") + suffix, at.line if at else 0, entry.value)
             turns[-1] = replace(turns[-1], stop=stop)
         elif entry.event is Event.CHOICE:
             choices.append(entry.value)

@@ -7,12 +7,13 @@ from kit.engine.narrate.effects import access_of, action_of, effect_of
 from kit.engine.narrate.failures import Causes, culprits
 from kit.engine.narrate.hardware import HardwareCalls, at_caller
 from kit.engine.narrate.journal import Entry
+from kit.engine.narrate.lifetimes import Lifetimes
 from kit.engine.narrate.names import Names
 from kit.engine.narrate.relevance import Relevance
 from kit.engine.narrate.wait_graph import WaitGraph
 from kit.engine.protocol.exchange import KEY_LOADER, Event, Fault, GateKind, ThreadState
 from kit.trace.cycles import first_cycle
-from kit.trace.source import Stack, readable_bytes
+from kit.trace.source import Source, Stack, readable_bytes
 from kit.trace.steps import (
     Access,
     Action,
@@ -40,8 +41,9 @@ type _How = Breach | Complaint | FailedCheck
 
 
 class StepBuilder:
-    def __init__(self, entries: list[Entry], names: Names) -> None:
+    def __init__(self, entries: list[Entry], names: Names, sources: tuple[Source, ...]) -> None:
         self.names = names
+        self._lifetimes = Lifetimes(entries, names, sources)
         self.steps: list[Step] = []
         self.races: dict[Hashable, Race] = {}
         self.last_move: list[tuple[Effect, Stack]] = []
@@ -98,6 +100,9 @@ class StepBuilder:
                 self._follows_null = True
             case Event.BREACH:
                 self._breach(entry)
+            case Event.DEPART if effect := self._lifetimes.effect_of(entry):
+                self._add(entry, effect)
+                self._lifetimes.cause = len(self.steps) - 1
             case Event.TURN:
                 self._starts_step = True
             case Event.FORK:
@@ -312,6 +317,8 @@ class StepBuilder:
         cause = self._freed.get(block.start if block else address)
         if (owner := self.names.variables.storage_owner(address)) is not None:
             cause = self._end_steps.get(owner)
+        if variable := self._lifetimes.target_of(entry):
+            target, cause = variable, self._lifetimes.cause
         self._end_in(entry, Breach(attempt, target, flaw), target, cause)
 
     def _end_in(self, entry: Entry, how: _How, target: str | None, cause: int | None) -> None:

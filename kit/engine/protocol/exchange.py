@@ -29,6 +29,7 @@ RED_ZONE = 64  # the bytes on each side of a heap block that count as near it
 
 PYTHON_SITE = 1 << 40
 PLACE_LINE_BITS = 24
+PLACE_OF_CLEANUP = 1 << 23  # added to a place, for the end of a life on that line
 
 # A gate's key is an address, or one of these. The last two have a thread's number added.
 KEY_GIL, KEY_LOADER, KEY_LIBRARY = 1, 2, 3
@@ -63,6 +64,7 @@ class Feature(IntFlag):
     IDENTITIES = auto()  # it looks at a thread's id, which may be that of an ended thread
     LIBC_LOCKS = auto()  # a fork can copy one while another thread holds it
     STRICT = auto()  # give up at a doubt, to say where it arose
+    REUSE = auto()  # malloc gives freed addresses again
     LATE_TIMEOUTS = 1 << 16  # chosen by the user. Bits 32 and up belong to it: see timeouts.c
 
 
@@ -77,6 +79,7 @@ class Sighting(IntFlag):
     UNJOINED_THREAD = auto()  # the program may end before some thread does
     RANDOM = auto()
     PROCESSOR_COUNT = auto()
+    OLD_ADDRESS = auto()  # the program could tell if malloc gave a freed address again
     CHANCE = auto()  # something may go another way, which is tried along with spurious wake-ups
     DELAY = auto()
     DOUBT = auto()  # a failure would be real, but a pass would not
@@ -165,6 +168,9 @@ class Event(IntEnum):
     LOCAL = auto()  # address is `value` bytes from the frame pointer at site `data`
     POINTER = auto()  # likewise, for a local variable that holds `address`
     STORAGE = auto()  # the thread's thread-local variables; value: their size
+    DEPART = auto()  # a life ends; value: an object's size; data: the Flaw of a later use
+    NAME = auto()  # data: that of an array which the debug information cannot place
+    BLAME = auto()  # for the next BREACH. address: its DEPART's offset, or 0; the rest as for LOCAL
     MOVE = auto()  # only within the root
     STANDING = auto()  # of each thread after the root; address: whether it can run; value: state
     PYTHON = auto()  # data: a note from the Python side
@@ -198,6 +204,34 @@ class CodeLine(NamedTuple):
     start: int
     place: int
     is_device: int
+
+
+class CodeSpan(NamedTuple):
+    start: int
+    end: int
+
+
+class VariableRow(NamedTuple):
+    offset: int  # from the frame pointer, the library's base or the thread's storage
+    size: int
+    gap_before: int  # the bytes beside it that nothing may use
+    gap_after: int
+    scope: int = 0  # its block's number within the function, or 0 for the function's body
+    is_parameter: int = 0
+
+
+class FunctionRow(NamedTuple):
+    start: int
+    first: int  # its locals, among the variables
+    local_count: int
+    gap_bytes: int
+    may_return_pointer: int
+    is_constructor: int = 0
+    is_destructor: int = 0
+    owner: int = 0  # a hash of its class's name
+    this_offset: int = 0  # from the frame pointer
+    members_offset: int = 0  # from `this`
+    members_size: int = 0
 
 
 class Race(NamedTuple):
@@ -250,6 +284,11 @@ class Plan(Structure):
         *_words("steering features keeps_going keeps_journal allows_spurious_wake uses_python_api"),
         *_words("root_length"),  # how much of the prefix a person chose, or 0
         *_words("prefix_length sleeper_count segment_count promoted_count line_count"),
+        *_words("global_count thread_local_count function_count"),  # see c/layout.py
+        *_words("api_code_count"),
+        ("api_code", _table(CodeSpan, MAX_SITES)),  # what Python's headers put in the snippet
+        ("variables", _table(VariableRow, MAX_SITES)),
+        ("functions", _table(FunctionRow, MAX_SITES)),  # sorted
         ("prefix", _table(Choice, MAX_MOVES)),
         ("sleepers", _table(SleeperTouch, MAX_SLEEPER_TOUCHES)),
         ("segments", _table(Segment, MAX_MOVES)),

@@ -67,6 +67,8 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
     if not findings.is_complete:
         advice = Advice.FEWER_STEPS if findings.met_step_limit else None
         return replace(outcome, doubt=findings.doubt, advice=advice)
+    if executor.built and (line := executor.built.debug_info.unchecked):
+        return replace(outcome, doubt=Doubt(Obstacle.UNCHECKED_LOCALS, line), complete=False)
     return replace(outcome, verdict=Verdict.PASSED)
 
 
@@ -102,7 +104,6 @@ def _assumptions(executor: Executor, seen: Sighting, features: Feature) -> tuple
         Assumption.NO_STALE_VALUES: seen & Sighting.WEAK_ORDER,
         Assumption.ALLOCATION: c,
         Assumption.ATOMIC_CALLS: python,
-        Assumption.LENT_MEMORY: python and c,
         Assumption.PYTHON_API: c and c.uses_python_api,
         Assumption.ONE_SPURIOUS_WAKE: waits and not weak_exchange,
         Assumption.ONE_SPURIOUS_EVENT: weak_exchange,

@@ -96,6 +96,7 @@ class _Sweep:
             if self._is_over or not findings.sightings & _TRIED_LAST:
                 break
         self._executor.allow_spurious_wake(True)
+        self._search_with_reused_addresses()
         if findings.is_complete and not findings.passing and not findings.failures:
             findings.is_complete = False
             findings.doubt = Doubt(Obstacle.NO_END)
@@ -110,6 +111,16 @@ class _Sweep:
         failures = sorted(findings.failures.items(), key=lambda item: _is_livelock(item[1]))
         findings.failures = dict(failures if self._options.keep_going else failures[:1])
         return findings
+
+    def _search_with_reused_addresses(self) -> None:
+        """This comes last, since it would hide a use after a free. See c/memory/reuse.c."""
+        findings, (promoted, features) = self._findings, self._executor.model
+        has_failed = findings.failures or (findings.races and not self._options.allow_races)
+        if findings.is_complete and findings.sightings & Sighting.OLD_ADDRESS and not has_failed:
+            self._executor.use(Model(promoted, features | Feature.REUSE))
+            findings.is_complete = False
+            while not self._is_over and not findings.is_complete:
+                self._search()
 
     def _search(self) -> None:
         """To the end, or until the model grows."""

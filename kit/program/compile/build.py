@@ -12,7 +12,8 @@ from kit.base.errors import KitError
 from kit.program.compile import cache
 from kit.program.compile.compiler import find_compiler
 from kit.program.compile.diagnostics import link_error
-from kit.program.compile.objects import compile_objects, headers_read
+from kit.program.compile.gaps import put_gaps
+from kit.program.compile.objects import CHECKS_BOUNDS, compile_objects, headers_read
 from kit.program.compile.symbols import demangled, symbols_in
 from kit.program.source.languages import CProgram, CxxProgram
 from kit.program.source.program import File, Program, is_cxx
@@ -67,13 +68,21 @@ def build(
         lenient = () if "-Werror" in compiling else _LENIENT
         return (*_C, *lenient, *compiling, *c_flags, *locking)
 
+    def add_gaps(objects: list[Path]) -> list[str]:
+        units = zip((file for file in program.files if file.is_unit), objects, strict=True)
+        wanted = units if CHECKS_BOUNDS in compile_flags else ()
+        found = (put_gaps(path, merges_zeros=not is_cxx(file.path)) for file, path in wanted)
+        return [name for names in found for name in names]
+
     def make(library: Path) -> dict[str, object]:
-        objects = compile_objects(program, flags_for, library.parent)
+        objects, unchecked = compile_objects(program, flags_for, library.parent)
+        with_gaps = add_gaps(objects)
         calls = _undefined_in(objects)
         error = _link(program, objects, linking, library)
         if error and calls and not isinstance(program, CxxProgram):
             # Before C99, a function that was only `inline` was also an ordinary one.
             compile_objects(program, lambda f: (*flags_for(f), "-fgnu89-inline"), library.parent)
+            with_gaps = add_gaps(objects)
             missing, calls = calls, _undefined_in(objects)
             if missing - calls and not _link(program, objects, linking, library):
                 error = None
@@ -81,7 +90,13 @@ def build(
             raise error
         sources = {each.name: each.text for each in program.sources}
         headers = cache.checksums_of_outside(headers_read(library.parent))
-        return {"sources": sources, "calls": sorted(map(demangled, calls)), "headers": headers}
+        return {
+            "sources": sources,
+            "calls": sorted(map(demangled, calls)),
+            "headers": headers,
+            "with_gaps": with_gaps,
+            "unchecked": unchecked,
+        }
 
     languages = sorted({is_cxx(file.path) for file in program.files if file.is_unit})
     flags = (_C, _CXX, program.flags, compile_flags, c_flags, cxx_flags, linking)

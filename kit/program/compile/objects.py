@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from itertools import zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 from kit.base.errors import KitError
 from kit.program.compile import cache, struct_copies
@@ -16,6 +17,8 @@ from kit.program.source.program import File, Program, is_cxx
 
 type FlagsFor = Callable[[File], Sequence[str]]
 
+CHECKS_BOUNDS = "-fsanitize=bounds"
+_PLACE = re.compile(r"^(.+?:\d+):", re.MULTILINE)
 _UNDECLARED = re.compile(r"(?:implicit declaration of|call to undeclared) function '(\w+)'")
 # With these, the compiler's guess that a function takes and returns `int` would do harm.
 _NEEDS_ITS_TYPE = re.compile(
@@ -24,10 +27,22 @@ _NEEDS_ITS_TYPE = re.compile(
 _MOST_AT_ONCE = 4  # a compiler may take 600 MB
 
 
-def compile_objects(program: Program, flags_for: FlagsFor, folder: Path) -> list[Path]:
+class Objects(NamedTuple):
+    paths: list[Path]
+    unchecked: str  # the line that kept the locals from getting their checks, if one did
+
+
+def compile_objects(program: Program, flags_for: FlagsFor, folder: Path) -> Objects:
     units = _Units(program, flags_for, folder)
     texts = {file.path: file.for_compiler() for file in program.files}
-    copies = units.compile(texts)
+    marked, unchecked = units.with_checked_locals(texts), ""
+    try:
+        copies, texts = units.compile(marked), marked
+    except KitError as error:  # the user's own, or else a macro hides a jump into a block
+        if marked == texts:
+            raise
+        copies = units.compile(texts)
+        unchecked = next(iter(_PLACE.findall(str(error))), program.sources[0].name)
     if declarations := units.missing_declarations():
         texts |= {path: lines + texts[path] for path, lines in declarations.items()}
         copies = units.compile(texts)
@@ -44,7 +59,7 @@ def compile_objects(program: Program, flags_for: FlagsFor, folder: Path) -> list
             f"{copies[0].source}:{copies[0].line}: this call copies a struct in a way that the "
             "scheduler cannot see. Pass or receive it through a local variable."
         )
-    return list(units.objects.values())
+    return Objects(list(units.objects.values()), unchecked)
 
 
 def headers_read(folder: Path) -> list[str]:
@@ -79,6 +94,17 @@ class _Units:
             return []
         variables = struct_copies.variables_in(self.objects.values())
         return list(struct_copies.unseen_copies(dump, variables))
+
+    def with_checked_locals(self, texts: dict[str, str]) -> dict[str, str]:
+        if not any(CHECKS_BOUNDS in self._flags_for(file) for file in self.objects):
+            return texts
+        from kit.program.compile.scopes import with_checked_locals  # slow to import
+
+        has_cxx = any(is_cxx(file.path) for file in self.objects)
+        return {
+            path: with_checked_locals(text, is_cxx=has_cxx and not path.endswith(".c"))
+            for path, text in texts.items()
+        }
 
     def missing_declarations(self) -> dict[str, str]:
         """By file, what a compiler knows of an undeclared `malloc` unless built-ins are off."""

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from kit.base.errors import KitError
 
 _MAGIC = b"\x7fELF\x02"
-_HEADER = struct.Struct("=40xQ12xH")  # where the sections are listed, and how many there are
+HEADER = struct.Struct("=40xQ12xH")  # where the sections are listed, and how many there are
 _SECTION = struct.Struct("=4xI16xQQI20x")  # kind, offset, length, and which one has its names
-_ENTRY = struct.Struct("=IBBHQQ")
+ENTRY = struct.Struct("=IBBHQQ")
 _ALL, DYNAMIC = 2, 11  # kinds of section
 OBJECT, FUNCTION, COMMON, THREAD_LOCAL = 1, 2, 5, 6
 
@@ -33,11 +33,11 @@ def symbols_in(*paths: Path, table: int = _ALL) -> list[Symbol]:
 def _read(elf: bytes, table: int) -> Iterator[Symbol]:
     if not elf.startswith(_MAGIC):
         raise KitError("The compiler did not write 64-bit machine code. Check its flags.")
-    first, count = _HEADER.unpack_from(elf)
+    first, count = HEADER.unpack_from(elf)
     count = count or _SECTION.unpack_from(elf, first)[2]  # where a very large count is kept
     sections = list(_SECTION.iter_unpack(elf[first : first + count * _SECTION.size]))
     for kind, offset, length, names in sections:
-        entries = _ENTRY.iter_unpack(elf[offset : offset + length]) if kind == table else ()
+        entries = ENTRY.iter_unpack(elf[offset : offset + length]) if kind == table else ()
         for name, info, _, home, address, size in entries:
             start = sections[names][1] + name
             if spelt := elf[start : elf.index(0, start)].decode(errors="replace"):

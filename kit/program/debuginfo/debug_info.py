@@ -11,6 +11,7 @@ from pathlib import Path
 
 from kit.base.storage import write_atomically
 from kit.program.compile import cache, symbols
+from kit.program.compile.gaps import GAP, MARKER
 from kit.program.debuginfo.definitions import THREAD_NAMES, Function, Variable
 from kit.trace.source import Location, Source
 
@@ -24,6 +25,10 @@ class DebugInfo:
     thread_locals: tuple[tuple[int, int, Variable], ...]  # the same, by offset in a thread's block
     imports: frozenset[str]  # what its own code needs from elsewhere
     exports: frozenset[str]  # defined dynamic functions
+    globals_with_gaps: tuple[tuple[int, int], ...] = ()  # address and size; see compile/gaps.py
+    thread_locals_with_gaps: tuple[tuple[int, int], ...] = ()
+    unchecked: str = ""  # the line that kept its locals from being checked, if one did
+    api_code: tuple[tuple[int, int], ...] = ()  # where code from Python's headers starts and ends
 
     @staticmethod
     def load(library: Path, *, is_for_calls_only: bool = False) -> DebugInfo:
@@ -67,6 +72,7 @@ class DebugInfo:
             local
             for local in (function.locals if function else ())
             if 0 <= frame_offset - local.frame_offset < local.variable.type.size
+            and not local.variable.name.startswith((MARKER, GAP))
         ]
         # Blocks share slots, so prefer the variable that is in scope.
         holders = [local for local in holders if pc in local.scope] or holders
@@ -99,6 +105,10 @@ def _read(library: Path, is_for_calls_only: bool) -> DebugInfo:
         return DebugInfo((), (), signatures, (), (), imports, exports)
     reader.read_all()
     functions = sorted(reader.functions, key=attrgetter("start"))
+    names = set(cache.manifest_of(library)["with_gaps"])
+    with_gaps = sorted(
+        {(s.address, s.size, s.kind) for s in symbols.symbols_in(library) if s.name in names}
+    )
     return DebugInfo(
         sources=sources,
         lines=reader.lines.locations(functions),
@@ -107,6 +117,10 @@ def _read(library: Path, is_for_calls_only: bool) -> DebugInfo:
         thread_locals=tuple(held for _, held in sorted(reader.thread_locals.items())),
         imports=imports,
         exports=exports,
+        unchecked=cache.manifest_of(library)["unchecked"],
+        api_code=tuple(reader.lines.api_code.items()),
+        globals_with_gaps=tuple(s[:2] for s in with_gaps if s[2] == symbols.OBJECT),
+        thread_locals_with_gaps=tuple(s[:2] for s in with_gaps if s[2] == symbols.THREAD_LOCAL),
     )
 
 

@@ -18,6 +18,7 @@ class Local:
     variable: Variable
     frame_offset: int  # from the frame pointer
     scope: range  # of code addresses
+    block: int = 0  # the number of the innermost block round it that has a marker, if any has
 
 
 @dataclass(frozen=True)

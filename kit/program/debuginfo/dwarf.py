@@ -11,6 +11,7 @@ from elftools.elf.elffile import ELFFile
 
 from kit.base.processor import FRAME_HEADER_BYTES, FRAME_REGISTER
 from kit.program.compile import symbols
+from kit.program.compile.gaps import MARKER
 from kit.program.debuginfo.ctype import VOID, CType, Kind
 from kit.program.debuginfo.cxx_names import lambda_name
 from kit.program.debuginfo.definitions import Function, Local, Variable
@@ -169,11 +170,15 @@ class Reader:
         elif base == "call_frame_cfa" and code.start in self._frame_pointers:
             corrections["fbreg"] = -self._frame_pointers[code.start]
         found = []
+        blocks: dict[int, int] = {}
         for child, scope in self._scoped_variables(entry, code):
             self._add_if_global(child)
             operation, offset = self._operation(child, "location")
             if operation in corrections and (variable := self._variable(child)).name:
-                found.append(Local(variable, offset + corrections[operation], scope))
+                if variable.name.startswith(MARKER):
+                    blocks[child.get_parent().offset] = len(blocks) + 1
+                block = next((blocks[each] for each in _blocks_round(child) if each in blocks), 0)
+                found.append(Local(variable, offset + corrections[operation], scope, block))
         self.functions.append(self._function(entry, code, tuple(found)))
 
     def _function(self, entry: Entry, code: range, variables: tuple[Local, ...]) -> Function:
@@ -222,6 +227,11 @@ def _declaration(entry: Entry) -> Entry:
     while earlier := referred(entry, "specification") or referred(entry, "abstract_origin"):
         entry = earlier
     return entry
+
+
+def _blocks_round(variable: Entry) -> Iterator[int]:
+    while (variable := variable.get_parent()).tag != "DW_TAG_subprogram":
+        yield variable.offset
 
 
 def _is_implicit_copy(function: Entry) -> bool:

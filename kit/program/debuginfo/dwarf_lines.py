@@ -1,6 +1,7 @@
 """Reads which of the user's lines each code address belongs to."""
 
 import posixpath
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cache
@@ -13,6 +14,8 @@ from kit.trace.source import Location, Source
 
 type _Line = tuple[str, int]
 
+_PYTHON_HEADER = re.compile(r"/include/python3[^/]*/")
+
 
 class LineTable:
     def __init__(self, dwarf: Any, sources: tuple[Source, ...]) -> None:
@@ -21,6 +24,7 @@ class LineTable:
         self._rows: dict[int, _Line | None] = {}
         self._columns: dict[int, int] = {}
         self._inlined: list[tuple[range, _Line]] = []
+        self.api_code: dict[int, int] = {}  # where each run of code from Python's headers ends
         self.units: dict[Any, dict[int, str]] = {}  # the user's, with each file's path by number
         for unit in dwarf.iter_CUs():
             program = dwarf.line_program_for_CU(unit)
@@ -32,12 +36,18 @@ class LineTable:
 
     def _read(self, program: Any, paths: dict[int, str]) -> None:
         files = {number: self._names.get(path) for number, path in paths.items()}
+        pythons = {number for number, path in paths.items() if _PYTHON_HEADER.search(path)}
+        api_start = None
         is_new_sequence, is_discarded = True, False
         for state in (entry.state for entry in program.get_entries() if entry.state):
             is_discarded = not state.address if is_new_sequence else is_discarded  # by the linker
             is_new_sequence = state.end_sequence
             if is_discarded:
                 continue
+            if api_start:
+                self.api_code[api_start] = state.address
+            is_api = state.file in pythons and not state.end_sequence
+            api_start = (api_start or state.address) if is_api else None
             if state.end_sequence:
                 self._rows.setdefault(state.address, None)  # the next unit may start just here
             elif not (file := files.get(state.file)):

@@ -34,7 +34,7 @@ class _UnpassableError(Exception):
     """ctypes would get this type's layout or calling convention wrong."""
 
 
-class _CharPointer(ctypes.c_char_p):
+class CharPointer(ctypes.c_char_p):
     """A `char *` parameter: text, or anything that another pointer parameter takes."""
 
     @classmethod
@@ -112,7 +112,7 @@ def _exported(debug_info: DebugInfo) -> dict[str, Function]:
 
 @lru_cache(maxsize=4096)
 def _signature(function: Function) -> tuple[tuple[Any, ...], Any]:
-    arguments = [_passed(parameter.type, _CharPointer) for parameter in function.parameters]
+    arguments = [_passed(parameter.type, CharPointer) for parameter in function.parameters]
     if not function.is_prototyped:  # an old-style definition receives its floats as doubles
         arguments = [ctypes.c_double if each is ctypes.c_float else each for each in arguments]
     return tuple(arguments), _passed(function.result, ctypes.c_char_p)

@@ -144,8 +144,9 @@ def test_threads_still_blocked_when_main_returns_are_no_failure(c_code, tail, ve
 
 
 def test_other_threads_may_run_before_main_returns(c_code):
-    source = """void *late(void *p) { assert(*(int *)p != 7); return p; }
-        int main(void) { pthread_t t; int seven = 7; pthread_create(&t, 0, late, &seven); }"""
+    source = """int seven = 7;
+        void *late(void *p) { assert(*(int *)p != 7); return p; }
+        int main(void) { pthread_t t; pthread_create(&t, 0, late, &seven); }"""
     result = kit.explore(None, c_code(source), keep_going=True)
     assert (result.verdict, result.failing) == ("assertion", "some")
 

@@ -75,6 +75,10 @@ struct want {
 
 struct frame {
     word pointer, bottom, top, site, serial;
+    const struct function_row *function;
+    word ended_scopes; /* a bit for each */
+    word open_scopes;  /* how many it is inside */
+    word gap_bytes;    /* in this frame and those over it */
 };
 
 struct thread {
@@ -95,6 +99,10 @@ struct thread {
     struct frame *frames;
     word depth, frame_room;
     word stack_low, stack_high;
+    word stack_pointer;          /* that of the code which last entered the runtime */
+    word stack_size;             /* what it asked for, or 0 */
+    const struct block *renewed; /* see memory/reuse.c */
+    bool is_departing;           /* its scheduling point is the end of a life */
 
     int64_t timeout, time_waited; /* see libc/clock.c */
     word idle_readings;
@@ -120,7 +128,8 @@ extern struct upcalls {
     void *(*drop_real_gil)(void);         /* before a thread parks */
     void (*retake_real_gil)(void *state); /* and after */
     void (*follow_real_gil)(void);        /* whenever C enters the runtime */
-    void (*let_go_of_gil)(void);          /* when a thread ends */
+    void (*check_api_access)(word address, word size, bool writes); /* by C with no GIL */
+    void (*let_go_of_gil)(void);                                    /* when a thread ends */
     void (*python_point)(bool is_needed); /* an optional_point that waits for the GIL to be free */
 } upcalls;
 

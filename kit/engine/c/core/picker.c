@@ -161,6 +161,8 @@ bool stops_here(void) {
         last_place = self->python_place;
     else
         last_place = self->site ? line_at(users_site())->place : 0;
+    if (self->is_departing)
+        last_place |= PLACE_OF_CLEANUP;
     struct visits *seen = map_entry(&visits, last_place, sizeof *seen);
     if (seen->turn != turn)
         *seen = (struct visits){turn, 0};

@@ -154,10 +154,25 @@ void fail_check(const char *condition) {
 }
 
 static enum fault fault_of(enum flaw flaw) {
-    if (flaw == FLAW_FREED || flaw == FLAW_FREED_TWICE || flaw == FLAW_THREAD_ENDED ||
-        flaw == FLAW_UNLOADED)
+    switch (flaw) {
+    case FLAW_FREED:
+    case FLAW_FREED_TWICE:
+    case FLAW_THREAD_ENDED:
+    case FLAW_UNLOADED:
+    case FLAW_RETURNED:
+    case FLAW_OUT_OF_SCOPE:
+    case FLAW_DESTRUCTED:
+    case FLAW_DROPPED:
         return FAULT_USE_AFTER_FREE;
-    return flaw == FLAW_OUTSIDE_BLOCK || flaw == FLAW_NOT_ALLOCATED ? FAULT_CRASH : FAULT_MISUSE;
+    case FLAW_OUTSIDE_BLOCK:
+    case FLAW_PAST_END:
+    case FLAW_BEFORE_START:
+    case FLAW_BAD_INDEX:
+    case FLAW_NOT_ALLOCATED:
+        return FAULT_CRASH;
+    default:
+        return FAULT_MISUSE;
+    }
 }
 
 void breach(enum action attempt, const volatile void *object, enum flaw flaw) {

@@ -9,6 +9,10 @@
 #pragma once
 #include "pthread/pthread.h"
 
+/* api.c */
+void allow_api(bool is_allowed);
+void check_api_access(word address, word size, bool writes);
+
 /* gil.c */
 void *drop_real_gil(void);
 void retake_real_gil(void *state);

@@ -14,6 +14,7 @@ void *drop_real_gil(void) {
 void retake_real_gil(void *state) {
     if (state)
         PyEval_RestoreThread(state);
+    allow_api(state);
 }
 
 static bool is_modelled(void) {
@@ -34,7 +35,9 @@ void let_go_of_gil(void) {
 }
 
 void follow_real_gil(void) {
-    if (!PyGILState_Check())
+    bool has_real_gil = PyGILState_Check();
+    allow_api(has_real_gil);
+    if (!has_real_gil)
         let_go_of_gil();
     else if (!self->holds_gil)
         take_gil();
@@ -63,6 +66,7 @@ void enter_from_python(word site) {
     finish_write();
     self->site = PYTHON_SITE | site;
     if (!self->in_python) {
+        allow_api(true);
         self->in_python = true;
         let_go_of_gil();
         pass_gil();

@@ -4,9 +4,16 @@
 SUCCEEDS(__cxa_thread_atexit, (void (*destroy)(void *), void *object),
          at_thread_exit(destroy, object))
 
+/* For a class of the library, whose destructor has no frame that is kept. */
+EXPORT void __kit_end_object(void *object, size_t size) {
+    ENTER();
+    end_object((word)object, size, 0);
+}
+
 /* Each constructor and destructor stores its class's table, which matters only if it differs. */
 EXPORT void __tsan_vptr_update(void **slot, void *table) {
     ENTER();
+    replace_remains((word)slot, sizeof *slot);
     plain_access(slot, sizeof *slot, *slot == table ? ACCESS_READ : ACCESS_WRITE);
 }
 

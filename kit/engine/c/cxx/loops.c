@@ -17,7 +17,7 @@ static __attribute__((used)) bool jumps_back(const word *frame, word block) {
         return false;
     /* clang calls no hook for a function that an exception leaves. */
     while (self->depth && self->frames[self->depth - 1].pointer < (word)frame)
-        self->depth--;
+        leave_frame();
     if (!calls_of[self->id])
         calls_of[self->id] = allocate(sizeof(struct calls));
     struct calls *calls = calls_of[self->id];

@@ -99,5 +99,8 @@ enum { STACK_GUARD_BYTES = 1 << 20 };
 void install_signal_handlers(void);
 void install_signal_stack(void);
 
+/* traps.c */
+word *slot_of_call(const char *name);
+
 /* output.c */
 void capture_output(void);

@@ -41,6 +41,20 @@ static void *table(const struct link_map *snippet, ElfW(Sxword) tag) {
     return (void *)(place < library.base ? place + library.base : place);
 }
 
+/* Where the snippet looks up this function in order to call it, or null. */
+word *slot_of_call(const char *name) {
+    struct link_map *snippet;
+    if (!dladdr1((void *)library.base, &(Dl_info){0}, (void **)&snippet, RTLD_DL_LINKMAP))
+        return NULL;
+    const ElfW(Sym) *symbols = table(snippet, DT_SYMTAB);
+    const char *strings = table(snippet, DT_STRTAB);
+    const ElfW(Rela) *uses = table(snippet, DT_JMPREL);
+    for (size_t i = 0; i < dynamic_entry(snippet, DT_PLTRELSZ) / sizeof *uses; i++)
+        if (strcmp(strings + symbols[ELF64_R_SYM(uses[i].r_info)].st_name, name) == 0)
+            return (word *)(library.base + uses[i].r_offset);
+    return NULL;
+}
+
 /* Returns whether every use of the name is now accounted for. A variable needs no trap, since the
  * hooks see each access to it. */
 EXPORT bool kit_set_trap(const char *name) {

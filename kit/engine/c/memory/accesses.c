@@ -1,7 +1,15 @@
 /* The hooks that the compiler puts before plain accesses. */
 #include "memory/memory.h"
 
-enum { SMALL_ACCESS = 64 };
+enum { SMALL_ACCESS = 64, MAX_SCANNED_BYTES = 4096 };
+
+/* Any word that an access covers may be a pointer. Small numbers are not, and are the most usual.
+ */
+#define FOR_EACH_POINTER(slot, address, size)                                                      \
+    for (const word *slot = (const word *)(((address) + 7) & -8);                                  \
+         (word)(slot + 1) <= (address) + (size) && (word)slot < (address) + MAX_SCANNED_BYTES;     \
+         slot++)                                                                                   \
+        if (*slot >> 20)
 
 /* The store whose hook came last. */
 static __thread __attribute__((tls_model("initial-exec"))) struct {
@@ -25,6 +33,11 @@ void finish_write(void) {
         /* Storing what is already there is idle only until another thread changes it. */
         watch_memory(last_write.address, last_write.size);
     }
+    FOR_EACH_POINTER(slot, last_write.address, last_write.size) {
+        note_stored_pointer((word)slot, *slot);
+        note_stored_address(slot);
+        keep_loan(*slot);
+    }
     last_write.size = 0;
 }
 
@@ -38,14 +51,17 @@ static void expect_write(word address, word size, word journal_offset, bool is_t
     last_write.is_touch = is_touch;
 }
 
-void enter_from_c(word pc) {
+void enter_from_c(word pc, word stack_pointer) {
     if (!self)
         give_up("ran on a thread that the scheduler did not start");
     finish_write();
+    self->stack_pointer = stack_pointer;
     self->site = pc - library.base;
     self->in_python = false;
     if (self->depth)
         self->frames[self->depth - 1].site = plan->keeps_journal ? users_site() : self->site;
+    if (self->stack_size)
+        check_stack_size();
     upcalls.follow_real_gil();
 }
 
@@ -77,27 +93,54 @@ void observe_in_order(word address, word size, enum access access) {
         release(clock);
 }
 
+/* Fails unless these bytes belong to something that is alive. */
+void check_memory(word address, word size, enum access access, bool is_touch) {
+    const struct thread *owner = in_heap(address) ? NULL : stack_owner(address);
+    if (owner)
+        check_local(owner, address, size, access, is_touch);
+    check_block(address, size, access, is_touch);
+    if (!owner && !in_heap(address)) {
+        check_global_bounds(address, size, access);
+        check_loan(address, size, access, is_touch);
+        check_graves(address, access);
+    }
+}
+
+void check_object(const void *object) {
+    check_memory((word)object, 1, ACCESS_QUIET, true);
+}
+
 void observe(word address, word size, enum access access, bool is_touch) {
     if (!size)
         return;
     bool writes = access & ACCESS_WRITE;
     if (is_touch)
         touch_memory(address, size, writes);
-    check_block(address, size, access, is_touch);
+    check_memory(address, size, access, is_touch);
+    check_remains(address, size, access);
     if (writes && is_guarded(address, size))
         fail(FAULT_CRASH, "writes through a wild pointer, into the scheduler's own memory");
     (void)*(const volatile char *)address; /* crash here, before anything is half recorded */
     (void)*(const volatile char *)(address + size - 1);
+    if (plan->api_code_count && !self->in_python && !self->holds_gil)
+        upcalls.check_api_access(address, size, writes);
     word offset = journal_access(address, size, writes);
     check_races(address, size, access | (self->device_depth ? ACCESS_ATOMIC : 0), offset);
     if (self->device_depth)
         observe_in_order(address, size, access);
     if (self->has_time_variables)
         note_use_of_time(address, size, writes);
-    if (writes)
+    if (writes) {
         expect_write(address, size, offset, is_touch);
-    else
-        watch_memory(address, size);
+        return;
+    }
+    watch_memory(address, size);
+    if (self->renewed)
+        look_for_old_address();
+    FOR_EACH_POINTER(slot, address, size) {
+        note_loaded_address(*slot);
+        note_loaded_pointer((word)slot, *slot, access);
+    }
 }
 
 void plain_access(const void *address, word size, enum access access) {
@@ -115,9 +158,9 @@ bool use_hidden_state(const void *state, enum access access) {
 
 /* For `a = b` on structs, gcc calls the hook for a, then the hook for b, and only then copies.
  * If another thread runs at the second hook, the write belongs to the new move. */
-static void read_hook(word pc, const void *address, word size) {
+static void read_hook(word pc, word stack_pointer, const void *address, word size) {
     bool may_be_copy = last_write.size == size && (size > SMALL_ACCESS || !write_has_landed());
-    enter_from_c(pc);
+    enter_from_c(pc, stack_pointer);
     plain_access(address, size, ACCESS_READ);
     if (may_be_copy) {
         if (last_write.is_touch)
@@ -128,7 +171,8 @@ static void read_hook(word pc, const void *address, word size) {
 
 #define ACCESS_HOOKS(read, write, parameters, size)                                                \
     EXPORT void __tsan_##read parameters {                                                         \
-        read_hook((word)__builtin_return_address(0) - 1, address, size);                           \
+        read_hook((word)__builtin_return_address(0) - 1, (word)__builtin_dwarf_cfa(), address,     \
+                  size);                                                                           \
     }                                                                                              \
     EXPORT void __tsan_##write parameters {                                                        \
         ENTER();                                                                                   \

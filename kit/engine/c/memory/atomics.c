@@ -20,7 +20,7 @@ static void begin(const volatile void *address, word size, int order) {
     if ((order & ORDER_BITS) != __ATOMIC_SEQ_CST)
         report->sightings |= SAW_WEAK_ORDER;
     point();
-    check_block((word)address, size, ACCESS_READ, true);
+    check_memory((word)address, size, ACCESS_READ, true);
 }
 
 static void load(const volatile void *address, word size, int order) {

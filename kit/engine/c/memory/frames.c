@@ -2,6 +2,7 @@
 #include "memory/memory.h"
 
 enum { MAX_DEPTH = 1 << 19, MAX_SHOWN_FRAME = 4096, MAX_STACK_BYTES = 1 << 15 };
+enum { SMALL_FRAME = 1000 };
 
 /* Coming into the library, or leaving it, races with an unload. */
 static void cross_library_edge(void) {
@@ -25,6 +26,34 @@ static bool is_users_function(void *function) {
     return line_at((word)function - library.base)->place;
 }
 
+/* arch/frames.c has done the top of the frame, before the parameters were put there. */
+static void poison_large_frame(const struct frame *frame) {
+    for (word i = 0; i < frame->function->local_count; i++) {
+        const struct variable_row *row = &plan->variables[frame->function->first + i];
+        word start = frame->pointer + row->offset;
+        if (!row->is_parameter && variable_near(frame, start))
+            memset((void *)start, POISON, row->size < POISONED_BYTES ? row->size : POISONED_BYTES);
+    }
+}
+
+static void push_frame(struct frame frame) {
+    if (frame.top - frame.bottom > SMALL_FRAME)
+        poison_large_frame(&frame);
+    struct frame *top = &self->frames[self->depth++], returned = *top;
+    frame.gap_bytes = frame.function->gap_bytes + (self->depth > 1 ? top[-1].gap_bytes : 0);
+    *top = frame;
+    if (self->depth > 1 && returned.serial > top[-1].serial &&
+        returned.function->may_return_pointer) {
+        bury_returned_pointers(&returned, top);
+        bury_returned_pointers(&returned, top - 1);
+    }
+}
+
+void leave_frame(void) {
+    end_locals(0);
+    self->depth--;
+}
+
 EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
     static word serial;
     if (!is_users_function(function))
@@ -42,7 +71,11 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
     /* The caller's frame pointer points at the next one up, and its variables lie on one side. */
     word *pointer = *(word **)__builtin_frame_address(0), bottom = (word)__builtin_dwarf_cfa();
     word top = top_of_frame(pointer);
-    self->frames[self->depth++] = (struct frame){(word)pointer, bottom, top, 0, ++serial};
+    finish_write();
+    if (self->renewed)
+        look_for_old_address();
+    push_frame((struct frame){(word)pointer, bottom, top, 0, ++serial,
+                              .function = function_at((word)function - library.base)});
     if (!in_library((word)call)) {
         self->in_python = false;
         JOURNAL(EVENT_ENTER, 0, 0); /* ahead of any wait for the GIL */
@@ -64,6 +97,14 @@ EXPORT void __wrap___cyg_profile_func_exit(void *function) {
     ENTER();
     if (self->device_depth == self->depth)
         self->device_depth = 0;
+    if (self->renewed)
+        look_for_old_address();
+    const struct frame *frame = &self->frames[self->depth - 1];
+    if (frame->function->is_destructor)
+        end_object(object_of(frame), frame->function->members_size, frame->function->owner);
+    if (frame->function->is_constructor)
+        replace_remains(object_of(frame), frame->function->members_size);
+    end_locals(0);
     if (self->depth == 1)
         cross_library_edge();
     if (self->depth == 1 && in_library((word)self->entry))
@@ -76,9 +117,10 @@ EXPORT void __wrap___cyg_profile_func_exit(void *function) {
 /* The thread is at no line of the program now. */
 void leave_all_frames(void) {
     finish_write();
+    while (self->depth)
+        leave_frame();
     note_progress();
     self->site = 0;
-    self->depth = 0;
     self->in_python = false;
 }
 

@@ -1,20 +1,14 @@
 /* The lifetimes of heap blocks and of a thread's variables. */
 #include "memory/memory.h"
 
-enum { MAX_BLOCKS = ARENA_BYTES / RED_ZONE };
-
-/* Using a block reads this made-up byte, and freeing it writes there, so that the two conflict. */
-#define LIFE_OF(block) ((word)1 << 55 | (block)->start)
-
-struct block {
-    word start, size;
-    bool is_freed;
-};
+enum { MAX_BLOCKS = ARENA_BYTES / RED_ZONE / 2 };
+enum { LARGEST_CACHED = 1032, MAX_SPARES_TRIED = 64 };
 
 static struct arena {
     struct block *blocks;
     word count, used, opened, opened_for_blocks;
     struct block thread_storage, stack;
+    struct block *cached, *returned; /* what this thread freed, and what others gave back to it */
 } arenas[MAX_THREADS];
 static word heap;
 
@@ -26,7 +20,56 @@ void reserve_heap(void) {
         arenas[id].blocks = blocks + id * MAX_BLOCKS;
 }
 
+static word capacity_for(word size) {
+    return size <= 24 ? 24 : ((size + 7) & -16) + 8;
+}
+
+static bool fits(const struct block *spare, word size) {
+    return spare->capacity == capacity_for(size) ||
+           (spare->capacity > LARGEST_CACHED && size > LARGEST_CACHED && size <= spare->capacity);
+}
+
+/* As in glibc, first comes the thread's own latest free of that size. Of the blocks that others
+ * gave back, only those count that are ordered before now, so that no race decides an address. */
+static struct block *take_spare(word size) {
+    struct arena *arena = &arenas[self->id];
+    struct block **found = NULL, **link = &arena->cached;
+    for (word i = 0; *link && !found && i < MAX_SPARES_TRIED; i++, link = &(*link)->next_spare)
+        if (fits(*link, size))
+            found = link;
+    for (link = found ? NULL : &arena->returned; link && *link; link = &(*link)->next_spare)
+        if (fits(*link, size) && (*link)->freed_at <= self->clock.time[(*link)->freer] &&
+            (!found || *link > *found))
+            found = link;
+    struct block *spare = found ? *found : NULL;
+    if (spare)
+        *found = spare->next_spare;
+    return spare;
+}
+
+static void give_back(struct block *block) {
+    struct arena *home = &arenas[(block->start - heap) / ARENA_BYTES];
+    block->freer = self->id;
+    block->freed_at = self->clock.time[self->id];
+    block->next_spare = home->returned;
+    home->returned = block;
+}
+
+static void *reuse(struct block *block, word size) {
+    block->size = size;
+    block->is_freed = false;
+    block->life++;
+    forget_accesses(block->start, size);
+    use_made_up_byte(LIFE_OF(block), ACCESS_WRITE, true);
+    touch_memory(block->start, size, true);
+    JOURNAL(EVENT_ALLOCATE, block->start, size);
+    return memset((void *)block->start, 0, size);
+}
+
 void *allocate_block(word size, word alignment) {
+    struct block *spare = alignment == 16 && size <= ARENA_BYTES ? take_spare(size) : NULL;
+    if (spare && by_chance((plan->features & FEATURE_REUSE) != 0, 2))
+        return reuse(spare, size);
     struct arena *arena = &arenas[self->id];
     word base = heap + self->id * ARENA_BYTES;
     word start = (base + arena->used + 2 * RED_ZONE + alignment - 1) & -alignment;
@@ -36,15 +79,24 @@ void *allocate_block(word size, word alignment) {
     open_memory((void *)base, &arena->opened, arena->used + RED_ZONE);
     open_memory(arena->blocks, &arena->opened_for_blocks,
                 (arena->count + 1) * sizeof(struct block));
-    arena->blocks[arena->count++] = (struct block){start, size, false};
+    struct block *block = &arena->blocks[arena->count++];
+    *block = (struct block){start, size, .capacity = capacity_for(size), .origin = block};
+    if (spare) {
+        spare->has_successor = true;
+        self->renewed = block->origin = spare->origin;
+    }
     note_progress();
     JOURNAL(EVENT_ALLOCATE, start, size);
     return (void *)start;
 }
 
+bool in_heap(word address) {
+    return address - heap < (word)MAX_THREADS * ARENA_BYTES;
+}
+
 /* The block that an address is in, or else the one that it is nearest to. */
-static struct block *heap_block(word address) {
-    if (address - heap >= (word)MAX_THREADS * ARENA_BYTES)
+struct block *heap_block(word address) {
+    if (!in_heap(address))
         return NULL;
     struct arena *arena = &arenas[(address - heap) / ARENA_BYTES];
     word low = 0, high = arena->count;
@@ -97,8 +149,9 @@ void check_block(word address, word size, enum access access, bool is_touch) {
         breach(attempt, (void *)address, FLAW_OUTSIDE_BLOCK);
 }
 
-void check_object(const void *object) {
-    check_block((word)object, 1, ACCESS_QUIET, true);
+bool is_freed(word address) {
+    const struct block *block = heap_block(address);
+    return block && block->is_freed;
 }
 
 /* Returns its size. The caller may still copy from it, and then calls free_block. */
@@ -114,12 +167,19 @@ word check_before_freeing(void *pointer, bool is_touch) {
 
 void free_block(void *pointer) {
     JOURNAL(EVENT_FREE, pointer, 0);
-    heap_block((word)pointer)->is_freed = true;
+    struct block *block = heap_block((word)pointer);
+    block->is_freed = true;
+    if (block->capacity > LARGEST_CACHED) {
+        give_back(block);
+    } else {
+        block->next_spare = arenas[self->id].cached;
+        arenas[self->id].cached = block;
+    }
 }
 
 void adopt_thread_stack(const struct thread *thread) {
     arenas[thread->id].stack =
-        (struct block){thread->stack_low, thread->stack_high - thread->stack_low, false};
+        (struct block){.start = thread->stack_low, .size = thread->stack_high - thread->stack_low};
 }
 
 void adopt_thread_storage(void) {
@@ -127,11 +187,15 @@ void adopt_thread_storage(void) {
     if (!library.storage_size)
         return;
     word start = (word)__tls_get_addr((word[2]){library.storage_module, 0});
-    arenas[self->id].thread_storage = (struct block){start, library.storage_size, false};
+    arenas[self->id].thread_storage = (struct block){.start = start, .size = library.storage_size};
     JOURNAL(EVENT_STORAGE, start, library.storage_size);
 }
 
 void retire_thread_storage(void) {
+    for (struct block *block; (block = arenas[self->id].cached);) {
+        arenas[self->id].cached = block->next_spare;
+        give_back(block);
+    }
     struct block *blocks[] = {&arenas[self->id].thread_storage, &arenas[self->id].stack};
     for (size_t i = 0; i < 2; i++) {
         if (blocks[i]->size) {

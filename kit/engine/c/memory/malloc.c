@@ -1,8 +1,6 @@
 /* malloc, free and their kin. */
 #include "memory/memory.h"
 
-enum { POISONED_BYTES = 1 << 16 };
-
 /* Fresh memory is not zero, so that code which counts on that does not pass by luck. */
 static void *allocate_poisoned(word size, word alignment) {
     return memset(allocate_block(size, alignment), POISON,

@@ -1,16 +1,17 @@
-/* The program's memory: the compiler's hooks, the race detector, atomics, the heap and frames.
+/* The program's memory: the compiler's hooks, the race detector, atomics, lifetimes and bounds.
  *
  * Invariants:
  * - Every access, by the snippet or by a model on its behalf, goes through `observe`.
  * - A hook comes before its store, so the value is looked at only in the next `finish_write`.
- * - No address is ever reused, so a dangling pointer always leads to the block that it came from.
+ * - Until FEATURE_REUSE is on, a dangling pointer always leads to the block that it came from.
+ * - A model observes only the program's memory, and never a local variable of its own.
  * - Each thread allocates from an arena of its own, so addresses do not depend on the schedule.
  */
 #pragma once
 #include "core/core.h"
 
 /* Opens every function that the snippet calls. */
-#define ENTER() enter_from_c((word)__builtin_return_address(0) - 1)
+#define ENTER() enter_from_c((word)__builtin_return_address(0) - 1, (word)__builtin_dwarf_cfa())
 
 /* Takes the place of the function `name`, if one expression says all that it does. */
 #define WRAP(type, name, parameters, result)                                                       \
@@ -22,29 +23,124 @@
 /* Likewise for one that does `call` and returns 0. */
 #define SUCCEEDS(name, parameters, call) WRAP(int, name, parameters, (call, 0))
 
+enum { POISONED_BYTES = 1 << 16 }; /* at the start of a fresh block or variable */
+
 enum access { ACCESS_READ = 0, ACCESS_WRITE = 1, ACCESS_ATOMIC = 2, ACCESS_QUIET = 4 };
+
+/* Using a block, a local or a loan reads this made-up byte, and the end of its life writes there,
+ * so that the two conflict. */
+#define LIFE_OF(memory) ((word)1 << 55 | (memory)->start)
+
+/* Each file calls only those before it. */
 
 /* races.c */
 void check_races(word address, word size, enum access access, word journal_offset);
 void forget_accesses(word address, word size);
+bool is_used_by_others(word address, word size);
 void note_change(word address, word size);
 void use_made_up_byte(word address, enum access access, bool is_touch);
 
 /* heap.c */
 enum { ARENA_BYTES = 1 << 28 };
+struct block {
+    word start, size;
+    bool is_freed;
+    word life;                /* how often its address has been given again */
+    word capacity;            /* what glibc would have set aside for it */
+    struct block *next_spare; /* among the freed blocks that malloc may give again */
+    word freer, freed_at;     /* who gave it back to its arena, and when by that thread's clock */
+
+    bool has_successor; /* the rest are for reuse.c */
+    struct block *origin, *seen_by_python;
+    struct copy {
+        const word *place;
+        struct copy *earlier;
+    } *copies;
+};
 void reserve_heap(void);
+struct block *heap_block(word address);
 void *allocate_block(word size, word alignment);
 word check_before_freeing(void *pointer, bool is_touch);
 void free_block(void *pointer);
 void check_block(word address, word size, enum access access, bool is_touch);
-void check_object(const void *object); /* a mutex or the like */
+bool in_heap(word address);
+bool is_freed(word address);
 bool block_bounds(word address, word *start, word *size);
 void adopt_thread_stack(const struct thread *thread);
 void adopt_thread_storage(void);
 void retire_thread_storage(void);
 
+/* variables.c */
+enum { MAX_SCOPES = 64 }; /* in one function, whose end its own thread can trip over */
+bool is_in_scope(const struct frame *frame, const struct variable_row *row);
+void forget_dynamic_arrays(void); /* those whose block has ended */
+const struct function_row *function_at(word site);
+const struct variable_row *variable_near(const struct frame *frame, word address);
+struct thread *stack_owner(word address);
+struct frame *frame_over(const struct thread *thread, word address);
+enum action attempt_of(enum access access);
+void blame_local(const struct frame *frame, word start, word departure);
+enum flaw overflow_of(word start, word length, word address, word size);
+void check_local_bounds(const struct thread *owner, word address, word size, enum access access);
+void check_global_bounds(word address, word size, enum access access);
+
+/* Where the members begin, of the object that a constructor or a destructor is working on. */
+static inline word object_of(const struct frame *frame) {
+    return *(word *)(frame->pointer + frame->function->this_offset) +
+           frame->function->members_offset;
+}
+
+/* reuse.c */
+#define ADDRESS_BITS (((word)1 << 48) - 1) /* a lock-free structure may keep a count above them */
+void look_for_old_address(void);
+void note_stored_address(const word *place);
+void note_loaded_address(word value);
+
+/* loans.c */
+struct loan {
+    word start, size;
+    word departure; /* the journal's offset for the end of its life */
+    bool is_kept, is_dropped;
+};
+struct loan *loan_at(word address);
+void keep_loan(word address);
+void check_loan(word address, word size, enum access access, bool is_touch);
+
+/* locals.c */
+struct local {
+    word start, size;
+    const struct thread *owner;
+    const struct variable_row *variable; /* null if it has no name */
+    struct frame frame;
+    word depth, life, departure, grave;
+    enum flaw end, last_end; /* how its life ended. The first is 0 during a life */
+    bool is_shared;          /* another thread has used it in this life */
+    word known_to[MAX_THREADS / 64], stale_to[MAX_THREADS / 64]; /* who knows which life */
+    struct local *next, *earlier, *next_buried;
+};
+void give_pointer(const struct thread *thread, word value); /* as a new thread's argument */
+void note_stored_pointer(word address, word value);
+void note_loaded_pointer(word address, word value, enum access access);
+void bury_returned_pointers(const struct frame *returned, const struct frame *scanned);
+void check_graves(word address, enum access access);
+void check_local(const struct thread *owner, word address, word size, enum access access,
+                 bool is_touch);
+struct local **next_to_end(word scope);
+void end_local(struct local **link, enum flaw end, bool is_touch);
+
+/* destroyed.c */
+bool can_follow_object(word start);
+void leave_remains(word start, word size, word class, bool is_touch);
+void replace_remains(word start, word size);
+void check_remains(word address, word size, enum access access);
+
+/* stack_size.c */
+void check_stack_size(void);
+
 /* accesses.c */
-void enter_from_c(word pc);
+void enter_from_c(word pc, word stack_pointer);
+void check_memory(word address, word size, enum access access, bool is_touch);
+void check_object(const void *object); /* a mutex or the like */
 bool begin_access(void); /* whether it was a scheduling point, and so must be a touch */
 void observe(word address, word size, enum access access, bool is_touch);
 void observe_in_order(word address, word size, enum access access);
@@ -52,6 +148,12 @@ void plain_access(const void *address, word size, enum access access);
 bool use_hidden_state(const void *state, enum access access); /* returns as begin_access does */
 void finish_write(void);
 
+/* departures.c */
+bool begin_departure(void);  /* returns as begin_access does */
+void end_locals(word scope); /* of the innermost frame. Scope 0 is all of it */
+void end_object(word start, word size, word class);
+
 /* frames.c */
+void leave_frame(void);
 void leave_all_frames(void);
 EXPORT void __kit_loop_head(void);

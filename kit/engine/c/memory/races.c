@@ -56,11 +56,13 @@ void check_races(word address, word size, enum access access, word journal_offse
         check_cell(cell, address, size, access, journal_offset);
 }
 
-static bool is_used_by_others(word address) {
-    struct access_record **first = map_find(&cells, address / 8);
-    for (struct access_record *record = first ? *first : NULL; record; record = record->next)
-        if (record->thread != self->id)
-            return true;
+bool is_used_by_others(word address, word size) {
+    for (word cell = address / 8; 8 * cell < address + size; cell++) {
+        struct access_record **first = map_find(&cells, cell);
+        for (struct access_record *record = first ? *first : NULL; record; record = record->next)
+            if (record->thread != self->id)
+                return true;
+    }
     return false;
 }
 
@@ -80,7 +82,7 @@ static bool in_own_frames(word address) {
 
 void note_change(word address, word size) {
     bool is_own = in_own_frames(address);
-    if (!is_own || is_used_by_others(address) || is_used_by_others(address + size - 1))
+    if (!is_own || is_used_by_others(address, 1) || is_used_by_others(address + size - 1, 1))
         note_progress();
     record_change(address, size, is_own);
 }

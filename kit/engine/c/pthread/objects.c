@@ -23,6 +23,8 @@ void check_before_waiting(const void *object) {
     word start, size;
     if (block_bounds((word)object, &start, &size))
         check_block((word)object, 1, ACCESS_QUIET, begin_access());
+    else if (stack_owner((word)object) && stack_owner((word)object) != self)
+        check_memory((word)object, 1, ACCESS_QUIET, begin_departure());
 }
 
 /* In a forked child, whatever the parent's threads were doing with it. */
@@ -53,6 +55,7 @@ bool has_lost_waiter(const void *object, unsigned needs) {
 void renew(void *object, int *mark, enum flaw in_use) {
     point();
     check_object(object);
+    replace_remains((word)object, 1);
     struct gate *gate = gate_at((word)object);
     touch_gate(gate, true);
     if (in_forked_child)

@@ -31,7 +31,7 @@ void run_once(int *control, void (*initialise)(void)) {
     push_cleanup(&cleanup);
     initialise();
     pop_cleanup(&cleanup);
-    enter_from_c(caller);
+    enter_from_c(caller, self->stack_pointer);
     let_others_in(control);
     check_object(control);
     *control = DONE;

@@ -70,6 +70,7 @@ void reserve_stacks(void);
 void adopt_main_thread(word name);
 struct thread *spawn(void *(*entry)(void *), void *argument, word name, const char *label,
                      pthread_t identity);
+void set_stack_size(struct thread *thread, word bytes);
 bool join_thread(struct thread *thread, int64_t deadline);
 
 /* pthreads.c */

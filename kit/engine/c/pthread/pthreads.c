@@ -51,6 +51,14 @@ void detach_pthread(pthread_t handle) {
     note_progress();
 }
 
+/* 0 if none was set, where pthread_attr_getstacksize would give this machine's default. */
+static size_t asked_stack_size(const pthread_attr_t *attributes) {
+    void *unused;
+    size_t bytes;
+    pthread_attr_getstack(attributes, &unused, &bytes);
+    return bytes;
+}
+
 EXPORT int __wrap_pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                                  void *(*entry)(void *), void *argument) {
     ENTER();
@@ -60,6 +68,8 @@ EXPORT int __wrap_pthread_create(pthread_t *handle, const pthread_attr_t *attrib
         pthread_attr_getdetachstate(attributes, &state);
     }
     create_pthread(handle, entry, argument);
+    if (attributes && asked_stack_size(attributes))
+        set_stack_size(threads[report->thread_count - 1], asked_stack_size(attributes));
     if (state == PTHREAD_CREATE_DETACHED)
         detach_pthread(*handle);
     return 0;

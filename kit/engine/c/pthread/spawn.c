@@ -1,12 +1,12 @@
 /* Starting and joining the real threads that stand behind those of C, C++ and Python alike. */
 #include "pthread/pthread.h"
 
-enum { STACK_BYTES = 8 << 20 };
+enum { STACK_BYTES = 8 << 20, MAX_STACK_BYTES = 80 << 20 };
 
 static char *stacks;
 
 void reserve_stacks(void) {
-    stacks = reserve((word)MAX_THREADS * (STACK_GUARD_BYTES + STACK_BYTES));
+    stacks = reserve((word)MAX_THREADS * (STACK_GUARD_BYTES + MAX_STACK_BYTES));
 }
 
 static struct thread *new_thread(word name, pthread_t identity) {
@@ -69,11 +69,12 @@ struct thread *spawn(void *(*entry)(void *), void *argument, word name, const ch
     set_gate(start, 0, NULL);
     thread->want = (struct want){.gate = start, .needs = GATE_OPEN};
     note_progress();
+    give_pointer(thread, (word)argument);
     journal(EVENT_SPAWN, thread->id, (word)entry - library.base, label, label ? strlen(label) : 0);
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    char *stack = stacks + thread->id * (STACK_GUARD_BYTES + STACK_BYTES) + STACK_GUARD_BYTES;
+    char *stack = stacks + (thread->id + 1) * (STACK_GUARD_BYTES + MAX_STACK_BYTES) - STACK_BYTES;
     open_memory(stack, &(word){0}, STACK_BYTES);
     expect_real_thread(thread->id);
     pthread_attr_setstack(&attributes, stack, STACK_BYTES);
@@ -83,6 +84,16 @@ struct thread *spawn(void *(*entry)(void *), void *argument, word name, const ch
     if (pthread_create(&thread->real, &attributes, run_thread, thread) != 0)
         give_up("could not get another thread from the system");
     return thread;
+}
+
+/* Before the thread's first turn. */
+void set_stack_size(struct thread *thread, word bytes) {
+    thread->stack_size = bytes;
+    if (bytes <= STACK_BYTES / 8)
+        return;
+    thread->stack_low = thread->stack_high - MAX_STACK_BYTES;
+    open_memory((void *)thread->stack_low, &(word){0}, MAX_STACK_BYTES);
+    adopt_thread_stack(thread);
 }
 
 bool join_thread(struct thread *thread, int64_t deadline) {

@@ -12,7 +12,7 @@ from types import BuiltinFunctionType, FunctionType, MethodType, MethodWrapperTy
 from typing import Any
 
 from kit.engine.c.scheduler import not_modelled, scheduler
-from kit.engine.python.access import libraries, sharing, stepwise, usage, vocabulary
+from kit.engine.python.access import libraries, loans, sharing, stepwise, usage, vocabulary
 from kit.engine.python.access.places import Attribute
 from kit.engine.python.access.usage import ATOMS, CONTAINERS, Use
 from kit.engine.python.loading import sources
@@ -29,7 +29,7 @@ need_no_wrapper = {
     for function in (
         *(super, locals, globals, dir, type, id, isinstance, issubclass, callable, object),
         *(range, sys.exit, sys.exc_info, sys.exception, property, staticmethod, classmethod),
-        *(ctypes.byref, ctypes.sizeof, ctypes.addressof, ctypes.pointer, ctypes.cast, partial),
+        *(ctypes.byref, ctypes.sizeof, ctypes.pointer, ctypes.cast, partial),
         *(ctypes.POINTER, ctypes.CFUNCTYPE, ctypes.PYFUNCTYPE, ctypes.py_object),
         collections.namedtuple,
     )
@@ -200,7 +200,7 @@ def _make_callback(site: int, prototype: Function, *args: Any) -> object:
         scheduler.enter()
         return callee(site, args[0])(*arguments)
 
-    return prototype(args[0] if _is_visible(args[0]) else callback)
+    return loans.checked_callback(prototype, args[0] if _is_visible(args[0]) else callback)
 
 
 def _getattr(site: int, holder: object, name: str, default: object = _MISSING) -> object:

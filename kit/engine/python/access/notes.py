@@ -5,6 +5,7 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
+from inspect import CO_OPTIMIZED
 from itertools import islice
 from types import BuiltinFunctionType, FrameType, FunctionType, MethodDescriptorType, TracebackType
 from typing import Any
@@ -84,6 +85,15 @@ def _note_stack(frames: list[tuple[FrameType, int]]) -> None:
         note("stack", stack)
 
 
+def locals_of(frame: FrameType) -> list[tuple[str, object]]:
+    """Before Python 3.13 the frame keeps a copy of them, which would keep each value alive."""
+    variables = frame.f_locals
+    items = list(variables.items())
+    if frame.f_code.co_flags & CO_OPTIMIZED and type(variables) is dict:
+        variables.clear()
+    return items
+
+
 def note_name(model: object, key: int, fallback: str) -> str:
     """Name a lock or the like after a variable through which the user's code can reach it."""
     if key in _names:
@@ -91,7 +101,7 @@ def note_name(model: object, key: int, fallback: str) -> str:
     found = None
     level: list[tuple[str, object]] = []
     for frame in _user_frames(sys._getframe(1)):
-        level += [*frame.f_locals.items(), *frame.f_globals.items()]
+        level += [*locals_of(frame), *frame.f_globals.items()]
     script = vars(sys.modules["__main__"])
     if script.get("__file__") in sources.shown:  # a stand-in's method may be a thread's target
         level += script.items()

@@ -1,6 +1,5 @@
 """Keeps objects alive while the scheduler remembers them, so that no id is reused."""
 
-import ctypes
 import sys
 
 from kit.engine.c.scheduler import scheduler
@@ -13,8 +12,6 @@ c_counts_references = False
 """Then objects are not pinned for being used. C may drop the last reference at any line, and a
 finalizer that ran any later could miss the lock that C holds. A reused id costs only executions."""
 
-_given_to_c: dict[int, object] = {}
-
 
 def pin(value: object) -> None:
     pinned[id(value)] = value
@@ -23,12 +20,6 @@ def pin(value: object) -> None:
 def pin_used(value: object) -> None:
     if not c_counts_references:
         pin(value)
-
-
-def pin_memory(data: object) -> None:
-    """C may keep its address, and must not write over the interpreter."""
-    if not isinstance(data, ctypes.py_object):
-        (_given_to_c if c_counts_references else pinned)[id(data)] = data
 
 
 def make_way_for_c() -> None:

@@ -14,7 +14,7 @@ from kit.engine.protocol.fields import (
     IS_TOUCH,
     WRITES,
 )
-from kit.engine.python.access import notes, pins
+from kit.engine.python.access import loans, notes, pins
 from kit.engine.python.access.usage import CLASSES, CONTAINERS, LIFETIMES, Model, Survey, Use, whole
 from kit.engine.python.loading import sources
 
@@ -59,6 +59,8 @@ def prepare() -> None:
         _before_next_step.pop()()
     if sources.finalizers_matter:
         pins.release_dead_objects()
+    if loans.watched:
+        loans.drop_unused()
     if scheduler.keeps_journal:
         notes.note_position()
     if _in_progress:
@@ -66,7 +68,7 @@ def prepare() -> None:
         for site, survey, is_touch in _in_progress.get(scheduler.current_thread(), ()):
             scheduler.enter()
             _report(site, survey(), is_touch)
-    has_work = sources.finalizers_matter or scheduler.keeps_journal or _in_progress
+    has_work = sources.finalizers_matter or scheduler.keeps_journal or _in_progress or loans.watched
     is_plain = scheduler.is_executing and not has_work
 
 

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from kit.engine.c.scheduler import not_modelled, scheduler
-from kit.engine.python.access import calls, hooks, sharing, usage
+from kit.engine.python.access import calls, hooks, loans, sharing, usage
 from kit.engine.python.access.failures import fail_with
 from kit.engine.python.access.libraries import copy_of, like_built_in
 from kit.engine.python.loading import imports
@@ -79,6 +79,7 @@ def _substitutes() -> dict[object, Callable[..., object]]:
         vars(_thread)["RLock"]: locks.RLock,
         atexit.register: exits.register,
         atexit.unregister: exits.unregister,
+        ctypes.addressof: loans.address_of,
         gc.collect: sharing.collect_garbage,
         gc.disable: lambda: None,
         gc.enable: lambda: None,

@@ -4,7 +4,7 @@ import ctypes
 from typing import Any
 
 from kit.engine.c.scheduler import scheduler
-from kit.engine.python.access import calls, notes, pins, sharing, usage
+from kit.engine.python.access import calls, loans, notes, pins, sharing, usage
 from kit.engine.python.access.sharing import Site
 from kit.engine.python.access.usage import ATOMS, C_DATA
 
@@ -32,9 +32,8 @@ def _call(function: Any, *args: object) -> object:
     if returns_text := function.restype in (ctypes.c_char_p, _TextAddress):
         function.restype = _TextAddress
 
-    for argument in args:
-        if isinstance(argument, C_DATA | _REFERENCE):
-            pins.pin_memory(argument)
+    args = loans.as_passed(args, function)
+    lent = loans.lend(args, function)
     if copied := [usage.memory(a, False) for a in args if isinstance(a, _BY_VALUE)]:
         sharing.access(Site.ARGUMENT, *copied)
 
@@ -45,11 +44,15 @@ def _call(function: Any, *args: object) -> object:
         finally:
             notes.note_position()
             scheduler.return_from_c()
+            if loans.watch(lent):
+                sharing.look_again()
 
     if objects:
         result = sharing.perform(Site.ARGUMENT, lambda: usage.reachable(objects, True), call)
     else:
         result = call()
+    if type(result) is int and result >> 32:
+        scheduler.note_address(result)
     if returns_text:
         result = calls.callee(Site.ARGUMENT, ctypes.string_at)(result) if result else None
     if scheduler.keeps_journal:

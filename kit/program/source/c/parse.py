@@ -121,14 +121,21 @@ def _as_cxx(chunk: Chunk) -> Chunk:
     return replace(chunk, tag=chunk.tag and chunk.tag.partition(" ")[2])
 
 
-def _statements(code: str, is_cxx: bool) -> Iterator[list[Node]]:
-    """Top-level nodes, regrouped where the grammar split one statement, as at an unknown macro."""
+def syntax_tree(code: str, *, is_cxx: bool) -> Node:
+    """Of what `code_only` gives. Every branch of an #if is in it."""
     code = _DISTRACTION.sub(lambda found: blank(found[0]), code)
     code = _DIRECTIVE.sub(lambda found: blank(found[0]), code)
     code = _ATOMIC.sub(lambda found: f"{found[1]:^{len(found[0])}}", code)
     code = re.sub(r"[^\0-\x7f]", "_", code)  # so that bytes count as characters do
+    return Parser(_CXX if is_cxx else _C).parse(code.encode()).root_node
+
+
+def _statements(code: str, is_cxx: bool) -> Iterator[list[Node]]:
+    """Top-level nodes, regrouped where the grammar split one statement, as at an unknown macro."""
+    root = syntax_tree(code, is_cxx=is_cxx)
+    code = " " * root.start_byte + (root.text or b"").decode()
     nodes: list[Node] = []
-    for node in Parser(_CXX if is_cxx else _C).parse(code.encode()).root_node.children:
+    for node in root.children:
         nodes.append(node)
         statement = code[nodes[0].start_byte : node.end_byte].rstrip()
         is_type = node.type in (*_TYPE_KEYWORDS, "declaration", "type_definition")

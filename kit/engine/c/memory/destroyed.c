@@ -1,0 +1,103 @@
+/* C++ objects whose destructor has run, though their memory is still there.
+ *
+ * No hook says that a new object begins in that memory, as one does in an `optional`. So a write
+ * that comes after the destructor is taken to be the beginning. */
+#include "memory/memory.h"
+
+enum { MAX_FOLLOWED_BYTES = 1 << 16 };
+
+struct remains {
+    word start, departure, class;
+    const struct thread *destroyer, *stack_owner;
+    word life;          /* of the heap block that it was in */
+    word time;          /* on the destroyer's clock */
+    word depth, serial; /* of the frame that it was in */
+    bool is_replaced;
+};
+
+static struct map cells; /* the remains in each byte */
+
+static word life_of_block(word address) {
+    const struct block *block = heap_block(address);
+    return block ? block->life : 0;
+}
+
+static bool are_still_there(const struct remains *remains) {
+    const struct thread *owner = remains->stack_owner;
+    return !remains->is_replaced && remains->life == life_of_block(remains->start) &&
+           (!owner || (remains->depth <= owner->depth &&
+                       owner->frames[remains->depth - 1].serial == remains->serial));
+}
+
+static struct remains *remains_at(word address) {
+    struct remains **cell = map_find(&cells, address / 8);
+    struct remains *remains = cell ? cell[address % 8] : NULL;
+    return remains && are_still_there(remains) ? remains : NULL;
+}
+
+/* The C++ library's frames are not kept, so nothing would say when such memory is used anew. */
+bool can_follow_object(word start) {
+    const struct thread *owner = stack_owner(start);
+    const struct frame *frame = owner ? frame_over(owner, start) : NULL;
+    return owner ? frame && start >= frame->bottom : !is_freed(start);
+}
+
+void leave_remains(word start, word size, word class, bool is_touch) {
+    size = size < MAX_FOLLOWED_BYTES ? size : MAX_FOLLOWED_BYTES;
+    const struct thread *owner = stack_owner(start);
+    const struct frame *frame = owner ? frame_over(owner, start) : NULL;
+    if (is_touch)
+        touch_memory(start, size, true);
+    check_races(start, size, ACCESS_WRITE | ACCESS_QUIET, 0);
+    if (is_used_by_others(start, size))
+        note_change(start, size);
+    struct remains *remains = allocate(sizeof *remains);
+    *remains = (struct remains){
+        .start = start,
+        .departure = journal(EVENT_DEPART, start, size, (uint8_t[]){FLAW_DESTRUCTED}, 1),
+        .class = class,
+        .destroyer = self,
+        .stack_owner = frame ? owner : NULL,
+        .life = life_of_block(start),
+        .time = self->clock.time[self->id],
+        .depth = frame ? frame - owner->frames + 1 : 0,
+        .serial = frame ? frame->serial : 0,
+    };
+    for (word byte = start; byte < start + size;) {
+        struct remains **cell = map_entry(&cells, byte / 8, 8 * sizeof *cell);
+        do
+            cell[byte++ % 8] = remains;
+        while (byte % 8 && byte < start + size);
+    }
+}
+
+void replace_remains(word start, word size) {
+    for (word at = start; cells.count && at < start + size && at < start + MAX_FOLLOWED_BYTES;
+         at = (at | 7) + 1) {
+        struct remains *remains = remains_at(at);
+        if (remains)
+            remains->is_replaced = true;
+    }
+}
+
+/* Even a constructor's read does, as it sets a bit-field. Not even a method's write does. */
+static bool begins_anew(const struct remains *remains, enum access access) {
+    const struct frame *frame = self->depth ? &self->frames[self->depth - 1] : NULL;
+    if (frame && frame->function->owner && object_of(frame) == remains->start &&
+        (frame->function->is_constructor || frame->function->owner == remains->class))
+        return frame->function->is_constructor;
+    return access & ACCESS_WRITE;
+}
+
+void check_remains(word address, word size, enum access access) {
+    struct remains *remains = cells.count ? remains_at(address) : NULL;
+    if (remains) {
+        bool comes_after = self->clock.time[remains->destroyer->id] >= remains->time;
+        if (!comes_after || !begins_anew(remains, access)) {
+            JOURNAL(EVENT_BLAME, remains->departure, 0);
+            breach(attempt_of(access), (void *)address, FLAW_DESTRUCTED);
+        }
+    }
+    if (remains || access & ACCESS_WRITE)
+        replace_remains(address, size);
+}

@@ -1,0 +1,160 @@
+/* Which variable an address belongs to, and whether an access stays inside it.
+ *
+ * The build leaves a gap on each side of a global, and of a local array or struct. So an overflow
+ * meets a gap before it meets a neighbour. layout.py makes the tables that are read here. */
+#include "memory/memory.h"
+
+const struct function_row *function_at(word site) {
+    static const struct function_row undescribed;
+    word low = 0, high = plan->function_count;
+    while (low < high) {
+        word middle = (low + high) / 2;
+        if (plan->functions[middle].start == site)
+            return &plan->functions[middle];
+        if (plan->functions[middle].start < site)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &undescribed;
+}
+
+/* The variable that this offset is in, or else in a gap beside. */
+static const struct variable_row *row_near(word first, word count, int64_t offset) {
+    const struct variable_row *rows = plan->variables + first;
+    while (count) {
+        const struct variable_row *row = &rows[count / 2];
+        if (offset < (int64_t)(row->offset - row->gap_before)) {
+            count /= 2;
+        } else if (offset >= (int64_t)(row->offset + row->size + row->gap_after)) {
+            rows = row + 1;
+            count -= count / 2 + 1;
+        } else {
+            return row;
+        }
+    }
+    return NULL;
+}
+
+const struct variable_row *variable_near(const struct frame *frame, word address) {
+    if (address < frame->bottom || address >= frame->top)
+        return NULL;
+    return row_near(frame->function->first, frame->function->local_count, address - frame->pointer);
+}
+
+bool is_in_scope(const struct frame *frame, const struct variable_row *row) {
+    return !row || row->scope >= MAX_SCOPES || !(frame->ended_scopes >> row->scope & 1);
+}
+
+struct thread *stack_owner(word address) {
+    if (address - self->stack_low < self->stack_high - self->stack_low)
+        return self;
+    FOR_EACH_THREAD(thread) {
+        if (address - thread->stack_low < thread->stack_high - thread->stack_low)
+            return thread;
+    }
+    return NULL;
+}
+
+/* The innermost frame that is not wholly beneath the address. */
+struct frame *frame_over(const struct thread *thread, word address) {
+    word low = 0, high = thread->depth;
+    while (low < high) {
+        word middle = (low + high) / 2;
+        if (address < thread->frames[middle].top)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &thread->frames[low - 1] : NULL;
+}
+
+enum action attempt_of(enum access access) {
+    return access == ACCESS_QUIET ? ACTION_USE : access & ACCESS_WRITE ? ACTION_WRITE : ACTION_READ;
+}
+
+/* Tells the trace which local the next breach is about, and where its life ended if it has. */
+void blame_local(const struct frame *frame, word start, word departure) {
+    journal(EVENT_BLAME, departure, start - frame->pointer, &frame->function->start, sizeof(word));
+}
+
+/* Returns 0 if the access is within these bounds. */
+enum flaw overflow_of(word start, word length, word address, word size) {
+    if (address < start)
+        return FLAW_BEFORE_START;
+    return size > length || address - start > length - size ? FLAW_PAST_END : 0;
+}
+
+/* An array whose size is known only as the function runs. It lies beneath the frame. */
+static struct dynamic_array {
+    struct dynamic_array *earlier;
+    word start, size, gap;
+    word serial, open_scopes; /* of its frame, when it was made */
+    const char *name;
+} *dynamic_arrays[MAX_THREADS];
+
+static bool is_current(const struct dynamic_array *array, const struct frame *frame) {
+    return array->serial == frame->serial && array->open_scopes <= frame->open_scopes;
+}
+
+void forget_dynamic_arrays(void) {
+    const struct frame *frame = &self->frames[self->depth - 1];
+    struct dynamic_array **last = &dynamic_arrays[self->id];
+    while (*last && (*last)->serial >= frame->serial && !is_current(*last, frame))
+        *last = (*last)->earlier;
+}
+
+/* The caller passes its frame pointer, since it may be a function whose frame is not kept. */
+EXPORT void __kit_note_array(void *pointer, word start, word size, word gap, const char *name) {
+    const struct frame *frame = self && self->depth ? &self->frames[self->depth - 1] : NULL;
+    if (!frame || frame->pointer != (word)pointer || start >= frame->bottom)
+        return;
+    forget_dynamic_arrays();
+    struct dynamic_array *array = allocate(sizeof *array), **last = &dynamic_arrays[self->id];
+    *array =
+        (struct dynamic_array){*last, start, size, gap, frame->serial, frame->open_scopes, name};
+    *last = array;
+}
+
+/* A variable-length array has no gap, so its neighbour may begin where it ends. */
+static void check_dynamic_bounds(const struct thread *owner, const struct frame *frame,
+                                 word address, word size, enum access access) {
+    const struct dynamic_array *found = NULL, *array = dynamic_arrays[owner->id];
+    for (; array && array->serial >= frame->serial; array = array->earlier) {
+        word reach = array->gap + array->size + (array->gap ?: sizeof(word));
+        if (is_current(array, frame) && address - (array->start - array->gap) < reach)
+            found = array;
+    }
+    enum flaw flaw = found ? overflow_of(found->start, found->size, address, size) : 0;
+    if (flaw) {
+        journal(EVENT_NAME, found->start, 0, found->name, strlen(found->name));
+        breach(attempt_of(access), (void *)found->start, flaw);
+    }
+}
+
+void check_local_bounds(const struct thread *owner, word address, word size, enum access access) {
+    const struct frame *frame = frame_over(owner, address);
+    const struct variable_row *row = frame ? variable_near(frame, address) : NULL;
+    if (frame && !row)
+        check_dynamic_bounds(owner, frame, address, size, access);
+    word start = row ? frame->pointer + row->offset : 0;
+    enum flaw flaw = row ? overflow_of(start, row->size, address, size) : 0;
+    if (flaw) {
+        blame_local(frame, start, 0);
+        breach(attempt_of(access), (void *)start, flaw);
+    }
+}
+
+void check_global_bounds(word address, word size, enum access access) {
+    word base = library.base, length, first = 0, count = plan->global_count;
+    if (!in_library(address)) {
+        if (!plan->thread_local_count || in_heap(address) || !block_bounds(address, &base, &length))
+            return;
+        first = plan->global_count;
+        count = plan->thread_local_count;
+    }
+    const struct variable_row *row = row_near(first, count, address - base);
+    enum flaw flaw = row ? overflow_of(base + row->offset, row->size, address, size) : 0;
+    if (flaw)
+        breach(attempt_of(access), (void *)(base + row->offset), flaw);
+}

@@ -1,0 +1,144 @@
+"""Rewrites functions so that the scheduler can check their local variables.
+
+A block with variables gets a *marker*, whose cleanup says that the block has ended, however it is
+left. An array or a struct gets a *gap* on each side, for an overflow to land in. The compilers'
+address sanitizer would do both, but cannot be used together with their thread sanitizer.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import count, pairwise
+
+from tree_sitter import Node
+
+from kit.program.compile.gaps import GAP, MARKER
+from kit.program.source.c.parse import syntax_tree
+from kit.program.source.program import code_only
+
+_DEFINITIONS = ("function_definition", "declaration")
+_LOOPS = ("for_statement", "for_range_loop")
+_RECORDS = ("struct_specifier", "union_specifier", "type_identifier")
+_NOT_LOCAL = re.compile(rb"[\w\s]*\b(static|extern|thread_local|_Thread_local|__thread)\b")
+_CONSTANT = re.compile(rb"[^({]*\bconst(expr|eval)\b")
+_MAY_VARY = re.compile(r"[*\s]*(\w+)\s*\[[^={}]*[A-Za-z_][^={}]*\]")
+_IS_BLANK = re.compile(r"(?:\s|#\s*pragma.*+|//.*+|/\*[^#]*?\*/)*+")
+
+type _Insertion = tuple[int, str]
+
+
+def with_checked_locals(text: str, *, is_cxx: bool) -> str:
+    """Keeps every line where it is."""
+    root = syntax_tree(code_only(text), is_cxx=is_cxx)
+    insertions = sorted(_Insertions(text).under(root), key=lambda each: each[0])
+    edges = pairwise([0, *(position for position, _ in insertions), len(text)])
+    added = [*(words for _, words in insertions), ""]
+    return "".join(text[a:b] + words for (a, b), words in zip(edges, added, strict=True))
+
+
+class _Insertions:
+    def __init__(self, text: str) -> None:
+        self._text, self._numbers = text, count()
+
+    def under(self, root: Node) -> Iterator[_Insertion]:
+        """Of those at one position, the first to come goes first."""
+        pending: list[Node | _Insertion] = [root]
+        while pending:
+            node = pending.pop()
+            if not isinstance(node, Node):
+                yield node
+                continue
+            if node.type in _DEFINITIONS and _CONSTANT.match(node.text or b""):
+                continue  # it may have no variable that is not initialised
+            if node.type == "compound_statement" and _needs_marker(node):
+                yield node.start_byte + 1, self._marker()
+            elif node.type in _LOOPS and _declares_counter(node) and not _has_way_in(node):
+                yield self._just_before(node), " {" + self._marker()
+                pending.append((node.end_byte, "}"))
+            elif _is_local(node) and node.parent and node.parent.type == "compound_statement":
+                yield from self._gaps_round(node)
+            pending += reversed(node.named_children)
+
+    def _just_before(self, statement: Node) -> int:
+        """If it can be, this is on the line before, since a column may decide a thread's name."""
+        previous, parent = statement.prev_sibling, statement.parent
+        if previous and parent and parent.type == "compound_statement":
+            between = self._text[previous.end_byte : statement.start_byte]
+            if (previous.text or b"").endswith((b";", b"{", b"}")) and _IS_BLANK.fullmatch(between):
+                return previous.end_byte
+        return statement.start_byte
+
+    def _marker(self) -> str:
+        name = f"{MARKER}{next(self._numbers)}"
+        cleanup = "__attribute__((__cleanup__(__kit_leave_scope)))"
+        return f"char {name} {cleanup}; __kit_enter_scope(&{name});"
+
+    def _gap(self) -> str:
+        return f"*{GAP}{next(self._numbers)}[6] __attribute__((__unused__))"
+
+    def _gaps_round(self, declaration: Node) -> Iterator[_Insertion]:
+        parts = declaration.children_by_field_name("declarator")
+        kind = declaration.child_by_field_name("type")
+        shapes = [_shape(part) for part in parts]
+        is_record = kind and kind.type in _RECORDS and "identifier" in shapes
+        if is_record or "array_declarator" in shapes:
+            yield self._just_before(declaration), f" char {self._gap()};"
+            for part, pair in zip(parts, pairwise(shapes), strict=False):
+                if "array_declarator" in pair:
+                    yield part.end_byte, f", {self._gap()}"
+            yield declaration.end_byte, f" char {self._gap()};"
+        for part in parts:
+            if found := _MAY_VARY.fullmatch(self._text[part.start_byte : part.end_byte]):
+                place = f"__builtin_frame_address(0), (unsigned long)&{found[1]}"
+                note = f'__kit_note_array({place}, sizeof {found[1]}, 0, "{found[1]}");'
+                yield declaration.end_byte, note
+
+
+def _shape(declarator: Node) -> str:
+    """An array, a plain name, or else something that needs no gap."""
+    kinds = []
+    part: Node | None = declarator
+    while part:
+        kinds.append(part.type)
+        part = part.child_by_field_name("declarator")
+    if "array_declarator" in kinds:
+        return "array_declarator"
+    return next(kind for kind in [*kinds, ""] if kind != "init_declarator")
+
+
+def _is_local(node: Node) -> bool:
+    return node.type == "declaration" and not _NOT_LOCAL.match(node.text or b"")
+
+
+def _declares_counter(loop: Node) -> bool:
+    first = loop.child_by_field_name("initializer")
+    return loop.type == "for_range_loop" or bool(first and first.type == "declaration")
+
+
+def _needs_marker(block: Node) -> bool:
+    """A function's own variables end with its frame."""
+    if block.parent and block.parent.type in ("function_definition", "lambda_expression"):
+        return False
+    return any(map(_is_local, block.named_children)) and not _has_way_in(block)
+
+
+def _has_way_in(block: Node) -> bool:
+    """A jump may not pass a marker."""
+    pending = [(block, False)]
+    while pending:
+        node, has_switch = pending.pop()
+        if node.type == "case_statement" and not has_switch:
+            return True
+        if node.type == "labeled_statement" and _is_entered_at(node, block):
+            return True
+        has_switch |= node.type == "switch_statement"
+        pending += ((child, has_switch) for child in node.named_children)
+    return False
+
+
+def _is_entered_at(label: Node, block: Node) -> bool:
+    function = block
+    while function.parent and function.type != "function_definition":
+        function = function.parent
+    name = re.escape(label.children[0].text or b"")
+    jump = re.compile(rb"(?:\bgoto|&&)\s*" + name + rb"\b")
+    return len(jump.findall(function.text or b"")) > len(jump.findall(block.text or b""))

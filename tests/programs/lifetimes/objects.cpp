@@ -1,0 +1,207 @@
+// The lives of C++ objects. Each function has a bug unless `fixed`.
+#include <atomic>
+#include <cassert>
+#include <functional>
+#include <future>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <variant>
+#include <vector>
+
+struct Session {
+    int id = 7;
+    unsigned is_open : 1;
+    Session() : is_open(1) {}
+    ~Session() {
+        is_open = 0;
+    }
+    void renumber() {
+        id = 8;
+    }
+    void check() const {
+        assert(id == 7);
+    }
+};
+
+struct Joiner {
+    std::thread thread;
+    ~Joiner() {
+        thread.join();
+    }
+};
+
+struct JoinsLast {
+    Joiner joiner;
+    Session session;
+};
+
+struct JoinsFirst {
+    Session session;
+    Joiner joiner;
+};
+
+template <class Service> static void serve() {
+    auto service = std::make_unique<Service>();
+    service->joiner.thread = std::thread([&session = service->session] { session.check(); });
+}
+
+struct Shape {
+    int sides = 3;
+    virtual ~Shape() = default;
+};
+
+static std::function<int()> counter_of(bool fixed) {
+    int count = 0;
+    if (fixed)
+        return [count]() mutable { return ++count; };
+    return [&count] { return ++count; };
+}
+
+static void start_and_throw(std::thread &worker, bool fixed) {
+    int total = 0;
+    worker = std::thread([&] { total++; });
+    if (fixed)
+        worker.join();
+    throw std::runtime_error("stop");
+}
+
+extern "C" {
+
+void destroyed_before_join(bool fixed) {
+    Session early;
+    Joiner joiner;
+    Session late;
+    joiner.thread = std::thread(&Session::check, fixed ? &early : &late);
+}
+
+void inner_block_joins(bool fixed) {
+    std::thread outer;
+    {
+        int hits = 0;
+        Joiner joiner{std::thread([] {})};
+        outer = std::thread([&] { hits++; });
+        if (fixed)
+            outer.swap(joiner.thread);
+    }
+    outer.join();
+}
+
+void member(bool fixed) {
+    fixed ? serve<JoinsFirst>() : serve<JoinsLast>();
+}
+
+void optional_reset(bool fixed) {
+    std::optional<Session> session(std::in_place);
+    const Session *current = &*session;
+    session.reset();
+    if (fixed)
+        session.emplace();
+    current->check();
+}
+
+void setter_after_reset(bool fixed) {
+    std::optional<Session> session(std::in_place);
+    Session &current = *session;
+    session.reset();
+    if (fixed)
+        session = Session();
+    current.renumber();
+}
+
+void placement(bool fixed) {
+    alignas(Shape) static char storage[sizeof(Shape)];
+    Shape *shape = new (storage) Shape;
+    shape->~Shape();
+    if (fixed)
+        shape = new (storage) Shape;
+    assert(shape->sides == 3);
+}
+
+void popped(bool fixed) {
+    std::vector<Session> sessions(2);
+    Session &last = sessions.back();
+    sessions.pop_back();
+    if (fixed)
+        sessions.emplace_back();
+    last.check();
+}
+
+void variant_changes(bool fixed) {
+    std::variant<Session, long> state;
+    Session &session = std::get<0>(state);
+    if (!fixed) {
+        std::thread other([&] { session.id = 8; });
+        state.emplace<0>();
+        other.join();
+    }
+    state = 5L;
+    assert(std::get<1>(state) == 5);
+}
+
+void static_at_exit(bool fixed) {
+    static Session shared;
+    std::thread worker([] { shared.check(); });
+    fixed ? worker.join() : worker.detach();
+    std::exit(0);
+}
+
+void short_string(bool fixed) {
+    std::string early = "a";
+    Joiner joiner;
+    std::string late = "b";
+    joiner.thread =
+        std::thread([](std::string *name) { assert(name->size() == 1); }, fixed ? &early : &late);
+}
+
+void returned_lambda(bool fixed) {
+    auto next = counter_of(fixed);
+    next();
+}
+
+void range_variable(bool fixed) {
+    std::vector<int> jobs{7};
+    std::vector<std::thread> workers;
+    for (int job : jobs)
+        workers.emplace_back([&, copy = job] { assert((fixed ? copy : job) == 7); });
+    workers[0].join();
+}
+
+void unwound(bool fixed) {
+    std::thread worker;
+    try {
+        start_and_throw(worker, fixed);
+    } catch (const std::exception &) {
+        if (!fixed)
+            worker.join();
+    }
+}
+
+void temporary(bool fixed) {
+    std::string kept = "ab";
+    auto check = [](const char *text) { assert(text[0] == 'a'); };
+    std::thread worker(check, fixed ? kept.c_str() : std::string("ab").c_str());
+    worker.join();
+}
+
+void promises_in_a_loop(bool fixed) {
+    std::vector<std::thread> workers;
+    for (int round = 0; round < 2; round++) {
+        std::map<int, std::string> names{{round, "x"}};
+        std::promise<void> done;
+        auto finished = done.get_future();
+        workers.emplace_back([&names, fixed, done = std::move(done)]() mutable {
+            assert(names.size() == 1);
+            done.set_value();
+            assert(fixed || !names.empty());
+        });
+        finished.wait();
+    }
+    for (auto &worker : workers)
+        worker.join();
+}
+}

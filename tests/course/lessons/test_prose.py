@@ -10,7 +10,9 @@ def paragraphs(path):
         if cell["cell_type"] == "markdown":
             prose = re.sub(r"^#+ .*", "", "".join(cell["source"]), flags=re.MULTILINE)
             for paragraph in re.split(r"\n\s*\n", prose):
-                if words := re.findall(r"\w+", re.sub(r"</?\w+>", "", paragraph).lower()):
+                if words := re.findall(
+                    r"\w+", re.sub(r"</?\w+>|<span[^>]*>|<!--.*?-->", "", paragraph).lower()
+                ):
                     yield " ".join(words)
 
 

@@ -9,6 +9,7 @@ from kit.engine.search.options import Options
 from kit.program.source.snippet import Snippet
 from kit.trace.outcome import Outcome
 from kit.trace.position import Hint, Option, Position, Standing
+from kit.trace.steps import Trace
 from kit.trace.verdict import Verdict
 from kit.view import commentary
 from kit.worker.worker import Worker
@@ -32,7 +33,7 @@ class Game:
             )
         self._setup = tasks.Setup(subject, found.verdict, promoted, features)
         self.found = Result(found, self._replay_call)
-        self._history = [(start, self._look(start))]
+        self._history = [(start, self.look(start))]
 
     @property
     def verdict(self) -> Verdict:
@@ -49,7 +50,7 @@ class Game:
     def move(self, option: Option) -> None:
         if option not in self._standing(option.thread).options:
             raise KitError(f"{option.thread} cannot {commentary.label(option)} now.")
-        self._history.append((option.path, self._look(option.path)))
+        self._history.append((option.path, self.look(option.path)))
 
     def run_until_blocked(self, thread: str) -> None:
         """Counts as one move for `undo`. It stops short of any later timeout or open choice."""
@@ -58,10 +59,9 @@ class Game:
             raise KitError(f"{thread} {commentary.reason(standing)}.")
         for _ in range(_LONGEST_RUN):
             path = standing.options[0].path
-            position = self._look(path)
+            position = self.look(path)
             standing = next(each for each in position.threads if each.thread == thread)
-            choices = [each for each in standing.options if not each.wakes_spuriously]
-            if standing.reason or len(choices) != 1:
+            if not standing.runs_on:
                 break
         self._history.append((path, position))
 
@@ -82,6 +82,14 @@ class Game:
         options = (option for standing in position.threads for option in standing.options)
         return Hint(True, next((each for each in options if each.choice == found), None))
 
+    def look(self, path: tasks.Path) -> Position:
+        """Where an option's path leads. The game stays where it is."""
+        return self._worker.call(tasks.position, self._setup, path)
+
+    def glance(self, path: tasks.Path) -> tuple[bytes, Trace]:
+        """The steps along a path, and a digest of the order in which its moves used memory."""
+        return self._worker.call(tasks.glance, self._setup, path)
+
     def result(self) -> Result | None:
         if not self.position.is_over:
             return None
@@ -96,6 +104,3 @@ class Game:
             if standing.thread == thread:
                 return standing
         raise KitError(f"There is no thread {thread}.")
-
-    def _look(self, path: tasks.Path) -> Position:
-        return self._worker.call(tasks.position, self._setup, path)

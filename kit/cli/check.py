@@ -90,10 +90,12 @@ def _refuse_to_replace(path: Path) -> None:
 
 
 def _write_page(result: Result, match: "Match | None", command: str, path: Path) -> None:
+    from kit.site.reading import further_reading
     from kit.view.picture.page import result_page
 
     diagnosis = f"Likely pattern: {match.pattern.title}. Why: {match.evidence}." if match else ""
-    page = result_page(result.outcome, result._how_to_replay(), command, diagnosis)
+    reading = further_reading(match) if match else ""
+    page = result_page(result.outcome, result._how_to_replay(), command, diagnosis, reading)
     _refuse_to_replace(path)
     with naming_errors(f"write {path}"):
         if path.exists() and not path.is_file():  # such as /dev/stdout

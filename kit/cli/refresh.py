@@ -13,6 +13,6 @@ def run(arguments: argparse.Namespace) -> int:
         path = lesson.notebook
         if not (lesson.is_from_team or places.IS_CHECKOUT):
             raise KitError(f"{path.name} belongs to the installed kit. Name a lesson of your own.")
-        refresh(path)
+        refresh(path, lesson.folder)
         print(f"{path.name}: {path.stat().st_size / 1e6:.2f} MB", flush=True)
     return 0

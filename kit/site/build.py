@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 
+from kit.base.places import DOCS
 from kit.site import prose
 from kit.site.content import Content
 from kit.site.links import Links, relative
@@ -49,6 +50,7 @@ def build_site(pages: Sequence[Page]) -> Site:
             previous=siblings[place - 1] if place else None,
             following=siblings[place + 1] if place + 1 < len(siblings) else None,
             groups=groups,
+            lessons=lessons,
             Group=Group,
             to=partial(relative, page.address),
         )
@@ -63,9 +65,13 @@ def build_site(pages: Sequence[Page]) -> Site:
         from plotly.offline import get_plotlyjs
 
         texts["assets/plotly.min.js"] = get_plotlyjs()
-    # The manual links to much that a site has no use for, such as the kit's source.
-    dead = [(page, target) for page, target in links.dead if page.group is not Group.MANUAL]
+    # The manual names files of the checkout, such as the kit's source. They stay as plain text.
+    dead = [(page, target) for page, target in links.dead if not _is_of_checkout(page, target)]
     return Site(
         {name: text.encode(errors="replace") for name, text in texts.items()},
         [f"{page.source} links to {target}, which is not on the site." for page, target in dead],
     )
+
+
+def _is_of_checkout(page: Page, target: str) -> bool:
+    return bool(page.source and page.source.parent == DOCS) and target.startswith("../")

@@ -5,8 +5,9 @@ the way, headings get their anchors, and the text that is not folded away is kep
 """
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from html import escape
 from html.parser import HTMLParser
 from itertools import count
@@ -20,6 +21,8 @@ _BLOCKS = frozenset(
     "table tbody td tfoot th thead tr ul".split()
 )
 TAGS = _INLINE | _HEADINGS | _BLOCKS
+CONTINUED = 7  # the level of a section that has no heading of its own
+_LONGEST_TERM = 3
 _VOID = frozenset({"br", "hr", "img"})
 _NOT_TEXT = frozenset({"script", "style"})
 _ATTRIBUTES = frozenset({"alt", "colspan", "height", "rowspan", "start", "title", "width"})
@@ -33,6 +36,7 @@ class Section:
     level: int = 1
     title: str = ""
     text: str = ""
+    terms: str = ""  # what it sets in bold, as it would a word that it defines
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,22 @@ class Content:
     def add_frame(self, html: str) -> None:
         """The kit's own markup, which is taken as it is and is not searched."""
         self._pieces.append(html)
+
+    @contextmanager
+    def box(self, kind: str) -> Iterator[None]:
+        self.add_frame(f'<div class="{kind}">' if kind else "")
+        yield
+        self.add_frame("</div>\n" if kind else "")
+
+    @contextmanager
+    def unsearched(self) -> Iterator[None]:
+        searched, self.sections = self.sections, [replace(each) for each in self.sections]
+        yield
+        self.sections = searched
+
+    def go_on_at(self, anchor: str) -> None:
+        """A search leads to this anchor for the rest of the section."""
+        self.sections.append(Section(anchor, CONTINUED, self.sections[-1].title))
 
     def html(self, address_of: Callable[[str], str | None]) -> str:
         """A link for which there is no address stays as its text."""
@@ -120,6 +140,8 @@ class _Cleaner(HTMLParser):
             self._sections[-1].title += data
         elif self._open.count("details") <= self._open.count("summary"):
             self._sections[-1].text += data
+            if self._open[-1:] == ["strong"] and len(data.split()) <= _LONGEST_TERM:
+                self._sections[-1].terms += f" {data}"
 
     def close(self) -> None:
         super().close()

@@ -17,9 +17,10 @@ from kit.view.picture.animation import PLOTLY_TYPE
 from kit.view.picture.player import player, svg_address
 
 type Cell = Mapping[str, Any]
+type Output = Mapping[str, Any]
 
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_MAGIC = re.compile(r"%%(\S+).*\n")
+_MAGIC = re.compile(r"%%(c|cpp|py)\b.*\n")
 _PICTURES = ("image/png", "image/jpeg", "image/gif")
 
 
@@ -42,13 +43,15 @@ def is_run(cells: list[Cell]) -> bool:
     return all(cell.get("execution_count") for cell in cells if cell["cell_type"] == "code")
 
 
-def add_cell(content: Content, cell: Cell) -> None:
-    if cell["cell_type"] == "markdown":
-        content.add(prose.markdown(_with_attachments(cell)))
-    elif cell["cell_type"] == "code":
-        content.add(_source(cell["source"]), "input")
-        for output in cell["outputs"]:
-            _add_output(content, output)
+def add_prose(content: Content, cell: Cell) -> None:
+    content.add(prose.markdown(_with_attachments(cell)))
+
+
+def add_source(content: Content, text: str) -> None:
+    """A magic's own line is left out, as it means nothing without a kernel."""
+    magic = _MAGIC.match(text)
+    code, language = (text[magic.end() :], magic[1]) if magic else (text, "python")
+    content.add(prose.code(code, language), "input")
 
 
 def _with_attachments(cell: Cell) -> str:
@@ -58,15 +61,7 @@ def _with_attachments(cell: Cell) -> str:
     return text
 
 
-def _source(text: str) -> str:
-    magic = _MAGIC.match(text)
-    if magic and magic[1] in ("c", "cpp"):
-        line = f'<code><span class="tok-cp">{escape(magic[0])}</span>'
-        return prose.code(text[magic.end() :], magic[1]).replace("<code>", line, 1)
-    return prose.code(text, "python")
-
-
-def _add_output(content: Content, output: Mapping[str, Any]) -> None:
+def add_output(content: Content, output: Output) -> None:
     data, traceback = output.get("data", {}), "\n".join(output.get("traceback", ()))
     if isinstance(figure := data.get(PLOTLY_TYPE), dict):
         content.has_figures = True

@@ -29,6 +29,7 @@ class Page:
     parent: "Page | None" = None
     summary: str = ""  # Markdown in the reference, and plain text for a lesson
     number: str = ""  # a lesson's
+    slug: str = ""  # a lesson's
     byline: str = ""
     is_digest: bool = False  # its sections repeat other pages, which a search should find instead
 

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from kit.site import prose
 from kit.site.content import Content
 from kit.site.page import Group, Page, content_beside
 
-_MANUAL = ("install", "check", "reading-a-result", "model", "authoring")
+_MANUAL = ("install", "course", "check", "reading-a-result", "model", "authoring")
+_UNLISTED = ("facilitating",)  # it has every lesson's answers, which a search would then show
 _CHECKLIST = (
     "Every pattern's questions on one page. Skip the patterns that your change cannot have."
 )
@@ -31,10 +33,11 @@ def reference_pages() -> Iterator[Page]:
 
 
 def manual_pages() -> Iterator[Page]:
-    """Those that a reader needs to check code or add an incident of their own."""
-    for path in (DOCS / f"{name}.md" for name in _MANUAL):
-        if path.is_file():
-            yield _page("manual", path, read_text(path), Group.MANUAL)
+    """Every page, since they link to each other. Those for a new user come first."""
+    listed = [DOCS / f"{name}.md" for name in _MANUAL]
+    for path in dict.fromkeys([*filter(Path.is_file, listed), *sorted(DOCS.glob("*.md"))]):
+        page = _page("manual", path, read_text(path), Group.MANUAL)
+        yield replace(page, group=None) if path.stem in _UNLISTED else page
 
 
 def _rendered(markdown: str, source: Path) -> Content:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from urllib.parse import quote
 
+from kit.site.content import CONTINUED
 from kit.site.page import Page
 
 FORMAT = 1
@@ -16,11 +17,13 @@ def search_index(pages: Sequence[Page]) -> str:
             "group": f"Lesson {page.number}" if page.number else page.group,
             "page": page.title,
             "heading": section.title.strip() if section.level > 1 else "",
+            "terms": section.terms.strip(),
             "text": " ".join(section.text.split()),
         }
         for page in pages
         if page.group
         for section in page.content.sections
-        if (section.anchor or section.text.strip()) and not (page.is_digest and section.level > 1)
+        if (section.text.strip() or (section.anchor and section.level != CONTINUED))
+        and not (page.is_digest and section.level > 1)
     ]
     return f"window.SEARCH_INDEX = {json.dumps({'format': FORMAT, 'entries': entries})};\n"

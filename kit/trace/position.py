@@ -37,6 +37,11 @@ class Standing:
     options: tuple[Option, ...]
     reason: Wait | Halt | None  # why it has none, or why moving it would get it no further
 
+    @property
+    def runs_on(self) -> bool:
+        """It need not wait, and has no choice to make."""
+        return not self.reason and sum(not each.wakes_spuriously for each in self.options) == 1
+
 
 @dataclass(frozen=True)
 class Position:

@@ -83,6 +83,11 @@ class Play(Panel):
         found = details("What the search finds", report_html(self._game.found.outcome, None))
         return card(self._heading() + invitation + picture + found)
 
+    def _repr_recording_(self) -> dict[str, object]:
+        from kit.course.recording.games import record_game
+
+        return record_game(self._game, self._goal, repr(self)).model_dump(mode="json")
+
     def _heading(self) -> str:
         return element("div", f"<b>Your goal.</b> {prose(self._goal)}")
 

@@ -10,6 +10,7 @@ from kit.base.errors import KitError
 from kit.course.grading.judge import judge
 from kit.course.grading.rules import definitions, tokens
 from kit.course.incidents.incident import Incident
+from kit.course.recording.file import answer_files
 from kit.program.source.declared import DeclaredSnippet
 from kit.program.source.files import read_code
 from kit.program.source.languages import PythonProgram
@@ -32,7 +33,7 @@ def samples(incident: Incident, folder: Path) -> Iterator[Sample]:
     base, merged = incident.variants[exercise.base], incident.variants[exercise.merged]
     yield Sample("the solution", _written(exercise.solution, base), "pass")
     yield Sample("the merged fix", _as_answer(merged, base), "be the merged fix")
-    for path in _files(folder):
+    for path in answer_files(folder):
         answer = _written(read_code(path), base)
         if path.name.startswith("right-"):
             yield Sample(f"answers/{path.name}", answer, "pass")
@@ -68,7 +69,7 @@ def set_problems(incident: Incident, folder: Path) -> list[str]:
     """What the exercise and its answers/ folder lack. This searches nothing."""
     if (exercise := incident.exercise) is None:
         return []
-    base, files = incident.variants[exercise.base], _files(folder)
+    base, files = incident.variants[exercise.base], answer_files(folder)
     problems = [
         f"answers/{path.name} should start with right- or wrong-."
         for path in files
@@ -86,11 +87,6 @@ def set_problems(incident: Incident, folder: Path) -> list[str]:
     if not any(path.name.startswith("wrong-") and "starter" in path.stem for path in files):
         problems.append("answers/ should have a wrong-starter file, as the answer's cell starts.")
     return problems
-
-
-def _files(folder: Path) -> list[Path]:
-    paths = sorted((folder / "answers").glob("[!.#]*[!~]"))  # not an editor's backups
-    return [path for path in paths if path.is_file()]
 
 
 def _written(text: str, base: Snippet) -> Source:

@@ -13,6 +13,7 @@ from kit.base.errors import KitError
 from kit.base.places import LessonFiles
 from kit.base.storage import naming_errors, write_atomically
 from kit.course.authoring.stored import refresh
+from kit.course.recording.file import RECORDING
 
 _SLUG = re.compile(r"(?=.{1,60}$)[a-z][a-z0-9]*(-[a-z0-9]+)*")
 _FIRST_FOR_TEAMS = 50  # so that the kit's later lessons do not take a team's numbers
@@ -75,7 +76,9 @@ def _draft(lesson: LessonFiles, scratch: Path) -> dict[Path, bytes]:
         text = Template(templates[target].read_text("utf-8")).substitute(values)
         draft.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(draft, text)
-    refresh(drafts[lesson.notebook])
+    folder = scratch / lesson.folder.relative_to(root)
+    refresh(drafts[lesson.notebook], folder)
+    drafts |= {lesson.folder / path.name: path for path in folder.glob(RECORDING)}
     return {target: draft.read_bytes() for target, draft in drafts.items()}
 
 

@@ -15,6 +15,11 @@ from nbformat import NotebookNode
 
 from kit.base.errors import KitError
 from kit.base.storage import naming_errors, write_atomically
+from kit.course.incidents.incident import load_incident
+from kit.course.recording import capture
+from kit.course.recording.file import code_digest, read_recording, write_recording
+from kit.course.recording.fixes import record_fixes
+from kit.course.recording.schema import RecordedGame, Recording
 from kit.course.workspace.reference import KERNEL
 from kit.program.source.files import read_notebook_text
 from kit.view.cards import WIDGET_VIEW
@@ -39,20 +44,31 @@ def read(path: Path) -> NotebookNode:
     return notebook
 
 
-def refresh(path: Path) -> None:
-    """If a cell fails, the file stays as it was."""
+def refresh(path: Path, folder: Path | None = None) -> None:
+    """With the incident's `folder`, the site's recording too. If a cell fails, nothing changes."""
     before = read_notebook_text(path)
     notebook = read(path)
-    execute(notebook, path)
+    if folder:
+        read_recording(folder)  # refuses a newer one before the wait
+    games = execute(notebook, path)
     normalise(notebook)
+    recording = folder and record(folder, notebook, games)
     if read_notebook_text(path) != before:
         raise KitError(f"{path.name} was edited while it ran, so it was left alone. Run it again.")
     with naming_errors(f"write {path}"):
         write_atomically(path.resolve(), nbformat.writes(notebook) + "\n")
+    if folder and recording:
+        write_recording(folder, recording)
 
 
-def execute(notebook: NotebookNode, path: Path) -> None:
-    """In a fresh kernel, beside `path`."""
+def record(folder: Path, notebook: NotebookNode, games: list[RecordedGame]) -> Recording:
+    made_from = code_digest(folder, notebook.cells)
+    fixes = record_fixes(load_incident(folder), folder)
+    return Recording(made_from=made_from, games=tuple(games), fixes=fixes)
+
+
+def execute(notebook: NotebookNode, path: Path) -> list[RecordedGame]:
+    """In a fresh kernel, beside `path`. Returns the games that it shows."""
     started: list[NotebookNode] = []
     try:
         # Not in $TMPDIR, which may be too long for a socket's address.
@@ -68,6 +84,7 @@ def execute(notebook: NotebookNode, path: Path) -> None:
                 notebook,
                 km=kernel,
                 timeout=_CELL_SECONDS,
+                extra_arguments=[f"--ext={capture.__name__}"],
                 store_widget_state=False,
                 resources={"metadata": {"path": str(path.parent)}},
                 on_cell_execute=lambda cell, cell_index: started.append(cell),
@@ -79,7 +96,9 @@ def execute(notebook: NotebookNode, path: Path) -> None:
     except DeadKernelError:
         cause = "The kernel died."
     else:
-        return
+        outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+        games = (output.get("data", {}).pop(capture.GAME_TYPE, None) for output in outputs)
+        return [RecordedGame.model_validate(game) for game in games if game]
     where = describe(started[-1]) if started else "the start"
     raise KitError(f"{path.name} stopped at {where}.\n{cause}")
 

@@ -6,7 +6,6 @@ import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 from nbformat import NotebookNode
 
@@ -15,8 +14,9 @@ from kit.base.places import LessonFiles
 from kit.course.authoring.answers import grading_problems, samples, set_problems
 from kit.course.authoring.form import form_problems
 from kit.course.authoring.mutants.survey import survey
-from kit.course.authoring.stored import describe, execute, is_unscheduled, normalise, read
+from kit.course.authoring.stored import describe, execute, is_unscheduled, normalise, read, record
 from kit.course.incidents.incident import load_incident
+from kit.course.recording.file import RECORDING, read_recording
 
 _LINES_OF_DIFFERENCE = 12
 
@@ -32,7 +32,7 @@ def verify(lesson: LessonFiles) -> Iterator[Finding]:
         return
     yield _attempt("the notebook's form", partial(form_problems, lesson, incident))
     yield _attempt("the set of answers", partial(set_problems, incident, lesson.folder))
-    yield _attempt("the stored outputs", partial(_stale_outputs, lesson.notebook))
+    yield _attempt("the stored outputs", partial(_stale_outputs, lesson))
     for sample in known_answers:
         yield _attempt(sample.name, partial(grading_problems, sample, incident))
 
@@ -52,10 +52,11 @@ def _attempt(subject: str, problems: Callable[[], list[str]]) -> Finding:
         return subject, [str(error)]
 
 
-def _stale_outputs(path: Path) -> list[str]:
+def _stale_outputs(lesson: LessonFiles) -> list[str]:
+    path = lesson.notebook
     stored = read(path)
     fresh = copy.deepcopy(stored)
-    execute(fresh, path)
+    games = execute(fresh, path)
     normalise(stored)
     normalise(fresh)
     problems = [
@@ -63,6 +64,8 @@ def _stale_outputs(path: Path) -> list[str]:
         for old, new in zip(stored.cells, fresh.cells, strict=True)
         if not is_unscheduled(old) and _shown(old) != _shown(new)
     ]
+    if read_recording(lesson.folder) != record(lesson.folder, fresh, games):
+        problems.append(f"{RECORDING}, which the site plays, is not what the lesson gives now.")
     advice = f"If that is right, run `kit refresh {path.stem[3:]}` and reread the prose."
     return [*problems, advice] if problems else []
 

@@ -77,7 +77,7 @@ class Grade:
     def __repr__(self) -> str:
         rows = (
             textwrap.fill(f"{sign} {name}: {purpose} {finding}", 96, subsequent_indent="  ")
-            for sign, name, purpose, finding in self._rows()
+            for sign, name, purpose, finding in self.rows()
         )
         parts = [self.summary, *self.unused, self.refusal, "\n".join(rows)]
         parts += [textwrap.fill(remark, 96) for remark in self._remarks()]
@@ -89,7 +89,7 @@ class Grade:
 
     def _repr_html_(self) -> str:
         parts = [block(escape(each), markup.AMBER_TINT) for each in self.unused]
-        for sign, name, purpose, finding in self._rows():
+        for sign, name, purpose, finding in self.rows():
             row = f"<b>{sign} {escape(name)}:</b> {escape(purpose)}<br>{escape(finding)}"
             parts.append(element("div", row, "padding-left:1.2em;text-indent:-1.2em"))
         if self.refusal:
@@ -110,7 +110,7 @@ class Grade:
     def _ipython_display_(self) -> None:
         show(self._repr_html_(), repr(self), self.counterexample)
 
-    def _rows(self) -> Iterator[tuple[str, str, str, str]]:
+    def rows(self) -> Iterator[tuple[str, str, str, str]]:
         """For each scenario that was searched: a sign, its name, its purpose and the finding."""
         for name, result in self.results.items():
             docstring = inspect.getdoc(self.scenarios[name]) or ""

@@ -8,6 +8,7 @@ from kit.engine.execute.executor import Executor
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.narration import Narration
 from kit.engine.protocol.exchange import GATE_CELL, KEY_GIL, Choice, Ending, ThreadState
+from kit.engine.search.causality import causal_digest
 from kit.engine.search.replaying import confirm_run, narrate_run
 from kit.engine.search.shrink import Prefix
 from kit.engine.search.sweep import data_races, model_needed
@@ -55,6 +56,11 @@ class Board:
             options = self._options(path, number, name) if entry and _can_move(entry) else ()
             threads.append(Standing(name, options, wait or halt))
         return Position(trace, tuple(threads), is_over)
+
+    def glance(self, path: Prefix) -> tuple[bytes, Trace]:
+        """Cheaper than `position`. The digest is of the order of the conflicts on memory."""
+        execution, narration = self._look(path)
+        return causal_digest(execution.record, len(path)), narration.trace
 
     def next_move_to_failure(self, path: Prefix) -> Choice | bool:
         """A move on the way to a failure, or else whether it is certain that there is none."""

@@ -11,6 +11,7 @@ from kit.program.subject import Subject
 from kit.trace.outcome import Outcome
 from kit.trace.position import Position
 from kit.trace.schedule import Turn
+from kit.trace.steps import Trace
 from kit.trace.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -59,6 +60,10 @@ def set_up_game(subject: Subject, options: Options) -> tuple[Outcome, frozenset[
 
 def position(setup: Setup, path: Path) -> Position:
     return _board(setup).position(tuple(Choice(*move) for move in path))
+
+
+def glance(setup: Setup, path: Path) -> tuple[bytes, Trace]:
+    return _board(setup).glance(tuple(Choice(*move) for move in path))
 
 
 def next_move_to_failure(setup: Setup, path: Path) -> Choice | bool:

@@ -22,7 +22,7 @@ _STYLES = (
     (Token.Literal, "color:#b8691f"),
 )
 _MUTED = "color:#7a7a7a"
-_CHANGES = {
+CHANGES = {
     "+": "background-color:rgba(46,160,67,0.16)",
     "-": "background-color:rgba(248,81,73,0.16)",
 }
@@ -70,7 +70,7 @@ def as_text(rows: Sequence[Row | None]) -> str:
 def as_html(rows: Sequence[Row | None]) -> str:
     lines = []
     for margin, row in _with_margins(rows):
-        tint = _CHANGES.get(row.sign, "") if row else ""
+        tint = CHANGES.get(row.sign, "") if row else ""
         # A hanging indent keeps a wrapped line clear of the margin.
         style = f"padding-left:{len(margin)}ch;text-indent:-{len(margin)}ch;{tint}"
         lines.append(f'<div style="{style}">{_span(_MUTED, margin)}{row.html if row else ""}</div>')

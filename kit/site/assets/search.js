@@ -5,17 +5,42 @@
   const EXCERPT_LENGTH = 220;
   const FILLERS = new Set("a an and at by for in is it my of on or the to when with".split(" "));
   const WEIGHTS = { Patterns: 1.5, "Design review": 1.3, "Using the kit": 0.7 };
+  const REPEAT = 0.7; // what each further section of one page is worth, so that others get a turn
+  // What people type, and what the course calls it.
+  const SYNONYMS = [
+    [/^(segfault|segv|sigsegv|sigbus|segmentation-fault|core-dump|access-violation)/, "crash", "use-after-free"],
+    [/^race-condition/, "data-race", "check-then-act"],
+    [/^toctou/, "check-then-act"],
+    [/^(uaf|dangling)$/, "use-after-free"],
+    [/^(freez|frozen)/, "hang"],
+    [/^abba$/, "lock-order"],
+  ];
+  const PHRASES = /\b(segmentation|core|access|race) +(?=fault|dump|violation|condition)/g;
+  const JOINT = "\u200b"; // marks where each part of a name like WriteStatusCheck starts
 
   const input = document.querySelector("header input");
-  const { entries } = window.SEARCH_INDEX;
+  const jointed = (text) => text.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, JOINT);
+  const entries = window.SEARCH_INDEX.entries.map((entry) => ({
+    ...entry,
+    text: jointed(entry.text),
+    heading: jointed(entry.heading),
+  }));
 
   // A term matches at the start of a word or of a part of a name, so "hangs" finds "hanging".
+  // Hyphens do not count, so "wakeup" and "wake-up" find each other.
+  function spelling(word) {
+    const parts = word.replace(/(?<=.{4})(ing|ed|es|s)$/u, "").split("-");
+    return parts.map((part) => [...part].join(`[-${JOINT}]?`)).join(`,?[- ${JOINT}]?`);
+  }
+
   function termsOf(query) {
-    const words = query.toLowerCase().match(/[\p{L}\p{N}_]+/gu) ?? [];
+    const typed = query.toLowerCase().replace(PHRASES, "$1-");
+    const words = typed.match(/[\p{L}\p{N}_]+(-[\p{L}\p{N}_]+)*/gu) ?? [];
     const telling = words.filter((word) => !FILLERS.has(word));
-    return [...new Set(telling.length ? telling : words)].map(
-      (word) => `(?<![\\p{L}\\p{N}])${word.replace(/(?<=.{4})(ing|ed|es|s)$/u, "")}\\p{L}*`,
-    );
+    return [...new Set(telling.length ? telling : words)].map((word) => {
+      const others = SYNONYMS.find(([asked]) => asked.test(word))?.slice(1) ?? [];
+      return `(?<![\\p{L}\\p{N}])(?:${[word, ...others].map(spelling).join("|")})\\p{L}*`;
+    });
   }
 
   function score(entry, patterns, phrase) {
@@ -24,6 +49,7 @@
       const inText = count(entry.text, pattern);
       return (
         (count(entry.heading || entry.page, pattern) ? (entry.heading ? 3 : 5) : 0) +
+        (count(entry.terms, pattern) ? 3 : 0) +
         (count(entry.page, pattern) ? 1 : 0) +
         (3 * inText) / (inText + 1 + entry.text.length / 1500)
       );
@@ -36,6 +62,20 @@
     };
   }
 
+  // A section that the lesson stops in has an entry for each stage, of which the best is kept.
+  function ranked(scored) {
+    const byTotal = (first, second) => second.total - first.total;
+    const headings = new Map();
+    const kept = [];
+    for (const each of scored.sort(byTotal)) {
+      const earlier = headings.get(each.entry.page) ?? new Set();
+      if (earlier.has(each.entry.heading)) continue;
+      kept.push({ ...each, total: each.total * REPEAT ** earlier.size });
+      headings.set(each.entry.page, earlier.add(each.entry.heading));
+    }
+    return kept.sort(byTotal);
+  }
+
   function element(tag, ...children) {
     const made = document.createElement(tag);
     made.append(...children);
@@ -43,7 +83,8 @@
   }
 
   function marked(text, anyTerm) {
-    return text.split(anyTerm).map((part, index) => (index % 2 ? element("mark", part) : part));
+    const parts = text.split(anyTerm).map((part) => part.replaceAll(JOINT, ""));
+    return parts.map((part, index) => (index % 2 ? element("mark", part) : part));
   }
 
   // The stretch of the text that holds the most different terms.
@@ -67,8 +108,7 @@
     const phrase = input.value.trim().toLowerCase();
     const scored = entries.map((entry) => score(entry, patterns, phrase));
     const most = Math.max(1, ...scored.map(({ matched }) => matched));
-    const found = scored.filter(({ matched }) => matched === most);
-    found.sort((first, second) => second.total - first.total);
+    const found = ranked(scored.filter(({ matched }) => matched === most));
 
     const items = found.slice(0, MOST_RESULTS).map(({ entry }) => {
       const title = entry.heading ? `${entry.page} › ${entry.heading}` : entry.page;
@@ -94,6 +134,12 @@
     show();
     history.replaceState(null, "", `?${new URLSearchParams({ q: input.value })}`);
   });
-  if (!input.value) input.focus();
+  const toFirstResult = (event) => {
+    event.preventDefault();
+    document.querySelector("#Results a")?.focus();
+  };
+  input.form.addEventListener("submit", toFirstResult);
+  input.addEventListener("keydown", (event) => event.key === "ArrowDown" && toFirstResult(event));
   show();
+  (input.value ? document.getElementById("Status") : input).focus();
 })();

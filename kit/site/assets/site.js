@@ -1,4 +1,4 @@
-// The theme, the menu and the outline. It runs before the page is drawn, so that no theme flashes.
+// The theme, the menu, the outline and tables. It runs before the page is drawn, so nothing flashes.
 (() => {
   "use strict";
   const root = document.documentElement;
@@ -23,13 +23,25 @@
   function showMenu(isOpen) {
     root.classList.toggle("menu-open", isOpen);
     document.querySelector(".menu").setAttribute("aria-expanded", isOpen);
+    if (isOpen) document.querySelector("#Navigation a").focus();
+  }
+
+  // On a phone each row becomes a card, in which a cell needs the name of its column.
+  function labelCells(table) {
+    const names = [...(table.tHead?.rows[0]?.cells ?? [])].map((cell) => cell.textContent.trim());
+    if (names.length < 3 || table.querySelector("[colspan], [rowspan]")) return;
+    table.classList.add("stacks");
+    for (const cell of table.querySelectorAll("tbody :is(td, th)")) {
+      if (cell.cellIndex) cell.dataset.column = names[cell.cellIndex] ?? "";
+    }
   }
 
   function followSections() {
     const links = [...document.querySelectorAll(".margin a")];
     const heading = (link) => document.getElementById(link.getAttribute("href").slice(1));
     const mark = () => {
-      const current = links.findLast((link) => heading(link).getBoundingClientRect().top < 140);
+      const shown = links.filter((link) => heading(link).checkVisibility());
+      const current = shown.findLast((link) => heading(link).getBoundingClientRect().top < 140);
       for (const link of links) link.ariaCurrent = link === current ? "location" : null;
     };
     addEventListener("scroll", mark, { passive: true });
@@ -59,5 +71,6 @@
       navigation.scrollTop = here.offsetTop - navigation.clientHeight / 2;
     }
     followSections();
+    document.querySelectorAll("article table").forEach(labelCells);
   });
 })();

@@ -21,7 +21,7 @@ body {{ font: 15px/1.5 {font}; max-width: 940px; margin: 20px auto; padding: 0 1
 body {{ overflow-wrap: break-word; }}
 h1 {{ font-size: 20px; }}
 h2 {{ font-size: 17px; margin: 24px 0 0; }}
-pre {{ overflow-wrap: anywhere; }}
+pre {{ overflow-wrap: anywhere; white-space: pre-wrap; }}
 @media (max-width: 700px) {{ .kit-turn {{ width: auto !important; margin-left: 0 !important; }} }}
 {style}
 </style>
@@ -30,6 +30,7 @@ pre {{ overflow-wrap: anywhere; }}
 <main>
 <h1>{heading}</h1>
 {headline}
+{reading}
 {animation}
 <h2>Report</h2>
 {report}
@@ -41,9 +42,10 @@ pre {{ overflow-wrap: anywhere; }}
 
 
 def result_page(
-    outcome: Outcome, replay_call: str | None, subject: str, diagnosis: str = ""
+    outcome: Outcome, replay_call: str | None, subject: str, diagnosis: str = "", reading: str = ""
 ) -> str:
-    """`subject` says what was checked. `diagnosis` goes under the verdict.
+    """`subject` says what was checked. `diagnosis` goes under the verdict, and then `reading`,
+    which is HTML.
 
     A result with no run to draw still gets its report.
     """
@@ -61,6 +63,7 @@ def result_page(
         style=player.STYLE.read_text(encoding="utf-8"),
         heading=markup.escape(subject),
         headline=headline + (diagnosis and markup.element("p", markup.escape(diagnosis))),
+        reading=reading,
         animation=animation,
         report=report,
         scripts="".join(f"<script>{script}</script>" for script in scripts),

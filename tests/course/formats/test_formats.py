@@ -4,6 +4,7 @@ A sample stands for the files that users have, so it is never written again.
 """
 
 import datetime
+import gzip
 import re
 import shutil
 from pathlib import Path
@@ -14,6 +15,7 @@ from kit.base import places
 from kit.base.errors import KitError
 from kit.course.authoring.mutants.survey import vouched_for
 from kit.course.incidents.incident import load_incident
+from kit.course.recording.file import RECORDING, read_recording, write_recording
 from kit.course.workspace import notebooks
 from kit.course.workspace.overview import overview
 from kit.course.workspace.reference import bring_reference
@@ -120,6 +122,20 @@ def test_a_record_of_a_site_lets_an_old_page_be_removed(tmp_path):
     (tmp_path / "old.html").write_text("old\n")
     opened("site-1.json", tmp_path)
     assert [page.name for page in tmp_path.glob("*.html")] == ["new.html"]
+
+
+def test_a_recording_opens_and_a_newer_one_is_refused_and_left_as_it_is(tmp_path):
+    sample, path = (SAMPLES / "recording-1.json").read_bytes(), tmp_path / RECORDING
+    path.write_bytes(gzip.compress(sample))
+    recording = read_recording(tmp_path)
+    won, start = recording.games[0].positions
+    assert (start.threads[0].moves[0].to, won.failure) == (0, "Deadlock: main waits for itself.")
+    assert [fix.passed for fix in recording.fixes] == [True]
+
+    path.write_bytes(newer := gzip.compress(sample.replace(b'"format": 1', b'"format": 2')))
+    with pytest.raises(KitError, match=f"{RECORDING} has format 2, but this kit reads 1"):
+        write_recording(tmp_path, recording)
+    assert path.read_bytes() == newer
 
 
 def test_the_manual_lists_every_sample():

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from tests.system.browser.lab import open_lab
+from tests.system.browser.site import page, phone, site  # noqa: F401 (fixtures)
 
 
 @pytest.fixture(scope="session")

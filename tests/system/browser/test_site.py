@@ -1,66 +1,26 @@
 """The exported site and the page of `kit check --html`, opened from file://."""
 
-import contextlib
 import shutil
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from kit.site.export import export
 from kit.view.findings import summary
 from kit.view.picture.page import result_page
-from tests.system.browser.lab import PATIENCE_SECONDS
-from tests.unit.site.team import FIELD, SECRETS, make_team
+from tests.system.browser.site import PHONE, overflows, visit, visit_whole
+from tests.unit.site.team import FIELD, SECRETS
 from tests.unit.view import runs
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-
-PHONE, LAPTOP = {"width": 360, "height": 740}, {"width": 1400, "height": 900}
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    team = tmp_path_factory.mktemp("team")
-    make_team(team)
-    with contextlib.chdir(team):
-        export(team / "site")
-    return team / "site"
-
-
-@pytest.fixture
-def page(chromium):
-    """Fails the test on any error, and on any request that is not for a file."""
-    problems = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-        page = browser.new_page(viewport=LAPTOP, offline=True, color_scheme="light")
-        page.set_default_timeout(PATIENCE_SECONDS * 1000)
-        page.on("console", lambda said: said.type == "error" and problems.append(said.text))
-        page.on("pageerror", lambda error: problems.append(error.message))
-        page.on("requestfailed", lambda request: problems.append(request.url))
-        page.on("request", lambda each: each.url.startswith("file:") or problems.append(each.url))
-        yield page
-        browser.close()
-    assert problems == []
-
-
-def visit(page, path):
-    page.goto(path.as_uri())
-    expect(page.locator(".player:not(.ready)")).to_have_count(0)
-
-
-def overflows(page):
-    return page.evaluate("document.documentElement.scrollWidth > innerWidth")
 
 
 def test_every_page_opens_cleanly_fits_a_phone_and_has_no_broken_link(page, site):
     page.set_viewport_size(PHONE)
     anchors, links = {}, set()
     for path in sorted(site.rglob("*.html")):
-        visit(page, path)
+        visit_whole(page, path)
         assert not overflows(page), path
         assert page.evaluate("window.ran") is None, path
         anchors[path] = {
@@ -75,7 +35,7 @@ def test_every_page_opens_cleanly_fits_a_phone_and_has_no_broken_link(page, site
 
 
 def test_an_animation_plays_and_steps_by_keyboard(page, site):
-    visit(page, site / "lessons/wal-lock-order.html")
+    visit_whole(page, site / "lessons/wal-lock-order.html")
     player = page.locator(".player", has=page.locator("input")).first
     picture = player.locator(".player-stage")
     expect(picture).to_contain_text("the failure")
@@ -113,6 +73,32 @@ def test_a_search_leads_to_the_section_and_spoils_nothing(page, site):
     expect(page.get_by_text(SECRETS[0])).to_be_visible()
 
 
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("deadlock", "A primer"),
+        ("segfault", "Start from the symptom"),
+        ("SIGSEGV", "Start from the symptom"),
+        ("race condition", "Check, then act"),
+        ("wakeup", "Lost wake-up"),
+        ("StatusCheck", "A primer"),
+    ],
+)
+def test_a_search_knows_the_words_that_people_type(page, site, query, wanted):
+    visit(page, site / "search.html", f"?q={query}")
+    assert wanted in " ".join(page.locator("#Results a").all_inner_texts()[:3])
+
+
+def test_the_first_result_is_one_key_away(page, site):
+    first = page.locator("#Results a").first
+    visit(page, site / "search.html", "?q=deadlock")
+    page.keyboard.press("Tab")
+    expect(first).to_be_focused()
+    for key in "Enter", "ArrowDown":
+        page.get_by_role("searchbox").press(key)
+        expect(first).to_be_focused()
+
+
 def test_the_menu_and_the_theme_work_on_a_phone(page, site):
     def paper():
         return page.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -138,7 +124,7 @@ def expect_only_text(page, figure):
 def test_markup_stays_text_on_the_site(page, site):
     visit(page, site / "lessons/outage.html")
     expect(page.locator("h1")).to_have_text(FIELD)
-    expect_only_text(page, page.locator(".js-plotly-plot"))
+    expect_only_text(page, page.locator(".js-plotly-plot").first)
 
 
 def test_the_page_of_a_result_needs_no_other_file(page, tmp_path):

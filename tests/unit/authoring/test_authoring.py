@@ -45,6 +45,19 @@ def test_a_new_lesson_is_executed_and_in_good_form(team):
     assert "Not yet: your fix fails in the scenario last_seat" in NOTEBOOK.read_text()
 
 
+def test_a_new_lesson_can_be_played_on_the_site_until_its_code_changes(run_kit, team):
+    page = Path(f"site/lessons/{SLUG}.html")
+    edit(NOTEBOOK, "Both customers look", "The two customers look")
+    assert SLUG not in run_kit("export", "site")
+    assert page.read_text().count('class="game ') == 1
+    assert set(re.findall(r'data-verdict="(\w+)"', page.read_text())) == {"passed", "failed"}
+    assert "postmortem-kit.game" not in NOTEBOOK.read_text()
+
+    edit(FOLDER / "answers/wrong-no-work.c", "{", "{ ;")
+    assert f"was made from other code. Run `kit refresh {SLUG}`" in run_kit("export", "site")
+    assert not re.search('class="game |data-verdict|Not yet: your fix', page.read_text())
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -70,7 +83,7 @@ def test_new_leaves_nothing_if_the_lesson_cannot_run(run_kit, tmp_path, monkeypa
 
 
 def test_the_next_lesson_joins_the_folder_that_one_is_in(run_kit, team, monkeypatch):
-    monkeypatch.setattr(scaffold, "refresh", lambda path: None)
+    monkeypatch.setattr(scaffold, "refresh", lambda path, folder: None)
     monkeypatch.chdir("notebooks")
     run_kit("new", "second")
     assert (team / "notebooks/51-second.ipynb").is_file()
@@ -184,7 +197,7 @@ def test_new_leaves_nothing_on_a_full_disk(run_kit, tmp_path, monkeypatch):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         write_atomically(path, content)
 
-    monkeypatch.setattr(scaffold, "refresh", lambda path: None)
+    monkeypatch.setattr(scaffold, "refresh", lambda path, folder: None)
     monkeypatch.setattr(scaffold, "write_atomically", write)
     report = run_kit("new", SLUG, "--dir", tmp_path / "team", status=2)
     assert report == f"kit: Cannot write in {tmp_path / 'team'}: No space left on device.\n"
@@ -247,6 +260,7 @@ def test_verify_finds_a_stale_output_and_a_wrong_answer_that_passes(run_kit, tea
     report = run_kit("verify", status=1)
     assert re.findall("FAILED +(.*)", report) == ["the stored outputs", "answers/wrong-unnoticed.c"]
     assert "-An old line" in report
+    assert "recording.json.gz, which the site plays, is not what the lesson gives" in report
 
 
 @pytest.mark.slow

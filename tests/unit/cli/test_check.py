@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from kit.base import places
 from kit.cli import main
 from tests.support.places import PROGRAMS
 
@@ -130,3 +131,11 @@ def test_bad_input_leaves_no_worker_behind(check, tmp_path):
     before = set(children.read_text().split())
     assert check(tmp_path / "gone.c")[0] == 2
     assert set(children.read_text().split()) <= before
+
+
+def test_the_page_links_to_the_pattern_and_its_lesson(run_kit, tmp_path):
+    pattern, out = places.PATTERNS / "lock-order.md", tmp_path / "out.html"
+    run_kit("check", pattern.with_suffix("") / "bad.c", "--html", out, status=1)
+    for target in pattern, places.find_lesson("wal-lock-order").notebook:
+        assert f'<a href="{target.as_uri()}">' in out.read_text()
+    assert "Take both in one documented order" in out.read_text()

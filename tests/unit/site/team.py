@@ -7,6 +7,8 @@ from nbformat import v4
 
 from kit.course.authoring.stored import METADATA
 from kit.course.incidents.incident import load_incident
+from kit.course.recording.file import code_digest, write_recording
+from kit.course.recording.schema import Recording
 from kit.view.picture.animation import Animation
 from kit.view.text.report import report_html
 from kit.widgets.hints import Hints
@@ -79,7 +81,33 @@ def make_team(root):
     for count, bundle in enumerate(bundles, 1):
         outputs = [v4.new_output("display_data", bundle)]
         cells.append(v4.new_code_cell(f"# {FIELD}", execution_count=count, outputs=outputs))
+    game = [v4.new_output("display_data", {"text/plain": "A game"})]
+    for source, outputs in ("game", game), ("%%c mine a\nint a;", []), ("kit.grade(mine)", []):
+        cells.append(v4.new_code_cell(source, execution_count=len(cells), outputs=outputs))
     path = root / "notebooks/50-outage.ipynb"
     path.parent.mkdir()
     nbformat.write(v4.new_notebook(cells=cells, metadata=METADATA), path)
+    write_recording(folder, _recording(code_digest(folder, cells), animation))
     return path
+
+
+def _recording(digest, animation):
+    deed = {"thread": FIELD, "text": FIELD, "place": FIELD, "kind": "write"}
+    thread = {"name": FIELD, "state": FIELD, "stack": [(FIELD, 1, FIELD)], "holds": [FIELD]}
+    thread |= {"waiting": {"target": FIELD, "holder": FIELD, "in_cycle": True}}
+    thread |= {"has_failed": False, "runs_on": False}
+    moves = [{"label": FIELD, "to": 0, "deeds": [deed]}, {"label": "go beyond"}]
+    positions = [
+        {"threads": [thread | {"moves": each}], "values": [(FIELD, FIELD)], **ending}
+        for each, ending in [
+            ([], {"failure": FIELD, "is_over": True}),
+            (moves, {"failure": "", "is_over": False}),
+        ]
+    ]
+    game = {"text": "A game", "goal": FIELD, "sources": {FIELD: ("c", FIELD)}}
+    fix = {"diff": [("+", FIELD)], "passed": False, "rows": [("✕", FIELD, FIELD, f"sloe {FIELD}")]}
+    return Recording(
+        made_from=digest,
+        games=[game | {"positions": positions}],
+        fixes=[fix | {"language": "c", "animation": animation._repr_mimebundle_()}],
+    )

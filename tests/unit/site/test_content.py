@@ -73,7 +73,9 @@ def test_the_outputs_of_any_notebook_are_shown():
         v4.new_output("display_data", {"text/markdown": "*so*"}),
     ]
     content = Content()
-    notebook.add_cell(content, v4.new_code_cell("%%c answer\nint a;", outputs=outputs))
+    notebook.add_source(content, "%%c answer\nint a;")
+    for output in outputs:
+        notebook.add_output(content, output)
     html = content.html(str)
     assert '<span class="tok-kt">int</span>' in html
     for part in "a &lt; b", "<pre>KeyError</pre>", 'base64,AAAA" alt="a chart"', "<em>so</em>":

@@ -1,5 +1,6 @@
 """The whole course with one incident of a team's, exported as on a machine that can run neither."""
 
+import gzip
 import html
 import json
 import re
@@ -10,7 +11,9 @@ from urllib.parse import unquote
 import pytest
 
 from kit.base import places
+from kit.course.recording.file import RECORDING
 from kit.patterns import pages as patterns
+from kit.site.lessons import lesson_page
 from tests.unit.site.team import FIELD, SECRETS, make_team
 from tests.unit.view.runs import MARKUP
 
@@ -28,7 +31,8 @@ def exported(tmp_path_factory):
     team = tmp_path_factory.mktemp("team")
     make_team(team)
     command = [sys.executable, "-c", WITHOUT_THE_ENGINE]
-    run = subprocess.run(command, cwd=team, env={"PATH": ""}, capture_output=True, check=False)
+    bare = {"PATH": "", "PYTHONPATH": str(places.HOME)}
+    run = subprocess.run(command, cwd=team, env=bare, capture_output=True, check=False)
     assert run.returncode == 0, run.stderr.decode()
     assert run.stdout.decode().endswith(f"{(team / 'site/index.html').as_uri()}\n")
     return team / "site", run.stderr.decode()
@@ -89,3 +93,39 @@ def test_the_search_knows_a_question_but_no_answer_hint_or_solution(site):
     for secret in SECRETS:
         assert secret in text_of(site / "lessons/outage.html")
         assert secret not in entry["text"]
+
+
+def test_every_link_of_the_manual_to_another_of_its_pages_is_a_link(site):
+    for source in places.DOCS.glob("*.md"):
+        page = (site / f"manual/{source.stem}.html").read_text().partition("<article")[2]
+        for name in re.findall(r"\]\(([\w-]+)\.md", source.read_text()):
+            assert f'href="{name}.html' in page, (source.name, name)
+
+
+@pytest.mark.parametrize("lesson", places.lessons(), ids=lambda lesson: lesson.slug)
+def test_a_lesson_stops_after_each_activity_and_asks_for_no_kernel(site, lesson):
+    path = site / f"lessons/{lesson.slug}.html"
+    said = r"Shift\+Enter|Not yet: |Edit it|new cell|cell again|notebook-only|change the cell"
+    assert re.findall(said, text_of(path)) == []
+    notebook, page = lesson.notebook.read_text(), path.read_text()
+    for call, kind in ("kit.predict(", "question"), ("kit.play(", "game "), ("kit.hints(", "fixes"):
+        assert page.count(f'<div class="{kind}') == notebook.count(call), kind
+    for stage in page.split('<div class="stage"'):
+        activities = re.split('<div class="(?:question|game |fixes)', stage)[1:]
+        assert len(activities) <= 1
+        assert not re.search('<h2|class="input"', "".join(activities))
+
+
+@pytest.mark.parametrize("content", [None, b"", b"not gzip", gzip.compress(b'{"format": 1}')])
+def test_a_lesson_with_no_usable_recording_is_exported_with_a_warning(tmp_path, content):
+    make_team(tmp_path)
+    lesson, warnings = places.find_lesson("outage", tmp_path), []
+    (lesson.folder / RECORDING).unlink()
+    if content is not None:
+        (lesson.folder / RECORDING).write_bytes(content)
+    page = lesson_page(lesson, warnings.append).content.html(lambda _: None)
+    assert "damson" in page
+    assert "A game" in page
+    assert [each.partition(" Until")[0] for each in warnings] == [
+        "outage/recording.json.gz is missing or damaged. Run `kit refresh outage`."
+    ]

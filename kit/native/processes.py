@@ -38,14 +38,14 @@ def allow_tracing_by(worker: int) -> None:
 
 
 def log_file() -> IO[bytes]:
-    """One to which all of the run's processes can append."""
-    return tempfile.TemporaryFile("a+b", buffering=0)
+    """All of the run's processes share its offset, and so append to it."""
+    return tempfile.TemporaryFile(buffering=0)
 
 
 def clear_log(log: IO[bytes]) -> None:
     if log.seek(0, os.SEEK_END):
         log.truncate(0)
-        log.seek(0)  # or the next write would leave a hole, since tempfile drops O_APPEND
+        log.seek(0)  # or the next write would leave a hole
 
 
 def wait(pid: int, timeout: float) -> int | None:

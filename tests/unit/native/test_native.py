@@ -130,6 +130,17 @@ def test_a_hang_shows_each_threads_stack_and_ends_the_experiment_early():
     assert "short of 50" in repr(result)
 
 
+def test_a_run_shows_nothing_of_those_before_it(tmp_path):
+    def scenario(lib):
+        number = len(list(tmp_path.iterdir()))
+        (tmp_path / str(number)).touch()
+        [lambda: lib.positive(0), os.abort, lambda: 1 / 0, int, signal.pause][number]()
+
+    result = run_native(scenario, LIBRARY, runs=5, timeout=0.3)
+    assert (result.clean, len(result.failures), result.hung) == (1, 3, 1)
+    assert result.stacks.startswith("main:\n")
+
+
 @pytest.mark.parametrize(
     ("source", "counts"),
     [

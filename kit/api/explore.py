@@ -64,7 +64,8 @@ def replay(
     """Run one schedule, as a result gave it. One that does not fit the code is refused."""
     turns = parse_schedule(schedule)
     subject = subject_of(scenario, snippet, hold_gil)
-    outcome = in_worker(tasks.replay, subject, turns, Options(allow_races=allow_races))
+    options = Options(allow_races=allow_races)
+    outcome = in_worker(tasks.replay, subject, turns, options, preload=tasks.preload_for(subject))
     return Result(outcome, replay_call(scenario, snippet, hold_gil))
 
 
@@ -83,7 +84,8 @@ def animate(run: Result | Trace) -> "Animation":
 
 def search(subject: Subject, options: Options) -> Outcome:
     with showing_progress() as progress:
-        return in_worker(tasks.search, subject, options, on_progress=progress)
+        preload = tasks.preload_for(subject)
+        return in_worker(tasks.search, subject, options, preload=preload, on_progress=progress)
 
 
 def explore_each(
@@ -105,8 +107,8 @@ def explore_each(
             executions[index] = so_far
             progress(sum(executions.values()))
 
-        jobs = [(subject, options) for subject in subjects]
-        outcomes = run_on_all_cores(tasks.search, jobs, preload=tasks.PRELOAD, on_progress=note)
+        jobs, preload = [(each, options) for each in subjects], tasks.preload_for(*subjects)
+        outcomes = run_on_all_cores(tasks.search, jobs, preload=preload, on_progress=note)
         with closing(outcomes):
             for index, outcome in enumerate(outcomes):
                 note(index, outcome.executions)

@@ -26,7 +26,7 @@ class Game:
     ) -> None:
         subject = subject_of(scenario, snippet, hold_gil)
         self._replay_call = replay_call(scenario, snippet, hold_gil)
-        self._worker = Worker(tasks.PRELOAD)
+        self._worker = Worker(tasks.preload_for(subject))
         with showing_progress() as progress:
             found, promoted, features, start = self._worker.call(
                 tasks.set_up_game, subject, _SEARCH, on_progress=progress

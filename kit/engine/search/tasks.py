@@ -1,5 +1,6 @@
 """What the notebook asks of a worker. The engine is imported only there."""
 
+import sys
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING
 from kit.base.errors import KitError
 from kit.engine.protocol.exchange import Choice
 from kit.engine.search.options import Options
+from kit.program.parcel import Parcel
 from kit.program.subject import Subject
 from kit.trace.outcome import Outcome
 from kit.trace.position import Position
@@ -21,6 +23,13 @@ if TYPE_CHECKING:
 PRELOAD = "kit.engine.search.preload"
 
 type Path = tuple[tuple[int, int], ...]
+
+
+def preload_for(*subjects: Subject) -> str:
+    parcels = [each.python for each in subjects if isinstance(each.python, Parcel)]
+    # A test's module imports pytest, and so does each `assert` that pytest has rewritten.
+    may_import = any(each.snapshot.modules or b"_pytest" in each.pickled for each in parcels)
+    return f"{PRELOAD}_pytest" if may_import and "pytest" in sys.modules else PRELOAD
 
 
 def search(subject: Subject, options: Options) -> Outcome:

@@ -4,6 +4,7 @@ import contextlib
 import os
 import shutil
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -11,7 +12,9 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 import kit
+from kit.api.explore import subject_of
 from kit.engine.c.build import build_runtime
+from kit.engine.search import tasks
 from kit.program.compile.cache import cache_folder
 from kit.worker.nursery import nursery_for
 from kit.worker.worker import run_in_worker, run_on_all_cores
@@ -118,6 +121,16 @@ def test_a_worker_has_the_callers_surroundings_as_they_are_now(tmp_path, monkeyp
 def test_no_worker_has_openssl_to_slow_its_forks(preload):
     maps = run_in_worker(lambda: Path("/proc/self/maps").read_text(), preload=preload)
     assert "libcrypto" not in maps
+
+
+def test_pytest_is_ready_for_a_tests_module_but_leaves_it_no_library():
+    def modules(preload):
+        return set(run_in_worker(lambda: list(sys.modules), preload=preload))
+
+    preload = tasks.preload_for(subject_of(living_processes, None, False))
+    added = modules(preload) - modules(tasks.PRELOAD)
+    assert "pytest" in added
+    assert not {name.partition(".")[0] for name in added} & sys.stdlib_module_names
 
 
 def test_a_nursery_that_was_killed_is_replaced():

@@ -6,7 +6,7 @@ from html import escape
 from string import ascii_uppercase
 
 from kit.course.recording.schema import Fix, RecordedGame
-from kit.program.source.highlight import CHANGES, highlighted
+from kit.program.source.highlight import CHANGES
 from kit.site import notebook, prose
 from kit.site.content import Content
 from kit.view import cards, markup
@@ -24,7 +24,9 @@ _GUESS = """<div class="guess scripted-only" role="group" aria-label="Your predi
 def add_game(content: Content, game: RecordedGame, still: notebook.Output) -> None:
     data = {
         "positions": [each.model_dump() for each in game.positions],
-        "sources": {name: highlighted(text, kind) for name, (kind, text) in game.sources.items()},
+        "sources": {
+            name: prose.code_lines(text, kind) for name, (kind, text) in game.sources.items()
+        },
     }
     script = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     content.add_frame('<div class="game scripted-only" role="group" aria-label="Be the scheduler">')
@@ -45,7 +47,7 @@ def _add_fix(content: Content, name: str, fix: Fix) -> None:
     key = hashlib.sha256(ascii(fix.diff).encode()).hexdigest()[:8]
     verdict = "passed" if fix.passed else "failed"
     content.add_frame(f'<div class="fix" data-key="{key}" data-verdict="{verdict}"><b>{name}</b>')
-    coloured = highlighted("\n".join(text for _, text in fix.diff), fix.language)
+    coloured = prose.code_lines("\n".join(text for _, text in fix.diff), fix.language)
     lines = (
         markup.element("div", f"{escape(sign) or ' '} {html}", CHANGES.get(sign, ""))
         for (sign, _), html in zip(fix.diff, coloured, strict=False)

@@ -17,12 +17,16 @@ _TAG = re.compile(r"</?([A-Za-z][^\s/>]*)")
 
 
 def code(text: str, language: str) -> str:
+    return f"<pre><code>{'\n'.join(code_lines(text, language)).strip('\n')}</code></pre>"
+
+
+def code_lines(text: str, language: str) -> list[str]:
     try:
-        lexer = get_lexer_by_name(language)
+        lexer = get_lexer_by_name(language, stripnl=False)
     except ClassNotFound:
         lexer = TextLexer()
     spans = pygments.highlight(text, lexer, HtmlFormatter(nowrap=True, classprefix="tok-"))
-    return f"<pre><code>{spans.rstrip()}</code></pre>"
+    return str(spans).rstrip().split("\n")
 
 
 def markdown(text: str) -> str:

@@ -1,3 +1,4 @@
+import queue
 import threading
 import time
 
@@ -85,6 +86,19 @@ def idle_poller_sees_what_follows_a_later_timeout(expected=1):
     state["flag"] = True
 
 
+def deadline_passes_in_a_sleep():
+    replies = queue.Queue()
+
+    def answer():
+        time.sleep(60)
+        with replies.not_empty:
+            replies.not_empty.notify()
+        replies.put(1)
+
+    started(answer)
+    replies.get(timeout=1)
+
+
 def two_pollers_for_ever():
     never = threading.Event()
 
@@ -107,6 +121,7 @@ def two_pollers_for_ever():
         (spinner_sees_what_follows_a_timeout, "assertion"),
         (idle_poller_sees_what_follows_a_later_timeout, "assertion"),
         (lambda: idle_poller_sees_what_follows_a_later_timeout(0), "passed"),
+        (deadline_passes_in_a_sleep, "assertion"),
         (two_pollers_for_ever, "livelock"),
     ],
 )

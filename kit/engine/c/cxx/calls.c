@@ -21,6 +21,11 @@ EXPORT int __kit_guard_acquire(const void *guard) {
     return !*(const char *)guard && take_lock(gate->key, DO_NOT_WAIT);
 }
 
+/* Unlike a static's guard, the flag of std::call_once does not stay held across a fork. */
+EXPORT void __kit_begin_once(const void *flag) {
+    abandon_lost_attempt(flag);
+}
+
 /* The caller has set that byte, unless the initialiser threw. */
 EXPORT void __kit_guard_release(const void *guard) {
     ENTER();

@@ -16,6 +16,7 @@ extern "C" {
 
 /* calls.c */
 int __kit_guard_acquire(const void *guard);
+void __kit_begin_once(const void *flag);
 void __kit_guard_release(const void *guard);
 bool __kit_futex_wait(const unsigned *address, unsigned expected, clockid_t clock,
                       const struct timespec *until);

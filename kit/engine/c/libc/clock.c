@@ -72,7 +72,7 @@ static void tick(void) {
 /* With late timeouts no thread is slow, and a delay serves only to put two readings in order.
  * The C++ library asks only whether a deadline has passed. */
 static word delays_to_try(void) {
-    if (executing && (reading_count++ || clock_time != START_TIME))
+    if (executing && (reading_count++ || clock_time - time_ticked != START_TIME))
         need_feature(FEATURE_DELAYS);
     if (!(plan->features & FEATURE_DELAYS) || delay_count || !tries_chances())
         return 0;
@@ -114,13 +114,17 @@ int64_t read_clock(clockid_t clock) {
 /* For a reading that serves only to work out what is left of a timeout. That may fire at any moment
  * anyway, so unless the program can tell, it is enough to count the thread's own waits. */
 int64_t read_clock_for_timeout(void) {
-    if (!(plan->features & (FEATURE_CLOCK | FEATURE_LATE_TIMEOUTS))) {
+    bool can_tell = plan->features & (FEATURE_CLOCK | FEATURE_LATE_TIMEOUTS);
+    if (can_tell)
+        look_at_clock();
+    else
         optional_point(false);
-        return START_TIME + (self->time_waited += TICK);
-    }
-    look_at_clock();
+    int64_t all_waits = clock_time - time_ticked - START_TIME;
+    if (all_waits > self->time_waited && !by_chance(!can_tell, 2))
+        self->time_waited = all_waits;
+    clock_time += TICK;
     time_ticked += TICK;
-    return clock_time += TICK;
+    return START_TIME + (self->time_waited += TICK);
 }
 
 /* See core/spins.c. A schedule string stands alone, so it records each leap as a choice. */

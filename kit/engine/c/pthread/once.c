@@ -9,10 +9,16 @@ static void let_others_in(void *control) {
     drop_lock((word)control);
 }
 
-void run_once(int *control, void (*initialise)(void)) {
+/* glibc starts again in a forked child. */
+void abandon_lost_attempt(const void *control) {
     struct gate *gate = gate_at((word)control);
     if (in_forked_child && gate->owner && gate->owner->is_lost)
-        drop_lock(gate->key); /* glibc starts again in the child */
+        drop_lock(gate->key);
+}
+
+void run_once(int *control, void (*initialise)(void)) {
+    struct gate *gate = gate_at((word)control);
+    abandon_lost_attempt(control);
     check_before_waiting(control);
     await((struct want){gate, GATE_OPEN, .kind = WAIT_LOCK, .target = gate->key});
     usable(control, control);

@@ -38,6 +38,7 @@ int wait_on(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t deadline)
 void signal_condition(pthread_cond_t *condition, bool all);
 
 /* once.c */
+void abandon_lost_attempt(const void *control);
 void run_once(int *control, void (*initialise)(void));
 
 /* keys.c */

@@ -40,6 +40,7 @@ extern "C" void __cxa_pure_virtual() {
 
 /* std::call_once comes here. If its function throws, the next caller tries again. */
 extern "C" int __wrap_pthread_once(pthread_once_t *flag, void (*initialise)()) {
+    __kit_begin_once(flag);
     if (__atomic_load_n(reinterpret_cast<char *>(flag), __ATOMIC_SEQ_CST) ||
         !__kit_guard_acquire(flag))
         return 0;

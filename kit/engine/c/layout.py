@@ -30,8 +30,14 @@ def layout_of(info: DebugInfo) -> Layout:
     variables, functions = globals_ + thread_locals, []
     for function in info.functions:
         own = list(_locals_of(function))
-        functions.append(_row_of(function, len(variables), len(own)))
+        # A class of the user's has a destructor that says when it ends, which may be later.
+        objects = [each for each in function.object_parameters if each.variable.type.is_library]
+        functions.append(_row_of(function, len(variables), len(own), len(objects)))
         variables += own
+        variables += (
+            VariableRow(each.frame_offset % _WORD, each.variable.type.size, 0, 0)
+            for each in objects
+        )
     return Layout(variables, functions, len(globals_), len(thread_locals))
 
 
@@ -75,11 +81,14 @@ def _is_aggregate(kind: CType) -> bool:
     return kind.kind in (Kind.ARRAY, Kind.STRUCT, Kind.UNION)
 
 
-def _row_of(function: Function, first: int, count: int) -> FunctionRow:
+def _row_of(function: Function, first: int, count: int, objects: int) -> FunctionRow:
     gaps = sum(local.variable.type.size for local in function.locals if _is_gap(local))
+    variable_bytes = sum(local.variable.type.size for local in function.locals) - gaps
     result = function.result
     may_return_pointer = result.is_pointer or result.is_library or _is_aggregate(result)
-    row = FunctionRow(function.start, first, count, gaps, may_return_pointer)
+    row = FunctionRow(
+        function.start, first, count, objects, gaps, variable_bytes, may_return_pointer
+    )
     this = next((each for each in function.locals if each.variable.name == "this"), None)
     if not this or not (kind := this.variable.type.pointee):
         return row

@@ -224,7 +224,9 @@ class FunctionRow(NamedTuple):
     start: int
     first: int  # its locals, among the variables
     local_count: int
+    object_count: int  # those that follow them: the slots that point to objects passed by value
     gap_bytes: int
+    variable_bytes: int
     may_return_pointer: int
     is_constructor: int = 0
     is_destructor: int = 0

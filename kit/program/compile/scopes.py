@@ -18,6 +18,7 @@ from kit.program.source.program import code_only
 _DEFINITIONS = ("function_definition", "declaration")
 _LOOPS = ("for_statement", "for_range_loop")
 _RECORDS = ("struct_specifier", "union_specifier", "type_identifier")
+_STD_ARRAY = re.compile(rb"(std::)?array\b")
 _NOT_LOCAL = re.compile(rb"[\w\s]*\b(static|extern|thread_local|_Thread_local|__thread)\b")
 _CONSTANT = re.compile(rb"[^({]*\bconst(expr|eval)\b")
 _MAY_VARY = re.compile(r"[*\s]*(\w+)\s*\[[^={}]*[A-Za-z_][^={}]*\]")
@@ -79,8 +80,8 @@ class _Insertions:
         parts = declaration.children_by_field_name("declarator")
         kind = declaration.child_by_field_name("type")
         shapes = [_shape(part) for part in parts]
-        is_record = kind and kind.type in _RECORDS and "identifier" in shapes
-        if is_record or "array_declarator" in shapes:
+        is_record = kind and (kind.type in _RECORDS or _STD_ARRAY.match(kind.text or b""))
+        if (is_record and "identifier" in shapes) or "array_declarator" in shapes:
             yield self._just_before(declaration), f" char {self._gap()};"
             for part, pair in zip(parts, pairwise(shapes), strict=False):
                 if "array_declarator" in pair:

@@ -68,6 +68,9 @@ class DebugInfo:
     def local_at(self, pc: int, frame_offset: int) -> tuple[Variable, int] | None:
         """The same for a byte of the frame that is at `pc`, counted from its frame pointer."""
         function = self._function(pc)
+        for each in function.object_parameters if function else ():
+            if each.frame_offset == frame_offset:
+                return each.variable, 0
         holders = [
             local
             for local in (function.locals if function else ())

@@ -31,3 +31,4 @@ class Function:
     is_prototyped: bool
     is_static: bool
     locals: tuple[Local, ...]  # parameters included; outer scopes first
+    object_parameters: tuple[Local, ...] = ()  # C++ passes these by a pointer, which has the slot

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -138,6 +139,8 @@ class Reader:
             operations = self._parsers[entry.cu].parse_expr(expression)
             if len(operations) == 1:
                 return operations[0].op_name.removeprefix("DW_OP_"), (*operations[0].args, 0)[0]
+            if [each.op_name for each in operations] == ["DW_OP_fbreg", "DW_OP_deref"]:
+                return "pointer", operations[0].args[0]
             if len(operations) == 2 and operations[1].op_name in _TLS_OPERATIONS:
                 return "tls", operations[0].args[0]
         return "", 0
@@ -169,7 +172,7 @@ class Reader:
             corrections["fbreg"] = FRAME_HEADER_BYTES
         elif base == "call_frame_cfa" and code.start in self._frame_pointers:
             corrections["fbreg"] = -self._frame_pointers[code.start]
-        found = []
+        found, objects = [], []
         blocks: dict[int, int] = {}
         for child, scope in self._scoped_variables(entry, code):
             self._add_if_global(child)
@@ -179,7 +182,10 @@ class Reader:
                     blocks[child.get_parent().offset] = len(blocks) + 1
                 block = next((blocks[each] for each in _blocks_round(child) if each in blocks), 0)
                 found.append(Local(variable, offset + corrections[operation], scope, block))
-        self.functions.append(self._function(entry, code, tuple(found)))
+            elif operation == "pointer" and "fbreg" in corrections and _is_parameter(child, entry):
+                objects.append(Local(self._variable(child), offset + corrections["fbreg"], scope))
+        function = self._function(entry, code, tuple(found))
+        self.functions.append(replace(function, object_parameters=tuple(objects)))
 
     def _function(self, entry: Entry, code: range, variables: tuple[Local, ...]) -> Function:
         declaration = _declaration(entry)
@@ -227,6 +233,11 @@ def _declaration(entry: Entry) -> Entry:
     while earlier := referred(entry, "specification") or referred(entry, "abstract_origin"):
         entry = earlier
     return entry
+
+
+def _is_parameter(variable: Entry, function: Entry) -> bool:
+    is_own = variable.get_parent().offset == function.offset
+    return bool(is_own and variable.tag == "DW_TAG_formal_parameter" and is_cxx_unit(function))
 
 
 def _blocks_round(variable: Entry) -> Iterator[int]:

@@ -53,11 +53,11 @@ CASES = {
         ("variable_length_index", CRASH, "element 3 of sized"),
         ("variable_length_memset", CRASH, "writes past the end of sized"),
         ("alloca_by_pointer", CRASH, "writes past the end of a block from alloca"),
-        ("recursion", CRASH, "overflows the stack of 64 kB"),
-        ("large_variable_length", CRASH, "overflows the stack of 64 kB"),
-        ("large_alloca", CRASH, "overflows the stack of 64 kB"),
+        ("recursion", CRASH, "overflows its stack of 64 kB"),
+        ("large_variable_length", CRASH, "overflows its stack of 64 kB"),
+        ("large_alloca", CRASH, "overflows its stack of 64 kB"),
         ("beyond_the_default", CRASH, "overflows its stack"),
-        ("nearly_full", "inconclusive", "within 8 kB of filling its 100 kB"),
+        ("nearly_full", "inconclusive", "may need a larger stack than the 100 kB"),
     ],
     "reuse.c": [
         ("compared_locally", "assertion", "!= old"),
@@ -78,6 +78,9 @@ CASES = {
         ("static_at_exit", LATE, f"reads shared {DESTRUCTED}"),
         ("short_string", LATE, "reads late after"),
         ("returned_lambda", LATE, f"reads count {RETURNED}"),
+        ("object_parameter", LATE, f"reads shared {RETURNED}"),
+        ("library_array", CRASH, "writes past the end of slots"),
+        ("rebuilt_by_the_library", LATE, "reads message after"),
         ("range_variable", LATE, f"reads job {ENDED}"),
         ("unwound", LATE, f"total {RETURNED}"),
         ("temporary", LATE, DESTRUCTED),
@@ -150,6 +153,20 @@ def by_address(lib, fixed):
     lib.first()
 
 
+def through_cast(lib, fixed):
+    pointer = ctypes.cast(ctypes.create_string_buffer(100), ctypes.c_void_p)
+    lib.keep(pointer)
+    if not fixed:
+        del pointer
+    lib.first()
+
+
+def two_views(lib, fixed):
+    data = bytearray(20)
+    lib.clear((ctypes.c_char * 10).from_buffer(data), 10)
+    lib.clear((ctypes.c_char * 10).from_buffer(data, 10), 11 - fixed)
+
+
 def field_of_structure(lib, fixed):
     class Message(ctypes.Structure):
         _fields_ = (("text", ctypes.c_char_p),)
@@ -206,6 +223,8 @@ def short_buffer(lib, fixed):
         (deleted_array, LATE, "reads numbers after"),
         (by_reference, LATE, "reads counter after"),
         (by_address, LATE, "reads buffer after"),
+        (through_cast, LATE, "the buffer passed to keep"),
+        (two_views, CRASH, "writes past the end of data"),
         (field_of_structure, LATE, "the bytes passed to keep_text_of"),
         (held_by_an_object, LATE, "the buffer passed to start"),
         (view_of_bytearray, LATE, "reads data after"),

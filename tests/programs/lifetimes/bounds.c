@@ -148,7 +148,7 @@ static void *recurse(void *unused) {
 }
 
 void recursion(bool fixed) {
-    on_stack_of(fixed ? 256 : 64, recurse);
+    on_stack_of(fixed ? 512 : 64, recurse);
 }
 
 static void *use_variable_length(void *unused) {

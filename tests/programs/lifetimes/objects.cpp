@@ -1,4 +1,5 @@
 // The lives of C++ objects. Each function has a bug unless `fixed`.
+#include <array>
 #include <atomic>
 #include <cassert>
 #include <functional>
@@ -9,6 +10,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <thread>
 #include <variant>
 #include <vector>
@@ -70,7 +72,38 @@ static void start_and_throw(std::thread &worker, bool fixed) {
     throw std::runtime_error("stop");
 }
 
+static std::thread start_on(std::shared_ptr<int> shared, bool fixed) {
+    std::thread worker([&] { assert(*shared == 7); });
+    if (fixed)
+        worker.join();
+    return worker;
+}
+
 extern "C" {
+
+void object_parameter(bool fixed) {
+    auto number = std::make_shared<int>(7);
+    for (int round = 0; round < 2; round++) {
+        std::thread worker = start_on(number, fixed);
+        if (worker.joinable())
+            worker.join();
+    }
+}
+
+void library_array(bool fixed) {
+    std::array<int, 4> slots;
+    std::fill_n(slots.data(), 5 - fixed, 1);
+}
+
+void rebuilt_by_the_library(bool fixed) {
+    const std::string *last = nullptr;
+    for (int round = 0; round < 2; round++) {
+        std::string message = std::generic_category().message(EIO);
+        last = &message;
+        assert(!message.empty());
+    }
+    assert(fixed || !last->empty());
+}
 
 void destroyed_before_join(bool fixed) {
     Session early;

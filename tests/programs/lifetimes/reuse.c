@@ -57,13 +57,14 @@ static atomic_int version;
 static void *replace(void *unused) {
     version++;
     free(atomic_exchange(&current, NULL));
-    current = malloc(sizeof(int));
+    current = (int *)malloc(sizeof(int));
     return unused;
 }
 
 void compare_exchange(bool fixed) {
     pthread_t thread;
-    int *seen = current = malloc(sizeof(int));
+    int *seen = malloc(sizeof *seen);
+    current = seen;
     pthread_create(&thread, NULL, replace, NULL);
     pthread_join(thread, NULL);
     assert((fixed && version) || !atomic_compare_exchange_strong(&current, &seen, NULL));

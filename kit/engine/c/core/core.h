@@ -76,9 +76,9 @@ struct want {
 struct frame {
     word pointer, bottom, top, site, serial;
     const struct function_row *function;
-    word ended_scopes; /* a bit for each */
-    word open_scopes;  /* how many it is inside */
-    word gap_bytes;    /* in this frame and those over it */
+    word ended_scopes;           /* a bit for each */
+    word open_scopes;            /* how many it is inside */
+    word gap_bytes, other_bytes; /* that hold no variable, in this frame and those over it */
 };
 
 struct thread {

@@ -23,6 +23,25 @@ void end_object(word start, word size, word class) {
         leave_remains(start, size, class, begin_departure());
 }
 
+#define FOR_EACH_OBJECT_PARAMETER(row, function)                                                   \
+    for (const struct variable_row *                                                               \
+             row = plan->variables + (function)->first + (function)->local_count,                  \
+            *end = row + (function)->object_count;                                                 \
+         row < end; row++)
+
+void begin_parameters(const struct frame *frame) {
+    FOR_EACH_OBJECT_PARAMETER(row, frame->function) {
+        replace_remains(*(word *)(frame->pointer + row->offset), row->size);
+    }
+}
+
+void end_parameters(const struct frame *frame) {
+    FOR_EACH_OBJECT_PARAMETER(row, frame->function) {
+        if (can_follow_object(*(word *)(frame->pointer + row->offset)))
+            leave_parameter(frame, row, begin_departure());
+    }
+}
+
 /* Each block with variables has a marker among them: see program/compile/scopes.py. */
 static word scope_of(const char *marker) {
     const struct variable_row *row =
@@ -60,7 +79,7 @@ EXPORT void kit_drop_loan(word site, word start) {
     self->site = PYTHON_SITE | site;
     use_made_up_byte(LIFE_OF(loan), ACCESS_WRITE, begin_departure());
     loan->is_dropped = true;
-    loan->departure = journal(EVENT_DEPART, start, 0, (uint8_t[]){FLAW_DROPPED}, 1);
+    loan->departure = journal_departure(start, 0, FLAW_DROPPED);
 }
 
 /* Before a callback's first line. */

@@ -12,6 +12,9 @@ struct remains {
     word life;          /* of the heap block that it was in */
     word time;          /* on the destroyer's clock */
     word depth, serial; /* of the frame that it was in */
+    word marked_bytes; /* poisoned, so that it shows if code with no hooks builds an object there */
+    const struct variable_row *parameter;
+    const struct function_row *function;
     bool is_replaced;
 };
 
@@ -24,6 +27,9 @@ static word life_of_block(word address) {
 
 static bool are_still_there(const struct remains *remains) {
     const struct thread *owner = remains->stack_owner;
+    for (word i = 0; i < remains->marked_bytes; i++)
+        if (((const uint8_t *)remains->start)[i] != POISON)
+            return false;
     return !remains->is_replaced && remains->life == life_of_block(remains->start) &&
            (!owner || (remains->depth <= owner->depth &&
                        owner->frames[remains->depth - 1].serial == remains->serial));
@@ -42,7 +48,7 @@ bool can_follow_object(word start) {
     return owner ? frame && start >= frame->bottom : !is_freed(start);
 }
 
-void leave_remains(word start, word size, word class, bool is_touch) {
+static struct remains *new_remains(word start, word size, enum flaw flaw, bool is_touch) {
     size = size < MAX_FOLLOWED_BYTES ? size : MAX_FOLLOWED_BYTES;
     const struct thread *owner = stack_owner(start);
     const struct frame *frame = owner ? frame_over(owner, start) : NULL;
@@ -54,8 +60,7 @@ void leave_remains(word start, word size, word class, bool is_touch) {
     struct remains *remains = allocate(sizeof *remains);
     *remains = (struct remains){
         .start = start,
-        .departure = journal(EVENT_DEPART, start, size, (uint8_t[]){FLAW_DESTRUCTED}, 1),
-        .class = class,
+        .departure = journal_departure(start, size, flaw),
         .destroyer = self,
         .stack_owner = frame ? owner : NULL,
         .life = life_of_block(start),
@@ -69,6 +74,26 @@ void leave_remains(word start, word size, word class, bool is_touch) {
             cell[byte++ % 8] = remains;
         while (byte % 8 && byte < start + size);
     }
+    return remains;
+}
+
+void leave_remains(word start, word size, word class, bool is_touch) {
+    const struct remains *inner = remains_at(start);
+    if (inner && inner->parameter)
+        return; /* the call has said so already, and knew its name */
+    struct remains *remains = new_remains(start, size, FLAW_DESTRUCTED, is_touch);
+    remains->class = class;
+    remains->marked_bytes = size < sizeof(word) ? size : sizeof(word);
+    memset((void *)start, POISON, remains->marked_bytes);
+}
+
+/* An object that is passed by value is in the caller's frame, and the caller destroys it. To other
+ * threads it is gone as the call returns. */
+void leave_parameter(const struct frame *frame, const struct variable_row *row, bool is_touch) {
+    word start = *(word *)(frame->pointer + row->offset);
+    struct remains *remains = new_remains(start, row->size, FLAW_RETURNED, is_touch);
+    remains->parameter = row;
+    remains->function = frame->function;
 }
 
 void replace_remains(word start, word size) {
@@ -91,6 +116,13 @@ static bool begins_anew(const struct remains *remains, enum access access) {
 
 void check_remains(word address, word size, enum access access) {
     struct remains *remains = cells.count ? remains_at(address) : NULL;
+    if (remains && remains->parameter) {
+        if (remains->destroyer == self)
+            return;
+        blame_local(&(struct frame){.function = remains->function}, remains->parameter->offset,
+                    remains->departure);
+        breach(attempt_of(access), (void *)address, FLAW_RETURNED);
+    }
     if (remains) {
         bool comes_after = self->clock.time[remains->destroyer->id] >= remains->time;
         if (!comes_after || !begins_anew(remains, access)) {

@@ -40,8 +40,14 @@ static void push_frame(struct frame frame) {
     if (frame.top - frame.bottom > SMALL_FRAME)
         poison_large_frame(&frame);
     struct frame *top = &self->frames[self->depth++], returned = *top;
-    frame.gap_bytes = frame.function->gap_bytes + (self->depth > 1 ? top[-1].gap_bytes : 0);
+    frame.gap_bytes = frame.function->gap_bytes;
+    frame.other_bytes = frame.top - frame.bottom - frame.gap_bytes - frame.function->variable_bytes;
+    if (self->depth > 1) {
+        frame.gap_bytes += top[-1].gap_bytes;
+        frame.other_bytes += top[-1].other_bytes;
+    }
     *top = frame;
+    begin_parameters(top);
     if (self->depth > 1 && returned.serial > top[-1].serial &&
         returned.function->may_return_pointer) {
         bury_returned_pointers(&returned, top);
@@ -104,6 +110,7 @@ EXPORT void __wrap___cyg_profile_func_exit(void *function) {
         end_object(object_of(frame), frame->function->members_size, frame->function->owner);
     if (frame->function->is_constructor)
         replace_remains(object_of(frame), frame->function->members_size);
+    end_parameters(frame);
     end_locals(0);
     if (self->depth == 1)
         cross_library_edge();

@@ -46,11 +46,17 @@ EXPORT bool kit_is_loan_kept(word start) {
     return loan_at(start)->is_kept;
 }
 
+/* What follows a loan may be another object of Python's, unless this site has walked up to it. */
+static bool is_about(struct loan *loan, word address, word size) {
+    word end = loan->start + loan->size;
+    if (address + size == end)
+        loan->site_at_end = self->site;
+    return address < end || (!self->in_python && (end % 8 || loan->site_at_end == self->site));
+}
+
 void check_loan(word address, word size, enum access access, bool is_touch) {
     struct loan *loan = loan_at(address);
-    /* What follows may be an object that Python, or C through its API, has a right to use. */
-    if (!loan ||
-        (address == loan->start + loan->size && (self->in_python || plan->uses_python_api)))
+    if (!loan || !is_about(loan, address, size))
         return;
     use_made_up_byte(LIFE_OF(loan), ACCESS_READ, is_touch);
     enum flaw flaw =

@@ -144,6 +144,11 @@ static void bury(word *pointer, struct local *local) {
     *pointer += local->grave - local->start;
 }
 
+static bool has_returned(const struct local *local) {
+    const struct frame *frame = frame_over(self, local->start);
+    return !frame || frame->serial != local->frame.serial;
+}
+
 /* A newer frame may have been given the same value with no hook to see it. */
 static bool is_older(word address, const struct local *local) {
     const struct frame *frame = stack_owner(address) == self ? frame_over(self, address) : NULL;
@@ -158,7 +163,7 @@ void note_loaded_pointer(word address, word value, enum access access) {
     if (holder && holder->value == value) {
         struct local *local = holder->local;
         learn(self, holder);
-        if (owner == self && local->end == FLAW_RETURNED && local->variable &&
+        if (owner == self && local->end && has_returned(local) && local->variable &&
             covers(local, value) && access == ACCESS_READ && is_older(address, local))
             bury((word *)address, local);
     } else if (owner != self) { /* it was copied unseen, as realloc does */
@@ -255,7 +260,7 @@ void end_local(struct local **link, enum flaw end, bool is_touch) {
         local->stale_to[i] |= local->known_to[i];
         local->known_to[i] = 0;
     }
-    local->departure = journal(EVENT_DEPART, 0, 0, (uint8_t[]){end}, 1);
+    local->departure = journal_departure(0, 0, end);
     if (is_touch)
         touch_memory(LIFE_OF(local), 1, true);
     check_races(LIFE_OF(local), 1, ACCESS_WRITE | ACCESS_QUIET, 0);

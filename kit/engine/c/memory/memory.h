@@ -79,6 +79,7 @@ const struct variable_row *variable_near(const struct frame *frame, word address
 struct thread *stack_owner(word address);
 struct frame *frame_over(const struct thread *thread, word address);
 enum action attempt_of(enum access access);
+word journal_departure(word address, word size, enum flaw flaw);
 void blame_local(const struct frame *frame, word start, word departure);
 enum flaw overflow_of(word start, word length, word address, word size);
 void check_local_bounds(const struct thread *owner, word address, word size, enum access access);
@@ -99,7 +100,8 @@ void note_loaded_address(word value);
 /* loans.c */
 struct loan {
     word start, size;
-    word departure; /* the journal's offset for the end of its life */
+    word departure;   /* the journal's offset for the end of its life */
+    word site_at_end; /* the latest to use its last byte */
     bool is_kept, is_dropped;
 };
 struct loan *loan_at(word address);
@@ -131,6 +133,7 @@ void end_local(struct local **link, enum flaw end, bool is_touch);
 /* destroyed.c */
 bool can_follow_object(word start);
 void leave_remains(word start, word size, word class, bool is_touch);
+void leave_parameter(const struct frame *frame, const struct variable_row *row, bool is_touch);
 void replace_remains(word start, word size);
 void check_remains(word address, word size, enum access access);
 
@@ -149,8 +152,10 @@ bool use_hidden_state(const void *state, enum access access); /* returns as begi
 void finish_write(void);
 
 /* departures.c */
-bool begin_departure(void);  /* returns as begin_access does */
-void end_locals(word scope); /* of the innermost frame. Scope 0 is all of it */
+bool begin_departure(void);                       /* returns as begin_access does */
+void end_locals(word scope);                      /* of the innermost frame. Scope 0 is all of it */
+void begin_parameters(const struct frame *frame); /* the C++ objects that were passed by value */
+void end_parameters(const struct frame *frame);
 void end_object(word start, word size, word class);
 
 /* frames.c */

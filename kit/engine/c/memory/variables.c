@@ -4,6 +4,8 @@
  * meets a gap before it meets a neighbour. layout.py makes the tables that are read here. */
 #include "memory/memory.h"
 
+enum { MAX_JOURNALLED = 300 };
+
 const struct function_row *function_at(word site) {
     static const struct function_row undescribed;
     word low = 0, high = plan->function_count;
@@ -71,6 +73,15 @@ struct frame *frame_over(const struct thread *thread, word address) {
 
 enum action attempt_of(enum access access) {
     return access == ACCESS_QUIET ? ACTION_USE : access & ACCESS_WRITE ? ACTION_WRITE : ACTION_READ;
+}
+
+/* Returns its offset in the journal, or 0. Of a long loop only the first rounds are recorded. */
+word journal_departure(word address, word size, enum flaw flaw) {
+    static struct map counts;
+    word *count = plan->keeps_journal ? map_entry(&counts, self->site, sizeof *count) : NULL;
+    return count && ++*count <= MAX_JOURNALLED
+               ? journal(EVENT_DEPART, address, size, (uint8_t[]){flaw}, 1)
+               : 0;
 }
 
 /* Tells the trace which local the next breach is about, and where its life ended if it has. */

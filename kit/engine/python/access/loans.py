@@ -7,16 +7,18 @@ as dropped once no other reference to it is left. c/memory/loans.c checks each u
 import ctypes
 import inspect
 import sys
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, repeat
 from typing import Any
-from weakref import WeakValueDictionary
 
 from kit.engine.c.scheduler import scheduler
 from kit.engine.python.access import notes, pins
 from kit.engine.python.loading import sources
 from kit.program.debuginfo.prototypes import CharPointer
+
+type _Loan = tuple[object, int, int]  # the owner of some memory, its address and its size
 
 _C_DATA: Any = ctypes.c_int.__mro__[-2]
 _REFERENCE: Any = type(ctypes.byref(ctypes.c_int()))
@@ -28,16 +30,17 @@ _lent: dict[int, object] = {}
 _starts: dict[int, int] = {}  # the address that C knows it by
 _dead_references: Counter[int] = Counter()  # from what is dropped, and alive only here
 _dropped: set[int] = set()
-_by_address: WeakValueDictionary[int, object] = WeakValueDictionary()
+_by_address: list[int] = []  # those whose address was taken since the last call
 
 watched: dict[int, None] = {}
 """The ids of the loans that C has kept a pointer to, in order."""
 
 
 def address_of(data: Any) -> int:
-    """Stands in for `ctypes.addressof`, since C may be given the number."""
-    _by_address[ctypes.addressof(data)] = data
-    return ctypes.addressof(data)
+    """Stands in for `ctypes.addressof`. The number may reach C in any way."""
+    address = ctypes.addressof(data)
+    _by_address.extend(_register(_reached_from(data, set()), data, "C"))
+    return address
 
 
 def as_passed(arguments: tuple[object, ...], function: Any) -> tuple[object, ...]:
@@ -54,22 +57,23 @@ def _parameters(function: Any) -> Iterator[object]:
 
 def lend(arguments: Iterable[object], function: Any) -> list[int]:
     """Before a call into C. Returns what to give `watch` after it."""
-    keys = []
-    for passed, kind in zip(arguments, _parameters(function), strict=False):
-        address: Any = passed.value if type(passed) is ctypes.c_void_p else passed
-        argument = _by_address.get(address, passed) if type(address) is int else passed
-        if kind is ctypes.py_object:
-            continue
-        is_copied = isinstance(argument, ctypes._SimpleCData | ctypes._Pointer | _CALLBACK)
-        kept = _kept_by(argument, set()) if is_copied else _reached_from(argument, set())
-        for owner, start, size in kept:
-            keys.append(id(owner))
-            if id(owner) not in _lent:
-                _lent[id(owner)], _starts[id(owner)] = owner, start
-                scheduler.lend(start, size)
-                if scheduler.keeps_journal:
-                    notes.note("loan", start, _name_of(argument, owner, function.__name__))
+    keys, _by_address[:] = list(_by_address), []
+    for argument, kind in zip(arguments, _parameters(function), strict=False):
+        if kind is not ctypes.py_object and type(argument) is not int:
+            is_copied = isinstance(argument, ctypes._SimpleCData | ctypes._Pointer | _CALLBACK)
+            reached = (_kept_by if is_copied else _reached_from)(argument, set())
+            keys += _register(reached, argument, function.__name__)
     return keys
+
+
+def _register(loans: Iterable[_Loan], argument: object, function: str) -> Iterator[int]:
+    for owner, start, size in loans:
+        if id(owner) not in _lent:
+            _lent[id(owner)], _starts[id(owner)] = owner, start
+            scheduler.lend(start, size)
+            if scheduler.keeps_journal:
+                notes.note("loan", start, _name_of(argument, owner, function))
+        yield id(owner)
 
 
 def watch(keys: list[int]) -> bool:
@@ -101,15 +105,14 @@ def checked_callback(prototype: Callable[..., Any], function: Callable[..., obje
 
 def _is_unused(key: int) -> bool:
     ours = 2 + (key in pins.pinned) + _dead_references[key]  # with `_lent` and the argument
+    # `ctypes.cast` ties a buffer to itself, and the collector may undo that at any time.
+    ours += sum(held == key for held in _ids_held_by(_lent[key]))
     return sys.getrefcount(_lent[key]) <= ours
 
 
 def _is_thunk(value: object) -> bool:
     """The code that C calls, which a callback owns."""
     return type(value).__name__ == "CThunkObject"
-
-
-type _Loan = tuple[object, int, int]  # the owner of some memory, its address and its size
 
 
 def _reached_from(value: Any, seen: set[int]) -> Iterator[_Loan]:
@@ -122,8 +125,11 @@ def _reached_from(value: Any, seen: set[int]) -> Iterator[_Loan]:
         yield value, id(value), 1
     elif isinstance(value, _REFERENCE):
         yield from _reached_from(value._obj, seen)
-    elif isinstance(value, memoryview) and not value.readonly and value.contiguous and value.nbytes:
-        yield value.obj, ctypes.addressof(ctypes.c_char.from_buffer(value)), value.nbytes
+    elif isinstance(value, memoryview):
+        yield from _reached_from(value.obj, seen)
+    elif isinstance(value, bytearray | array) and value:
+        start = ctypes.addressof(ctypes.c_char.from_buffer(value))
+        yield value, start, memoryview(value).nbytes
     elif isinstance(value, _C_DATA):
         if value._b_needsfree_:
             yield value, ctypes.addressof(value), ctypes.sizeof(value)

@@ -78,7 +78,6 @@ CASES = {
         ("static_at_exit", LATE, f"reads shared {DESTRUCTED}"),
         ("short_string", LATE, "reads late after"),
         ("returned_lambda", LATE, f"reads count {RETURNED}"),
-        ("object_parameter", LATE, f"reads shared {RETURNED}"),
         ("library_array", CRASH, "writes past the end of slots"),
         ("rebuilt_by_the_library", LATE, "reads message after"),
         ("range_variable", LATE, f"reads job {ENDED}"),
@@ -112,6 +111,11 @@ def assert_twins(scenario, file, verdict, words):
 )
 def test_finds_the_bug_and_passes_its_fix(file, name, verdict, words):
     assert_twins(lambda lib, fixed: lib[name](fixed), file, verdict, words)
+
+
+def test_a_library_object_passed_by_value_ends_with_the_call():
+    words = f"reads shared {RETURNED}"
+    assert_twins(lambda lib, fixed: lib.object_parameter(fixed), "objects.cpp", LATE, words)
 
 
 def temporary_bytes(lib, fixed):

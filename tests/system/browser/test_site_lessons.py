@@ -121,22 +121,22 @@ def expected_cards(position):
 
 
 def play_along(game, run):
-    """Returns how many positions were as in the engine."""
-    status = game.get_by_role("status")
+    """Returns how many positions were as in the engine. Finding by role would take far longer."""
+    status = game.locator(".message")
     for agreed, turn in enumerate(run):
-        if "leaves the part" in status.inner_text():
+        if "leaves the part" in (said := status.inner_text()):
             return agreed
         cards = [each for each in game.evaluate(SEEN) if each[1] != ["has not been started"]]
         assert sorted(cards) == sorted(expected_cards(turn["sees"]))
-        assert ("You broke it" in status.inner_text()) == bool(turn["sees"]["failure"])
-        assert turn["sees"]["failure"] in status.inner_text()
+        assert ("You broke it" in said) == bool(turn["sees"]["failure"])
+        assert turn["sees"]["failure"] in said
         if turn.get("can_win") is not None:
-            button(game, "Hint").dispatch_event("click")
+            game.locator(".tools button", has_text="Hint").dispatch_event("click")
             hint = "can still be reached" if turn["can_win"] else "No failure can be reached"
             assert re.search(f"{hint}|only part of the game", status.inner_text())
         if "press" in turn:
             name, index, runs_on = turn["press"]
-            buttons = thread(game, name).get_by_role("button")
+            buttons = game.locator(f'.thread[aria-label="{name}"] button')
             (buttons.last if runs_on else buttons.nth(index)).dispatch_event("click")
     return len(run)
 
@@ -149,7 +149,7 @@ def test_random_play_on_the_site_and_in_the_engine_agree(chromium, site, slug):
         visit_whole(page, site / f"lessons/{slug}.html")
         for run in played:
             assert play_along(page.locator(".game"), run) > 2
-            button(page, "Reset").dispatch_event("click")
+            page.locator(".tools button", has_text="Reset").dispatch_event("click")
 
 
 def test_markup_in_a_game_stays_text_and_a_move_beyond_it_says_so(page, site):

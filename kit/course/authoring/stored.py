@@ -50,7 +50,7 @@ def refresh(path: Path, folder: Path | None = None) -> None:
     notebook = read(path)
     if folder:
         read_recording(folder)  # refuses a newer one before the wait
-    games = execute(notebook, path)
+    games = execute(notebook, path, records=folder is not None)
     normalise(notebook)
     recording = folder and record(folder, notebook, games)
     if read_notebook_text(path) != before:
@@ -67,8 +67,8 @@ def record(folder: Path, notebook: NotebookNode, games: list[RecordedGame]) -> R
     return Recording(made_from=made_from, games=tuple(games), fixes=fixes)
 
 
-def execute(notebook: NotebookNode, path: Path) -> list[RecordedGame]:
-    """In a fresh kernel, beside `path`. Returns the games that it shows."""
+def execute(notebook: NotebookNode, path: Path, *, records: bool = False) -> list[RecordedGame]:
+    """In a fresh kernel, beside `path`. If it `records`, returns the games that it shows."""
     started: list[NotebookNode] = []
     try:
         # Not in $TMPDIR, which may be too long for a socket's address.
@@ -84,7 +84,7 @@ def execute(notebook: NotebookNode, path: Path) -> list[RecordedGame]:
                 notebook,
                 km=kernel,
                 timeout=_CELL_SECONDS,
-                extra_arguments=[f"--ext={capture.__name__}"],
+                extra_arguments=[f"--ext={capture.__name__}"] if records else [],
                 store_widget_state=False,
                 resources={"metadata": {"path": str(path.parent)}},
                 on_cell_execute=lambda cell, cell_index: started.append(cell),

@@ -56,7 +56,7 @@ def _stale_outputs(lesson: LessonFiles) -> list[str]:
     path = lesson.notebook
     stored = read(path)
     fresh = copy.deepcopy(stored)
-    games = execute(fresh, path)
+    games = execute(fresh, path, records=True)
     normalise(stored)
     normalise(fresh)
     problems = [

@@ -55,12 +55,11 @@ class _Walk:
         return list(self._by_state.values())
 
     def _follow_the_hints(self, node: _Node | None) -> None:
-        try:
+        with suppress(KitError):
             while node and (option := self._game.hint().option):
                 self._game.move(option)
                 node = self._play(node, option, 0)
-        finally:
-            self._game.reset()
+        self._game.reset()
 
     def _play(self, node: _Node, option: Option, switches: int) -> _Node | None:
         if option not in node.moves:

@@ -6,6 +6,7 @@ from contextlib import suppress
 import cloudpickle  # noqa: F401
 
 import kit.engine.python.stdlib.process
+import kit.program.compile.scopes
 import kit.program.debuginfo.dwarf  # noqa: F401
 from kit.base.errors import KitError
 from kit.engine.c.build import build_runtime

@@ -58,7 +58,7 @@ ATTRIBUTES = {
 }
 # These have no underscore, as other parts of the kit read them.
 INTERNAL = {
-    Grade: "is_merged_fix note refusal trespasses unused",
+    Grade: "is_merged_fix note refusal rows trespasses unused",
     Incident: (
         "date exercise goals link minutes number prerequisites project questions slug sources "
         "symptom title"

@@ -87,7 +87,14 @@ def _row_of(function: Function, first: int, count: int, objects: int) -> Functio
     result = function.result
     may_return_pointer = result.is_pointer or result.is_library or _is_aggregate(result)
     row = FunctionRow(
-        function.start, first, count, objects, gaps, variable_bytes, may_return_pointer
+        function.start,
+        first,
+        count,
+        objects,
+        gaps,
+        variable_bytes,
+        may_return_pointer,
+        function.is_from_bottom,
     )
     this = next((each for each in function.locals if each.variable.name == "this"), None)
     if not this or not (kind := this.variable.type.pointee):

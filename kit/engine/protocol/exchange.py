@@ -228,6 +228,7 @@ class FunctionRow(NamedTuple):
     gap_bytes: int
     variable_bytes: int
     may_return_pointer: int
+    is_from_bottom: int
     is_constructor: int = 0
     is_destructor: int = 0
     owner: int = 0  # a hash of its class's name

@@ -22,23 +22,24 @@ _STD_ARRAY = re.compile(rb"(std::)?array\b")
 _NOT_LOCAL = re.compile(rb"[\w\s]*\b(static|extern|thread_local|_Thread_local|__thread)\b")
 _CONSTANT = re.compile(rb"[^({]*\bconst(expr|eval)\b")
 _MAY_VARY = re.compile(r"[*\s]*(\w+)\s*\[[^={}]*[A-Za-z_][^={}]*\]")
-_IS_BLANK = re.compile(r"(?:\s|#\s*pragma.*+|//.*+|/\*[^#]*?\*/)*+")
+_FENCE = re.compile(r"#(?!\s*pragma)(?:\\\n|.)*\n|Py_\w+_ALLOW_THREADS")
 
 type _Insertion = tuple[int, str]
 
 
 def with_checked_locals(text: str, *, is_cxx: bool) -> str:
     """Keeps every line where it is."""
-    root = syntax_tree(code_only(text), is_cxx=is_cxx)
-    insertions = sorted(_Insertions(text).under(root), key=lambda each: each[0])
+    code = code_only(text)
+    root = syntax_tree(code, is_cxx=is_cxx)
+    insertions = sorted(_Insertions(code).under(root), key=lambda each: each[0])
     edges = pairwise([0, *(position for position, _ in insertions), len(text)])
     added = [*(words for _, words in insertions), ""]
     return "".join(text[a:b] + words for (a, b), words in zip(edges, added, strict=True))
 
 
 class _Insertions:
-    def __init__(self, text: str) -> None:
-        self._text, self._numbers = text, count()
+    def __init__(self, code: str) -> None:
+        self._code, self._numbers = code, count()
 
     def under(self, root: Node) -> Iterator[_Insertion]:
         """Of those at one position, the first to come goes first."""
@@ -60,13 +61,17 @@ class _Insertions:
             pending += reversed(node.named_children)
 
     def _just_before(self, statement: Node) -> int:
-        """If it can be, this is on the line before, since a column may decide a thread's name."""
+        """Ahead of its attributes and pragmas, which the tree does not have. That is mostly on the
+        line before, which is as well, since a column may decide a thread's name."""
         previous, parent = statement.prev_sibling, statement.parent
-        if previous and parent and parent.type == "compound_statement":
-            between = self._text[previous.end_byte : statement.start_byte]
-            if (previous.text or b"").endswith((b";", b"{", b"}")) and _IS_BLANK.fullmatch(between):
-                return previous.end_byte
-        return statement.start_byte
+        while _is_local(statement) and previous and not _is_complete(previous):
+            previous = previous.prev_sibling  # a macro, which may stand for an attribute
+        if not (previous and parent and parent.type == "compound_statement"):
+            return statement.start_byte
+        if not _is_complete(previous):
+            return statement.start_byte
+        fences = _FENCE.finditer(self._code, previous.end_byte, statement.start_byte)
+        return max((fence.end() for fence in fences), default=previous.end_byte)
 
     def _marker(self) -> str:
         name = f"{MARKER}{next(self._numbers)}"
@@ -84,11 +89,11 @@ class _Insertions:
         if (is_record and "identifier" in shapes) or "array_declarator" in shapes:
             yield self._just_before(declaration), f" char {self._gap()};"
             for part, pair in zip(parts, pairwise(shapes), strict=False):
-                if "array_declarator" in pair:
-                    yield part.end_byte, f", {self._gap()}"
+                if "array_declarator" in pair and (comma := part.next_sibling):
+                    yield comma.start_byte, f", {self._gap()}"
             yield declaration.end_byte, f" char {self._gap()};"
         for part in parts:
-            if found := _MAY_VARY.fullmatch(self._text[part.start_byte : part.end_byte]):
+            if found := _MAY_VARY.fullmatch(self._code[part.start_byte : part.end_byte]):
                 place = f"__builtin_frame_address(0), (unsigned long)&{found[1]}"
                 note = f'__kit_note_array({place}, sizeof {found[1]}, 0, "{found[1]}");'
                 yield declaration.end_byte, note
@@ -104,6 +109,10 @@ def _shape(declarator: Node) -> str:
     if "array_declarator" in kinds:
         return "array_declarator"
     return next(kind for kind in [*kinds, ""] if kind != "init_declarator")
+
+
+def _is_complete(statement: Node) -> bool:
+    return (statement.text or b"").endswith((b";", b"{", b"}"))
 
 
 def _is_local(node: Node) -> bool:

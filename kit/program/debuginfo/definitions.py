@@ -32,3 +32,4 @@ class Function:
     is_static: bool
     locals: tuple[Local, ...]  # parameters included; outer scopes first
     object_parameters: tuple[Local, ...] = ()  # C++ passes these by a pointer, which has the slot
+    is_from_bottom: bool = False  # its offsets count from there, and not from the frame pointer

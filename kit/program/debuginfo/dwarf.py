@@ -10,7 +10,7 @@ from typing import Any
 from elftools.dwarf.dwarf_expr import DWARFExprParser
 from elftools.elf.elffile import ELFFile
 
-from kit.base.processor import FRAME_HEADER_BYTES, FRAME_REGISTER
+from kit.base.processor import BOTTOM_REGISTERS, FRAME_HEADER_BYTES, FRAME_REGISTER
 from kit.program.compile import symbols
 from kit.program.compile.gaps import MARKER
 from kit.program.debuginfo.ctype import VOID, CType, Kind
@@ -172,9 +172,13 @@ class Reader:
             corrections["fbreg"] = FRAME_HEADER_BYTES
         elif base == "call_frame_cfa" and code.start in self._frame_pointers:
             corrections["fbreg"] = -self._frame_pointers[code.start]
+        variables = list(self._scoped_variables(entry, code))
+        from_bottom = {f"breg{register}": 0 for register in BOTTOM_REGISTERS}
+        is_from_bottom = any(self._operation(v, "location")[0] in from_bottom for v, _ in variables)
+        corrections = from_bottom if is_from_bottom else corrections
         found, objects = [], []
         blocks: dict[int, int] = {}
-        for child, scope in self._scoped_variables(entry, code):
+        for child, scope in variables:
             self._add_if_global(child)
             operation, offset = self._operation(child, "location")
             if operation in corrections and (variable := self._variable(child)).name:
@@ -185,7 +189,9 @@ class Reader:
             elif operation == "pointer" and "fbreg" in corrections and _is_parameter(child, entry):
                 objects.append(Local(self._variable(child), offset + corrections["fbreg"], scope))
         function = self._function(entry, code, tuple(found))
-        self.functions.append(replace(function, object_parameters=tuple(objects)))
+        self.functions.append(
+            replace(function, object_parameters=tuple(objects), is_from_bottom=is_from_bottom)
+        )
 
     def _function(self, entry: Entry, code: range, variables: tuple[Local, ...]) -> Function:
         declaration = _declaration(entry)

@@ -17,6 +17,7 @@ CASES = {
         ("reused_stack", LATE, f"reads job {RETURNED}"),
         ("parameter", LATE, f"reads id {RETURNED}"),
         ("loop_body", LATE, f"reads id {ENDED}"),
+        ("aligned_frame", LATE, f"reads id {ENDED}"),
         ("left_by_goto", LATE, f"reads id {ENDED}"),
         ("own_scope", LATE, f"reads inner {ENDED}"),
         ("saved_in_global", LATE, f"reads level {RETURNED}"),
@@ -287,3 +288,10 @@ int main() {
 def test_the_trace_shows_where_the_life_ended():
     snippet = kit.Snippet.from_files(PROGRAMS / "faithful/returned_frame_bug.c")
     assert "leaves the scope of job" in str(kit.explore(None, snippet))
+
+
+@pytest.mark.usefixtures("compiler")
+@pytest.mark.parametrize("file", ["declarations.c", "library_use.cpp"])
+def test_the_checks_leave_a_correct_program_as_it_is(file):
+    result = kit.explore(None, kit.Snippet.from_files(PROGRAMS / "lifetimes" / file))
+    assert result.verdict == "passed", result.summary

@@ -70,6 +70,15 @@ void loop_body(bool fixed) {
     pthread_join(thread, NULL);
 }
 
+void aligned_frame(bool fixed) {
+    _Alignas(64) int padded = 7;
+    {
+        int id = 7;
+        pthread_create(&thread, NULL, read_int, fixed ? &padded : &id);
+    }
+    pthread_join(thread, NULL);
+}
+
 void left_by_goto(bool fixed) {
     while (true) {
         int id = 7;

@@ -75,6 +75,7 @@ struct want {
 
 struct frame {
     word pointer, bottom, top, site, serial;
+    word base; /* what its variables' offsets count from: its pointer, or else its bottom */
     const struct function_row *function;
     word ended_scopes;           /* a bit for each */
     word open_scopes;            /* how many it is inside */

@@ -29,7 +29,7 @@ static word append(struct journal_entry entry, const word *sites, const void *da
 }
 
 static void explain_by_frame(enum event event, word address, word slot, const struct frame *frame) {
-    append((struct journal_entry){event, self->id, address, slot - frame->pointer,
+    append((struct journal_entry){event, self->id, address, slot - frame->base,
                                   .data_bytes = sizeof frame->site},
            NULL, &frame->site);
 }

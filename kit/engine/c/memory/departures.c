@@ -31,13 +31,13 @@ void end_object(word start, word size, word class) {
 
 void begin_parameters(const struct frame *frame) {
     FOR_EACH_OBJECT_PARAMETER(row, frame->function) {
-        replace_remains(*(word *)(frame->pointer + row->offset), row->size);
+        replace_remains(*(word *)(frame->base + row->offset), row->size);
     }
 }
 
 void end_parameters(const struct frame *frame) {
     FOR_EACH_OBJECT_PARAMETER(row, frame->function) {
-        if (can_follow_object(*(word *)(frame->pointer + row->offset)))
+        if (can_follow_object(*(word *)(frame->base + row->offset)))
             leave_parameter(frame, row, begin_departure());
     }
 }

@@ -90,7 +90,7 @@ void leave_remains(word start, word size, word class, bool is_touch) {
 /* An object that is passed by value is in the caller's frame, and the caller destroys it. To other
  * threads it is gone as the call returns. */
 void leave_parameter(const struct frame *frame, const struct variable_row *row, bool is_touch) {
-    word start = *(word *)(frame->pointer + row->offset);
+    word start = *(word *)(frame->base + row->offset);
     struct remains *remains = new_remains(start, row->size, FLAW_RETURNED, is_touch);
     remains->parameter = row;
     remains->function = frame->function;

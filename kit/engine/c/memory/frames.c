@@ -30,13 +30,14 @@ static bool is_users_function(void *function) {
 static void poison_large_frame(const struct frame *frame) {
     for (word i = 0; i < frame->function->local_count; i++) {
         const struct variable_row *row = &plan->variables[frame->function->first + i];
-        word start = frame->pointer + row->offset;
+        word start = frame->base + row->offset;
         if (!row->is_parameter && variable_near(frame, start))
             memset((void *)start, POISON, row->size < POISONED_BYTES ? row->size : POISONED_BYTES);
     }
 }
 
 static void push_frame(struct frame frame) {
+    frame.base = frame.function->is_from_bottom ? frame.bottom : frame.pointer;
     if (frame.top - frame.bottom > SMALL_FRAME)
         poison_large_frame(&frame);
     struct frame *top = &self->frames[self->depth++], returned = *top;
@@ -92,8 +93,8 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
     if (!self->device_depth && line_at(self->site)->is_device) {
         point();
         self->device_depth = self->depth;
-        journal(EVENT_HARDWARE, (word)pointer - bottom, self->site, (void *)bottom,
-                top - bottom < MAX_SHOWN_FRAME ? top - bottom : 0);
+        journal(EVENT_HARDWARE, self->frames[self->depth - 1].base - bottom, self->site,
+                (void *)bottom, top - bottom < MAX_SHOWN_FRAME ? top - bottom : 0);
     }
 }
 

@@ -40,7 +40,7 @@ static word unnamed_part(const struct frame *frame, word address, word *start) {
         *start = frame[1].top;
     for (word i = 0; address >= frame->bottom && i < frame->function->local_count; i++) {
         const struct variable_row *row = &plan->variables[frame->function->first + i];
-        word at = frame->pointer + row->offset;
+        word at = frame->base + row->offset;
         if (at > address && at < end)
             end = at;
         else if (at <= address)
@@ -53,7 +53,7 @@ static word unnamed_part(const struct frame *frame, word address, word *start) {
 static struct local *local_in(const struct frame *frame, word address) {
     static struct map locals;
     const struct variable_row *row = variable_near(frame, address);
-    word start = row ? frame->pointer + row->offset : 0;
+    word start = row ? frame->base + row->offset : 0;
     word end = row ? start + row->size : unnamed_part(frame, address, &start);
     struct local *local =
         map_entry(&locals, mix(mix(0, end), (word)frame->function), sizeof *local);
@@ -219,8 +219,8 @@ static void check_ended_stack(const struct thread *owner, word address, enum acc
     const struct frame *frame = owner->frames;
     const struct variable_row *row = frame && owner->id ? variable_near(frame, address) : NULL;
     if (row) {
-        blame_local(frame, frame->pointer + row->offset, 0);
-        breach(attempt_of(access), (void *)(frame->pointer + row->offset), FLAW_RETURNED);
+        blame_local(frame, frame->base + row->offset, 0);
+        breach(attempt_of(access), (void *)(frame->base + row->offset), FLAW_RETURNED);
     }
 }
 

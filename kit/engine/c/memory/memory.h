@@ -87,8 +87,7 @@ void check_global_bounds(word address, word size, enum access access);
 
 /* Where the members begin, of the object that a constructor or a destructor is working on. */
 static inline word object_of(const struct frame *frame) {
-    return *(word *)(frame->pointer + frame->function->this_offset) +
-           frame->function->members_offset;
+    return *(word *)(frame->base + frame->function->this_offset) + frame->function->members_offset;
 }
 
 /* reuse.c */

@@ -17,7 +17,7 @@ static bool is_in_own_variables(const struct block *origin) {
     for (const struct frame *frame = self->frames; frame < self->frames + self->depth; frame++) {
         for (word i = 0; i < frame->function->local_count; i++) {
             const struct variable_row *row = &plan->variables[frame->function->first + i];
-            const word *words = (const word *)(frame->pointer + row->offset);
+            const word *words = (const word *)(frame->base + row->offset);
             if (row->size > MAX_SCANNED_BYTES || !is_in_scope(frame, row))
                 continue;
             for (word k = 0; k < row->size / sizeof *words; k++)

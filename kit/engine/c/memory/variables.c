@@ -41,7 +41,7 @@ static const struct variable_row *row_near(word first, word count, int64_t offse
 const struct variable_row *variable_near(const struct frame *frame, word address) {
     if (address < frame->bottom || address >= frame->top)
         return NULL;
-    return row_near(frame->function->first, frame->function->local_count, address - frame->pointer);
+    return row_near(frame->function->first, frame->function->local_count, address - frame->base);
 }
 
 bool is_in_scope(const struct frame *frame, const struct variable_row *row) {
@@ -86,7 +86,7 @@ word journal_departure(word address, word size, enum flaw flaw) {
 
 /* Tells the trace which local the next breach is about, and where its life ended if it has. */
 void blame_local(const struct frame *frame, word start, word departure) {
-    journal(EVENT_BLAME, departure, start - frame->pointer, &frame->function->start, sizeof(word));
+    journal(EVENT_BLAME, departure, start - frame->base, &frame->function->start, sizeof(word));
 }
 
 /* Returns 0 if the access is within these bounds. */
@@ -122,6 +122,8 @@ EXPORT void __kit_note_array(void *pointer, word start, word size, word gap, con
         return;
     forget_dynamic_arrays();
     struct dynamic_array *array = allocate(sizeof *array), **last = &dynamic_arrays[self->id];
+    while (*last && (*last)->start < start + size) /* its block had no marker */
+        *last = (*last)->earlier;
     *array =
         (struct dynamic_array){*last, start, size, gap, frame->serial, frame->open_scopes, name};
     *last = array;
@@ -148,7 +150,7 @@ void check_local_bounds(const struct thread *owner, word address, word size, enu
     const struct variable_row *row = frame ? variable_near(frame, address) : NULL;
     if (frame && !row)
         check_dynamic_bounds(owner, frame, address, size, access);
-    word start = row ? frame->pointer + row->offset : 0;
+    word start = row ? frame->base + row->offset : 0;
     enum flaw flaw = row ? overflow_of(start, row->size, address, size) : 0;
     if (flaw) {
         blame_local(frame, start, 0);

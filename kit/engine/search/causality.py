@@ -4,13 +4,13 @@ That is so if each pair of moves that conflict on memory comes in the same order
 a conflict is.
 """
 
-import hashlib
 import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
 from kit.engine.protocol.exchange import Move, MoveFlag
+from kit.program.compile.cache import digest
 
 _MOVE = struct.Struct(f"{len(Move._fields)}Q")
 _TOUCH = struct.Struct("QBB2xI")  # cell, mask, writes, is_gate
@@ -36,7 +36,7 @@ def causal_digest(record: bytes, length: int) -> bytes:
                 earlier.update(by for by, of, wrote in uses[cell] if of & mask and wrote | writes)
                 uses[cell].append((name, mask, writes))
         follows[name] = move.choice, sorted(earlier)
-    return hashlib.sha256(repr(sorted(follows.items())).encode()).digest()
+    return digest(repr(sorted(follows.items())).encode()).encode()
 
 
 def _moves(record: bytes) -> Iterator[tuple[Move, bytes]]:

@@ -69,7 +69,10 @@ def _states(pen: Pen, scenes: list[Scene]) -> Iterator[Json]:
     drawn, data = None, {}
     for scene in scenes:
         if (shapes := scene.shapes.get(pen, [])) != drawn:
-            drawn, data = shapes, _data(pen, shapes)
+            # An idle font stays where it was, which is less to store.
+            is_idle = not shapes and "text" in data
+            data = data | {"text": [_BLANK] * len(data["x"])} if is_idle else _data(pen, shapes)
+            drawn = shapes
         yield data
 
 

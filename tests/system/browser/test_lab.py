@@ -82,7 +82,7 @@ def test_a_lessons_panels_and_figures_work(lab, path):
                 .observe(figure, {subtree: true, childList: true, characterData: true});
         }"""
     )
-    figure.locator(".updatemenu-button", has_text="Play").click()
+    figure.locator("xpath=ancestor::figure").get_by_role("button", name="Play").click()
     lab.page.wait_for_function(
         "texts => texts.every(text => captions.includes(text))", arg=[first, second]
     )

@@ -15,6 +15,8 @@ expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 PROGRAM = HOME / "tests/programs/verdicts/lock_order_bug.c"
 PLAY = f"import kit\nkit.play(None, kit.Snippet.from_files({str(PROGRAM)!r}))"
+GRADE = """incident = kit.incident("wal-lock-order")
+kit.grade(incident.original.variant("int unused;"), incident)"""
 FIRST, SECOND = "print_then_scan", "scan_then_print"
 PREDICT = """from dataclasses import replace
 import kit
@@ -84,7 +86,8 @@ def test_a_game_is_won_by_clicking_with_undo_and_a_hint(lab):
     at_first = layout(panel)
 
     run_button(panel, 0).click()
-    expect(button(panel, f"{FIRST}: lock printer")).to_contain_text("pthread_mutex_lock(&printer)")
+    expect(button(panel, f"{FIRST}: lock printer")).to_be_visible()
+    expect(panel.locator(".kit-code").nth(1)).to_contain_text("pthread_mutex_lock(&printer)")
     run_button(panel, 1).click()
     expect(button(panel, f"{FIRST} has ended")).to_be_visible()
     button(panel, "Hint").click()
@@ -107,6 +110,43 @@ def test_a_game_is_won_by_clicking_with_undo_and_a_hint(lab):
     expect(panel.locator(".js-plotly-plot")).to_contain_text("the failure")
 
 
+@pytest.mark.parametrize("width", [1024, 1366])
+def test_shift_enter_leaves_a_whole_game_or_a_verdict_in_view(lab, width):
+    lab.page.set_viewport_size({"width": width, "height": 768})
+    notebook = notebook_of(PLAY, GRADE)
+    for position in (2, 1):
+        notebook.cells.insert(position, nbformat.v4.new_markdown_cell("Read on.\n\n" * 40))
+    nbformat.write(notebook, lab.folder / "panels.ipynb")
+    lab.open("panels.ipynb")
+    game, verdict = lab.page.locator(".kit-game"), lab.page.locator(".kit-verdict")
+
+    def shift_enter(cell):
+        lab.page.locator(".jp-CodeCell .cm-content").nth(cell).click()
+        lab.page.keyboard.press("Shift+Enter")
+
+    shift_enter(0)
+    expect(game).to_be_in_viewport(ratio=0.99)
+    shift_enter(1)
+    expect(lab.page.locator(".player.ready")).to_be_visible()
+    expect(verdict).to_be_in_viewport(ratio=0.9)
+
+    lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    expect(game).to_contain_class("jupyter-widgets-disconnected")
+    lab.page.keyboard.press("Escape")
+    game.evaluate("game => game.lastElementChild.scrollIntoView({block: 'center'})")
+    # The banner is no element, but it takes the pointer where the faded picture does not.
+    game.evaluate("game => game.style.pointerEvents = 'none'")
+    lab.page.add_style_tag(content=".kit-game::before { pointer-events: auto }")
+    lab.page.wait_for_function(
+        """() => {
+            const pane = jupyterapp.shell.currentWidget.content.outerNode.getBoundingClientRect();
+            const game = document.querySelector('.kit-game');
+            return game.getBoundingClientRect().top < pane.top - 100
+                && document.elementFromPoint(pane.left + 200, pane.top + 16) === game;
+        }"""
+    )
+
+
 def test_games_are_played_from_the_keyboard(lab):
     panel, wake_ups = run(lab, PLAY, WAKE_UPS).all()
     focused = lab.page.locator(":focus")
@@ -125,7 +165,7 @@ def test_games_are_played_from_the_keyboard(lab):
     expect(panel).to_contain_text("You broke it!")
     press("Tab Tab Enter", "Undo")
     expect(panel).not_to_contain_text("You broke it!")
-    press("Tab Enter Enter", "Reset")
+    press("Tab Tab Enter Enter", "Reset")
     expect(panel).to_contain_text("You are the scheduler")
 
     # When the button that had the focus goes, its thread's first button takes it.

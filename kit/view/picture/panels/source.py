@@ -160,12 +160,10 @@ class SourcePanel:
         top = box.top + _HEADER
         for sizes, (lines, marked) in listings.items():
             font = Font(f"code {number}", _CODE_SIZE, mono=True, sizes=sizes)
-            scene.text(font, left + 4, top + _CODE_SIZE, *lines)
+            scene.text(font, left, top + _CODE_SIZE, *lines)
             if tint:
                 start, end = (top + row * _PITCH for row in (marked.start, marked.stop))
                 scene.box(Fill(tint, sizes=sizes), Box(box.left, start, box.right, end))
-                pointer = Font("pointers", 13, sizes=sizes)
-                scene.text(pointer, box.left + 2, start + 11, [Span("›", bold=True)])
 
 
 def _by_size[T](lay_out: Callable[[float], T], width: float) -> dict[Size, T]:
@@ -198,7 +196,7 @@ def _listing(source: Source, window: _Window, line: int, width: float) -> tuple[
     texts = [text for text, _ in coloured(source)[first - 1 : first - 1 + rows]]
     margin = min((len(text) - len(text.lstrip()) for text in texts if text), default=0)
     digits = len(str(first + rows))
-    columns = int((width - 16) / (_CODE_SIZE * COLUMN)) - digits - 1
+    columns = int((width - 12) / (_CODE_SIZE * COLUMN)) - digits - 1
     own = rows_of(source, line, margin, columns, rows)
     start = max(first, line + len(own) - rows)
     lines: list[Line] = []

@@ -11,6 +11,10 @@ PAGES = {
 
 # By a pattern for the command. The text may use its groups.
 COMMANDS = {
+    r"\./run (python -m tests\.course\.docs\.picture)": (
+        "tests/course/docs/test_picture.py",
+        r"\1",
+    ),
     r"\./run lab": ("tests/system/browser/lab.py", '"run", "lab"'),
     r"\./run test( --all)?": (".ci/run", "./run test --all"),
     r"\./run (python -m tests\.benchmarks\.\w+).*": ("run", r"\1"),

@@ -35,10 +35,10 @@ async function show(renderer, figure, text) {
   renderer.onUpdateRequest = () => {};
   renderer.removeClass("jp-RenderedPlotly");
   renderer.node.replaceChildren(player);
-  const draw = await kitPlayer(player, structuredClone(figure), () => tallest(player));
+  await kitPlayer(player, structuredClone(figure), () => tallest(player));
   const label = figure.frames ? "An animation of the run" : text;
   Object.assign(player.querySelector(".player-stage"), { role: "img", ariaLabel: label });
-  const redraw = () => requestAnimationFrame(draw);
+  const redraw = () => requestAnimationFrame(player.redraw);
   addEventListener("resize", redraw);
   renderer.disposed.connect(() => removeEventListener("resize", redraw));
 }

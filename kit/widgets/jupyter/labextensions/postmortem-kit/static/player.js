@@ -7,6 +7,7 @@
   const [PHONE, NARROW, WIDE] = [1, 2, 4]; // as `Size` in kit/view/picture/scene.py
   const PHONE_BELOW = 520;
   const LEAST_SCALE = 0.75; // to which a figure shrinks for lack of height
+  const AT_ONCE = { mode: "next", frame: { duration: 0, redraw: false }, transition: { duration: 0 } };
   const ANY_FIGURE = { width: 750, height: 450 };
   const CONTROLS = `
     <p class="player-caption" aria-live="polite"></p>
@@ -40,7 +41,8 @@
     return { ...trace, x: points.map(([x]) => x), y: points.map(([, y]) => y) };
   }
 
-  // `tallest` says how many pixels of height the whole player may take.
+  // `tallest` says how many pixels of height the whole player may take. Call `player.redraw`
+  // when that changes.
   async function kitPlayer(player, figure, tallest = () => Infinity) {
     const view = player.querySelector(".player-window") ?? add(player, "div", "player-window");
     const stage = view.firstElementChild ?? add(view, "div", "player-stage");
@@ -68,25 +70,37 @@
       player.classList.toggle("shrunk", !phone && view.clientWidth < LEAST_SCALE * least);
       stage.style.height = `${Math.ceil(tall * scale)}px`;
       plot.style.transform = `scale(${scale})`;
-      if (drawn === (drawn = `${position} ${width} ${tall}`)) return;
 
+      const size = phone ? PHONE : width >= kit.wide ? WIDE : NARROW;
+      const tracesAt = (step) => states[step].filter((trace) => (trace.meta ?? size) & size);
+      const placed = (trace) => ({ ...(phone ? stacked(trace, phone.moves) : trace), visible: true });
+      const before = drawn;
+      drawn = { position, width, tall };
+      if (before?.width === width && before.tall === tall) {
+        if (before.position === position) return;
+        // As a frame of only what differs, which is several times quicker than drawing afresh.
+        const [old, now] = [before.position, position].map(tracesAt);
+        const traces = [...now.keys()].filter((n) => now[n] !== old[n]);
+        const data = traces.map((n) => placed(now[n])).map(({ x, y, text }) => ({ x, y, text }));
+        return Plotly.animate(plot, { traces, data }, AT_ONCE);
+      }
       const shaped = { ...structuredClone(layout), width, height: tall };
       const config = { displayModeBar: false, staticPlot: isRun };
       if (!isRun) return Plotly.react(plot, { ...figure, layout: shaped, config });
       Object.assign(shaped, { updatemenus: [], sliders: [], margin: { ...layout.margin, b: 0 } });
       [shaped.xaxis.range, shaped.yaxis.range] = [[0, narrowest], [tall, 0]];
-      const size = phone ? PHONE : width >= kit.wide ? WIDE : NARROW;
-      const data = states[position]
-        .filter((trace) => (trace.meta ?? size) & size)
-        .map((trace) => ({ ...(phone ? stacked(trace, phone.moves) : trace), visible: true }));
-      return Plotly.react(plot, data, shaped, config);
+      return Plotly.react(plot, structuredClone(tracesAt(position).map(placed)), shaped, config);
     }
+
+    // One at a time, since a frame builds on the one before. Steps asked for meanwhile are skipped.
+    let drawing = Promise.resolve();
+    const redraw = () => (drawing = drawing.then(draw).catch(console.error));
 
     if (states.length > 1) {
       const captions = kit.captions ?? figure.frames.map((frame) => `Step ${frame.name}`);
       connectControls(player, controls, captions, (to) => {
         position = to;
-        draw();
+        redraw();
       });
     } else if (kit.captions) add(controls, "p", "player-caption").textContent = kit.captions[0];
     const zoom = add(controls, "button", "player-zoom");
@@ -98,9 +112,9 @@
     });
     await draw();
     stage.querySelector("img")?.remove();
-    new ResizeObserver(() => requestAnimationFrame(draw)).observe(stage);
+    new ResizeObserver(() => requestAnimationFrame(redraw)).observe(stage);
     player.classList.add("ready");
-    return draw;
+    player.redraw = redraw;
   }
 
   function connectControls(player, controls, captions, onMove) {

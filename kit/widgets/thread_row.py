@@ -6,7 +6,6 @@ from functools import partial
 import ipywidgets
 
 from kit.trace.position import Option, Standing
-from kit.view.markup import escape
 from kit.widgets.panel import set_class, set_idle, styled
 
 type ButtonMaker = Callable[..., ipywidgets.Button]
@@ -28,13 +27,11 @@ class ThreadRow:
         self._options = styled(ipywidgets.HBox(), "kit-options")
         self._run = make_button("Run until blocked", lambda: on_run(self._standing), "kit-run")
         self._run.tooltip = f"Let {thread} go on until it has to wait, or ends"
-        self._code = styled(ipywidgets.HTML(), "kit-code")
-        self.widget = styled(ipywidgets.HBox([self._options, self._code, self._run]), "kit-row")
+        self.widget = styled(ipywidgets.HBox([self._options, self._run]), "kit-row")
 
     def show(self, standing: Standing, texts: list[str], hinted: Option | None) -> None:
         """Each of the `texts` is a button's name, and on a second line its code."""
         self._standing = standing
-        self._code.value = escape(texts[0].partition("\n")[2])
         for index in range(len(self._moves), len(texts)):
             self._moves.append(self._make_button("", partial(self._move, index), "kit-move"))
         self._options.children = self._moves
@@ -42,9 +39,10 @@ class ThreadRow:
             button.layout.display = None if index < len(texts) else "none"
         for index, (button, text) in enumerate(zip(self._moves, texts, strict=False)):
             is_hinted = hinted is not None and self._option(index) == hinted
+            name, _, code = text.partition("\n")
             with button.hold_sync():
-                button.description = "★ " * is_hinted + text.partition("\n")[0]
-                button.tooltip = text.strip()
+                button.description = "★ " * is_hinted + name
+                button.tooltip = code  # panel.css shows it on the button too
                 set_class(button, "kit-hinted", is_hinted)
                 set_idle(button, not standing.options)
         set_idle(self._run, not standing.options)

@@ -86,8 +86,10 @@ def test_a_game_is_won_by_clicking_with_undo_and_a_hint(lab):
     at_first = layout(panel)
 
     run_button(panel, 0).click()
-    expect(button(panel, f"{FIRST}: lock printer")).to_be_visible()
-    expect(panel.locator(".kit-code").nth(1)).to_contain_text("pthread_mutex_lock(&printer)")
+    code = button(panel, f"{FIRST}: lock printer").evaluate(
+        "button => getComputedStyle(button, '::after').content"
+    )
+    assert "pthread_mutex_lock(&printer)" in code
     run_button(panel, 1).click()
     expect(button(panel, f"{FIRST} has ended")).to_be_visible()
     button(panel, "Hint").click()

@@ -68,7 +68,7 @@ def test_a_button_says_what_comes_next_and_on_which_line_or_why_nothing_can(pane
     run_until_blocked(panel, "main")
     assert "pthread_join(a, NULL);" in button(panel, f"main waits for {FIRST} to end").tooltip
     assert button(panel, FIRST).description == f"{FIRST}: lock printer"
-    assert "lock_order_bug.c:10  pthread_mutex_lock(&printer);" in text(panel)
+    assert button(panel, FIRST).tooltip == "lock_order_bug.c:10  pthread_mutex_lock(&printer);"
 
 
 def test_a_win_is_announced_and_recorded_and_its_schedule_replays(panel, recorded):

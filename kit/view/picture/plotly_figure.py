@@ -66,7 +66,8 @@ def plotly_figure(board: Storyboard) -> Json:
 
 def _states(pen: Pen, scenes: list[Scene]) -> Iterator[Json]:
     """Most pens draw the same from one frame to the next."""
-    drawn, data = None, {}
+    drawn = None
+    data: Json = {}
     for scene in scenes:
         if (shapes := scene.shapes.get(pen, [])) != drawn:
             # An idle font stays where it was, which is less to store.

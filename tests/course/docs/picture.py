@@ -12,7 +12,6 @@ STEP_SECONDS, LAST_SECONDS = 1, 5
 
 
 def full_disk(lib):
-    lib.AddRecord()
     lib.set_disk_full(True)
     flusher = threading.Thread(target=lib.FlushWAL, name="flusher")
     switcher = threading.Thread(target=lib.SwitchMemtable, name="switcher")

@@ -41,7 +41,7 @@ def random_play(game, runs):
 
 
 def print_random_play(panel):
-    print(json.dumps(random_play(panel._game, 4)))
+    print(json.dumps(random_play(panel._game, 6)))
 
 
 def random_play_of(lesson):

@@ -15,6 +15,7 @@ from kit.trace.position import Option, Position
 from kit.trace.steps import Action, Trace
 
 MOST_POSITIONS = 600
+_CHANGES = (Action.WRITE, Action.FREE, Action.WAIT)  # a wait joins a queue
 
 
 @dataclass(eq=False)
@@ -86,17 +87,21 @@ class _Walk:
 
 
 def _experience(trace: Trace) -> Hashable:
-    """What each thread did and saw, and the order in which threads wrote or queued anywhere.
+    """What each thread did and saw, and the order in which those that share a lock changed things.
 
-    The order in which they took a lock matters only through these.
+    The order in which they took the lock matters only through these. Writes are not told apart by
+    name, since a struct and its field have two.
     """
-    own, turns = defaultdict(list), defaultdict(list)
+    own, turns, locks = defaultdict(list), defaultdict(list), defaultdict(set)
     for step in trace.steps:
         for effect in step.effects:
             if effect.action is not Action.BLOCK:
                 own[step.thread].append((step.stack, effect))
-            if effect.action in (Action.WRITE, Action.WAIT):
-                turns[effect.target].append(step.thread)
+            if effect.action in (Action.LOCK, Action.PASS):
+                locks[step.thread].add(effect.target)
+            elif effect.action in _CHANGES:
+                for lock in locks[step.thread]:
+                    turns[lock].append(step.thread)
     return tuple(frozenset((key, tuple(row)) for key, row in of.items()) for of in (own, turns))
 
 

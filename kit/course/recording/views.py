@@ -6,7 +6,17 @@ from dataclasses import replace
 from kit.course.recording import schema
 from kit.trace.cycles import cycles
 from kit.trace.position import Halt, Position, Standing
-from kit.trace.steps import Action, Effect, Step, Trace, Wait, WaitKind, place_of
+from kit.trace.steps import (
+    Action,
+    Effect,
+    Failure,
+    Standstill,
+    Step,
+    Trace,
+    Wait,
+    WaitKind,
+    place_of,
+)
 from kit.view import commentary, wording
 from kit.view.findings import failure_sentence
 from kit.view.moments import Moment, moments
@@ -19,9 +29,17 @@ def position_view(position: Position) -> schema.Position:
     return schema.Position(
         threads=tuple(_thread_view(standing, now) for standing in position.threads),
         values=tuple(sorted((name, value.now) for name, value in now.values.items())),
-        failure=failure_sentence(trace.failure) if trace.failure else "",
+        failure=failure_sentence(_in_one_order(trace.failure)) if trace.failure else "",
         is_over=position.is_over,
     )
+
+
+def _in_one_order(failure: Failure) -> Failure:
+    """Threads that are stuck are listed by name, and not by which got stuck first."""
+    if not isinstance(how := failure.how, Standstill):
+        return failure
+    culprits = sorted(how.culprits, key=lambda each: each.wait.thread)
+    return replace(failure, how=replace(how, culprits=tuple(culprits)))
 
 
 def _thread_view(standing: Standing, now: Moment) -> schema.Thread:

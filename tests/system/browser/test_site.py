@@ -68,7 +68,7 @@ def test_a_search_leads_to_the_section_and_spoils_nothing(page, site):
     results.click()
     expect(page.locator(":target")).to_have_text("Our outage")
     for secret in SECRETS:
-        expect(page.get_by_text(secret)).to_be_hidden()
+        expect(page.get_by_text(secret).filter(visible=True)).to_have_count(0)
     page.get_by_text("damson").click()
     expect(page.get_by_text(SECRETS[0])).to_be_visible()
 

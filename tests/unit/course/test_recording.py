@@ -15,23 +15,25 @@ from tests.support.games import compare, random_play
 
 PROGRAMS = places.HOME / "tests/programs/verdicts"
 # Each writer has done and seen the same in either order, and only the last line tells them apart.
+# One writes a struct and the other its field, so the two writes have different names.
 LAST_WRITER_WINS = """
 #include <assert.h>
 #include <pthread.h>
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static long owner;
+static struct claim { long owner, since, until; } seat, mine = {2};
 static void *claim(void *name) {
     pthread_mutex_lock(&lock);
-    owner = (long)name;
+    if (name) seat.owner = 1;
+    else seat = mine;
     pthread_mutex_unlock(&lock);
     return 0;
 }
 int main(void) {
     pthread_t other;
     pthread_create(&other, 0, claim, (void *)1);
-    claim((void *)2);
+    claim(0);
     pthread_join(other, 0);
-    assert(owner == 1);
+    assert(seat.owner == 1);
 }
 """
 

@@ -80,7 +80,7 @@ def test_a_search_leads_to_the_section_and_spoils_nothing(page, site):
         ("segfault", "Start from the symptom"),
         ("SIGSEGV", "Start from the symptom"),
         ("race condition", "Check, then act"),
-        ("wakeup", "Lost wake-up"),
+        ("wakeup", "A lost wake-up"),
         ("StatusCheck", "A primer"),
     ],
 )

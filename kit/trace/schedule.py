@@ -5,12 +5,16 @@
 A turn lasts until the thread cannot go on or, with `to`, until it is about to act on that line of
 that function. `#2` means the second thread of that name, or the second such moment in the turn.
 `choices` says which way each open choice in the turn went, such as the waiter that a signal woke.
-`chances` does the same for what the system decides, such as how long a thread is held up. They came
-with version 2, and a schedule that has none is written as version 1.
+
+`chances` does the same for what the system decides, such as how long a thread is held up. `with`,
+on the first turn, names the parts of the model that the run needs. These came with version 2, and
+a schedule that needs none of it is written as version 1.
 """
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum, auto
+from itertools import batched, groupby
 from urllib.parse import unquote_plus
 
 from kit.base.errors import KitError
@@ -19,13 +23,23 @@ _VERSIONS = ("v1", "v2")
 CLEANUP = ".cleanup"  # after a function's name: a life is about to end on that line
 _MOST_TURNS = 10_000
 
+
+class Part(StrEnum):
+    """Each is the name of a `Feature` of the engine."""
+
+    FINALIZERS, CYCLES, MAIN_END, WORKERS = auto(), auto(), auto(), auto()
+    THREAD, CONDITION, EVENT, SEMAPHORE = auto(), auto(), auto(), auto()
+    BARRIER, QUEUE, FUTURES, LOGGING = auto(), auto(), auto(), auto()
+
+
 _NAME = r"[^\s,#:()]+"
 _TURN = re.compile(
     rf"(?P<thread>{_NAME})(?:#(?P<ordinal>[1-9]\d{{0,8}}))?"
     rf"(?: to (?:(?P<function>{_NAME}):(?P<line>\d{{1,7}})|(?P<end>end))"
     r"(?:#(?P<visit>[1-9]\d{0,8}))?)?"
     r"(?: \(choices(?P<choices>(?: \d{1,3})+)\))?"
-    r"(?: \(chances(?P<chances>(?: \d{1,3})+)\))?"
+    r"(?: \(chances(?P<chances>(?: \d{1,3}(?:x\d{1,4})?)+)\))?"
+    rf"(?: \(with(?P<parts>(?: (?:{'|'.join(Part)}))+)\))?"
 )
 
 
@@ -49,15 +63,21 @@ class Turn:
     stop: Stop | None = None
     choices: tuple[int, ...] = ()
     chances: tuple[int, ...] = ()
+    parts: tuple[Part, ...] = ()
 
     def __str__(self) -> str:
         stop = f" to {self.stop}" if self.stop else ""
-        lists = _listed("choices", self.choices) + _listed("chances", self.chances)
+        lists = _listed("choices", self.choices) + _listed("chances", _runs_of(self.chances))
+        lists += _listed("with", self.parts)
         return _numbered(_quote(self.thread), self.ordinal) + stop + lists
 
 
 def format_schedule(turns: list[Turn]) -> str:
-    version = _VERSIONS[any(turn.chances for turn in turns)]
+    def is_newer(turn: Turn) -> bool:
+        is_aside = turn.stop and turn.stop.function.endswith(CLEANUP)
+        return bool(turn.chances or turn.parts or is_aside)
+
+    version = _VERSIONS[any(map(is_newer, turns))]
     return f"{version} {', '.join(map(str, turns))}"
 
 
@@ -88,14 +108,22 @@ def _parse_turn(text: str, number: int) -> Turn:
     if match["function"] or match["end"]:
         function = unquote_plus(match["function"] or "")
         stop = Stop(function, int(match["line"] or 0), int(match["visit"] or 1))
-    choices, chances = (
-        tuple(map(int, (match[name] or "").split())) for name in ("choices", "chances")
-    )
-    return Turn(unquote_plus(match["thread"]), int(match["ordinal"] or 1), stop, choices, chances)
+    choices = tuple(map(int, (match["choices"] or "").split()))
+    runs = (run.partition("x") for run in (match["chances"] or "").split())
+    chances = tuple(int(value) for value, _, times in runs for _ in range(int(times or 1)))
+    parts = tuple(map(Part, (match["parts"] or "").split()))
+    thread, ordinal = unquote_plus(match["thread"]), int(match["ordinal"] or 1)
+    return Turn(thread, ordinal, stop, choices, chances, parts)
 
 
-def _listed(name: str, numbers: tuple[int, ...]) -> str:
-    return f" ({name} {' '.join(map(str, numbers))})" if numbers else ""
+def _runs_of(numbers: tuple[int, ...]) -> tuple[str, ...]:
+    """`0x5` is five zeros."""
+    runs = (part for _, run in groupby(numbers) for part in batched(run, 9999))
+    return tuple(f"{run[0]}x{len(run)}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def _listed(name: str, items: tuple[object, ...]) -> str:
+    return f" ({name} {' '.join(map(str, items))})" if items else ""
 
 
 def _numbered(name: str, number: int) -> str:

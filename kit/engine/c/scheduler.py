@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from kit.engine.c.build import Built, build_runtime
-from kit.engine.protocol.exchange import Exchange, name_hash
+from kit.engine.protocol.exchange import Exchange, Feature, name_hash
 from kit.program.debuginfo.prototypes import declare
 
 MAIN_THREAD = "main"
@@ -18,7 +18,9 @@ class _Scheduler:
     """`scheduler.sleep` is the C function `kit_sleep`, once `attach` has run."""
 
     is_executing = False  # false while the fork server imports the user's modules
+    is_watching = False  # executing, and not within `Unseen`
     keeps_journal = False
+    features = 0  # those that last as long as the fork server
 
     if TYPE_CHECKING:  # a real one would slow every look-up down
 
@@ -42,6 +44,17 @@ def declare_functions(runtime: Built) -> None:
 def attach(exchange: Exchange) -> None:
     declare_functions(build_runtime())
     scheduler.attach(ctypes.addressof(exchange), name_hash(MAIN_THREAD))
+    scheduler.features = exchange.plan.features
+
+
+def uses(feature: Feature) -> bool:
+    return bool(scheduler.features & int(feature))  # a flag's own `&` would run library code
+
+
+def need(feature: Feature) -> None:
+    """Returns only if it is on. Otherwise the search starts again with it."""
+    if not uses(feature):
+        scheduler.need(int(feature))
 
 
 def not_modelled(what: str) -> NoReturn:

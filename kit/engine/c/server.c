@@ -7,11 +7,22 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+static void *before_parking(void) {
+    set_references_aside();
+    return drop_real_gil();
+}
+
+static void after_parking(void *state) {
+    retake_real_gil(state);
+    take_references_back();
+}
+
 EXPORT void kit_attach(struct exchange *shared, word main_name) {
     upcalls = (struct upcalls){
         .block_bounds = block_bounds,
-        .drop_real_gil = drop_real_gil,
-        .retake_real_gil = retake_real_gil,
+        .end_move = end_python_move,
+        .drop_real_gil = before_parking,
+        .retake_real_gil = after_parking,
         .follow_real_gil = follow_real_gil,
         .check_api_access = check_api_access,
         .let_go_of_gil = let_go_of_gil,

@@ -3,14 +3,8 @@
 import ctypes
 import mmap
 import os
-import select
-import signal
-import sys
-import tempfile
-import traceback
 from array import array
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -18,30 +12,16 @@ from kit.base.errors import KitError
 from kit.engine.c.build import Built
 from kit.engine.c.layout import layout_of
 from kit.engine.execute.execution import Execution, Model, read_execution
-from kit.engine.execute.fork_server import serve
-from kit.engine.execute.whereabouts import whereabouts
+from kit.engine.execute.server_process import ServerProcess
 from kit.engine.protocol import exchange as layout
 from kit.engine.protocol.exchange import Choice, Ending, Exchange, Feature, Segment, Steering
 from kit.engine.strategy.dpor import Plan
 from kit.engine.strategy.pct import Sample
 from kit.program.subject import Subject
 from kit.trace.schedule import CLEANUP, Turn
-from kit.worker.watchdog import POLL_SECONDS, Stall, Watchdog
 
-_STEP_CPU_SECONDS = 3
-_IMPORT_CPU_SECONDS = 20
-_POLLS_TO_DIE = 25
 _FORKS_BEFORE_REWINDING, _FIRST_PAUSE = 1, 3
 _REWINDS_THAT_PAY = 10
-_KILLED = (
-    "Something outside the kit killed one of the search's processes, as Linux does when memory "
-    "runs out. Run it again."
-)
-_STALLS = {
-    Stall.BUSY: "seems to be in an endless loop",
-    Stall.BLOCKED: "blocked in a call that the model does not cover",
-    Stall.GREEDY: "used more than the limit of 1 GB of memory",
-}
 
 
 class _Rewinding:
@@ -68,27 +48,15 @@ class Executor:
         self._plan = self._exchange.plan
         if built:
             self._describe_code(built)
-        with tempfile.TemporaryFile() as scratch:
-            self._python_stack = os.dup(scratch.fileno())
-        requests, self._requests = os.pipe()
-        self._replies, replies = os.pipe()
-        self._server = os.fork()
-        if not self._server:
-            try:
-                os.close(self._requests)
-                serve(subject, built, self._exchange, requests, replies, self._python_stack)
-            except BaseException:
-                traceback.print_exc(file=sys.__stderr__)
-            os._exit(1)
-        self._last_process, self._is_serving = self._server, False
+        self._libraries: list[str] = []
+        self._server: ServerProcess | None = None
+        self._loaded_with = Feature(0)
         self._rewinding, self._is_rewinding = _Rewinding(), False
-        os.close(requests)
-        os.close(replies)
-        self._poll = select.poll()
-        self._poll.register(self._replies, select.POLLIN)
-        if reason := self._await_reply(_IMPORT_CPU_SECONDS):
-            raise KitError(f"While it was being loaded, the program {reason}.")
-        self._is_serving = True
+
+    @property
+    def library_count(self) -> int:
+        """When it grows, addresses change, and so no execution compares with an earlier one."""
+        return len(self._libraries)
 
     def use(self, model: Model) -> None:
         self.model = model
@@ -128,7 +96,7 @@ class Executor:
         self._set(Steering.SEGMENTS, _packed(choices), keeps_journal=True)
         self._plan.segment_count = _fill(self._plan.segments, _packed(map(_segment, turns)))
         _copy(self._plan.chances, _packed(turn.chances for turn in turns))
-        features = Feature(0)
+        features = Feature(sum(Feature[part.name] for part in turns[0].parts))
         while (execution := self._run(features)).ending is Ending.NEEDS_FEATURE:
             features |= execution.detail
         return execution
@@ -167,6 +135,30 @@ class Executor:
 
     def _run(self, features: Feature) -> Execution:
         self._plan.features = features
+        reason = ""
+        while (server := self._server_for(features)).is_serving:
+            reason = self._request(server)
+            if self._exchange.report.ending != Ending.NEEDS_LIBRARY:
+                break
+            self._libraries.append(os.fsdecode(self._exchange.report.reason))
+            self._close_server()
+        return read_execution(self._exchange, Model(self.model.promoted, features), reason)
+
+    def _server_for(self, features: Feature) -> ServerProcess:
+        wanted = features & layout.PYTHON_FEATURES
+        if self._server and (wanted != self._loaded_with or not self._server.is_serving):
+            self._close_server()
+        if not self._server:
+            self._server = ServerProcess(self.subject, self.built, self._libraries, self._exchange)
+            self._loaded_with = wanted
+        return self._server
+
+    def _close_server(self) -> None:
+        if self._server:
+            self._server.close()
+        self._server, self._rewinding, self._is_rewinding = None, _Rewinding(), False
+
+    def _request(self, server: ServerProcess) -> str:
         if self._plan.keeps_journal:
             # What is shown to a person always comes from a real fork. A rehearsal is not shown,
             # but is too rare to start a process that rewinds.
@@ -174,62 +166,12 @@ class Executor:
             rewinds = self._is_rewinding and not is_shown
         else:
             rewinds = self._rewinding.is_worth_trying()
-        reason = self._request(layout.REQUEST_REWIND if rewinds else layout.REQUEST_FORK)
+        reason = server.request(layout.REQUEST_REWIND if rewinds else layout.REQUEST_FORK)
         self._is_rewinding = rewinds and bool(self._exchange.report.ending)
         if rewinds and not self._is_rewinding:
             self._rewinding.note_failure()
-            reason = self._request(layout.REQUEST_FORK)
-        return read_execution(self._exchange, Model(self.model.promoted, features), reason)
-
-    def _request(self, request: bytes) -> str:
-        report = self._exchange.report
-        self._last_process = report.process or self._last_process
-        ctypes.memset(ctypes.addressof(report), 0, ctypes.sizeof(layout.Report))
-        with suppress(BrokenPipeError):  # the wait finds out why
-            os.write(self._requests, request)
-        return self._await_reply(_STEP_CPU_SECONDS)
-
-    def _require_server(self) -> None:
-        """A child that it leaves behind keeps the pipes open, and may be waiting for it."""
-        if self._is_serving and os.waitpid(self._server, os.WNOHANG)[0]:
-            raise KitError(_KILLED)
-
-    def _await_reply(self, cpu_seconds: float) -> str:
-        """Returns the reason why the program did not run to an end, if it did not."""
-        report = self._exchange.report
-        watchdog, stall, polls_since_stall = Watchdog(cpu_seconds), None, 0
-        while not self._poll.poll(POLL_SECONDS * 1000):
-            self._require_server()
-            process = report.process or self._last_process
-            with suppress(ProcessLookupError):
-                if stall:
-                    polls_since_stall += 1
-                    if polls_since_stall == _POLLS_TO_DIE:
-                        os.kill(process, signal.SIGKILL)
-                elif stall := watchdog.look(process, report.heartbeat):
-                    os.kill(process, signal.SIGUSR2)
-        if not (reply := os.read(self._replies, 4)) and self._is_serving and not stall:
-            raise KitError(_KILLED)
-        reason = report.reason.decode(errors="replace")
-        if report.ending == Ending.REFUSED:
-            raise KitError(reason)
-        if report.ending == Ending.GAVE_UP:
-            where = whereabouts(self.subject, self.built, report, self._take_python_stack())
-            return (reason or _STALLS[stall or Stall.BLOCKED]) + where
-        status = int.from_bytes(reply, sys.byteorder, signed=True)
-        if report.ending or (reply and not status and not report.process):
-            return ""
-        if stall:
-            return _STALLS[stall]
-        if status > 0 and os.WIFSIGNALED(status):
-            return f"was ended by {signal.Signals(os.WTERMSIG(status)).name}"
-        return "ended in a way that the scheduler could not follow"
-
-    def _take_python_stack(self) -> str:
-        text = os.pread(self._python_stack, 1 << 16, 0).decode(errors="replace")
-        os.ftruncate(self._python_stack, 0)
-        os.lseek(self._python_stack, 0, os.SEEK_SET)
-        return text
+            reason = server.request(layout.REQUEST_FORK)
+        return reason
 
 
 def _segment(turn: Turn) -> Segment:

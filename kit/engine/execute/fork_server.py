@@ -4,13 +4,12 @@ import ctypes
 import faulthandler
 import gc
 import importlib
-import inspect
 import os
 import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
+from types import CoroutineType, GeneratorType, ModuleType
 from typing import NoReturn
 
 from kit.base.errors import KitError
@@ -20,6 +19,7 @@ from kit.engine.c.unmodelled import needing_gil_among
 from kit.engine.protocol.exchange import Exchange
 from kit.engine.python.access import calls, notes, pins
 from kit.engine.python.access.failures import fail_with
+from kit.engine.python.access.muting import Unseen
 from kit.engine.python.access.sharing import Site
 from kit.engine.python.loading import install, library, sources
 from kit.engine.python.loading.imports import load_ahead
@@ -33,13 +33,20 @@ _untrapped: list[str] = []  # functions with no model, whose calls could not be 
 
 
 def serve(
-    subject: Subject, built: Built | None, exchange: Exchange, requests: int, replies: int, log: int
+    subject: Subject,
+    built: Built | None,
+    libraries: list[str],
+    exchange: Exchange,
+    descriptors: tuple[int, int, int],
 ) -> NoReturn:
-    """The last three are descriptors. An execution that gives up logs its Python stack."""
+    """`libraries` are the modules to import ahead, and the files to rewrite."""
+    requests, replies, log = descriptors  # an execution that gives up logs its Python stack
     attach(exchange)
     faulthandler.register(signal.SIGUSR1, log, all_threads=False)
     try:
-        run = _prepare(subject, built)
+        run = _prepare(subject, built, libraries)
+        if subject.python:
+            install.finish_loading(libraries)
     except KitError as error:
         scheduler.refuse(str(error))
     except BaseException as error:
@@ -47,7 +54,7 @@ def serve(
     # Collections would run finalizers at moments that depend on the scheduler's own garbage.
     gc.disable()
     scheduler.serve(requests, replies)
-    scheduler.is_executing = True
+    scheduler.is_executing = scheduler.is_watching = True
     scheduler.keeps_journal = bool(exchange.plan.keeps_journal)
     try:
         try:
@@ -57,14 +64,14 @@ def serve(
             if request.code and not scheduler.set_exit_status(status):
                 raise
         if subject.python:
-            exits.finish_main()
+            exits.finish_main(is_whole_program=isinstance(subject.python, Script) and not built)
     except BaseException as error:
         fail_with(error)
     scheduler.end_thread()
     os._exit(1)
 
 
-def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
+def _prepare(subject: Subject, built: Built | None, libraries: list[str]) -> Callable[[], object]:
     """Does once what every execution would otherwise repeat."""
     python = subject.python
     if built:
@@ -76,8 +83,7 @@ def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
     for name in ["kit.process"] if isinstance(python, Script) else ["kit.process", "cloudpickle"]:
         importlib.import_module(name)
     pins.c_counts_references = bool(built and built.uses_python_api)
-    install.install({} if isinstance(python, Script) else python.user_modules)
-    sources.finalizers_matter |= pins.c_counts_references
+    install.install({} if isinstance(python, Script) else python.user_modules, libraries)
     base = library.HOLDING_GIL if subject.holds_gil else library.RELEASING_GIL
     if built:
         prepare(built.debug_info)
@@ -86,9 +92,10 @@ def _prepare(subject: Subject, built: Built | None) -> Callable[[], object]:
         arguments = []
         if built:
             _run_constructors()
-            arguments.append(open_library(built.path, built.debug_info, base=base))
+            with Unseen():
+                arguments.append(open_library(built.path, built.debug_info, base=base))
         result = calls.callee(Site.SCENARIO, scenario)(*arguments)
-        if inspect.isgenerator(result) or inspect.iscoroutine(result):
+        if type(result) in (GeneratorType, CoroutineType):
             raise KitError("The scenario must be a plain function: its body never ran.")
         return result
 

@@ -9,9 +9,9 @@ from kit.engine.narrate.gil import at_calls_into_python
 from kit.engine.narrate.journal import Entry, read_journal
 from kit.engine.narrate.names import Names
 from kit.engine.narrate.step_builder import StepBuilder
-from kit.engine.protocol.exchange import PLACE_OF_CLEANUP, Event
+from kit.engine.protocol.exchange import PLACE_OF_CLEANUP, Event, Feature
 from kit.program.debuginfo.debug_info import DebugInfo
-from kit.trace.schedule import CLEANUP, Stop, Turn, format_schedule
+from kit.trace.schedule import CLEANUP, Part, Stop, Turn, format_schedule
 from kit.trace.source import Stack
 from kit.trace.steps import Effect, Race, Trace
 
@@ -33,7 +33,7 @@ def narrate(execution: Execution, debug_info: DebugInfo | None, *, allow_races: 
     builder = StepBuilder(journal.entries, names, debug_info.sources if debug_info else ())
     standings = [entry for entry in journal.entries if entry.event is Event.STANDING]
     past = list(takewhile(lambda entry: entry.event is not Event.STANDING, journal.entries))
-    turns = _turns_in(past, names.thread_ordinals)
+    turns = _turns_in(past, names, execution)
     for entry in at_calls_into_python(past, {source.name for source in journal.python_sources}):
         builder.take(entry)
     threads = names.threads
@@ -59,16 +59,17 @@ def narrate(execution: Execution, debug_info: DebugInfo | None, *, allow_races: 
 def turns_of(execution: Execution, debug_info: DebugInfo | None) -> list[Turn]:
     """Of a run that has ended. It takes a fraction of the time that `narrate` does."""
     entries = read_journal(execution.journal, debug_info).entries
-    return _turns_in(entries, Names(entries, debug_info, execution.library_base).thread_ordinals)
+    return _turns_in(entries, Names(entries, debug_info, execution.library_base), execution)
 
 
-def _turns_in(entries: list[Entry], thread_ordinals: dict[int, tuple[str, int]]) -> list[Turn]:
+def _turns_in(entries: list[Entry], names: Names, execution: Execution) -> list[Turn]:
+    parts = tuple(part for part in Part if Feature[part.name] in execution.model.features)
     turns: list[Turn] = []
     choices: list[int] = []
     chances: list[int] = []
     for entry in entries:
         if entry.event is Event.TURN:
-            turns.append(Turn(*thread_ordinals[entry.thread]))
+            turns.append(Turn(*names.thread_ordinals[entry.thread], parts=() if turns else parts))
             choices, chances = [], []
         elif entry.event is Event.PREEMPT:
             at = entry.stack[0] if entry.address & ~PLACE_OF_CLEANUP else None

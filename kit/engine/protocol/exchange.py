@@ -65,7 +65,25 @@ class Feature(IntFlag):
     LIBC_LOCKS = auto()  # a fork can copy one while another thread holds it
     STRICT = auto()  # give up at a doubt, to say where it arose
     REUSE = auto()  # malloc gives freed addresses again
+    PUNCTUALITY = auto()  # with late timeouts, sleeps are late too: see timeouts.c
     LATE_TIMEOUTS = 1 << 16  # chosen by the user. Bits 32 and up belong to it: see timeouts.c
+    # These decide how Python is loaded, so each needs a new fork server, and a schedule names them.
+    FINALIZERS = auto()  # it matters when an object goes
+    CYCLES = auto()  # and such an object is left to the cycle collector
+    MAIN_END = auto()  # the main thread has more to do after its own code
+    WORKERS = auto()  # a pool's tasks can tell its workers apart
+    # With each of these a shortcut gives way to the library's own source.
+    THREAD = auto()
+    CONDITION = auto()
+    EVENT = auto()
+    SEMAPHORE = auto()
+    BARRIER = auto()
+    QUEUE = auto()
+    FUTURES = auto()
+    LOGGING = auto()
+
+
+PYTHON_FEATURES = Feature(2 * Feature.LOGGING - Feature.FINALIZERS)
 
 
 class Sighting(IntFlag):
@@ -91,6 +109,7 @@ class Ending(IntEnum):
     FAILED = auto()
     REDUNDANT = auto()  # another execution covers whatever could follow
     NEEDS_FEATURE = auto()  # detail: the feature
+    NEEDS_LIBRARY = auto()  # `reason` is a module to import ahead, or a file to rewrite
     MISFIT = auto()  # detail: a Misfit
     GAVE_UP = auto()  # `reason` says why; detail: whether it was in Python
     REFUSED = auto()  # `reason` says what is wrong with the input

@@ -12,9 +12,14 @@ OBJECT_BYTES = 64
 OBJECT_SPACE = 1 << 56
 SIZE, STATE = range(2)
 LIST_BYTES = 8
+LIFE = OBJECT_BYTES  # whether it is alive. No object has the next id, so the byte is free.
 
-# The flags of `scheduler.use`. An access that has not begun may first wait for its turn.
-WRITES, CHANGES, IS_TOUCH, BEGINS_ACCESS, ALSO_IN_CLASSES = 1, 2, 4, 8, 16
+# The flags of `scheduler.use`. An access that has not begun may first wait for its turn. A loop
+# does not wait for what is unwatched, and makes no progress by it.
+WRITES, CHANGES, IS_TOUCH, BEGINS_ACCESS, ALSO_IN_CLASSES, UNWATCHED = 1, 2, 4, 8, 16, 32
+
+# Added to a site's number: it is in the standard library, or stands for what goes just after it.
+LIBRARY_SITE, DROP_SITE = 1 << 32, 1 << 33
 
 
 @cache

@@ -76,12 +76,14 @@ class Board:
         return choices[next(shown, len(path))] if ahead else False
 
     def _search_from(self, root: Prefix) -> Execution | bool:
-        search, is_exact = Dpor(), True
+        search, is_exact, libraries = Dpor(), True, self._executor.library_count
         for _ in range(_HINT_BUDGET):
             plan = search.next_plan()
             if plan is None:
                 return is_exact
             execution = self._executor.run_exactly(plan, keeps_going=False, root=root)
+            if self._executor.library_count != libraries:
+                return self._search_from(root)
             if execution.fault or (data_races(execution) and not self._allow_races):
                 return execution
             if execution.ending not in (Ending.FINISHED, Ending.REDUNDANT):

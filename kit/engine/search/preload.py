@@ -5,12 +5,13 @@ from contextlib import suppress
 
 import cloudpickle  # noqa: F401
 
-import kit.engine.python.stdlib.process
+import kit.engine.python.shortcuts.threads
 import kit.program.compile.scopes
 import kit.program.debuginfo.dwarf  # noqa: F401
 from kit.base.errors import KitError
 from kit.engine.c.build import build_runtime
 from kit.engine.c.scheduler import declare_functions
+from kit.engine.python.loading import on_demand
 from kit.engine.search import conclusions, game, tasks  # noqa: F401
 from kit.engine.strategy.dpor import Dpor
 from kit.program.users_code import is_users
@@ -29,3 +30,4 @@ with suppress(KitError):  # the worker meets the same trouble, and can report it
     os.register_at_fork(after_in_child=_forget_lost_build)
     declare_functions(build_runtime())
     Dpor()
+on_demand.set_first_tripwires()

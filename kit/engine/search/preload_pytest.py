@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 
 import kit.engine.search.preload  # noqa: F401
+from kit.engine.python.loading import on_demand
 
 _before = set(sys.modules)
 with suppress(ImportError):  # only the caller's own path may lead to it
@@ -16,3 +17,4 @@ for _name in sys.modules.keys() - _before:
         del sys.modules[_name]
         if _package in _before:
             delattr(sys.modules[_package], _member)
+on_demand.set_first_tripwires()

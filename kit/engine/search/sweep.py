@@ -124,14 +124,17 @@ class _Sweep:
 
     def _search(self) -> None:
         """To the end, or until the model grows."""
-        executor, search = self._executor, Dpor()
-        model, searched = executor.model, 1.0
+        executor, search, has_begun = self._executor, Dpor(), False
+        model, libraries, searched = executor.model, executor.library_count, 1.0
         while plan := search.next_plan():
             while self._budget.is_time_to_sample(searched) and self._sample():
                 pass
             if executor.model != model or not self._may_go_on():
                 return
             execution = executor.run_exactly(plan, keeps_going=self._options.keep_going)
+            if executor.library_count != libraries and has_begun:
+                return
+            libraries, has_begun = executor.library_count, True
             if not self._take(execution):
                 return
             if execution.reason:

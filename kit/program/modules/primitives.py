@@ -1,7 +1,6 @@
 """Locks, queues and the like. The worker's are stand-ins, so only what both kinds show counts."""
 
 import os
-import sys
 from functools import lru_cache, partial
 from importlib import import_module
 from types import FunctionType
@@ -11,7 +10,7 @@ from kit.program.modules.parts import Parts
 from kit.program.users_code import is_users_module
 
 _MODULES = ("threading", "_thread", "queue", "_queue", "logging", "random", "concurrent")
-_STAND_INS = "kit.engine.python.stdlib."
+_STAND_INS = "kit.engine.python."
 _IN_BOTH = frozenset({"_target", "_args", "_kwargs", "_parties", "_action", "_max_workers"})
 _USUAL_WORKERS = min(32, (os.cpu_count() or 1) + 4)  # the model has a default of its own
 _QUEUES = ("Queue", "LifoQueue", "PriorityQueue")
@@ -98,7 +97,7 @@ def _names_used_by(kind: type) -> frozenset[str]:
 
 
 def threading_class(name: str) -> Any:
-    return getattr(sys.modules["threading"], name)
+    return getattr(import_module("threading"), name)
 
 
 def _new(name: str, *args: object) -> Any:

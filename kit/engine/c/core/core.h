@@ -125,7 +125,8 @@ struct thread {
 extern struct upcalls {
     bool (*block_bounds)(word address, word *start, word *size); /* memory/heap.c */
 
-    /* cpython/gil.c */
+    /* cpython/ */
+    void (*end_move)(void);               /* at each scheduling point */
     void *(*drop_real_gil)(void);         /* before a thread parks */
     void (*retake_real_gil)(void *state); /* and after */
     void (*follow_real_gil)(void);        /* whenever C enters the runtime */
@@ -230,6 +231,10 @@ extern bool was_spurious_heeded; /* some thread has changed something just becau
 bool clock_may_leap(void);
 void note_return_after_leap(void);
 void record_change(word address, word size, bool is_own); /* whether in the thread's own frames */
+void note_change_of_scratch(word address, word size, word object);
+bool has_scratch(void);
+void forget_scratch(word object, word size);
+bool holds_a_lock(void);
 void watch_memory(word address, word size);
 void note_fleeting_answer(void); /* asking again could give another, with no help from any thread */
 void note_seen_taken(const struct gate *gate);
@@ -272,6 +277,7 @@ void record_rival_timeout(const struct thread *thread);
 #define START_TIME (1001 * SECOND - 100 * MICROSECOND)
 extern int64_t clock_time;
 extern int64_t time_ticked, time_slept; /* what readings added to it, and what waits did */
+extern bool has_shared_deadline;
 void touch_clock(bool writes);
 void advance_clock(int64_t deadline);
 void wait_out(int64_t deadline);

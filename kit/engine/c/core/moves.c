@@ -20,7 +20,8 @@ bool gate_lets_through(const struct want *want) {
 bool is_late(const struct thread *thread) {
     /* A deadline from before the program began, as from the wrong clock, gives no wait at all. */
     return plan->features & FEATURE_LATE_TIMEOUTS && thread->want.is_timed &&
-           thread->want.kind != WAIT_SLEEP && thread->want.deadline >= START_TIME;
+           (thread->want.kind != WAIT_SLEEP || plan->features & FEATURE_PUNCTUALITY) &&
+           thread->want.deadline >= START_TIME;
 }
 
 static bool can_time_out(const struct thread *thread) {

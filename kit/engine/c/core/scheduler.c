@@ -35,6 +35,7 @@ static void journal_standstill(void) {
 
 static void hand_over(void) {
     int saved_errno = errno;
+    upcalls.end_move();
     wake_sleepers(close_move());
     if (plan->keeps_journal)
         journal_standstill();

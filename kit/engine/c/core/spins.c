@@ -30,7 +30,7 @@ bool is_probing, was_spurious_heeded;
 
 static void forget_passes(void) {
     struct history *past = history();
-    past->head_count = past->watch_count = past->heads_before_clock = 0;
+    past->head_count = past->watch_count = past->heads_before_clock = past->scratch_count = 0;
     past->timed_head = NULL;
     past->is_repeating = past->was_seen = self->has_leapt = false;
 }
@@ -71,6 +71,34 @@ void record_change(word address, word size, bool is_own) {
             (is_own ? cell->in_own_frame : cell->otherwise)[byte++ % 8] = change_count;
         while (byte % 8 && byte < address + size);
     }
+}
+
+/* A library that logs a line, say, fills objects that are gone by the loop's next head. */
+void note_change_of_scratch(word address, word size, word object) {
+    struct history *past = history();
+    word i = 0;
+    while (i < past->scratch_count && past->scratch[i] != object)
+        i++;
+    if (!past->head_count || past->is_repeating || i == MAX_SCRATCH)
+        note_progress();
+    else if (i == past->scratch_count)
+        past->scratch[past->scratch_count++] = object;
+    record_change(address, size, false);
+}
+
+bool has_scratch(void) {
+    return history()->scratch_count;
+}
+
+/* It is being freed, and no other thread has used it. */
+void forget_scratch(word object, word size) {
+    struct history *past = history();
+    for (word i = 0; i < past->scratch_count; i++)
+        if (past->scratch[i] == object)
+            past->scratch[i] = past->scratch[--past->scratch_count];
+    for (word i = 0; i < past->watch_count; i++)
+        if (!past->watches[i].gate && past->watches[i].address - object < size)
+            past->watches[i].address = past->watches[i].size = 0;
 }
 
 static void add_watch(struct watch watch) {
@@ -159,6 +187,10 @@ bool spin_watches(const struct thread *thread, const struct gate *gate) {
         if (past->watches[i].gate == gate)
             return true;
     return false;
+}
+
+bool holds_a_lock(void) {
+    return history()->held_count;
 }
 
 void note_lock_taken(struct gate *gate) {
@@ -252,7 +284,7 @@ static void repeat(struct history *past, struct head *head) {
 
 void reach_loop_head(word state) {
     struct history *past = history();
-    if (past->head_count == MAX_HEADS)
+    if (past->head_count == MAX_HEADS || past->scratch_count)
         note_progress();
     for (word i = 0; i < past->held_count; i++)
         state = mix(state, past->held[i].gate->key);

@@ -2,7 +2,7 @@
 #pragma once
 #include "core/core.h"
 
-enum { MAX_WATCHES = 4096, MAX_HEADS = 256, MAX_HELD = 1024 };
+enum { MAX_WATCHES = 4096, MAX_HEADS = 256, MAX_HELD = 1024, MAX_SCRATCH = 128 };
 enum { MAX_TIME_VARIABLES = 4, TIME_BYTES = 16 };
 
 struct watch {
@@ -41,6 +41,7 @@ struct history {
         struct gate *gate;
         word serial;
     } held[MAX_HELD];
+    word scratch_count, scratch[MAX_SCRATCH]; /* changed, which is progress unless they are freed */
     struct head heads[MAX_HEADS];
     struct watch watches[MAX_WATCHES];
 };

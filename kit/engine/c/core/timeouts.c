@@ -4,10 +4,15 @@
  * one with the earliest deadline times out, in a move that follows all others so far.
  *
  * A loop that does nothing but time out would always come first, and ends up parked as a spinner.
- * Once a thread is known to do that, later deadlines are tried ahead of its own as well. */
+ * Once a thread is known to do that, later deadlines are tried ahead of its own as well.
+ *
+ * A sleep may end at any moment, and so ahead of a shorter timeout. If there is one, the second
+ * search has FEATURE_PUNCTUALITY, under which sleeps too wait for their turn. A deadline for several
+ * waits runs on between them, so it needs that from the start. */
 #include "core/core.h"
 
 int64_t clock_time = START_TIME, time_ticked, time_slept;
+bool has_shared_deadline;
 
 /* Until a program reads the clock, the order in which it moves cannot be seen. */
 void touch_clock(bool writes) {
@@ -50,9 +55,24 @@ static bool is_idle(void) {
     return is_awaited;
 }
 
+static void check_for_overrun(void) {
+    static int64_t shortest_timeout = INT64_MAX, total_sleep;
+    if (self->want.kind == WAIT_SLEEP && total_sleep < shortest_timeout)
+        total_sleep += self->want.deadline - clock_time;
+    else if (is_late(self) && self->want.deadline - clock_time < shortest_timeout)
+        shortest_timeout = self->want.deadline - clock_time;
+    if (!total_sleep || total_sleep < shortest_timeout)
+        return;
+    report->sightings |= SAW_CHANCE;
+    if (has_shared_deadline || plan->allows_spurious_wake)
+        need_feature(FEATURE_PUNCTUALITY);
+}
+
 void offer_timeouts(void) {
     if (!(plan->features & FEATURE_LATE_TIMEOUTS))
         return;
+    if (!(plan->features & FEATURE_PUNCTUALITY))
+        check_for_overrun();
     if (stale_poller == self)
         stale_poller = NULL;
     if (self->state == THREAD_SPINNING && spin_watches(self, idleness())) {

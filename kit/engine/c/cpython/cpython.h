@@ -23,5 +23,13 @@ void pass_gil(void);
 void let_go_of_gil(void);
 void keep_gil_for_good(void);
 
+/* references.c: before a thread parks, and after */
+void set_references_aside(void);
+void take_references_back(void);
+
+/* shortcuts.c */
+extern bool has_slow_lock;
+void end_python_move(void);
+
 /* arenas.c */
 void take_over_python_arenas(void);

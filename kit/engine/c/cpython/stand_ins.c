@@ -48,11 +48,6 @@ EXPORT void kit_use_memory(word site, word address, word size, bool writes, bool
     observe(address, size, writes | ACCESS_QUIET, is_touch);
 }
 
-EXPORT void kit_forget_object(word address, word size) {
-    forget_accesses(address, size);
-    note_progress(); /* its id may be part of a loop's state */
-}
-
 EXPORT void kit_loop_head(word state) {
     enter_from_python(0);
     reach_loop_head(state);
@@ -71,6 +66,33 @@ EXPORT void kit_give_up(const char *reason) {
 EXPORT void kit_refuse(const char *reason) {
     strncpy(report->reason, reason, sizeof report->reason - 1);
     end_execution(ENDING_REFUSED, 0);
+}
+
+/* Unlike need_feature, it also ends a fork server that is still loading the program. */
+EXPORT void kit_need(word feature) {
+    end_execution(ENDING_NEEDS_FEATURE, feature);
+}
+
+EXPORT void kit_need_library(const char *name) {
+    strncpy(report->reason, name, sizeof report->reason - 1);
+    end_execution(ENDING_NEEDS_LIBRARY, 0);
+}
+
+EXPORT word kit_identity_of(word thread) {
+    return threads[thread]->identity;
+}
+
+EXPORT word kit_thread_count(void) {
+    return report->thread_count;
+}
+
+EXPORT bool kit_is_daemon(void) {
+    return self->is_daemon;
+}
+
+EXPORT void kit_stop_others(void) {
+    enter_from_python(0);
+    kill_other_threads();
 }
 
 EXPORT word kit_spawn(void *(*entry)(void *), word name, const char *label, bool is_daemon) {
@@ -116,14 +138,6 @@ EXPORT void kit_vary(void) {
         flag_move(MOVE_VARIES);
 }
 
-/* Begins a move that conflicts with the start of any further thread. */
-EXPORT void kit_count_threads(void) {
-    kit_point();
-    kit_vary();
-    for (word thread = 0; thread <= report->thread_count; thread++)
-        look_at(KEY_END + thread);
-}
-
 EXPORT bool kit_has_c(void) {
     return plan->line_count;
 }
@@ -132,6 +146,20 @@ EXPORT word kit_choose(word options) {
     if (options > 1)
         note_progress();
     return choose(options);
+}
+
+/* A point that a schedule may stop at, and that the search has only if it is needed. */
+EXPORT void kit_optional_point(bool is_needed) {
+    enter_from_python(0);
+    python_point(is_needed);
+}
+
+/* Option 0, unless the move has just begun and the search is to try each. */
+EXPORT word kit_take_chance(word options, bool tries_each) {
+    word chance = by_chance(tries_each ? try_each(options) : 0, options);
+    if (chance)
+        note_progress();
+    return chance;
 }
 
 /* Cells and latches are explained in stdlib/primitives.py. The watch on `key` never fires: it only
@@ -202,6 +230,7 @@ EXPORT bool kit_drop_lock(word key) {
     touch_gate(lock, false);
     if (!lock->closed)
         return false;
+    has_slow_lock |= lock->owner != self;
     drop_lock(key);
     return true;
 }
@@ -214,31 +243,28 @@ EXPORT bool kit_release_lock(word key) {
     return true;
 }
 
-/* Waits for a lock without taking it. kit_seize may take it later in the same move. */
-EXPORT void kit_await_free(word key) {
-    enter_from_python(0);
-    struct gate *lock = gate_at(key);
-    do {
-        await((struct want){.gate = lock, .needs = GATE_OPEN, .kind = WAIT_LOCK, .target = key});
-        pass_gil();
-    } while (look_at(key)->closed);
-    acquire(lock->released);
-}
-
-EXPORT void kit_seize(word key) {
-    take_lock(key, DO_NOT_WAIT);
-}
-
 EXPORT void kit_join_queue(word key) {
     JOURNAL(EVENT_WAIT, key, 0);
     join_queue(key);
 }
 
+/* A waiter that has timed out can still be signalled, until it has its lock back. */
 EXPORT bool kit_await_signal(word key, int64_t timeout) {
     bool is_woken = await_signal(key, to_deadline(timeout), WAIT_CONDITION);
+    if (!is_woken)
+        (self->queued_on = gate_at(key))->count++;
     park_if_spinning();
     pass_gil();
     return is_woken;
+}
+
+EXPORT void kit_leave_queue(word key) {
+    touch_gate(gate_at(key), false);
+    if (self->queued_on)
+        self->queued_on->count--;
+    else
+        note_news();
+    self->queued_on = NULL;
 }
 
 /* The caller has made a scheduling point. Returns whether anyone is still waiting. */
@@ -333,6 +359,10 @@ EXPORT int64_t kit_read_clock(int clock) {
     note_news();
     pass_gil();
     return now;
+}
+
+EXPORT void kit_keep_deadline(void) {
+    has_shared_deadline = true;
 }
 
 EXPORT int64_t kit_read_clock_for_timeout(void) {

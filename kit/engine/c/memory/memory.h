@@ -34,6 +34,7 @@ enum access { ACCESS_READ = 0, ACCESS_WRITE = 1, ACCESS_ATOMIC = 2, ACCESS_QUIET
 /* Each file calls only those before it. */
 
 /* races.c */
+bool add_race(struct race race);
 void check_races(word address, word size, enum access access, word journal_offset);
 void forget_accesses(word address, word size);
 bool is_used_by_others(word address, word size);

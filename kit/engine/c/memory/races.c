@@ -12,17 +12,21 @@ struct access_record {
 
 static struct map cells;
 
-static void record_race(const struct access_record *earlier, word address, enum access access) {
-    bool is_data_race =
-        !((earlier->access | access) & ACCESS_QUIET) && !threads[earlier->thread]->is_lost;
-    struct race race = {earlier->site, self->site, is_data_race};
+/* Returns whether it is new. */
+bool add_race(struct race race) {
     for (word i = 0; i < report->race_count; i++)
         if (memcmp(&exchange->races[i], &race, sizeof race) == 0)
-            return;
+            return false;
     if (report->race_count == MAX_RACES)
         give_up("raced in more places than the search can follow");
     exchange->races[report->race_count++] = race;
-    if (is_data_race)
+    return true;
+}
+
+static void record_race(const struct access_record *earlier, word address, enum access access) {
+    bool is_data_race =
+        !((earlier->access | access) & ACCESS_QUIET) && !threads[earlier->thread]->is_lost;
+    if (add_race((struct race){earlier->site, self->site, is_data_race}) && is_data_race)
         journal_race(address, earlier->journal_offset);
 }
 

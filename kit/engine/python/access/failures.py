@@ -7,6 +7,7 @@ from types import FrameType
 from kit.base.errors import KitError
 from kit.engine.c.scheduler import scheduler
 from kit.engine.python.access import notes
+from kit.engine.python.access.muting import Unseen
 from kit.engine.python.loading import sources
 
 
@@ -16,18 +17,21 @@ def fail_with(error: BaseException) -> None:
     frames = notes.traceback_frames(error.__traceback__)
     where = [(frame.f_code.co_name, line) for frame, line in frames[:1]]
     site = zlib.crc32(repr((type(error).__name__, where)).encode())
-    phrase = _phrase(error, frames)
+    try:
+        detail = str(error)
+    except Exception:
+        detail = ""
+    keeps_journal = scheduler.keeps_journal
+    with Unseen():
+        phrase = _phrase(error, detail, frames if keeps_journal else [])
     notes.note_raise(error.__traceback__)
     scheduler.fail(site, phrase.encode(errors="replace"))
 
 
-def _phrase(error: BaseException, frames: list[tuple[FrameType, int]]) -> str:
+def _phrase(error: BaseException, detail: str, frames: list[tuple[FrameType, int]]) -> str:
     """Also notes the `assert` that failed, if one did, which a trace then tells instead."""
-    try:
-        detail = " ".join(notes.without_addresses(str(error)).split())[:300]
-    except Exception:
-        detail = ""
-    if type(error) is AssertionError and frames and scheduler.keeps_journal:
+    detail = " ".join(notes.without_addresses(detail).split())[:300]
+    if type(error) is AssertionError and frames:
         frame, line = frames[0]
         for node in ast.walk(ast.parse(sources.shown[frame.f_code.co_filename].text)):
             if isinstance(node, ast.Assert) and node.lineno <= line <= (node.end_lineno or 0):

@@ -7,15 +7,18 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from types import FunctionType, GeneratorType
 from typing import Any
 
-from kit.engine.c.scheduler import not_modelled, scheduler
+from kit.engine.c.scheduler import scheduler
 from kit.engine.protocol.fields import BEGINS_ACCESS, LIST_BYTES
-from kit.engine.python.access import libraries, notes, pins, sharing, usage
+from kit.engine.python.access import built_ins, lifetimes, notes, pins, sharing, usage
+from kit.engine.python.access.built_ins import READS, READS_INSIDE
 from kit.engine.python.access.calls import callee
+from kit.engine.python.access.muting import Unseen
 from kit.engine.python.access.places import Attribute, Item, Place, Variable, load_attribute
 from kit.engine.python.access.sharing import show_container
 from kit.engine.python.access.usage import ATOMS, CONTAINERS
+from kit.engine.python.loading import sources
 
-__all__ = ["Attribute", "Item", "callee", "load_attribute"]
+__all__ = ["Attribute", "Item", "Unseen", "callee", "load_attribute"]
 
 _OPERATOR_NAMES = {
     "Add": "add",
@@ -54,12 +57,14 @@ KEY = _Key()
 
 def enter() -> None:
     """Starts each function, which C may have called."""
+    if Unseen.current and sys._getframe(1).f_code.co_filename in sources.shown:
+        Unseen.current.__exit__()
     if scheduler.keeps_journal:
         notes.note_entry(sys._getframe(1), scheduler.c_depth())
         notes.note_position()
     scheduler.enter()
     if not sharing.is_plain:
-        sharing.interrupt_library()
+        sharing.interrupt_built_in(sys._getframe(1))
 
 
 namespace = globals  # the program may have another use for that name
@@ -110,7 +115,7 @@ def _apply(site: int, operation: Callable[[Any, Any], object], left: object, rig
     if type(left) in ATOMS and type(right) in ATOMS:
         return operation(left, right)
     return sharing.perform(
-        site, lambda: usage.reachable((left, right), False), lambda: operation(left, right)
+        site, lambda: usage.reachable((left, right), READS), lambda: operation(left, right)
     )
 
 
@@ -127,11 +132,14 @@ def operate_in_place(site: int, node: str, left: object, right: object) -> objec
         if type(right) in ATOMS:
             return _IN_PLACE[node](left, right)
         return _apply(site, _IN_PLACE[node], left, right)
-    result = sharing.perform(
-        site,
-        lambda: usage.surface(left, True) + usage.reachable([right], False),
-        lambda: _IN_PLACE[node](left, right),
-    )
+    if type(getattr(type(left), f"__{_IN_PLACE[node].__name__}__", None)) is FunctionType:
+        result = _IN_PLACE[node](inspect(site, left), right)  # which reports for itself
+    else:
+        result = sharing.perform(
+            site,
+            lambda: usage.surface(left, True) + usage.reachable([right], READS),
+            lambda: _IN_PLACE[node](left, right),
+        )
     show_container(site, left, writes=True)
     return result
 
@@ -168,10 +176,11 @@ def test[T](site: int, value: T) -> T:
     return value
 
 
-def inspect[T](site: int, value: T) -> T:
+def inspect[T](site: int, value: T, looks_inside: bool = False) -> T:
     """Comes just before Python formats, unpacks or matches the value."""
     if type(value) not in ATOMS:
-        sharing.access_surveyed(site, lambda: usage.reachable([value], False))
+        effect = READS_INSIDE if looks_inside else READS
+        sharing.access_surveyed(site, lambda: usage.reachable([value], effect))
         show_container(site, value)
     return value
 
@@ -179,11 +188,17 @@ def inspect[T](site: int, value: T) -> T:
 def manage[T](site: int, manager: T) -> T:
     """Comes just before `with` enters it. A real lock or a file would block unseen."""
     kind: type = type(manager)
-    if isinstance(manager, usage.Model) or not scheduler.is_executing:
+    if isinstance(manager, usage.Model) or not scheduler.is_watching:
         return manager
-    if name := libraries.unknown_base(kind):
-        not_modelled(name)
+    if name := built_ins.unknown_base(kind):
+        built_ins.refuse(name)
     return manager
+
+
+def guarded_yield[T](value: T) -> T:
+    if not Unseen.current:
+        lifetimes.begin_to_matter()
+    return value
 
 
 class Private(usage.Model):
@@ -245,13 +260,14 @@ def loop_head(run: int) -> None:
     code = frame.f_code
     state: list[object] = [run]
     if code.co_varnames:
-        variables = frame.f_locals
         state += [
-            (name, _identity(variables[name]))
-            for name in code.co_varnames
-            if name in variables and name not in code.co_cellvars
+            (name, _identity(value))
+            for name, value in notes.locals_of(frame)
+            if name in code.co_varnames and name not in code.co_cellvars
         ]
     sharing.prepare()
+    if not lifetimes.matter and scheduler.has_scratch():
+        pins.release_dead_objects()
     scheduler.loop_head(hash(repr(state)) % (1 << 64))
 
 
@@ -261,4 +277,5 @@ def _identity(value: object) -> object:
     if type(value) in ATOMS:
         return (value,)
     pins.pin(value)
+    pins.in_loop_state.add(id(value))
     return id(value)

@@ -11,9 +11,9 @@ from types import BuiltinFunctionType, FrameType, FunctionType, MethodDescriptor
 from typing import Any
 
 from kit.engine.c.scheduler import scheduler
-from kit.engine.protocol.exchange import place
+from kit.engine.protocol.exchange import PLACE_OF_CLEANUP, place
+from kit.engine.python.access.built_ins import native_bases
 from kit.engine.python.loading import sources
-from kit.program import users_code
 
 _LONGEST_VALUE = 60
 _SEARCHED_ITEMS = 64
@@ -24,6 +24,7 @@ _c_depths: dict[int, int] = {}  # by the id of a frame: how many C frames lie be
 _noted_files: set[str] = set()
 _names: dict[int, str] = {}
 _last_stack: dict[int, object] = {}
+_paths: tuple[object, dict[int, str]] = None, {}  # where they were looked for, and each by its id
 
 
 def note(*fields: Any) -> bool:
@@ -43,11 +44,16 @@ def note_entry(frame: FrameType, c_depth: int) -> None:
     _c_depths[id(frame)] = c_depth
 
 
-def note_position() -> None:
+def note_position(*, is_aside: bool = False) -> None:
     """Say where the running thread is, ahead of whatever it asks of the scheduler."""
     if scheduler.keeps_journal:
-        frames = islice(_user_frames(sys._getframe(1)), _FRAMES_SHOWN)
-        _note_stack([(frame, frame.f_lineno) for frame in frames])
+        innermost = sys._getframe(1)
+        while innermost.f_back and innermost.f_code.co_filename not in sources.rewritten:
+            innermost = innermost.f_back
+        filename = innermost.f_code.co_filename
+        is_aside |= filename in sources.rewritten and filename not in sources.shown
+        frames = islice(_user_frames(innermost), _FRAMES_SHOWN)
+        _note_stack([(frame, frame.f_lineno) for frame in frames], is_aside)
 
 
 def traceback_frames(traceback: TracebackType | None) -> list[tuple[FrameType, int]]:
@@ -66,7 +72,7 @@ def note_raise(traceback: TracebackType | None) -> None:
         _note_stack(traceback_frames(traceback))
 
 
-def _note_stack(frames: list[tuple[FrameType, int]]) -> None:
+def _note_stack(frames: list[tuple[FrameType, int]], is_aside: bool = False) -> None:
     stack: list[tuple[str, int, str, int]] = []
     depth = 0
     for frame, line in reversed(frames[:_FRAMES_SHOWN]):
@@ -78,11 +84,17 @@ def _note_stack(frames: list[tuple[FrameType, int]]) -> None:
         if code.co_name not in ("<module>", "<genexpr>"):
             depth = _c_depths.get(id(frame), depth)
         stack.insert(0, (source.name, line, code.co_name, depth))
-    scheduler.set_place(place(stack[0][2], stack[0][1]) if stack else 0)
+    where = place(stack[0][2], stack[0][1]) if stack else 0
+    scheduler.set_place(where | PLACE_OF_CLEANUP * is_aside)
     thread = scheduler.current_thread()
     if _last_stack.get(thread) != stack:
         _last_stack[thread] = stack
         note("stack", stack)
+
+
+def note_death(value: object) -> None:
+    if scheduler.keeps_journal:
+        note("death", describe(value))
 
 
 def locals_of(frame: FrameType) -> list[tuple[str, object]]:
@@ -96,35 +108,48 @@ def locals_of(frame: FrameType) -> list[tuple[str, object]]:
 
 def note_name(model: object, key: int, fallback: str) -> str:
     """Name a lock or the like after a variable through which the user's code can reach it."""
-    if key in _names:
-        return _names[key]
-    found = None
+    if key not in _names:
+        found = (name for name, value in _within_reach() if value is model)
+        name = (fallback if model is None else next(found, fallback)).removeprefix("self.")
+        namesakes = sum(other.partition("#")[0] == name for other in _names.values())
+        _names[key] = f"{name}#{namesakes + 1}" if namesakes else name
+        note("name", key, _names[key])
+    return _names[key]
+
+
+def label(holder: object, attribute: str | None) -> str | None:
+    """What the user's code calls the state that a library has just used, if it has a name."""
+    global _paths
+    thread = scheduler.current_thread()
+    if _paths[0] != (position := (thread, _last_stack.get(thread))):
+        _paths = position, {id(value): name for name, value in reversed(list(_within_reach()))}
+    path = _paths[1].get(id(holder))
+    return f"{path}.{attribute}" if path and attribute else path
+
+
+def _within_reach() -> Iterator[tuple[str, object]]:
+    """The nearest come first."""
     level: list[tuple[str, object]] = []
     for frame in _user_frames(sys._getframe(1)):
         level += [*locals_of(frame), *frame.f_globals.items()]
     script = vars(sys.modules["__main__"])
-    if script.get("__file__") in sources.shown:  # a stand-in's method may be a thread's target
+    if script.get("__file__") in sources.shown:  # a library's method may be a thread's target
         level += script.items()
-    for _ in range(4 if model is not None else 0):
+    for _ in range(4):
         level = [(name, value) for name, value in level if not name.startswith("__")]
-        found = next((name for name, value in level if value is model), None)
-        if found:
-            break
+        yield from level
         level = list(islice((part for each in level for part in _parts(*each)), 4096))
-    name = _names[key] = (found or fallback).removeprefix("self.")
-    note("name", key, name)
-    return name
 
 
-def _parts(name: str, value: object) -> Iterable[tuple[str, object]]:
-    if type(value) in (list, tuple) and isinstance(value, list | tuple):
+def _parts(name: str, value: Any) -> Iterable[tuple[str, object]]:
+    if type(value) in (list, tuple):
         return [(f"{name}[{i}]", item) for i, item in enumerate(value[:_SEARCHED_ITEMS])]
-    if isinstance(value, dict):
+    kind: Any = type(value)
+    if issubclass(kind, dict):
         items = islice(dict.items(value), _SEARCHED_ITEMS)
         return [(f"{name}[{describe(key)}]", item) for key, item in items]
-    module = type(value).__module__
-    is_known = module in ("queue", "kit.engine.python.stdlib.threads")
-    if (is_known or users_code.is_users_module(module)) and type(value).__dictoffset__:
+    is_ours = kind.__module__.startswith("kit.") and kind.__name__ != "Thread"
+    if not is_ours and not native_bases(kind) and kind.__dictoffset__:
         attributes = object.__getattribute__(value, "__dict__")
         return [(f"{name}.{key}", item) for key, item in attributes.items()]
     return ()
@@ -137,7 +162,7 @@ def describe(value: Any, depth: int = 0) -> str:
         return "<a huge int>"
     if value is None or kind in (bool, int, float, str, bytes, range):
         text = repr(value)
-    elif isinstance(value, dict) and depth < 2:
+    elif issubclass(kind, dict) and depth < 2:
         pairs = islice(dict.items(value), 8)
         inner = (f"{describe(k, depth + 1)}: {describe(v, depth + 1)}" for k, v in pairs)
         text = f"{{{', '.join(inner)}{', …' * (dict.__len__(value) > 8)}}}"
@@ -149,7 +174,7 @@ def describe(value: Any, depth: int = 0) -> str:
         text += f"{', …' * (len(value) > 12)}{right}"
     elif getattr(kind.__repr__, "__module__", "") == "kit.program.debuginfo.prototypes":
         text = repr(value)
-    elif kind is type or isinstance(value, _FUNCTIONS):
+    elif kind is type or issubclass(kind, _FUNCTIONS):
         text = value.__qualname__.rpartition("<locals>.")[2]
     else:
         text = f"<{kind.__name__}>"

@@ -3,10 +3,10 @@
 import sys
 
 from kit.engine.c.scheduler import scheduler
-from kit.engine.protocol.fields import OBJECT_BYTES, object_address
 
 pinned: dict[int, object] = {}
 owners: dict[int, int] = {}  # the id of an instance, by that of its `__dict__`
+in_loop_state: set[int] = set()
 
 c_counts_references = False
 """Then objects are not pinned for being used. C may drop the last reference at any line, and a
@@ -27,11 +27,16 @@ def make_way_for_c() -> None:
         pinned.clear()
 
 
+def release(key: int) -> None:
+    """For an object that nothing else keeps."""
+    scheduler.forget_object(key, key in in_loop_state)
+    in_loop_state.discard(key)
+    owners.pop(key, None)
+    pinned.pop(key, None)
+
+
 def release_dead_objects() -> None:
-    """Finalizers then run just before the thread's next shared access, which looks on time."""
     while dead := [key for key in pinned if sys.getrefcount(pinned[key]) == 2]:
         for key in dead:
             if key in pinned:
-                scheduler.forget_object(object_address(key), OBJECT_BYTES)
-                owners.pop(key, None)
-                del pinned[key]
+                release(key)

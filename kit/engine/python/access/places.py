@@ -2,11 +2,12 @@
 
 import ctypes
 from collections import defaultdict
-from functools import cached_property, partial
+from functools import partial
 from operator import delitem, setitem
 from threading import local
-from types import CellType, FunctionType, ModuleType
+from types import CellType, CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
+from weakref import ProxyTypes
 
 from kit.engine.c.scheduler import not_modelled, scheduler
 from kit.engine.protocol.fields import (
@@ -17,30 +18,32 @@ from kit.engine.protocol.fields import (
     WRITES,
     offset_of,
 )
-from kit.engine.python.access import sharing, usage
+from kit.engine.python.access import identity, lifetimes, sharing, usage
+from kit.engine.python.access.built_ins import READS, READS_INSIDE
 from kit.engine.python.access.usage import ATOMS, C_DATA, CONTAINERS, Use
-from kit.engine.python.loading import sources
+from kit.engine.python.loading import on_demand
 
 _ABSENT = object()
-_WITHOUT_OWN_ATTRIBUTES = ATOMS | {tuple, frozenset, local, *CONTAINERS}
+_WITHOUT_OWN_ATTRIBUTES = ATOMS | {tuple, frozenset, CodeType, FrameType, *CONTAINERS}
 _UNUSUAL = (type, ModuleType, local, C_DATA)
 _LOADS_ATTRIBUTE = BEGINS_ACCESS | ALSO_IN_CLASSES
-_COMPUTED = (property, cached_property)
 
 _thread_locals: defaultdict[int, dict[int, dict[str, object]]] = defaultdict(dict)
 
 
 def drop_thread_locals() -> None:
     """Python would do it later, when the finalizers that follow could land on another thread."""
-    if sources.finalizers_matter:
+    if lifetimes.matter:
         for values in _thread_locals.pop(scheduler.current_thread(), {}).values():
             values.clear()
 
 
 def _attribute_holder(holder: object) -> object:
-    if isinstance(holder, local):
+    kind: Any = type(holder)
+    if issubclass(kind, local):
+        identity.ask()
         return local.__getattribute__(holder, "__dict__")
-    return vars(holder) if isinstance(holder, ModuleType) else holder
+    return vars(holder) if issubclass(kind, ModuleType) else holder
 
 
 def _announce_store(
@@ -135,11 +138,16 @@ class Attribute(Place):
 
     def _uses(self, writes: bool, changes: bool = True) -> list[Use]:
         holder, name = self.holder, self.name
-        if isinstance(holder, C_DATA) and not callable(holder):
+        if type(holder) in ProxyTypes:
+            behind = Attribute(self.site, usage.referent(holder), name)
+            lives = usage.following(holder)
+            return lives if behind.holder is None else lives + behind._uses(writes, changes)
+        if issubclass(type(holder), C_DATA) and not callable(holder):
             return [usage.memory(holder, writes)]
-        if isinstance(holder, type):
-            return [usage.field(usage.CLASSES, name, writes, changes)]
-        if writes and name in ("__dict__", "__class__"):
+        if issubclass(type(holder), type):
+            names = (name, usage.SPECIAL_METHODS) if writes and name[:2] == "__" else (name,)
+            return [usage.field(usage.CLASSES, each, writes, changes) for each in names]
+        if writes and name in ("__dict__", "__class__") and scheduler.is_watching:
             not_modelled(f"an assignment to {name}")
         if name == "__dict__":
             usage.expose_attributes(holder)
@@ -147,7 +155,7 @@ class Attribute(Place):
         return [usage.field(usage.CLASSES, name, False), own]
 
     def _show(self, writes: bool, value: object) -> None:
-        if scheduler.keeps_journal and not isinstance(self.holder, C_DATA):
+        if scheduler.keeps_journal and not issubclass(type(self.holder), (C_DATA, *ProxyTypes)):
             sharing.show(self.site, _attribute_holder(self.holder), self.name, writes, value)
 
     def load(self) -> Any:
@@ -155,15 +163,19 @@ class Attribute(Place):
 
     def load_with_care(self) -> Any:
         kind = type(self.holder)
-        if kind in _WITHOUT_OWN_ATTRIBUTES:
+        if kind is local:
+            identity.ask()
+        if kind in _WITHOUT_OWN_ATTRIBUTES or kind is local:
             return getattr(self.holder, self.name)
         descriptor = getattr(kind, self.name, None)
         load = partial(getattr, self.holder, self.name)
         if type(descriptor) is property and type(descriptor.fget) is not FunctionType:
-            return sharing.perform(self.site, lambda: usage.reachable([self.holder], False), load)
-        if type(descriptor) is cached_property:
-            return sharing.perform(self.site, lambda: self._uses(True), load)
-        sharing.access(self.site, *self._uses(False))
+            survey = partial(usage.reachable, [self.holder], READS_INSIDE)
+            return sharing.perform(self.site, survey, load)
+        if kind in ProxyTypes:
+            sharing.access_surveyed(self.site, lambda: self._uses(False))
+        else:
+            sharing.access(self.site, *self._uses(False))
         value = load()
         self._show(False, value)
         return value
@@ -184,12 +196,14 @@ class Attribute(Place):
             self._store_with_care(value)
 
     def _store_with_care(self, value: object) -> None:
+        kind: Any = type(self.holder)
+
         def survey() -> list[Use]:
-            own = None if isinstance(self.holder, C_DATA) else usage.attributes_of(self.holder)
+            own = None if issubclass(kind, C_DATA) else usage.attributes_of(self.holder)
             old = (own or {}).get(self.name, _ABSENT)
             return self._uses(True, old is not value) + usage.dropping(old)
 
-        if isinstance(self.holder, local):
+        if issubclass(kind, local):
             values: Any = _attribute_holder(self.holder)
             _thread_locals[scheduler.current_thread()][id(values)] = values
             sharing.access(self.site, usage.field(values, self.name, True))
@@ -211,7 +225,7 @@ def load_attribute(site: int, holder: Any, name: str, offset: int) -> Any:
         if kind is ModuleType:
             scheduler.use(site, holder.__dict__, offset, 1, _LOADS_ATTRIBUTE)
         elif kind not in _WITHOUT_OWN_ATTRIBUTES:
-            if issubclass(kind, _UNUSUAL) or type(getattr(kind, name, None)) in _COMPUTED:
+            if issubclass(kind, _UNUSUAL) or type(getattr(kind, name, None)) is property:
                 return Attribute(site, holder, name).load_with_care()
             scheduler.use(site, holder, offset, 1, _LOADS_ATTRIBUTE)
         return getattr(holder, name)
@@ -233,7 +247,7 @@ class Item(Place):
             size = ctypes.sizeof(self.holder._type_)
             start = ctypes.cast(self.holder, ctypes.c_void_p).value or 0
             return [(None, start + self.name * size, size, writes, True)] if start else []
-        return usage.surface(self.holder, writes) + usage.reachable((self.name, *also_read), False)
+        return usage.surface(self.holder, writes) + usage.reachable((self.name, *also_read), READS)
 
     def _is_simple(self) -> bool:
         """Whether it can run none of the user's code, and needs no note."""
@@ -251,10 +265,18 @@ class Item(Place):
             sharing.access_surveyed(self.site, lambda: self._narrow_uses(False))
             return holder[self.name]
         may_insert = isinstance(holder, dict) and hasattr(type(holder), "default_factory")
+        if may_insert and isinstance(holder.default_factory, type):
+            on_demand.hook_generated(holder.default_factory)
+        inserts = False
+
+        def survey() -> list[Use]:
+            nonlocal inserts  # it is asked again after the factory has run
+            is_plain_key = type(self.name) in (int, str)
+            inserts |= may_insert and not (is_plain_key and dict.__contains__(holder, self.name))
+            return self._uses(True) if inserts else self._narrow_uses(False)
+
         try:
-            return sharing.perform(
-                self.site, lambda: self._narrow_uses(may_insert), lambda: holder[self.name]
-            )
+            return sharing.perform(self.site, survey, lambda: holder[self.name])
         finally:
             sharing.show_container(self.site, holder)
 

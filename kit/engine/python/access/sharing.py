@@ -1,11 +1,8 @@
 """Tells the scheduler what an operation uses, just before the operation runs."""
 
-import ctypes
-import gc
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from types import ModuleType
+from types import FrameType, ModuleType
 
 from kit.engine.c.scheduler import scheduler
 from kit.engine.protocol.fields import (
@@ -14,8 +11,9 @@ from kit.engine.protocol.fields import (
     IS_TOUCH,
     WRITES,
 )
-from kit.engine.python.access import loans, notes, pins
-from kit.engine.python.access.usage import CLASSES, CONTAINERS, LIFETIMES, Model, Survey, Use, whole
+from kit.engine.python.access import collector, lifetimes, loans, notes, pins
+from kit.engine.python.access.muting import Unseen
+from kit.engine.python.access.usage import CLASSES, CONTAINERS, Model, Survey, Use
 from kit.engine.python.loading import sources
 
 
@@ -24,12 +22,11 @@ class Site:
 
     TARGET, THREAD, ARGUMENT, SCENARIO, CHILD = range(1, 6)
     PREDICATE, EXIT, FUTURES, CHANCE, FORK, COLLECTION = range(6, 12)
+    LAST = COLLECTION
 
 
 _in_progress: defaultdict[int, list[tuple[int, Survey, bool]]] = defaultdict(list)
 _journal_has_room = True
-
-_before_next_step: list[Callable[[], object]] = []
 
 is_plain = False
 """Whether `prepare` is known to have nothing to do, which lets the commonest hooks cut corners."""
@@ -39,47 +36,46 @@ def _report(site: int, uses: Iterable[Use], is_touch: bool) -> None:
     for holder, offset, size, writes, changes in uses:
         if holder is None:
             scheduler.use_memory(site, offset, size, writes, is_touch)
+            collector.offer_again()
         else:
             flags = WRITES * writes | CHANGES * changes | IS_TOUCH * is_touch
             scheduler.use(site, holder, offset, size, flags)
 
 
 def attach() -> None:
-    scheduler.make_use.restype = ctypes.py_object
-    tables = None if pins.c_counts_references else pins.pinned, pins.owners, CLASSES
-    vars(scheduler)["use"] = scheduler.make_use(id(tables))
+    pinned = 0 if pins.c_counts_references else id(pins.pinned)
+    vars(scheduler)["use"] = scheduler.make_use(pinned, id(pins.owners), id(CLASSES))
 
 
 def prepare() -> None:
     """Comes before anything at which the running thread could lose the baton."""
     global is_plain
-    if is_plain:
+    if is_plain or not scheduler.is_watching:
         return
-    while _before_next_step:
-        _before_next_step.pop()()
-    if sources.finalizers_matter:
-        pins.release_dead_objects()
+    if lifetimes.matter:
+        lifetimes.settle()
+        if collector.is_searched:
+            collector.offer()
     if loans.watched:
         loans.drop_unused()
     if scheduler.keeps_journal:
         notes.note_position()
     if _in_progress:
-        # A library function that calls back into the user's code goes on using its arguments.
+        # A built-in that calls back into Python goes on using its arguments.
         for site, survey, is_touch in _in_progress.get(scheduler.current_thread(), ()):
             scheduler.enter()
             _report(site, survey(), is_touch)
-    has_work = sources.finalizers_matter or scheduler.keeps_journal or _in_progress or loans.watched
-    is_plain = scheduler.is_executing and not has_work
+    is_plain = not (lifetimes.matter or scheduler.keeps_journal or _in_progress or loans.watched)
 
 
-def interrupt_library() -> None:
-    """Starts a function of the user's. If a library called it, that call is not atomic.
+def interrupt_built_in(entered: FrameType) -> None:
+    """Starts a function. If a built-in called it, the call of that is not atomic.
 
     A cache, for one, looks for a value before it calls the function and stores it afterwards.
     `max` is part of the way through its container when it asks for a key.
     """
     calls = _in_progress.get(scheduler.current_thread())
-    caller = sys._getframe(2).f_back  # past this function, the hook and the user's function
+    caller = entered.f_back
     if calls and caller and caller.f_code.co_filename not in sources.rewritten:
         site, survey, _ = calls[-1]
         if any(writes or isinstance(holder, CONTAINERS) for holder, _, _, writes, _ in survey()):
@@ -92,28 +88,16 @@ def look_again() -> None:
     is_plain = False
 
 
-def before_next_step(action: Callable[[], object]) -> None:
-    _before_next_step.append(action)
-    look_again()
-
-
-def call_off(action: Callable[[], object]) -> bool:
-    """Whether it had yet to run."""
-    if is_pending := action in _before_next_step:
-        _before_next_step.remove(action)
-    return is_pending
-
-
-def collect_garbage(generation: int = 2) -> int:
-    """Stands in for `gc.collect`. A pin would keep a cycle alive."""
-    access(Site.COLLECTION, whole(LIFETIMES, True))
-    pins.pinned.clear()
-    return gc.collect(generation)
-
-
 def access(site: int, *uses: Use) -> None:
     if not is_plain:
         prepare()
+    _report(site, uses, scheduler.begin_access(site))
+
+
+def access_aside(site: int, *uses: Use) -> None:
+    """One that the line does not show, and that a schedule counts apart from those that it does."""
+    prepare()
+    notes.note_position(is_aside=True)
     _report(site, uses, scheduler.begin_access(site))
 
 
@@ -142,6 +126,8 @@ def access_surveyed(site: int, survey: Survey) -> bool:
 
 def perform[T](site: int, survey: Survey, operation: Callable[[], T]) -> T:
     """Run code that is not rewritten, and that uses what `survey` lists."""
+    if Unseen.current:
+        return operation()
     is_touch = access_surveyed(site, survey)
     thread, moves = scheduler.current_thread(), scheduler.moves_made()
     _in_progress[thread].append((site, survey, is_touch))
@@ -165,10 +151,10 @@ def show_container(site: int, value: object, writes: bool = False) -> None:
 
 
 def show(site: int, holder: object, name: str | None, writes: bool, value: object) -> None:
-    """Put an access that has just happened in the journal, if it was the user's own."""
+    """Put an access that has just happened in the journal, if the user has a name for it."""
     global _journal_has_room
-    if not _journal_has_room or site not in sources.labels:
+    if not _journal_has_room or issubclass(type(value), Model | ModuleType) or callable(value):
         return
-    if not isinstance(value, Model | ModuleType) and not callable(value):
-        owner, label = pins.owners.get(id(holder), id(holder)), sources.labels[site]
+    if label := sources.labels.get(site) or (site > Site.LAST and notes.label(holder, name)):
+        owner = pins.owners.get(id(holder), id(holder))
         _journal_has_room = notes.note("access", writes, owner, name, label, notes.describe(value))

@@ -2,10 +2,11 @@
 
 import ctypes
 import gc
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable
 from enum import Enum
-from functools import cache
+from functools import cache, partial
 from threading import local
 from types import (
     BuiltinFunctionType,
@@ -13,32 +14,28 @@ from types import (
     FrameType,
     FunctionType,
     GeneratorType,
+    MethodType,
+    MethodWrapperType,
     ModuleType,
     TracebackType,
 )
 from typing import Any
-from weakref import getweakrefcount
 
 from kit.engine.c.scheduler import not_modelled, scheduler
-from kit.engine.protocol.fields import (
-    LIST_BYTES,
-    OBJECT_BYTES,
-    SIZE,
-    STATE,
-    offset_of,
-)
-from kit.engine.python.access import libraries
-from kit.engine.python.access.pins import owners, pin_used
-from kit.engine.python.loading import sources
-from kit.program import users_code
+from kit.engine.protocol.fields import LIFE, LIST_BYTES, OBJECT_BYTES, SIZE, STATE, offset_of
+from kit.engine.python.access import built_ins, pins
+from kit.engine.python.access.built_ins import READS, WRITES, Effect
+from kit.engine.python.loading import on_demand, sources
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice, type(...)})
 CONTAINERS = (list, dict, set, deque, bytearray)
 CLASSES = object()  # holds the attributes of all classes, since lookups pass from one to another
+SPECIAL_METHODS = "__"  # the attribute there that stands for all that Python calls by itself
 C_DATA: Any = ctypes.c_int.__mro__[-2]
-LIFETIMES = object()  # stands for which objects are still alive
+LIFETIMES = object()  # stands for which objects are still alive, where C counts references
 _MOST_OBJECTS = 50_000
 _VIEWS: tuple[type, ...] = tuple(map(type, ({}.keys(), {}.values(), {}.items(), vars(type))))
+_INERT = (ModuleType, CodeType, Enum, FrameType, TracebackType, FunctionType)
 
 
 class Model:
@@ -71,9 +68,9 @@ def item(holder: Any, key: Any, writes: bool) -> list[Use] | None:
     uses: list[Use] = [(holder, SIZE, 1, False, True)]
     if type(holder) is list and type(key) is int and -len(holder) <= key < len(holder):
         offset, old = 1 + key % len(holder) % (LIST_BYTES - 1), holder[key]
-    elif type(holder) is dict and type(key) in (str, int):
-        offset, old = offset_of(key), holder.get(key)
-        if writes and key not in holder:
+    elif type(key) in (str, int) and is_like_dict(type(holder)):
+        offset, old = offset_of(key), dict.get(holder, key)
+        if writes and not dict.__contains__(holder, key):
             uses.append(state(holder, True))
     else:
         return None
@@ -81,13 +78,23 @@ def item(holder: Any, key: Any, writes: bool) -> list[Use] | None:
     return uses + dropping(old) if writes else uses
 
 
+def is_like_dict(kind: Any) -> bool:
+    """As a Counter is, or a defaultdict, for a key that it has."""
+    return kind is dict or (
+        issubclass(kind, dict)
+        and (kind.__getitem__, kind.__setitem__) == (dict.__getitem__, dict.__setitem__)
+    )
+
+
 def dropping(old: object) -> list[Use]:
-    """When an object is let go decides who runs its finalizer, and what a weak reference gives."""
-    if not sources.finalizers_matter:
+    """Where nothing is pinned, lifetimes.py cannot see an object go, so the store stands for it."""
+    if not pins.c_counts_references:
         return []
     items = gc.get_referents(old) if isinstance(old, (*CONTAINERS, tuple)) else []
     is_watched = (
-        hasattr(type(x), "__del__") or getweakrefcount(x) for x in (old, *items) if not callable(x)
+        hasattr(type(x), "__del__") or weakref.getweakrefcount(x)
+        for x in (old, *items)
+        if not callable(x)
     )
     return [whole(LIFETIMES, True)] if any(is_watched) else []
 
@@ -96,8 +103,25 @@ def memory(data: Any, writes: bool) -> Use:
     return None, ctypes.addressof(data), ctypes.sizeof(data), writes, True
 
 
+def referent(reference: Any) -> object:
+    """Of a weak reference or a proxy, or None once it has gone."""
+    if type(reference) not in weakref.ProxyTypes:
+        return weakref.ref.__call__(reference)
+    try:
+        return reference.__getattribute__.__self__
+    except (ReferenceError, AttributeError):
+        return None
+
+
+def following(reference: object) -> list[Use]:
+    """What it uses to get from a weak reference to its object. See lifetimes.py."""
+    uses = [state(reference, False), state(LIFETIMES, False)]
+    alive = referent(reference)
+    return uses if alive is None else [*uses, (alive, LIFE, 1, False, True)]
+
+
 def attributes_of(value: object) -> dict[str, object] | None:
-    if not type(value).__dictoffset__ or isinstance(value, type):
+    if not type(value).__dictoffset__ or issubclass(type(value), type):
         return None
     attributes: dict[str, object] = object.__getattribute__(value, "__dict__")
     return attributes
@@ -108,33 +132,32 @@ def expose_attributes(value: object) -> None:
 
     The instance names them both, since the dict is made by whichever thread first asks for it.
     """
-    if not isinstance(value, ModuleType | local) and (own := attributes_of(value)) is not None:
-        owners[id(own)] = id(value)
-        pin_used(own)
-        pin_used(value)
+    if issubclass(type(value), ModuleType | local):
+        return
+    if (own := attributes_of(value)) is not None:
+        pins.owners[id(own)] = id(value)
+        pins.pin_used(own)
+        pins.pin_used(value)
+
+
+def is_generated(function: Any) -> bool:
+    """By `dataclass` or `namedtuple`. It has no source, and counts as a built-in."""
+    code = function.__code__ if type(function) is FunctionType else None
+    return bool(code and code.co_filename == on_demand.GENERATED and "__" in function.__qualname__)
 
 
 def surface(value: object, writes: bool = False) -> list[Use]:
     """What taking an object's length, truth or next item uses."""
-    kind: type = type(value)
+    kind: Any = type(value)
     if kind in ATOMS or kind in (tuple, frozenset):
         return []
-    if isinstance(value, CONTAINERS):
+    if issubclass(kind, CONTAINERS):
         return [whole(value, writes), *(dropping(value) if writes else ())]
-    if _is_users_own(kind):
+    if not built_ins.native_bases(kind):
         return []  # its methods are rewritten
-    if scheduler.is_executing and (name := libraries.unknown_base(kind)):
-        not_modelled(name)
-    return reachable([value], writes or not _only_looks(kind))
-
-
-@cache
-def _is_users_own(kind: type) -> bool:
-    harmless = ("abc", "typing", "enum")
-    return all(
-        base is object or base.__module__ in harmless or users_code.is_users_module(base.__module__)
-        for base in kind.__mro__
-    )
+    if scheduler.is_watching and (name := built_ins.unknown_base(kind)):
+        built_ins.refuse(name)
+    return reachable([value], WRITES if writes or not _only_looks(kind) else READS)
 
 
 @cache
@@ -142,66 +165,119 @@ def _only_looks(kind: type) -> bool:
     """Whether using it leaves alone the objects that it refers to."""
     is_builtin = kind.__module__.lstrip("_") in ("builtins", "itertools", "collections")
     is_iterator = hasattr(kind, "__next__") and kind is not GeneratorType
-    return issubclass(kind, (*_VIEWS, tuple, C_DATA)) or (is_builtin and is_iterator)
+    if issubclass(kind, (*_VIEWS, C_DATA, BaseException, type, *weakref.ProxyTypes)):
+        return True
+    return (is_builtin and is_iterator) or _never_changes(kind)
 
 
-def reachable(roots: Iterable[object], writes: bool) -> list[Use]:
-    """All that code which is not rewritten could use, given these objects."""
+@cache
+def _never_changes(kind: type) -> bool:
+    return any(base.__name__ in built_ins.NEVER_CHANGE for base in built_ins.native_bases(kind))
+
+
+def receiving(value: object, writes: bool) -> list[Use]:
+    """What a built-in method uses of its own object."""
+    kind: Any = type(value)
+    if kind in ATOMS or issubclass(kind, type):
+        return reachable([value], READS)
+    if built_ins.native_bases(kind):
+        return reachable([value], WRITES if writes and not _never_changes(kind) else READS)
+    expose_attributes(value)
+    return [] if issubclass(kind, Model) else [whole(value, writes)]
+
+
+def reachable(roots: Iterable[object], effect: Effect) -> list[Use]:
+    """All that a built-in could use, given these objects."""
     uses: list[Use] = []
     seen: set[int] = set()
+    passed_over: list[object] = []
+    writes, looks_inside = effect
     pending = [root for root in roots if type(root) not in ATOMS]
     while pending:
-        value = pending.pop()
-        if type(value) in ATOMS or id(value) in seen:
+        value: Any = pending.pop()
+        kind: Any = type(value)
+        if kind in ATOMS or id(value) in seen:
             continue
-        seen.add(id(value))
         if len(seen) > _MOST_OBJECTS:
             not_modelled(f"a structure of more than {_MOST_OBJECTS:,} objects")
-        if isinstance(value, BuiltinFunctionType | FunctionType):
+        if not looks_inside and _has_only_own_methods(kind):
+            passed_over.append(value)
+            continue
+        seen.add(id(value))
+        if not looks_inside and _may_look_inside(kind):
+            looks_inside = True
+            pending += passed_over
+        if kind is BuiltinFunctionType:
             uses += _passed_function(value)
-        elif isinstance(value, ctypes.py_object):
+        elif issubclass(kind, type):
+            on_demand.hook_generated(value)
+        elif issubclass(kind, ctypes.py_object):
             pending += [value.value] if value else []
-        elif isinstance(value, C_DATA):
+        elif issubclass(kind, C_DATA):
             if not callable(value):
                 uses.append(memory(value, writes))
-        elif isinstance(value, GeneratorType) and value.gi_code.co_filename in sources.rewritten:
+        elif kind is GeneratorType and value.gi_code.co_filename in sources.rewritten:
             uses.append(whole(value, True))
+        elif kind in weakref.ProxyTypes:
+            uses += following(value)
+            pending.append(referent(value))
         elif not _reports_for_itself(value):
-            kind: type = type(value)
-            if kind not in (tuple, frozenset):
-                uses.append(whole(value, writes or _changes_when_read(kind)))
-            if "weakref" in kind.__module__:
-                uses.append(whole(LIFETIMES, False))
-            if users_code.is_users_module(kind.__module__):
+            if kind not in (tuple, frozenset, MethodType):
+                is_written = (writes and not _never_changes(kind)) or _changes_when_read(kind)
+                uses.append(whole(value, is_written))
+            if issubclass(kind, weakref.ref):
+                uses += following(value)
+                pending.append(referent(value))  # its hash and equality are the referent's
+            if looks_inside and kind.__dictoffset__:
                 uses.append(whole(CLASSES, False))
             expose_attributes(value)
             pending += gc.get_referents(value)
+    if passed_over:
+        uses.append(field(CLASSES, SPECIAL_METHODS, False))
     return uses
 
 
-def _reports_for_itself(value: object) -> bool:
+@cache
+def _has_only_own_methods(kind: type) -> bool:
+    """Then most built-ins reach its attributes only through code that is rewritten."""
+    members = (member for base in kind.__mro__ for member in vars(base).values())
+    is_wrapped = "__dataclass_fields__" in dir(kind)  # its `__repr__` hides generated code
+    return not (built_ins.native_bases(kind) or is_wrapped or any(map(is_generated, members)))
+
+
+@cache
+def _may_look_inside(kind: type) -> bool:
+    """As `getattr` does, or an `attrgetter`, when it is given as a sort key."""
+    is_function = kind in (BuiltinFunctionType, MethodWrapperType, partial)
+    return is_function or hasattr(kind, "__objclass__") or kind.__module__ == "operator"
+
+
+def _reports_for_itself(value: Any) -> bool:
     """Or has nothing to report."""
-    if isinstance(value, Model):
-        return not users_code.is_users_module(type(value).__module__)
-    if isinstance(value, GeneratorType):
-        return value.gi_code.co_filename.startswith(sources.MODELS)
-    return isinstance(value, type | ModuleType | CodeType | Enum | FrameType | TracebackType)
+    kind: Any = type(value)
+    if issubclass(kind, Model):
+        return kind.__module__.startswith("kit.engine.")
+    if kind is GeneratorType:
+        return bool(value.gi_code.co_filename.startswith(sources.MODELS))
+    return issubclass(kind, _INERT)
 
 
 @cache
 def _changes_when_read(kind: type) -> bool:
-    return hasattr(kind, "__next__") or hasattr(kind, "cache_info")
+    return hasattr(kind, "__next__") or hasattr(kind, "cache_info") or hasattr(kind, "getvalue")
 
 
-def _passed_function(function: BuiltinFunctionType | FunctionType) -> list[Use]:
-    """A function handed to a library is called with no hook in between."""
-    if libraries.gives_todays_date(function):
-        not_modelled(f"{function.__qualname__} as an argument of a library function")
-    receiver = getattr(function, "__self__", None)
-    if receiver is not None and not isinstance(receiver, ModuleType):
+def _passed_function(function: Any) -> list[Use]:
+    """A built-in that is handed to another is called with no hook in between."""
+    receiver, name = function.__self__, function.__name__
+    if built_ins.gives_todays_date(function):
+        name = function.__qualname__
+    elif receiver is not None and not isinstance(receiver, ModuleType):
         return surface(receiver, True)
-    module = function.__module__ or ""
-    is_known = libraries.is_known(module, function.__name__)
-    if scheduler.is_executing and (not is_known or function in libraries.UNMODELLED_FUNCTIONS):
-        not_modelled(f"{module}.{function.__name__} as an argument of a library function")
+    elif built_ins.effect_of(module := function.__module__ or "", name):
+        return []
+    else:
+        name = built_ins.qualified(module, name)
+    if scheduler.is_watching:
+        built_ins.refuse(f"{name} as an argument of a built-in function")
     return []

@@ -4,57 +4,70 @@ import ast
 import importlib
 import importlib.util
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType
 
-from kit.engine.python.access import sharing, stepwise
-from kit.engine.python.loading import sources
+from kit.engine.c.scheduler import not_modelled, scheduler
+from kit.engine.python.access.muting import Unseen
+from kit.engine.python.loading import on_demand, sources
 from kit.engine.python.rewrite.stored import stored
 from kit.program import users_code
 from kit.program.modules.restoring import Restorer
 
 # Each is imported afresh if the program asks for it, and then changed by one of our modules.
 _ADAPTERS = {
-    "queue": "queues",
-    "logging": "logs",
-    "random": "chance",
-    "concurrent.futures": "pools",
-    "unittest": "unit_tests",
+    "threading": "shortcuts.threads",
+    "queue": "shortcuts.queues",
+    "logging": "shortcuts.logs",
+    "concurrent.futures": "shortcuts.pools",
+    "random": "stdlib.chance",
+    "unittest": "stdlib.unit_tests",
 }
 
 _user_modules: dict[str, str | None] = {}
+_tried: set[str] = set()  # the libraries that were imported ahead, or failed to be
 _read_ahead: dict[str, ModuleSpec] = {}
 _restorer: Restorer | None = None
 _is_scheduled = True
 _depth = 0  # of imports, and of unpacking
 
 
-def take_over(user_modules: dict[str, str | None], *, is_scheduled: bool = True) -> None:
-    """With no scheduler, the user's modules are only found and restored."""
+def take_over(user_modules: dict[str, str | None], libraries: Collection[str] | None) -> None:
+    """With no scheduler there are no `libraries`, and the user's modules are only restored."""
     global _is_scheduled
-    _is_scheduled = is_scheduled
+    _is_scheduled = libraries is not None
     _user_modules.update(user_modules)
-    adapted = (*_ADAPTERS, "concurrent") if is_scheduled else ()
+    afresh = on_demand.IMPORTED_AFRESH if _is_scheduled else ()
     for name in list(sys.modules):
-        if name in user_modules or name.partition(".")[0] in adapted:
+        if name in user_modules or name.partition(".")[0] in afresh:
             del sys.modules[name]
     sys.meta_path.insert(0, _Finder)
+    _tried.update(libraries or ())
+    for name in libraries or ():
+        with suppress(Exception):  # it goes wrong again when the program gets there
+            if not name.startswith("/"):
+                importlib.import_module(name)
 
 
-@contextmanager
-def restoring(restorer: Restorer | None) -> Iterator[None]:
+class Restoring:
     """Modules are restored once the outermost import is over, since one may patch another."""
-    global _restorer, _depth
-    _restorer = restorer
-    _depth += 1
-    try:
-        yield
-    finally:
+
+    def __init__(self, restorer: Restorer | None) -> None:
+        self._restorer = restorer
+
+    def __enter__(self) -> None:
+        global _restorer, _depth
+        _restorer = self._restorer
+        _depth += 1
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        global _depth
         _depth -= 1
-    if restorer and not _depth:
-        restorer.fill()
+        if self._restorer and not _depth and not failure:
+            with Unseen():
+                self._restorer.fill()
 
 
 def load_ahead(text: str) -> None:
@@ -62,7 +75,6 @@ def load_ahead(text: str) -> None:
 
     In an execution that would be slow, and would leave memory a little different each time.
     """
-    stepwise.prepare_mentioned()
     for name, members in stored(_imports_in, text):
         _load(name, members)
 
@@ -104,31 +116,32 @@ def _compile(name: str) -> ModuleSpec | None:
 
 
 class _Loader(SourceFileLoader):
+    """For the user's modules."""
+
     _code: CodeType | None = None
 
     def get_code(self, fullname: str) -> CodeType | None:
-        is_users = users_code.is_users(self.path)
-        if not _is_scheduled or (not is_users and fullname != "queue"):
+        if not _is_scheduled:
             return super().get_code(fullname)
         if not self._code:
-            text = self.get_source(fullname) or ""
-            sharing.look_again()  # the module may have finalizers
-            self._code = sources.compile_visibly(self.path, text)
-            if is_users:
+            with Unseen():
+                text = self.get_source(fullname) or ""
+                self._code = sources.compile_visibly(self.path, text)
                 load_ahead(text)
         return self._code
 
     def exec_module(self, module: ModuleType) -> None:
-        name = module.__name__
-        if users_code.is_users(self.path):
-            if _restorer:
-                _restorer.refuse_if_edited(name)
-            with restoring(_restorer):
-                super().exec_module(module)
-        else:
+        if _restorer:
+            with Unseen():
+                _restorer.refuse_if_edited(module.__name__)
+        with Restoring(_restorer):
             super().exec_module(module)
-            if _is_scheduled:
-                importlib.import_module(f"kit.engine.python.stdlib.{_ADAPTERS[name]}").adapt(module)
+
+
+class _Adapter(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        importlib.import_module(f"kit.engine.python.{_ADAPTERS[module.__name__]}").adapt(module)
 
 
 class _Finder:
@@ -136,16 +149,29 @@ class _Finder:
     def find_spec(
         name: str, path: Sequence[str] | None = None, target: object = None
     ) -> ModuleSpec | None:
-        if name in _read_ahead:
-            return _read_ahead[name]
-        spec = PathFinder.find_spec(name, path)
-        if filename := _user_modules.get(name):
-            spec = importlib.util.spec_from_file_location(name, filename)
-        elif not spec and name in _user_modules:
-            return ModuleSpec(name, None, is_package=True)
-        if not spec or not spec.origin or not spec.origin.endswith(".py"):
-            return None
-        if name not in _ADAPTERS and not users_code.is_users(spec.origin):
-            return None
-        spec.loader = _Loader(name, spec.origin)
+        with Unseen():
+            spec = _read_ahead.get(name) or _find(name, path)
+        is_users = spec and (isinstance(spec.loader, _Loader) or not spec.loader)
+        if scheduler.is_executing and not is_users and name not in _tried:
+            scheduler.need_library(name.encode(errors="surrogateescape"))
         return spec
+
+
+def _find(name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+    """Gives None for what Python is to import in its usual way."""
+    spec = PathFinder.find_spec(name, path)
+    if filename := _user_modules.get(name):
+        spec = importlib.util.spec_from_file_location(name, filename)
+    elif not spec and name in _user_modules:
+        return ModuleSpec(name, None, is_package=True)
+    if not spec or not spec.origin:
+        return spec
+    if users_code.is_users(spec.origin) and spec.origin.endswith(".py"):
+        spec.loader = _Loader(name, spec.origin)
+    elif _is_scheduled and name in _ADAPTERS:
+        spec.loader = _Adapter(name, spec.origin)
+    else:
+        if _is_scheduled and (spec.origin.endswith(".pyc") or hasattr(spec.loader, "archive")):
+            not_modelled(f"the module {name} without its source file")
+        return None
+    return spec

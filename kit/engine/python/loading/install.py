@@ -7,88 +7,119 @@ import ctypes
 import gc
 import os
 import sys
-import threading
 import time
-from collections.abc import Callable, Iterable
+import weakref
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
 
-from kit.engine.c.scheduler import not_modelled, scheduler
-from kit.engine.python.access import calls, hooks, loans, sharing, usage
-from kit.engine.python.access.failures import fail_with
-from kit.engine.python.access.libraries import copy_of, like_built_in
-from kit.engine.python.loading import imports
-from kit.engine.python.rewrite.rewriter import HOOKS
-from kit.engine.python.stdlib import clock, exits, locks, process, threads
-from kit.engine.python.stdlib.barriers import Barrier
-
-_NAMESAKES = (
-    *(locks.Lock, locks.RLock, locks.Condition, locks.Event, Barrier),
-    *(locks.Semaphore, locks.BoundedSemaphore),
-    *(threads.Thread, threads.Timer, threads.current_thread, threads.main_thread),
-    threads.active_count,
+from kit.engine.c.scheduler import not_modelled, scheduler, uses
+from kit.engine.protocol.exchange import Feature
+from kit.engine.python.access import (
+    built_ins,
+    by_hand,  # noqa: F401
+    collector,
+    hooks,
+    lifetimes,
+    pins,
+    sharing,
+    usage,
 )
-_THREADING: dict[str, object] = {each.__name__: each for each in _NAMESAKES} | {
-    "enumerate": threads.living,
-    **dict.fromkeys(("get_ident", "get_native_id"), like_built_in(threads.get_ident)),
-    **dict.fromkeys(("excepthook", "__excepthook__"), like_built_in(threads.excepthook)),
-    "activeCount": threads.active_count,
-    "currentThread": threads.current_thread,
-}
+from kit.engine.python.access.failures import fail_with
+from kit.engine.python.loading import imports, on_demand, sources
+from kit.engine.python.rewrite.rewriter import HOOKS
+from kit.engine.python.shortcuts import unseen
+from kit.engine.python.stdlib import clock, exits, primitives, process, threads
+from kit.program import users_code
+
 _CALLED_OFTEN = """
     enter point current_thread moves_made loop_head begin_access
     begin_step use_cell is_latch_open open_latch await_latch take_lock release_lock
     is_locked drop_lock await_free join join_queue await_signal signal is_set await_event
-    take_permit create_counter sleep vary
+    take_permit create_counter sleep vary take_briefly release_briefly has_scratch forget_object
+    let_go last_site use_life forget_life optional_point time_seen is_daemon
 """
+_GIVE_OBJECTS = ("as_built_in", "make_use", "let_go", "unreachable")
+_FORK_HANDLERS = {"threading": "_after_fork", "logging": "_after_at_fork_child_reinit_locks"}
 _FRAMES_PER_CALL = 5  # hooks can put this many between two of the user's
 
 
-def install(user_modules: dict[str, str | None]) -> None:
+def install(user_modules: dict[str, str | None], libraries: Collection[str]) -> None:
+    """Comes before the program is loaded. `libraries` are those that it has been seen to need."""
     _call_scheduler_directly()
     sharing.attach()
+    lifetimes.matter = uses(Feature.FINALIZERS) or pins.c_counts_references
+    collector.is_searched = uses(Feature.CYCLES)
     sys.setrecursionlimit(_FRAMES_PER_CALL * sys.getrecursionlimit())
     setattr(builtins, HOOKS, hooks)
-    sys.modules["threading"] = copy_of(threading, **_THREADING)
-    sys.modules["time"] = copy_of(time, **clock.STAND_INS)
-    threads.current_thread()
-    os.register_at_fork(after_in_child=threads.forget_others)
-    imports.take_over(user_modules)
+    _disown_handlers()
+    for module, stand_ins in _stand_ins().items():
+        for name, stand_in in stand_ins.items():
+            built_ins.replace(getattr(module, name), stand_in)
+        if module not in (os, gc):  # a library may call these while it is imported, with no hooks
+            sys.modules[module.__name__] = primitives.copy_of(module, **stand_ins)
+    for handler in (threads.forget_others, primitives.suspect_inherited):
+        os.register_at_fork(after_in_child=handler)
+    imports.take_over(user_modules, libraries)
     sys.stdout = sys.stderr = _Output()
     sys.unraisablehook = lambda raised: fail_with(raised.exc_value or raised.exc_type())
-    calls.need_no_wrapper.update(map(id, _NAMESAKES))
-    calls.substitutes.update({id(real): model for real, model in _substitutes().items()})
+
+
+def finish_loading(libraries: Collection[str]) -> None:
+    new = gc.get_objects()
+    on_demand.set_tripwires(new)
+    sources.unseen.update(unseen.functions())
+    for path in filter(os.path.isabs, libraries):
+        on_demand.rewrite(path)
+    on_demand.listen(lambda: sharing.interrupt_built_in(sys._getframe(2)))
+    kinds = {kind for kind in set(map(type, new)) if users_code.is_users_module(kind.__module__)}
+    mortal = [each for each in new if type(each) in kinds and lifetimes.is_watched(each)]
+    for each in mortal:
+        lifetimes.watch(each)
+    if not mortal:
+        gc.freeze()  # so the collector need look only at what an execution makes
+
+
+def _disown_handlers() -> None:
+    """What the kit's own imports left to be done at a fork or at exit is not the program's."""
+    for module, name in _FORK_HANDLERS.items():
+        if module in sys.modules:
+            primitives.do_nothing_in(getattr(sys.modules[module], name))
+    finalize: Any = weakref.finalize
+    finalize._registry.clear()
+    finalize._registered_with_atexit = False
 
 
 def _call_scheduler_directly() -> None:
     """See c/cpython/built_ins.c."""
-    scheduler.as_built_in.restype = ctypes.py_object
-    results = [None, ctypes.c_bool, ctypes.c_uint64]
+    for name in _GIVE_OBJECTS:
+        getattr(scheduler, name).restype = ctypes.py_object
+    results = [None, ctypes.c_bool, ctypes.c_uint64, ctypes.py_object]
     for name in _CALLED_OFTEN.split():
         function = getattr(scheduler, name)
         address = ctypes.cast(function, ctypes.c_void_p).value
         setattr(scheduler, name, scheduler.as_built_in(address, results.index(function.restype)))
 
 
-def _substitutes() -> dict[object, Callable[..., object]]:
+def _stand_ins() -> dict[Any, dict[str, Callable[..., object]]]:
+    """By module, for the functions that are written in C and involve other threads or the world."""
     return {
-        **{getattr(time, name): model for name, model in clock.STAND_INS.items()},
-        _thread.get_ident: threads.get_ident,
-        _thread.get_native_id: threads.get_ident,
-        _thread.start_new_thread: threads.start_new_thread,
-        _thread.allocate_lock: locks.Lock,
-        _thread.LockType: locks.Lock,
-        vars(_thread)["RLock"]: locks.RLock,
-        atexit.register: exits.register,
-        atexit.unregister: exits.unregister,
-        ctypes.addressof: loans.address_of,
-        gc.collect: sharing.collect_garbage,
-        gc.disable: lambda: None,
-        gc.enable: lambda: None,
-        os._exit: process.exit_at_once,
-        os.fork: process.fork_here,
-        os.getpid: process.own_id,
-        os.register_at_fork: process.register_at_fork,
-        os.wait: process.wait,
-        os.waitpid: process.wait,
+        time: clock.STAND_INS,
+        _thread: threads.STAND_INS,
+        atexit: {"register": exits.register, "unregister": exits.unregister},
+        gc: {
+            "collect": collector.collect,
+            "disable": lambda: collector.set_enabled(False),
+            "enable": lambda: collector.set_enabled(True),
+            "isenabled": collector.is_enabled,
+        },
+        os: {
+            "_exit": process.exit_at_once,
+            "fork": process.fork_here,
+            "getpid": process.own_id,
+            "register_at_fork": process.register_at_fork,
+            "wait": process.wait,
+            "waitpid": process.wait,
+        },
     }
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from kit.engine.c.scheduler import scheduler
 from kit.engine.python.access import calls, loans, notes, pins, sharing, usage
+from kit.engine.python.access.built_ins import WRITES_INSIDE
 from kit.engine.python.access.sharing import Site
 from kit.engine.python.access.usage import ATOMS, C_DATA
 
@@ -48,7 +49,7 @@ def _call(function: Any, *args: object) -> object:
                 sharing.look_again()
 
     if objects:
-        result = sharing.perform(Site.ARGUMENT, lambda: usage.reachable(objects, True), call)
+        result = sharing.perform(Site.ARGUMENT, lambda: usage.reachable(objects, WRITES_INSIDE), call)
     else:
         result = call()
     if type(result) is int and result >> 32:

@@ -3,14 +3,15 @@
 import ast
 import os
 import re
+import sysconfig
+import tokenize
 from functools import cache
 from pathlib import Path
 from types import CodeType
 
-from kit.engine.python.access import vocabulary
-from kit.engine.python.rewrite.rewriter import rewrite
+from kit.engine.python.rewrite.rewriter import Library, rewrite
 from kit.engine.python.rewrite.stored import in_file, stored
-from kit.program.users_code import SNIPPETS, is_users, remember_text
+from kit.program.users_code import SNIPPETS, remember_text
 from kit.trace.source import Source
 
 MODELS = str(Path(__file__).resolve().parents[1]) + os.sep
@@ -19,12 +20,21 @@ shown: dict[str, Source] = {}
 """The user's files by the name in their code objects. Traces show lines of these alone."""
 
 rewritten: set[str] = set()
-"""Files whose accesses the scheduler sees: the user's, and a few of the standard library's."""
+"""Files whose accesses the scheduler sees: the user's, and the libraries' that have been needed."""
+
+tripwired: set[str] = set()
+"""The libraries' files, which on_demand.py rewrites as soon as they are run."""
 
 labels: dict[int, str] = {}
 """The source text of what each site in the user's own code touches."""
 
-finalizers_matter = False
+unseen: dict[str, list[str]] = {}
+"""By file of the standard library, the functions that run with no hooks. See shortcuts/unseen.py"""
+
+
+def is_visible(filename: str) -> bool:
+    """Whether the scheduler comes to hear of all that code from this file does."""
+    return filename in rewritten or filename in tripwired or filename.startswith(MODELS)
 
 
 def display_name(filename: str, text: str) -> str:
@@ -39,28 +49,36 @@ def display_name(filename: str, text: str) -> str:
 
 @cache
 def compile_visibly(filename: str, text: str, lines: range | None = None) -> CodeType:
-    """The file's code, calling the scheduler at each access to state that threads could share."""
-    global finalizers_matter
-    closes_generators = "yield" in text and ("finally" in text or "with " in text)
-    finalizers_matter |= "__del__" in text or "weakref" in text or closes_generators
+    """The user's code, calling the scheduler at each access to state that threads could share."""
     name = display_name(filename, text)
-    if is_users(filename):
-        taken = {source.name for known, source in shown.items() if known != filename}
-        candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
-        name = next(candidate for candidate in candidates if candidate not in taken)
-        vocabulary.learn(stored(vocabulary.names_in, text))
-        shown[filename] = Source(name, "python", text)
-        remember_text(filename, text)
+    taken = {source.name for known, source in shown.items() if known != filename}
+    candidates = (name if n == 1 else f"{name} {n}" for n in range(1, len(taken) + 2))
+    name = next(candidate for candidate in candidates if candidate not in taken)
+    shown[filename] = Source(name, "python", text)
+    remember_text(filename, text)
     rewritten.add(filename)
     code, sites = stored(_rewritten_code, name, text, lines)
-    if filename in shown:
-        labels.update(sites)
+    labels.update(sites)
     return in_file(code, filename)
 
 
 def _rewritten_code(name: str, text: str, lines: range | None) -> tuple[CodeType, dict[int, str]]:
     tree, sites = rewrite(ast.parse(text), name, _compile(text, name))
     return _compile(tree if lines is None else only_lines(tree, lines), name), sites
+
+
+def compile_library(path: str) -> CodeType:
+    name = path.removeprefix(sysconfig.get_path("stdlib") + os.sep)
+    is_standard = name != path and not name.startswith("site-packages")
+    with tokenize.open(path) as file:
+        text = file.read()
+    rewritten.add(path)
+    return stored(_rewritten_library, path, text, is_standard, unseen.get(name, []))
+
+
+def _rewritten_library(path: str, text: str, is_standard: bool, unseen: list[str]) -> CodeType:
+    library = Library(is_standard, unseen)
+    return _compile(rewrite(ast.parse(text), path, _compile(text, path), library)[0], path)
 
 
 def only_lines(tree: ast.Module, lines: range) -> ast.Module:

@@ -8,11 +8,8 @@ from types import CodeType
 from typing import Any
 
 from kit.base.errors import KitError
-from kit.engine.python.access import vocabulary
 from kit.engine.python.loading import imports, sources
-from kit.engine.python.rewrite.rewriter import CELL_GETTER
-from kit.engine.python.rewrite.scopes import code_objects
-from kit.engine.python.rewrite.stored import stored
+from kit.engine.python.rewrite.counterparts import Counterparts
 from kit.program.modules.libraries import refuse_unless_repeated
 from kit.program.modules.reach import text_of
 from kit.program.modules.restoring import Restorer
@@ -28,15 +25,13 @@ def unpack(parcel: Parcel) -> Any:
             return code
         return _rewritten(code, parcel.texts.get(code.co_filename) or text_of(code.co_filename))
 
-    for text in parcel.texts.values():  # first, as importing `logging` already asks
-        vocabulary.learn(stored(vocabulary.names_in, text))
     for text in parcel.texts.values():
         imports.load_ahead(text)
     return _open(parcel, runnable)
 
 
 def unpack_natively(parcel: Parcel) -> Any:
-    imports.take_over(parcel.user_modules, is_scheduled=False)
+    imports.take_over(parcel.user_modules, None)
     return _open(parcel, lambda code: code)
 
 
@@ -50,7 +45,7 @@ def _open(parcel: Parcel, runnable: Callable[[CodeType], CodeType]) -> object:
             return runnable(marshal.loads(key))
 
     unpacker = Unpacker(io.BytesIO(parcel.pickled))
-    with imports.restoring(restorer):
+    with imports.Restoring(restorer):
         for number, node in enumerate(parcel.snapshot.nodes):
             if node.parts is None:
                 restorer.objects[number] = unpacker.load()
@@ -61,22 +56,9 @@ def _open(parcel: Parcel, runnable: Callable[[CodeType], CodeType]) -> object:
 
 
 def _rewritten(code: CodeType, text: str) -> CodeType:
-    def namesakes(module: CodeType) -> list[CodeType]:
-        return [
-            other
-            for other in code_objects(module)
-            if (other.co_name, other.co_firstlineno) == (code.co_name, code.co_firstlineno)
-            and CELL_GETTER not in other.co_varnames
-        ]
-
-    visible = namesakes(sources.compile_visibly(code.co_filename, text))
-    if len(visible) > 1:  # lambdas that share a line
-        spans = set(code.co_positions())
-        shared = [len(spans.intersection(other.co_positions())) for other in visible]
-        visible = [visible[shared.index(max(shared))]] if shared.count(max(shared)) == 1 else []
-    if not visible or visible[0].co_freevars != code.co_freevars:
+    if not (found := Counterparts(sources.compile_visibly(code.co_filename, text)).of(code)):
         raise KitError(
             f"{code.co_name} does not match its source, which may have changed since it was "
             "defined. Run its cell, or import its file, again."
         )
-    return visible[0]
+    return found

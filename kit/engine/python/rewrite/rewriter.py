@@ -8,13 +8,15 @@ import ast
 import builtins
 import zlib
 from types import CodeType
+from typing import NamedTuple
 
-from kit.engine.protocol.fields import offset_of
-from kit.engine.python.rewrite.scopes import SharedName, SharedNames
+from kit.engine.protocol.fields import LIBRARY_SITE, offset_of
+from kit.engine.python.rewrite.scopes import SharedName, SharedNames, guarded_yields
 
 HOOKS = "__kit__"
 _MANAGED = "__kit_managed__"
 CELL_GETTER = "__kit_cell__"  # marks the lambdas that exist only to expose a closure's cell
+GUARDED_YIELD = "guarded_yield"
 _CONSUMERS = frozenset(
     {"any", "all", "sum", "min", "max", "sorted", "list", "tuple", "set", "next"}
 )
@@ -23,9 +25,16 @@ type _Function = ast.FunctionDef | ast.AsyncFunctionDef
 type _Binding = _Function | ast.ClassDef | ast.Import | ast.ImportFrom
 
 
-def rewrite(tree: ast.Module, file: str, plain: CodeType) -> tuple[ast.Module, dict[int, str]]:
-    """Also returns the source text of what each site touches."""
-    rewriter = _Rewriter(file, SharedNames(plain))
+class Library(NamedTuple):
+    is_standard: bool  # then none of its loops only waits
+    unseen: list[str]  # the functions that get no hooks, each with its class if it has one
+
+
+def rewrite(
+    tree: ast.Module, file: str, plain: CodeType, library: Library | None = None
+) -> tuple[ast.Module, dict[int, str]]:
+    """Also returns the source text of what each site touches, unless it is a library's."""
+    rewriter = _Rewriter(file, SharedNames(plain), library)
     rewriter.visit(tree)
     return ast.fix_missing_locations(tree), rewriter.labels
 
@@ -43,9 +52,10 @@ def _is_unpacking(target: ast.AST) -> bool:
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, file: str, names: SharedNames) -> None:
-        self._file = file
-        self._names = names
+    def __init__(self, file: str, names: SharedNames, library: Library | None) -> None:
+        self._file, self._names, self._is_users = file, names, library is None
+        self._is_standard, self._unseen = library or Library(False, [])
+        self._guarded: set[ast.AST] = set()
         self._class = ""
         self._rebound: set[str] = set()  # cell variables whose assignments became hook calls
         self._site_count = 0
@@ -55,8 +65,9 @@ class _Rewriter(ast.NodeTransformer):
         """Call it before visiting `subject`, while that still reads as the user wrote it."""
         self._site_count += 1
         site = zlib.crc32(f"{self._file}:{self._site_count}".encode())
-        self.labels[site] = subject if isinstance(subject, str) else ast.unparse(subject)
-        return ast.Constant(site)
+        if self._is_users:
+            self.labels[site] = subject if isinstance(subject, str) else ast.unparse(subject)
+        return ast.Constant(site | LIBRARY_SITE * self._is_standard)
 
     @staticmethod
     def _hook(at: ast.AST, name: str, *args: ast.expr) -> ast.expr:
@@ -242,9 +253,13 @@ class _Rewriter(ast.NodeTransformer):
         node.format_spec = node.format_spec and self.visit(node.format_spec)
         return node
 
-    def visit_YieldFrom(self, node: ast.YieldFrom) -> ast.expr:
-        node.value = self._through("delegate", node.value)
+    def visit_Yield(self, node: ast.Yield | ast.YieldFrom) -> ast.expr:
+        value = node.value or ast.copy_location(ast.Constant(None), node)
+        value = self.visit(value) if type(node) is ast.Yield else self._through("delegate", value)
+        node.value = self._hook(node, GUARDED_YIELD, value) if node in self._guarded else value
         return node
+
+    visit_YieldFrom = visit_Yield  # noqa: N815
 
     def _visit_comprehension(
         self, node: ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -280,6 +295,8 @@ class _Rewriter(ast.NodeTransformer):
         self._site_count += 1
         run = f"__kit_loop_{self._site_count}__"
         self._visit_test(node)
+        if self._is_standard:
+            return [node]
         head = self._hook(node.test, "loop_head", ast.Name(run, ast.Load()))
         node.test = ast.BoolOp(ast.Or(), [head, node.test])
         start = ast.Assign([ast.Name(run, ast.Store())], self._hook(node, "new_loop"))
@@ -305,7 +322,7 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_Match(self, node: ast.Match) -> ast.stmt:
-        node.subject = self._through("inspect", node.subject)
+        node.subject = self._through("inspect", node.subject, True)
         for case in node.cases:
             captures = self._announce(case.pattern, self._names.stored_within(case.pattern))
             case.guard = case.guard and self._condition(case.guard)
@@ -339,6 +356,11 @@ class _Rewriter(ast.NodeTransformer):
         return [ast.copy_location(read, node), *self._visit_binding(node)]
 
     def _visit_function(self, node: _Function) -> list[ast.stmt]:
+        if f"{self._class}.{node.name}".lstrip(".") in self._unseen:
+            unseen = ast.With([ast.withitem(self._hook(node, "Unseen"))], node.body)
+            node.body = [ast.copy_location(unseen, node)]
+            return [node]
+        self._guarded.update(guarded_yields(node))
         node.decorator_list = [self._through("callee", each) for each in node.decorator_list]
         node.args = self.visit(node.args)
         outer, self._rebound = self._rebound, set()

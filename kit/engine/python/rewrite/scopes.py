@@ -21,6 +21,13 @@ def code_objects(code: CodeType) -> Iterator[CodeType]:
             yield from code_objects(constant)
 
 
+def guarded_yields(function: ast.AST) -> Iterator[ast.AST]:
+    """Those at which dropping the generator would run more of its code."""
+    for block in ast.walk(function):
+        if isinstance(block, ast.Try | ast.TryStar | ast.With):
+            yield from (n for n in ast.walk(block) if isinstance(n, ast.Yield | ast.YieldFrom))
+
+
 class SharedNames:
     def __init__(self, module: CodeType) -> None:
         self._by_span: defaultdict[object, set[SharedName]] = defaultdict(set)

@@ -1,1 +1,1 @@
-"""Models of threading, queue, concurrent.futures and other standard modules."""
+"""Models of what CPython does in C: locks, threads, time, entropy and the process."""

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 from kit.engine.c.scheduler import not_modelled, scheduler
 from kit.engine.python.access import sharing, usage
+from kit.engine.python.access.muting import Unseen
 from kit.engine.python.access.sharing import Site
 from kit.engine.python.loading import sources
 from kit.engine.python.stdlib.primitives import Vague, begin_step, choose
@@ -40,7 +41,8 @@ def _purpose() -> str | None:
     frame: Any = sys._getframe(1)
     while frame and frame.f_code.co_filename not in sources.shown:
         frame = frame.f_back
-    return _lines_of(frame.f_code.co_filename).get(frame.f_lineno) if frame else None
+    with Unseen():
+        return _lines_of(frame.f_code.co_filename).get(frame.f_lineno) if frame else None
 
 
 def _too_many() -> NoReturn:

@@ -9,8 +9,7 @@ from typing import Any
 
 from kit.engine.c.scheduler import scheduler
 from kit.engine.python.access import sharing
-from kit.engine.python.access.libraries import like_built_in
-from kit.engine.python.stdlib.primitives import seconds_of, span
+from kit.engine.python.stdlib.primitives import like_built_in, seconds_of, span
 
 # These read the clock only to work out what is left of a timeout.
 _KEEP_READINGS_TO_THEMSELVES = frozenset({"threading", "queue", "concurrent.futures._base"})

@@ -5,12 +5,14 @@ names each *cell* of its state that it reads or writes, so operations on differe
 reordered. It waits at *latches*, which start closed and open once, for good.
 """
 
+from collections.abc import Callable
 from itertools import count
+from types import MethodType, ModuleType
 from typing import Any, NoReturn, Self
 
 from kit.engine.c.scheduler import nanoseconds, scheduler
 from kit.engine.protocol.exchange import DO_NOT_WAIT, NO_DEADLINE
-from kit.engine.python.access import notes, sharing, usage
+from kit.engine.python.access import collector, lifetimes, notes, sharing, usage
 
 TIMEOUT_MAX = 9223372036.0
 
@@ -18,6 +20,9 @@ TIMEOUT_MAX = 9223372036.0
 _keys = count(1 << 58, 1 << 32)
 _FIRST_CELL, _FIRST_LATCH = 8, 64
 _SUBJECTS: list[str] = []
+
+suspect_below = 0
+"""An object with a lower key may be used while a lock inside it is held, and never released."""
 
 
 class Vague(usage.Model):
@@ -74,6 +79,42 @@ def choose(options: int) -> int:
     return 0
 
 
+def like_built_in(stand_in: Callable[..., object]) -> Callable[..., object]:
+    """Like a built-in, and unlike a function, a method takes no `self` when kept in a class."""
+    return MethodType(_call, stand_in)
+
+
+def _call(function: Callable[..., object], /, *args: object, **kwargs: object) -> object:
+    return function(*args, **kwargs)
+
+
+def copy_of(module: ModuleType, **changes: object) -> ModuleType:
+    """The interpreter's own use of the real module goes on working."""
+    copy = ModuleType(module.__name__)
+    vars(copy).update(vars(module), **changes)
+    return copy
+
+
+def do_nothing_in(handler: Any) -> None:
+    """A fork handler cannot be taken back once it is registered."""
+    handler.__code__ = (lambda: None).__code__
+
+
+def suspect_inherited() -> None:
+    """In a forked child."""
+    global suspect_below
+    if scheduler.thread_count() > 1:
+        suspect_below = max(suspect_below, next(_keys))
+
+
+def _look_at_collector() -> None:
+    global suspect_below
+    if collector.is_searched and collector.running_on == scheduler.current_thread():
+        suspect_below = 1 << 64
+    elif scheduler.is_daemon():  # it may never get past this
+        collector.look_for_garbage()
+
+
 class Primitive(usage.Model):
     _model_key: int
 
@@ -101,6 +142,8 @@ class Primitive(usage.Model):
     def _prepared_key(self) -> int:
         if not sharing.is_plain:
             sharing.prepare()
+            if lifetimes.matter:
+                _look_at_collector()
             if scheduler.keeps_journal:
                 self._shown_name()
         return self._model_key

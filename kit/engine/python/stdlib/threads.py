@@ -1,208 +1,113 @@
-"""Stand-ins for `threading.Thread` and its relatives. Each is a real thread of the scheduler's."""
+"""The model of `_thread`. Each thread is a real one of the scheduler's."""
 
+import _thread
 import ctypes
 import sys
-import threading
-from collections.abc import Callable, Iterable, Mapping
-from itertools import count
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from kit.engine.c.scheduler import scheduler
-from kit.engine.protocol.exchange import DO_NOT_WAIT, NO_DEADLINE, name_hash
-from kit.engine.protocol.fields import CHANGES, IS_TOUCH, STATE, WRITES
-from kit.engine.python.access import calls, places, sharing, usage
+from kit.engine.c.scheduler import scheduler, uses
+from kit.engine.protocol.exchange import Feature, name_hash
+from kit.engine.python.access import calls, collector, identity, places, sharing
 from kit.engine.python.access.failures import fail_with
 from kit.engine.python.access.sharing import Site
-from kit.engine.python.stdlib.locks import Event
-from kit.engine.python.stdlib.primitives import Primitive, begin_step, timeout_code
+from kit.engine.python.stdlib import process
+from kit.engine.python.stdlib.locks import Lock, RLock
+from kit.engine.python.stdlib.primitives import (
+    Primitive,
+    begin_step,
+    like_built_in,
+    seconds_of,
+    timeout_code,
+)
 
-_MAIN_CODE_ENDED = 0  # a latch
+_DONE = 0  # a latch
 
-_by_number: dict[int, "Thread"] = {}
-_main_number = 0
-_serials = count(1)
-
-
-class Thread(Primitive):
-    HIDDEN = frozenset({"_started", "_is_stopped", "_tstate_lock", "_stop", "_delete", "_ident"})
-
-    __number: int | None = None
-    __label: str | None = None  # a trace calls an unnamed thread after its function
-    __context: Any = None
-    _is_left_behind = False  # by a fork
-
-    def __init__(
-        self,
-        group: None = None,
-        target: Callable[..., object] | None = None,
-        name: object = None,
-        args: Iterable[object] = (),
-        kwargs: Mapping[str, object] | None = None,
-        *,
-        daemon: bool | None = None,
-        context: Any = None,
-    ) -> None:
-        if group is not None:
-            raise AssertionError("group argument must be None for now")
-        if name:
-            self._name = str(name)
-        else:
-            function = getattr(target, "__name__", None)
-            self._name = f"Thread-{next(_serials)}" + (f" ({function})" if function else "")
-            if not function:
-                function = getattr(getattr(target, "func", 0), "__name__", type(self).__name__)
-            self.__label = "thread" if function == "<lambda>" else function
-        self._daemonic: bool = current_thread()._daemonic if daemon is None else daemon
-        self._target, self._args, self._kwargs = target, args, kwargs or {}
-        self.__context = context
-
-    def __repr__(self) -> str:
-        return f"<Thread {self._name}>"
-
-    @property
-    def name(self) -> str:
-        return self._name
-
-    @name.setter
-    def name(self, name: object) -> None:
-        self._name, self.__label = str(name), None
-
-    @property
-    def daemon(self) -> bool:
-        return self._daemonic
-
-    @daemon.setter
-    def daemon(self, daemon: bool) -> None:
-        if "_daemonic" not in vars(self):
-            raise RuntimeError("Thread.__init__() not called")
-        if self._look_up_number() is not None:
-            raise RuntimeError("cannot set daemon status of active thread")
-        self._daemonic = daemon
-
-    @property
-    def ident(self) -> int | None:
-        number = self._look_up_number()
-        return None if number is None else number + 1
-
-    native_id = ident
-
-    def getName(self) -> Any:  # noqa: N802
-        return places.Attribute(Site.THREAD, self, "name").load()
-
-    def setName(self, name: str) -> None:  # noqa: N802
-        places.Attribute(Site.THREAD, self, "name").store(name)
-
-    def isDaemon(self) -> bool:  # noqa: N802
-        return self.daemon
-
-    def setDaemon(self, daemon: bool) -> None:  # noqa: N802
-        self.daemon = daemon
-
-    def start(self) -> None:
-        if not hasattr(self, "_daemonic"):
-            raise RuntimeError("thread.__init__() not called")
-        begin_step()
-        self._launch(self.__label or self._name)
-
-    def run(self) -> None:
-        try:
-            if self._target is not None:
-                target = calls.callee(Site.TARGET, self._target)
-                if type(self._args) is not tuple or self._kwargs:
-                    sharing.access_surveyed(
-                        Site.TARGET,
-                        lambda: usage.surface(self._args) + usage.surface(self._kwargs),
-                    )
-                target(*self._args, **self._kwargs)
-        finally:
-            del self._target, self._args, self._kwargs
-
-    def join(self, timeout: float | None = None) -> None:
-        number = self._look_up_number()
-        if number is None:
-            raise RuntimeError("cannot join thread before it is started")
-        if number == scheduler.current_thread():
-            raise RuntimeError("cannot join current thread")
-        code = NO_DEADLINE if timeout is None else timeout_code(timeout)
-        if self._is_left_behind or code == DO_NOT_WAIT:
-            return
-        if number:
-            scheduler.join(number, code)
-        else:
-            self._await_latch(_MAIN_CODE_ENDED, code)
-
-    def is_alive(self) -> bool:
-        begin_step()
-        sharing.touch(usage.state(self, False))
-        if self.__number is None or self._is_left_behind:
-            return False
-        if self.__number:
-            return not scheduler.has_ended(self.__number)
-        return not self._is_open(_MAIN_CODE_ENDED)
-
-    def _usual_name(self) -> str:
-        return "the main thread"  # no other has a latch
-
-    def _launch(self, label: str) -> None:
-        """Part of the caller's step."""
-        scheduler.use(0, self, STATE, 1, WRITES | CHANGES | IS_TOUCH)
-        if self.__number is not None:
-            raise RuntimeError("threads can only be started once")
-        if not label.isidentifier():
-            label = " ".join(label.replace("#", " ").replace("\0", " ").split()) or "thread"
-        encoded = label.encode(errors="replace")
-        self._adopt(scheduler.spawn(_entry, name_hash(label), encoded, bool(self._daemonic)))
-
-    def _adopt(self, number: int) -> "Thread":
-        self.__number = number
-        return _by_number.setdefault(number, self)
-
-    def _look_up_number(self) -> int | None:
-        sharing.read(Site.THREAD, self, STATE)
-        return self.__number
-
-    def _run_to_the_end(self) -> None:
-        try:
-            if self.__context is None:
-                self.run()
-            else:
-                self.__context.run(self.run)
-        except BaseException as error:
-            hook = places.Attribute(Site.THREAD, sys.modules["threading"], "excepthook").load()
-            if isinstance(error, AssertionError):
-                hook = excepthook  # no hook may hide a failed check
-            details = threading.ExceptHookArgs((type(error), error, error.__traceback__, self))
-            calls.callee(Site.TARGET, hook)(details)
+_work: dict[int, Callable[[], object]] = {}  # by thread, until it starts
+_last_deeds: dict[int, Callable[[], object]] = {}  # what the interpreter does as a thread ends
+_awaited: list["Handle"] = []  # those that are no daemons
 
 
-class Timer(Thread):
-    def __init__(
-        self,
-        interval: float,
-        function: Callable[..., object],
-        args: Iterable[object] | None = None,
-        kwargs: Mapping[str, object] | None = None,
-    ) -> None:
-        super().__init__(target=function)
-        self.interval, self.function = interval, function
-        self.args = [] if args is None else args
-        self.kwargs = {} if kwargs is None else kwargs
-        self.finished = Event()
+def spawn(work: Callable[[], object], label: str, *, is_daemon: bool) -> int:
+    """Part of the caller's step. Returns the new thread's number."""
+    if not label.isidentifier():
+        label = " ".join(label.replace("#", " ").replace("\0", " ").split()) or "thread"
+    number: int = scheduler.spawn(
+        _entry, name_hash(label), label.encode(errors="replace"), is_daemon
+    )
+    _work[number] = work
+    return number
 
-    def cancel(self) -> None:
-        self.finished.set()
 
-    def run(self) -> None:
-        self.finished.wait(self._current("interval"))
-        if not self.finished.is_set():
-            self._target, self._args, self._kwargs = map(
-                self._current, ("function", "args", "kwargs")
-            )
-            super().run()
-        self.finished.set()
+def label_of(thread: Any, function: Any) -> str:
+    """A trace calls a thread that was given no name after its function."""
+    named = function if hasattr(function, "__name__") else getattr(function, "func", None)
+    label: str = getattr(named, "__name__", type(thread).__name__ if thread else "thread")
+    return "thread" if label == "<lambda>" else label
 
-    def _current(self, name: str) -> Any:
-        return places.Attribute(Site.THREAD, self, name).load()
+
+def _run(work: Callable[[], object]) -> None:
+    try:
+        work()
+    except SystemExit:
+        return
+
+
+def _run_current_thread(_: Any) -> None:
+    number = scheduler.current_thread()
+    try:
+        scheduler.enter()
+        _run(_work.pop(number))
+        places.drop_thread_locals()
+        sharing.prepare()  # runs the finalizers that are due
+        collector.look_for_garbage()
+        if number in _last_deeds:
+            _last_deeds.pop(number)()
+    except BaseException as error:
+        fail_with(error)
+
+
+# As a callback, the thread gets its Python state, and loses it, while it has the baton.
+_entry = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(_run_current_thread)
+
+
+def _call(function: Callable[..., object], args: Any, kwargs: Any) -> None:
+    calls.callee(Site.TARGET, function)(*args, **kwargs)
+
+
+def _start(function: Any, args: Any = (), kwargs: Any = None) -> int:
+    label = label_of(None, function)
+    if getattr(function, "__name__", "") == "_bootstrap":  # `threading` is starting a Thread
+        own = vars(function.__self__)
+        is_named = not str(own.get("_name")).startswith("Thread-")
+        label = str(own["_name"]) if is_named else label_of(function.__self__, own.get("_target"))
+    begin_step()
+    # `threading` itself waits for those that are no daemons.
+    return spawn(partial(_call, function, args, kwargs or {}), label, is_daemon=True)
+
+
+def start_new_thread(function: object, args: object, kwargs: object = None, /) -> int:
+    if not callable(function):
+        raise TypeError("first arg must be callable")
+    if not isinstance(args, tuple):
+        raise TypeError("2nd arg must be a tuple")
+    return ident_of(_start(function, args, kwargs))
+
+
+def ident_of(number: int) -> int:
+    scheduler.show_identities()
+    return int(scheduler.identity_of(number))
+
+
+def get_ident() -> int:
+    identity.ask()
+    return ident_of(scheduler.current_thread())
+
+
+def get_native_id() -> int:
+    identity.ask()
+    return process.own_id() + int(scheduler.current_thread())
 
 
 def excepthook(details: Any, /) -> None:
@@ -210,80 +115,98 @@ def excepthook(details: Any, /) -> None:
         fail_with(details.exc_value)
 
 
-def current_thread() -> Thread:
-    number = scheduler.current_thread()
-    if number not in _by_number:  # the main thread, or one that C started
-        return Thread(name="C thread" if number else "MainThread", daemon=number > 0)._adopt(number)
-    return _by_number[number]
+class _Sentinel(Lock):
+    """Before Python 3.13, a thread holds one of these until it has ended."""
+
+    def _usual_name(self) -> str:
+        return "a thread's end"
 
 
-def main_thread() -> Thread:
-    return _by_number[_main_number]
+def _set_sentinel() -> object:
+    if not uses(Feature.THREAD):  # `threading` makes one for a main thread that goes unused
+        return _thread.allocate_lock()
+    lock = _Sentinel()
+    _last_deeds[scheduler.current_thread()] = lock.release
+    return lock
 
 
-def get_ident() -> int:
-    return int(scheduler.current_thread()) + 1
+class Handle(Primitive):
+    """From Python 3.13, a Thread is joined through one of these."""
+
+    _number: int | None = None
+    ident = 0
+
+    def _usual_name(self) -> str:
+        return "a thread's end"
+
+    def is_done(self) -> bool:
+        self._begin_step()
+        return self._is_open(_DONE)
+
+    def join(self, timeout: float | None = None, /) -> None:
+        if self._number is None:
+            raise RuntimeError("thread not started")
+        if self._number == scheduler.current_thread() and not self.is_done():
+            raise RuntimeError("Cannot join current thread")
+        is_endless = timeout is None or seconds_of(timeout) < 0
+        self._await_latch(_DONE, timeout_code(None if is_endless else timeout))
+
+    def _set_done(self) -> None:
+        self._begin_step()
+        self._open_latch(_DONE)
 
 
-def living() -> list[Thread]:
-    """Stands in for `threading.enumerate`, which lists the main thread to the very end."""
-    sharing.prepare()
-    scheduler.count_threads()
-    return [
-        thread
-        for number, thread in list(_by_number.items())
-        if not thread._is_left_behind
-        and not isinstance(thread, _Bare)
-        and (number == _main_number or not scheduler.has_ended(number))
-    ]
+def _start_joinable_thread(function: Any, handle: Any = None, daemon: bool = True) -> Handle:
+    own: Handle = handle or Handle()
+    if own._number is not None:
+        raise RuntimeError("thread already started")
+    own._number = _start(function)
+    own.ident = ident_of(own._number)
+    _last_deeds[own._number] = own._set_done
+    _awaited.extend([] if daemon else [own])
+    return own
 
 
-def active_count() -> int:
-    return len(living())
+def _make_thread_handle(ident: int) -> Handle:
+    handle = Handle()
+    handle._number, handle.ident = scheduler.current_thread(), ident
+    return handle
 
 
-class _Bare(Thread):
-    """A thread of `_thread`'s, of which `threading` knows nothing."""
-
-
-def start_new_thread(
-    function: Callable[..., object], args: tuple[object, ...], kwargs: Any = None, /
-) -> int | None:
-    if not callable(function):
-        raise TypeError("first arg must be callable")
-    if not isinstance(args, tuple):
-        raise TypeError("2nd arg must be a tuple")
-    thread = _Bare(target=function, args=args, kwargs=kwargs, daemon=True)
-    thread.start()
-    return thread.ident
-
-
-def announce_end_of_main() -> None:
-    if not _main_number:
-        begin_step()
-        _by_number[0]._open_latch(_MAIN_CODE_ENDED)
+def _shutdown() -> None:
+    while True:
+        scheduler.count_threads(False)
+        if not _awaited:
+            return
+        _awaited.pop().join()
 
 
 def forget_others() -> None:
-    """In a forked child, whose one thread is now the main one."""
-    global _main_number
-    survivor = current_thread()
-    _main_number = scheduler.current_thread()
-    for thread in _by_number.values():
-        thread._is_left_behind = thread is not survivor
+    """In a forked child."""
+    _awaited.clear()
+    for number in _last_deeds.keys() - {scheduler.current_thread()}:
+        if isinstance(handle := getattr(_last_deeds.pop(number), "__self__", None), Handle):
+            handle._open_latch(_DONE)
 
 
-def _run_current_thread(_: Any) -> None:
-    try:
-        scheduler.enter()
-        current_thread()._run_to_the_end()
-        places.drop_thread_locals()
-        sharing.prepare()  # runs the finalizers that are due
-    except SystemExit:
-        pass
-    except BaseException as error:
-        fail_with(error)
-
-
-# As a callback, the thread gets its Python state, and loses it, while it has the baton.
-_entry = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(_run_current_thread)
+_FUNCTIONS: dict[str, Callable[..., object]] = {
+    **dict.fromkeys(("allocate_lock", "allocate"), Lock),
+    **dict.fromkeys(("start_new_thread", "start_new"), start_new_thread),
+    "get_ident": get_ident,
+    "get_native_id": get_native_id,
+    "_excepthook": excepthook,
+    "_set_sentinel": _set_sentinel,
+    "start_joinable_thread": _start_joinable_thread,
+    "_make_thread_handle": _make_thread_handle,
+    "_get_main_thread_ident": partial(ident_of, 0),
+    "_shutdown": _shutdown,
+    "set_name": lambda name: None,
+}
+_CLASSES = {"LockType": Lock, "lock": Lock, "RLock": RLock, "_ThreadHandle": Handle}
+STAND_INS = {
+    name: stand_in
+    for name, stand_in in (
+        {name: like_built_in(function) for name, function in _FUNCTIONS.items()} | _CLASSES
+    ).items()
+    if hasattr(sys.modules["_thread"], name)
+}

@@ -1,31 +1,32 @@
-"""Stand-ins for `Future`, `wait` and `as_completed`."""
+"""Shortcuts for `Future`, `wait` and `as_completed`."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import _base
-from itertools import islice
 from types import GenericAlias
 from typing import Any
 
 from kit.engine.c.scheduler import scheduler
-from kit.engine.protocol.exchange import DO_NOT_WAIT
+from kit.engine.protocol.exchange import DO_NOT_WAIT, NO_DEADLINE, Feature
 from kit.engine.python.access import calls, hooks, notes, sharing, usage
 from kit.engine.python.access.failures import fail_with
 from kit.engine.python.access.sharing import Site
-from kit.engine.python.stdlib.channels import FILLED, LATCHES_PER_ITEM, Channel
-from kit.engine.python.stdlib.primitives import Primitive, begin_step, choose, subject, timeout_code
+from kit.engine.python.shortcuts.shortcut import Shortcut
+from kit.engine.python.stdlib import clock
+from kit.engine.python.stdlib.primitives import begin_step, choose, seconds_of, span, subject, timeout_code
+from kit.engine.python.stdlib.simple_queue import FILLED, LATCHES_PER_ITEM, Channel
 
 _CLAIM, _LISTENERS = range(2)  # cells
 # Latches. A cancelled future is done at once, but settled only when a worker has come to it.
 _DONE, _SETTLED = range(2)
 _NEXT = subject("the next of {}")
 
-failed_checks: dict["Future", AssertionError] = {}
+failed_checks: dict[object, AssertionError] = {}
 """Those that no one has asked a future for."""
 
 
-class Future(Primitive):
-    HIDDEN = frozenset({"_state", "_condition", "_waiters", "_done_callbacks"})
+class Future(Shortcut):
+    SOURCE = Feature.FUTURES
     __class_getitem__: Any = classmethod(GenericAlias)
 
     def __init__(self) -> None:
@@ -88,10 +89,6 @@ class Future(Primitive):
         failed_checks.pop(self, None)
         return self._exception
 
-    def set_running_or_notify_cancel(self) -> bool:
-        self._begin_step()
-        return self._start()
-
     def set_result(self, result: object) -> None:
         self._finish(result, None)
 
@@ -107,14 +104,14 @@ class Future(Primitive):
             self._settle()
             return False
         if self._is_claimed:
-            raise RuntimeError("Future in unexpected state")
+            self._give_way()
         self._is_claimed = True
         return True
 
     def _finish(self, result: object, exception: BaseException | None) -> None:
         self._begin_step()
         if self._is_open(_DONE):
-            raise _base.InvalidStateError("CANCELLED" if self._is_cancelled else "FINISHED")
+            self._give_way()
         if not self._is_claimed:
             self._write_cell(_CLAIM)
         self._is_claimed, self._result, self._exception = True, result, exception
@@ -162,8 +159,8 @@ class _Watcher(Channel):
     def _usual_name(self) -> str:
         return "the futures"
 
-    def await_news(self, number: int, timeout: int) -> Future | None:
-        has_come = self._await_latch(number * LATCHES_PER_ITEM + FILLED, timeout, _NEXT)
+    def await_news(self, number: int, deadline: "Deadline") -> Future | None:
+        has_come = self._await_latch(number * LATCHES_PER_ITEM + FILLED, _code_of(deadline), _NEXT)
         return self._items.pop(number) if has_come else None
 
 
@@ -172,39 +169,62 @@ def _settled_among(futures: list[Future]) -> list[Future]:
 
 
 def _distinct(futures: Iterable[Future]) -> list[Any]:
-    return list(dict.fromkeys(hooks.iterate(Site.FUTURES, futures)))
+    distinct = list(dict.fromkeys(hooks.iterate(Site.FUTURES, futures)))
+    if not all(isinstance(future, Future) for future in distinct):
+        Future._give_way()
+    return distinct
+
+
+class Deadline:
+    """One for several waits."""
+
+    def __init__(self, timeout: float | None) -> None:
+        self._end = None if timeout is None else start_of_deadline() + seconds_of(timeout)
+
+    def left(self) -> float | None:
+        return None if self._end is None else self._end - clock.seconds(is_for_timeout=True)
+
+
+def start_of_deadline() -> float:
+    scheduler.keep_deadline()
+    return clock.seconds(is_for_timeout=True)
 
 
 def wait(
     fs: Iterable[Future], timeout: float | None = None, return_when: str = _base.ALL_COMPLETED
 ) -> Any:
-    futures, code = _distinct(fs), timeout_code(timeout)
+    futures, deadline = _distinct(fs), Deadline(timeout)
     if return_when not in (_base.ALL_COMPLETED, _base.FIRST_COMPLETED, _base.FIRST_EXCEPTION):
-        raise ValueError(f"Invalid return condition: {return_when!r}")
-    if code == DO_NOT_WAIT or not futures:
+        Future._give_way()
+    if timeout_code(timeout) == DO_NOT_WAIT or not futures:
         pass
     elif return_when == _base.ALL_COMPLETED:
-        all(future._await_latch(_SETTLED, code) for future in futures)
+        all(future._await_latch(_SETTLED, _code_of(deadline)) for future in futures)
     else:
-        _await_first(futures, code, only_failure=return_when == _base.FIRST_EXCEPTION)
+        _await_first(futures, deadline, only_failure=return_when == _base.FIRST_EXCEPTION)
     begin_step()
     done: set[Any] = set(_settled_among(futures))
     return _base.DoneAndNotDoneFutures(done, set(futures) - done)
 
 
-def _await_first(futures: list[Future], timeout: int, *, only_failure: bool) -> None:
+def _code_of(deadline: Deadline) -> int:
+    left = deadline.left()
+    return NO_DEADLINE if left is None else span(left)
+
+
+def _await_first(futures: list[Future], deadline: Deadline, *, only_failure: bool) -> None:
     def ends_wait(future: Future) -> bool:
         return not only_failure or future._exception is not None
 
     watcher = _Watcher(futures)
     if not any(map(ends_wait, watcher.settled)):
         for number in range(len(futures) - len(watcher.settled)):
-            if not (future := watcher.await_news(number, timeout)) or ends_wait(future):
+            if not (future := watcher.await_news(number, deadline)) or ends_wait(future):
                 break
 
 
 def as_completed(fs: Iterable[Future], timeout: float | None = None) -> Iterator[Future]:
-    futures, code = _distinct(fs), timeout_code(timeout)
+    deadline, futures = Deadline(timeout), _distinct(fs)
     watcher = _Watcher(futures)
     total, pending = len(futures), len(futures) - len(watcher.settled)
     del fs, futures
@@ -213,20 +233,17 @@ def as_completed(fs: Iterable[Future], timeout: float | None = None) -> Iterator
         yield watcher.settled.pop(choose(len(watcher.settled)))
     for number in range(pending):
         sharing.access(Site.FUTURES, usage.state(watcher, True))
-        if code == DO_NOT_WAIT or not (future := watcher.await_news(number, code)):
+        if not (future := watcher.await_news(number, deadline)):
             raise TimeoutError(f"{pending - number} (of {total}) futures unfinished")
         yield future
 
 
-def results_of(
-    futures: deque[Future], later: Iterator[Future], timeout: float | None
-) -> Iterator[Any]:
+def results_of(futures: deque[Future], deadline: Deadline) -> Iterator[Any]:
     """What `map` returns. Dropping it cancels the tasks that have not begun."""
     try:
         while futures:
             sharing.access(Site.FUTURES, usage.whole(futures, True))  # threads may share it
-            futures.extend(islice(later, 1))
-            futures[0].exception(timeout)
+            futures[0].exception(deadline.left())
             yield futures.popleft().result()
     finally:
         for future in reversed(futures):

@@ -1,0 +1,117 @@
+/* Uses of Python's objects, at the made-up addresses that protocol/fields.py explains. */
+#include "cpython/python_api.h"
+
+void *pinned;
+static void *owners, *classes; /* see access/pins.py and access/usage.py */
+
+static const struct thread *collector;
+static struct map collected; /* what finalizers have used while the cycle collector ran them */
+
+EXPORT bool kit_begin_access(word site) {
+    enter_from_python(site);
+    return begin_access();
+}
+
+EXPORT word kit_last_site(void) {
+    return self->site & ~PYTHON_SITE;
+}
+
+EXPORT void kit_set_collecting(bool is_collecting) {
+    collector = is_collecting ? self : NULL;
+}
+
+/* A collection can interrupt its own thread, so it races with whatever comes after it. */
+static void compare_with_collection(word address, word size, bool writes) {
+    for (word cell = address / 8; 8 * cell < address + size; cell++) {
+        word mask = cell_mask(cell, address, size);
+        struct {
+            word used, written;
+        } *bytes = collector == self ? map_entry(&collected, cell, sizeof *bytes)
+                                     : map_find(&collected, cell);
+        if (collector == self) {
+            bytes->used |= mask;
+            bytes->written |= writes ? mask : 0;
+        } else if (bytes && mask & (writes ? bytes->used : bytes->written)) {
+            add_race((struct race){self->site, self->site, false});
+        }
+    }
+}
+
+/* Like atomics, touches of an object publish what came before them. A use of one byte conflicts
+ * with a use of that byte and with one of the whole object. */
+static void order_by_object(word address, word size, bool writes) {
+    static struct map objects;
+    struct {
+        struct vector_clock *of_whole, *of_any;
+    } *written = map_entry(&objects, address / OBJECT_BYTES, sizeof *written);
+    if (size == 1)
+        observe_in_order(address, size, writes);
+    else
+        touch_memory(address, size, writes);
+    acquire(size == 1 ? written->of_whole : written->of_any);
+    if (writes && size > 1)
+        release(&written->of_whole);
+    if (writes)
+        release(&written->of_any);
+}
+
+void use_object(word site, word address, word size, word flags) {
+    bool writes = flags & WRITES;
+    self->site = PYTHON_SITE | site;
+    check_races(address, size, writes | ACCESS_QUIET, 0);
+    if (flags & IS_TOUCH)
+        order_by_object(address, size, writes);
+    if (collector == self || (collected.count && !(flags & IS_TOUCH)))
+        compare_with_collection(address, size, writes);
+    if (flags & UNWATCHED)
+        return;
+    if (!writes || !(flags & CHANGES))
+        watch_memory(address, size);
+    else if (site & LIBRARY_SITE)
+        note_change_of_scratch(address, size, address - address % OBJECT_BYTES);
+    else
+        note_change(address, size);
+}
+
+/* use(site, holder, offset, size, flags) */
+static void *use(void *unbound, void *const *arguments, ssize_t count) {
+    (void)unbound, (void)count;
+    word site = PyLong_AsUnsignedLongLongMask(arguments[0]), holder = (word)arguments[1];
+    word offset = PyLong_AsUnsignedLongLongMask(arguments[2]);
+    word size = PyLong_AsUnsignedLongLongMask(arguments[3]);
+    word flags = PyLong_AsUnsignedLongLongMask(arguments[4]);
+    if (flags & BEGINS_ACCESS && kit_begin_access(site))
+        flags |= IS_TOUCH;
+    void *id = PyLong_FromUnsignedLongLong(holder);
+    if (!id || (pinned && executing && PyDict_SetItem(pinned, id, arguments[1]) < 0))
+        return NULL;
+    void *owner = PyDict_GetItem(owners, id);
+    Py_DecRef(id);
+    if (flags & ALSO_IN_CLASSES)
+        use_object(site, address_of((word)classes) + offset, 1, flags & IS_TOUCH);
+    if (owner)
+        holder = PyLong_AsUnsignedLongLongMask(owner);
+    use_object(site, address_of(holder) + offset, size, flags);
+    return none();
+}
+
+/* Each argument is an object's id. The first may be 0. */
+EXPORT void *kit_make_use(word pins, word dict_owners, word all_classes) {
+    static struct method method = {"use", use, METH_FASTCALL, NULL};
+    pinned = (void *)pins, owners = (void *)dict_owners, classes = (void *)all_classes;
+    return PyCMethod_New(&method, NULL, NULL, NULL);
+}
+
+EXPORT bool kit_has_scratch(void) {
+    return has_scratch();
+}
+
+/* The object is about to go, and its id may be used again. */
+EXPORT void kit_forget_object(word identity, bool was_loop_state) {
+    bool was_shared = is_used_by_others(address_of(identity), OBJECT_BYTES);
+    forget_accesses(address_of(identity), OBJECT_BYTES);
+    if (was_loop_state)
+        note_progress();
+    else if (!was_shared)
+        forget_scratch(address_of(identity), OBJECT_BYTES);
+}

@@ -1,0 +1,158 @@
+"""The registry of what is written in C. A call to it is one step, and anything else has no model.
+
+Python code needs no entry here, whoever wrote it: it is rewritten, and so reports for itself.
+"""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from datetime import date
+from functools import cache, partial
+from types import (
+    BuiltinFunctionType,
+    ClassMethodDescriptorType,
+    FrameType,
+    MethodDescriptorType,
+    WrapperDescriptorType,
+)
+from typing import Any, Generic, NamedTuple, NoReturn
+
+from kit.engine.c.scheduler import not_modelled
+from kit.engine.python.loading import sources
+
+type Function = Callable[..., Any]
+
+
+class Effect(NamedTuple):
+    """What a call does to its arguments, and to the containers that they lead to."""
+
+    writes: bool
+    looks_inside: bool  # at an instance's attributes, and not only through its methods
+
+
+READS, READS_INSIDE = Effect(False, False), Effect(False, True)
+WRITES, WRITES_INSIDE = Effect(True, False), Effect(True, True)
+
+# By module or by name, and the longest match counts. None of these blocks, or has hidden state.
+_NAMES = {
+    READS: """
+        builtins types typing _typing math cmath _statistics binascii unicodedata zlib re _sre
+        _string _json _codecs datetime _datetime decimal _decimal _hashlib _blake2 _md5 _sha1 _sha2
+        _sha3 _opcode _tokenize ast _ast _suggestions _stat weakref _weakref itertools _random
+        _contextvars _bisect.bisect_left _bisect.bisect_right collections.deque
+        collections.defaultdict collections.OrderedDict string.templatelib
+        _io.StringIO _io.BytesIO _io._TextIOBase _io._BufferedIOBase _io._IOBase
+        time.struct_time time.mktime _thread._local _thread._ExceptHookArgs _thread.exit
+        _thread.stack_size _thread.daemon_threads_allowed _thread._is_main_interpreter
+        os.fspath os.putenv os.unsetenv os.cpu_count os.strerror os._path_normpath
+        os._path_splitroot_ex os.terminal_size os.waitstatus_to_exitcode os.WIFEXITED
+        os.WEXITSTATUS os.WIFSIGNALED os.WTERMSIG os.WIFSTOPPED os.WIFCONTINUED
+        sys.getrecursionlimit sys.getsizeof sys.getswitchinterval sys.setswitchinterval sys.intern
+        sys.audit sys.is_finalizing sys.getfilesystemencoding sys.get_int_max_str_digits
+        sys._is_gil_enabled sys.flags sys.version_info sys.float_info sys.hash_info
+    """,
+    READS_INSIDE: """
+        builtins.format builtins.format_map builtins.print builtins.vars _pickle.dumps
+        operator.attrgetter operator.itemgetter
+    """,
+    WRITES: """
+        array _bisect collections _collections functools _functools _heapq _struct _csv
+        _weakref._remove_dead_weakref
+    """,
+    WRITES_INSIDE: "operator _operator ctypes _ctypes kit.program",
+    None: """
+        builtins.eval builtins.exec builtins.input builtins.breakpoint builtins.__import__
+        ctypes.CDLL ctypes.PyDLL ctypes.LibraryLoader ctypes.wstring_at _ctypes.dlopen
+    """,
+}
+_EFFECTS = {name: effect for effect, names in _NAMES.items() for name in names.split()}
+
+WEAK_MODULES = ("weakref", "_weakref")
+PER_THREAD_MODULES = ("_contextvars", "decimal", "_decimal")
+"""Their state belongs to the thread that calls them."""
+
+NEVER_CHANGE = frozenset(
+    """
+    tuple frozenset int float str bytes Pattern Match Struct Decimal date datetime time timedelta
+    timezone ReferenceType attrgetter itemgetter ContextVar mappingproxy code
+    """.split()  # noqa: SIM905
+)
+"""Types whose methods leave the object itself as it is."""
+
+models: dict[int, Callable[[int, Any], Function]] = {}
+"""For a function that needs more than an effect, by its id: gives what to call at a site."""
+
+
+def run_as_they_are(*functions: object) -> None:
+    """For those that share nothing, or must find their caller just above them."""
+    models.update(dict.fromkeys(map(id, functions), lambda site, function: function))
+
+
+def replace(function: object, stand_in: Function) -> None:
+    models[id(function)] = lambda site, function: stand_in
+
+
+def model_of[F: Function](function: object) -> Callable[[F], F]:
+    """Decorates a model that takes the site, and then the function's own arguments."""
+
+    def register(model: F) -> F:
+        models[id(function)] = lambda site, function: partial(model, site)
+        return model
+
+    return register
+
+
+def qualified(module: str, name: str) -> str:
+    return f"{'os' if module == 'posix' else module}.{name}"
+
+
+@cache
+def effect_of(module: str, name: str) -> Effect | None:
+    whole = qualified(module, name)
+    while whole and whole not in _EFFECTS:
+        whole = whole.rpartition(".")[0]
+    return _EFFECTS.get(whole)
+
+
+@cache
+def native_bases(kind: type) -> tuple[type, ...]:
+    """The classes behind this one that have methods written in C."""
+    return tuple(b for b in kind.__mro__ if b not in (object, Generic) and _has_c_method(b))
+
+
+def _has_c_method(kind: type) -> bool:
+    slots = (WrapperDescriptorType, MethodDescriptorType, ClassMethodDescriptorType)
+    return any(
+        (type(member) in slots and member.__objclass__ is kind)
+        or (type(member) is BuiltinFunctionType and member.__self__ is kind)
+        for member in vars(kind).values()
+    )
+
+
+@cache
+def unknown_base(kind: type) -> str | None:
+    """The name of a class behind this one that has no model."""
+    if issubclass(kind, ctypes.CDLL | ctypes.LibraryLoader):
+        return "ctypes.CDLL"
+    for base in () if issubclass(kind, BaseException) else native_bases(kind):
+        if not effect_of(base.__module__, base.__qualname__):
+            return qualified(base.__module__, base.__qualname__)
+    return None
+
+
+def gives_todays_date(function: Any) -> bool:
+    kind = getattr(function, "__self__", None) if type(function) is BuiltinFunctionType else None
+    is_date = isinstance(kind, type) and issubclass(kind, date)
+    return is_date and function.__name__ in ("now", "utcnow", "today")
+
+
+def refuse(name: str) -> NoReturn:
+    """Also names the library's function that the user called, if that is what led here."""
+    frame: FrameType | None = sys._getframe(1)
+    called = ""
+    while frame and frame.f_code.co_filename not in sources.shown:
+        if frame.f_code.co_filename in sources.rewritten:
+            function = frame.f_code.co_qualname.removesuffix(".__init__")
+            called = f"{frame.f_globals.get('__name__')}.{function}, and through it "
+        frame = frame.f_back
+    not_modelled(called + name)

@@ -1,0 +1,109 @@
+"""Makes the moment at which an object goes a choice of the search.
+
+A pin outlasts the program's own references. So a thread is seen to let go of an object just after
+it has, and can still be preempted "before" that. Letting go reads the object's life, and the
+last one to do so writes it. If that races, the search tries the other order too.
+"""
+
+import sys
+import weakref
+from types import GeneratorType
+from typing import Any
+
+from kit.engine.c.scheduler import need, scheduler
+from kit.engine.protocol.exchange import Feature
+from kit.engine.protocol.fields import CHANGES, DROP_SITE, IS_TOUCH, STATE, WRITES
+from kit.engine.python.access import notes, pins, usage
+from kit.engine.python.rewrite.rewriter import GUARDED_YIELD
+
+matter = False
+"""Whether the program has finalizers or weak references. If not, nothing is ever let go."""
+
+harmless: list[type] = []
+"""A weak reference to one of these is only a library's way to keep a list."""
+
+_watched: set[int] = set()  # even if its weak references have gone first, in this order
+
+
+def begin_to_matter() -> None:
+    if not matter:
+        need(Feature.FINALIZERS)
+
+
+def has_finalizer(kind: type) -> bool:
+    return hasattr(getattr(kind, "__del__", None), "__code__")
+
+
+def is_watched(value: Any) -> bool:
+    """Whether the program could tell when it goes."""
+    kind: type = type(value)
+    if kind is GeneratorType and value.gi_suspended and GUARDED_YIELD in value.gi_code.co_names:
+        return True
+    is_referred_to = weakref.getweakrefcount(value) and not issubclass(kind, (type, *harmless))
+    return bool(is_referred_to or has_finalizer(kind) or id(value) in _watched)
+
+
+def watch(value: object) -> None:
+    if is_watched(value):
+        begin_to_matter()
+        pins.pin_used(value)
+        if not pins.c_counts_references:
+            _watched.add(id(value))
+
+
+def watch_referent(reference: object) -> None:
+    if issubclass(type(reference), weakref.ref) or type(reference) in weakref.ProxyTypes:
+        watch(usage.referent(reference))
+
+
+def report_death(site: int, value: object, flags: int) -> None:
+    _watched.discard(id(value))
+    scheduler.use_life(site, id(value), WRITES | flags)
+    for reference in weakref.getweakrefs(value):
+        scheduler.use(site, reference, STATE, 1, WRITES | CHANGES | flags)
+
+
+def settle() -> None:
+    """Lets go of what the running thread has dropped since its last hook."""
+    if pins.c_counts_references:
+        pins.release_dead_objects()
+    elif held := _let_go():
+        site = scheduler.last_site() | DROP_SITE
+        notes.note_position(is_aside=True)
+        flags = IS_TOUCH * scheduler.begin_access(site)
+        if flags:
+            scheduler.vary()
+        for key in held:
+            scheduler.use_life(site, key, flags)
+        _bury(site, held, flags)
+
+
+def _let_go() -> dict[int, object]:
+    return {id(each): each for each in scheduler.let_go()}
+
+
+def _bury(site: int, held: dict[int, object], flags: int) -> None:
+    """While they are in `held`, no other thread takes them for dead."""
+    gone: list[int] = []
+    while dead := [key for key in held if sys.getrefcount(held[key]) == 2 + (key in pins.pinned)]:
+        # The rest go first, or a weak reference that has gone itself would be called back.
+        plain = [key for key in dead if not is_watched(held[key])]
+        gone += plain or dead[:1]
+        if not plain:
+            for key in gone:  # each may have been what kept it
+                scheduler.use_life(site, key, WRITES | flags)
+            report_death(site, held[dead[0]], flags)
+            notes.note_death(held[dead[0]])
+            _forget(gone)
+        for key in plain or dead[:1]:
+            pins.release(key)
+            del held[key]
+        held |= _let_go()
+        for key in held:
+            scheduler.use_life(site, key, flags)
+    _forget(gone)
+
+
+def _forget(gone: list[int]) -> None:
+    while gone:
+        scheduler.forget_life(gone.pop())

@@ -1,0 +1,100 @@
+"""Rewrites a library's file once the program is seen to run its code.
+
+Libraries are imported as they are, and each of their functions gets a tripwire. An execution that
+meets one ends there, and the next fork server gives that file's functions their rewritten code.
+The functions stay the same objects, so whatever already refers to them is covered too.
+"""
+
+import gc
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import cache
+from types import CodeType, FunctionType
+from typing import Any
+
+from kit.engine.c.scheduler import not_modelled, scheduler
+from kit.engine.python.loading import sources
+from kit.engine.python.rewrite.counterparts import Counterparts
+from kit.engine.python.rewrite.scopes import code_objects
+from kit.program import users_code
+
+GENERATED = "<string>"
+IMPORTED_AFRESH = (
+    *("threading", "queue", "concurrent", "logging", "random", "unittest"),
+    *("multiprocessing", "subprocess", "tempfile"),
+)
+"""The kit's own copies of these hold real locks, or lead to some."""
+
+_PART_OF_THE_INTERPRETER = ("importlib._bootstrap", "_frozen_importlib", "ctypes", "kit.")
+_TOOL = 4  # sys.monitoring keeps the numbers 3 and 4 free
+_START = sys.monitoring.events.PY_START
+
+_functions: defaultdict[str, list[FunctionType]] = defaultdict(list)  # by their file
+_paths: dict[str, str] = {}  # by the name in a code object, which for a frozen module is no path
+
+
+@cache
+def _claim_tool() -> None:
+    sys.monitoring.use_tool_id(_TOOL, "kit")
+
+
+def set_tripwires(objects: list[Any], *, but_for: Collection[str] = ()) -> None:
+    _claim_tool()
+    modules = {
+        id(getattr(module, "__dict__", None))
+        for name, module in list(sys.modules.items())
+        if name.partition(".")[0] not in but_for
+    }
+    for function in objects:
+        if type(function) is FunctionType and id(function.__globals__) in modules:
+            filename = function.__code__.co_filename
+            if path := _paths.get(filename) or _path_of(function):
+                _functions[path].append(function)
+                for code in code_objects(function.__code__):
+                    sys.monitoring.set_local_events(_TOOL, code, _START)
+
+
+def set_first_tripwires() -> None:
+    """A process that forks many workers does this once, and then freezes those objects."""
+    set_tripwires(gc.get_objects(), but_for=IMPORTED_AFRESH)
+
+
+def _path_of(function: FunctionType) -> str | None:
+    filename, module = function.__code__.co_filename, function.__globals__
+    path: str = module.get("__file__") or "" if filename.startswith("<frozen ") else filename
+    name = str(module.get("__name__"))
+    if not path.endswith(".py") or name.startswith(_PART_OF_THE_INTERPRETER) or name == "kit":
+        return None
+    if users_code.is_users(path) or path.startswith(sources.MODELS):
+        return None
+    _paths[filename] = path
+    sources.tripwired.add(filename)
+    return path
+
+
+def rewrite(path: str) -> None:
+    counterparts = Counterparts(sources.compile_library(path))
+    for function in set(_functions.pop(path, ())):
+        function.__code__ = counterparts.of(function.__code__) or function.__code__
+
+
+def hook_generated(kind: Any) -> None:
+    """A built-in that is given this class may be interrupted as it calls it."""
+    for method in (kind.__new__, kind.__init__):
+        if type(method) is FunctionType and method.__code__.co_filename == GENERATED:
+            sys.monitoring.set_local_events(_TOOL, method.__code__, _START)
+
+
+def listen(enter_generated: Callable[[], object]) -> None:
+    def on_start(code: CodeType, offset: int) -> None:
+        if not scheduler.is_watching:
+            return
+        if code.co_filename == GENERATED:
+            enter_generated()
+        elif (path := _paths[code.co_filename]) in _functions:
+            scheduler.need_library(path.encode(errors="surrogateescape"))
+        else:
+            not_modelled(f"a {code.co_qualname} that does not match its source")
+
+    sys.monitoring.register_callback(_TOOL, _START, on_start)

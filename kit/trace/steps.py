@@ -36,7 +36,8 @@ class Action(Enum):
     FREE = auto()
     END_LIFE = auto()  # of a local variable
     DESTROY = auto()
-    DROP = auto()  # Python's last reference to something that it lent to C
+    DROP = auto()  # Python's last reference to something
+    COLLECT = auto()  # Python's cycle collector runs on this thread
     CALL = auto()  # from Python into C; target: the call, as in "retire_id(0)"
     ENTER = auto()  # a C function that neither the scenario nor the snippet called directly
     RETURN = auto()  # back into Python; value: the result, or None
@@ -128,7 +129,10 @@ class WaitKind(Enum):
 
 @dataclass(frozen=True)
 class Wait:
-    """Why a thread cannot run. `holder` has the lock or is being joined; it may be `thread`."""
+    """Why a thread cannot run. `holder` has the lock, or has to end or to finish a future.
+
+    It may be `thread` itself.
+    """
 
     thread: str
     kind: WaitKind

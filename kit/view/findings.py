@@ -14,7 +14,7 @@ from kit.trace.steps import (
     WaitKind,
 )
 from kit.trace.verdict import Verdict
-from kit.view.wording import MANNERS, breach_phrase, verb
+from kit.view.wording import MANNERS, breach_phrase, verb, wait_phrase
 
 _MOST_WAITS = 4
 _OBSTACLES = {
@@ -61,9 +61,8 @@ _ASSUMPTIONS = {
     ),
     Assumption.ALLOCATION: "Allocation never fails.",
     Assumption.ATOMIC_CALLS: (
-        "Python code may be preempted at any access to shared state, but each call into "
-        "a built-in or a library is atomic. Cycles are never collected, and the moment "
-        "at which a local variable lets go of an object is not varied."
+        "Python code, a library's too, may be preempted at any access to shared state. Each call "
+        "of a built-in that is written in C is one step, as under the GIL."
     ),
     Assumption.PYTHON_API: (
         "What C does to a Python object is seen only if the object is its argument."
@@ -171,6 +170,8 @@ def _stuck(stuck: Stuck) -> str:
         return f"{waits} to end"
     if wait.holder is None:
         return f"{waits} for ever"
+    if wait.kind is WaitKind.EVENT:
+        return f"{wait.thread} {wait_phrase(wait)}"
     if wait.holder == wait.thread:
         return f"{waits}, which it holds itself"
     keeps = "holds" if stuck.is_holder_stuck else "never releases"

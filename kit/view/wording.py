@@ -50,6 +50,7 @@ _VERBS = {
     Action.FREE: ("frees", "free"),
     Action.END_LIFE: ("leaves the scope of", "leave the scope of"),
     Action.DROP: ("drops the last reference to", "drop the last reference to"),
+    Action.COLLECT: ("is interrupted by the garbage collector", "collect garbage"),
     Action.CALL: ("calls", "call"),
     Action.ENTER: ("enters", "enter"),
     Action.RETURN: ("returns from", "return from"),
@@ -199,6 +200,8 @@ def wait_phrase(wait: Wait, fate: str | None = None, purpose: str = "") -> str:
     waits = f"waits for {wait.target}" + (f" {purpose}" if purpose else "")
     if wait.holder is None:
         return waits
+    if wait.kind is WaitKind.EVENT:
+        return f"{waits}, which only {'it' if wait.holder == wait.thread else wait.holder} can finish"
     if wait.holder == wait.thread:
         return f"{waits}, which it holds itself"
     if purpose:

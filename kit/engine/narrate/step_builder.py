@@ -66,6 +66,7 @@ class StepBuilder:
         self._exit: Entry | None = None
         self._follows_null = False
         self._checks: dict[int, FailedCheck] = {}  # that Python has said it will fail with
+        self._runners: dict[int, int] = {}  # by a future: the thread that has to finish it
         self._failure: Failure | None = None
         self._first_race: tuple[int, Failure] | None = None  # with the number of steps up to it
 
@@ -229,6 +230,8 @@ class StepBuilder:
         else:
             target = self.names.target(gate.address, kind)
         holder = target if kind is GateKind.JOIN else None
+        if kind is GateKind.EVENT and gate.address in self._runners:
+            holder = self.names.threads[self._runners[gate.address]]
         hidden = self.names.hidden_lock(gate.address) if kind is GateKind.LOCK else None
         thread = self.names.threads[gate.thread]
         wait = Wait(thread, WaitKind[kind.name], target, holder, gate.stack, hidden, watched)
@@ -275,6 +278,12 @@ class StepBuilder:
                     self._add_access(entry, Effect(action_of(entry), name, value))
             case ("look", key, value):
                 self._add(entry, Effect(Action.READ, self.names.target(key), value))
+            case ("death", name):
+                self._add(entry, Effect(Action.DROP, name))
+            case ("collect",):
+                self._add(entry, Effect(Action.COLLECT))
+            case ("runner", key, thread):
+                self._runners[key] = thread
             case ("check", *parts):
                 self._checks[entry.thread] = FailedCheck(*parts)
             case ("call", "exit"):

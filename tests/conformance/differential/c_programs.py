@@ -11,18 +11,13 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from contextlib import suppress
-from itertools import batched
 from pathlib import Path
 
-from kit.engine.protocol.exchange import Ending
 from kit.engine.search.conclusions import start
-from kit.engine.search.options import Options
-from kit.engine.search.sweep import sweep
 from kit.program.compile.compiler import find_compiler
 from kit.program.source.snippet import Snippet
 from kit.program.subject import Subject
-from kit.worker.worker import run_in_worker
+from tests.conformance.differential.comparison import compare_all, disagreement
 from tests.conformance.oracle.agreement import shared_selector
 from tests.conformance.oracle.sources import SELECTOR
 
@@ -156,38 +151,6 @@ def real_outcomes(programs):
     return [set(text.splitlines()) for text in texts]
 
 
-class AllReachedError(Exception):
-    pass
-
-
-class Watched:
-    """An executor that crosses off outcomes, and stops the search when none is left."""
-
-    def __init__(self, executor, unreached):
-        self._executor, self._unreached = executor, unreached
-
-    def __getattr__(self, name):
-        return getattr(self._executor, name)
-
-    def run_exactly(self, plan, **options):
-        execution = self._executor.run_exactly(plan, **options)
-        if execution.ending is Ending.FINISHED:
-            self._unreached.discard(execution.output.removesuffix("\n"))
-        if not self._unreached:
-            raise AllReachedError
-        return execution
-
-
-def disagreement(executor, outcomes):
-    unreached = set(outcomes)
-    with suppress(AllReachedError):
-        findings = sweep(Watched(executor, unreached), Options(max_executions=500_000))
-        if findings.failures:
-            return f"the search found a {next(iter(findings.failures.values())).fault.name}"
-        return f"the search never reached {sorted(unreached)} ({findings.doubt or 'complete'})"
-    return None
-
-
 def check_batch(seeds):
     """Runs in a worker. Returns what went wrong by seed, and a tally."""
     programs = [Program(seed) for seed in seeds]
@@ -202,18 +165,9 @@ def check_batch(seeds):
     return wrong, Counter(programs=len(programs), outcomes=sum(map(len, real)))
 
 
-def main():
-    count, first, *_ = (*map(int, sys.argv[1:]), 0)
-    wrong, tally = {}, Counter()
-    for seeds in batched(range(first, first + count), BATCH):
-        problems, counts = run_in_worker(check_batch, seeds)
-        for seed, problem in problems.items():
-            print(f"seed {seed}: {problem}\n{Program(seed).row()}{Program(seed).functions()}")
-        wrong |= problems
-        tally += counts
-        print(f"{dict(tally)}, {len(wrong)} disagreements", flush=True)
-    return bool(wrong)
+def describe(seed):
+    return Program(seed).row() + Program(seed).functions()
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(compare_all(check_batch, BATCH, describe))

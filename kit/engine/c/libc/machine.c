@@ -19,6 +19,10 @@ static int count_processors(void) {
     return count;
 }
 
+EXPORT word kit_count_processors(void) {
+    return count_processors();
+}
+
 WRAP(int, get_nprocs, (void), count_processors())
 ALIAS(get_nprocs_conf, get_nprocs)
 

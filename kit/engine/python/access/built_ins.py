@@ -44,7 +44,7 @@ _NAMES = {
         _io.StringIO _io.BytesIO _io._TextIOBase _io._BufferedIOBase _io._IOBase
         time.struct_time time.mktime _thread._local _thread._ExceptHookArgs _thread.exit
         _thread.stack_size _thread.daemon_threads_allowed _thread._is_main_interpreter
-        os.fspath os.putenv os.unsetenv os.cpu_count os.strerror os._path_normpath
+        os.fspath os.putenv os.unsetenv os.strerror os._path_normpath
         os._path_splitroot_ex os.terminal_size os.waitstatus_to_exitcode os.WIFEXITED
         os.WEXITSTATUS os.WIFSIGNALED os.WTERMSIG os.WIFSTOPPED os.WIFCONTINUED
         sys.getrecursionlimit sys.getsizeof sys.getswitchinterval sys.setswitchinterval sys.intern

@@ -196,8 +196,13 @@ def manage[T](site: int, manager: T) -> T:
 
 
 def guarded_yield[T](value: T) -> T:
-    if not Unseen.current:
-        lifetimes.begin_to_matter()
+    """Dropping the generator here would run more of it, unless a `with` is sure to finish it."""
+    if not lifetimes.matter and not Unseen.current:
+        caller = sys._getframe(1).f_back
+        while caller and caller.f_code.co_filename.startswith(sources.MODELS):
+            caller = caller.f_back
+        if not caller or caller.f_code.co_qualname != "_GeneratorContextManager.__enter__":
+            lifetimes.begin_to_matter()
     return value
 
 

@@ -360,7 +360,7 @@ class _Rewriter(ast.NodeTransformer):
             unseen = ast.With([ast.withitem(self._hook(node, "Unseen"))], node.body)
             node.body = [ast.copy_location(unseen, node)]
             return [node]
-        self._guarded.update(guarded_yields(node))
+        self._guarded.update(() if self._is_standard else guarded_yields(node))
         node.decorator_list = [self._through("callee", each) for each in node.decorator_list]
         node.args = self.visit(node.args)
         outer, self._rebound = self._rebound, set()

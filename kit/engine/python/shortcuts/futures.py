@@ -36,6 +36,7 @@ class Future(Shortcut):
         self._callbacks: list[Callable[[Future], object]] = []
         self._watchers: list[_Watcher] = []
         self._task_name = ""
+        self._runner: int | None = None  # once it is certain which thread that is
 
     def cancel(self) -> bool:
         self._begin_step()
@@ -82,6 +83,8 @@ class Future(Shortcut):
     def exception(self, timeout: float | None = None) -> BaseException | None:
         if (code := timeout_code(timeout)) == DO_NOT_WAIT:
             self._begin_step()
+        if scheduler.keeps_journal and self._runner is not None:
+            notes.note("runner", self._model_key, self._runner)
         if not self._await_latch(_DONE, code):
             raise TimeoutError
         if self._is_cancelled:
@@ -105,7 +108,9 @@ class Future(Shortcut):
             return False
         if self._is_claimed:
             self._give_way()
-        self._is_claimed = True
+        self._is_claimed, self._runner = True, scheduler.current_thread()
+        if scheduler.keeps_journal:
+            notes.note("runner", self._model_key, self._runner)
         return True
 
     def _finish(self, result: object, exception: BaseException | None) -> None:

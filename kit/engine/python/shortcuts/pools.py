@@ -22,6 +22,7 @@ from kit.engine.python.shortcuts import futures
 from kit.engine.python.shortcuts.futures import Future
 from kit.engine.python.shortcuts.shortcut import Shortcut, hash_by_age
 from kit.engine.python.shortcuts.threads import Thread
+from kit.engine.python.stdlib import process
 from kit.engine.python.stdlib.primitives import (
     Primitive,
     begin_step,
@@ -34,7 +35,7 @@ from kit.engine.python.stdlib.simple_queue import HEAD, TAIL, Channel
 _STATE = 0  # a cell
 _NO_LONGER_UNUSED = 0  # a latch: the queue has had a task, or never will
 _WORK = subject("work from {}")
-_DEFAULT_WORKERS = min(32, (os.cpu_count() or 1) + 4)
+_SPARE_WORKERS = 4  # by default, over the number of processors
 
 _serials = count()
 
@@ -90,10 +91,12 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         initializer: object = None,
         initargs: object = (),
     ) -> None:
-        self._max_workers = _DEFAULT_WORKERS if max_workers is None else max_workers
+        usual = min(32, (os.cpu_count() or 1) + _SPARE_WORKERS)
+        self._max_workers = usual if max_workers is None else max_workers
         if self._max_workers <= 0 or initializer is not None or uses(Feature.THREAD):
             self._give_way()
         self._thread_name_prefix = thread_name_prefix or f"ThreadPoolExecutor-{next(_serials)}"
+        self.__size = max_workers
         self.__label = thread_name_prefix or "worker"
         self.__queue = _Queue(self)
         self.__tasks: list[_Task] = []
@@ -104,6 +107,8 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
 
     def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
         self._begin_step()
+        if not self.__size and len(self.__workers) > _SPARE_WORKERS:  # only now does it matter
+            self.__size = process.count_processors() + _SPARE_WORKERS
         self._read_cell(_STATE)
         _registry._read_cell(_STATE)
         if self.__is_shut:
@@ -116,7 +121,7 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         self.__tasks.append(task := _Task(future, fn, args, kwargs))
         _registry.pools[self] = None
         queue._write_cell(TAIL)
-        has_room = len(self.__workers) < self._max_workers
+        has_room = not self.__size or len(self.__workers) < self.__size
         if has_room and self.__is_anonymous:
             self.__hire(task)
             return future
@@ -124,6 +129,8 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
             queue._read_cell(HEAD)
             if queue._head <= queue._tail:  # nobody is idle
                 self.__hire(None)
+        if self._max_workers == 1:
+            future._runner = self.__newest_worker
         if not self.__has_queued:
             self.__has_queued = True
             self._open_latch(_NO_LONGER_UNUSED)
@@ -215,7 +222,7 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
     def __hire(self, first: _Task | None) -> None:
         name = f"{self._thread_name_prefix}_{len(self.__workers)}"
         self.__workers.append(worker := Thread(target=self.__work, args=(first,), name=name))
-        worker._launch(self.__label)
+        self.__newest_worker = worker._launch(self.__label)
 
     def __work(self, first: _Task | None) -> None:
         if first:

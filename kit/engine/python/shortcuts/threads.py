@@ -153,12 +153,14 @@ class Thread(Shortcut):
     def _usual_name(self) -> str:
         return "the main thread"  # no other has a latch
 
-    def _launch(self, label: str) -> None:
-        """Part of the caller's step."""
+    def _launch(self, label: str) -> int:
+        """Part of the caller's step. Returns the thread's number."""
         scheduler.use(0, self, STATE, 1, WRITES | CHANGES | IS_TOUCH)
         if self.__number is not None:
             raise RuntimeError("threads can only be started once")
-        self._adopt(threads.spawn(self._run_to_the_end, label, is_daemon=bool(self._daemonic)))
+        number = threads.spawn(self._run_to_the_end, label, is_daemon=bool(self._daemonic))
+        self._adopt(number)
+        return number
 
     def _adopt(self, number: int) -> "Thread":
         self.__number = number

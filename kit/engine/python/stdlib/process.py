@@ -92,6 +92,13 @@ def fork_here() -> int:
     return int(scheduler.last_child()) if is_parent else 0
 
 
+def count_processors() -> int:
+    """Stands in for `os.cpu_count`."""
+    sharing.prepare()
+    scheduler.enter()
+    return int(scheduler.count_processors())
+
+
 def own_id() -> int:
     """Stands in for `os.getpid`."""
     return int(scheduler.process_id())

@@ -20,7 +20,7 @@ from urllib.parse import unquote_plus
 from kit.base.errors import KitError
 
 _VERSIONS = ("v1", "v2")
-CLEANUP = ".cleanup"  # after a function's name: a life is about to end on that line
+WITHIN = ".within"  # after a function's name: in a library that the line calls, or as a life ends
 _MOST_TURNS = 10_000
 
 
@@ -74,7 +74,7 @@ class Turn:
 
 def format_schedule(turns: list[Turn]) -> str:
     def is_newer(turn: Turn) -> bool:
-        is_aside = turn.stop and turn.stop.function.endswith(CLEANUP)
+        is_aside = turn.stop and turn.stop.function.endswith(WITHIN)
         return bool(turn.chances or turn.parts or is_aside)
 
     version = _VERSIONS[any(map(is_newer, turns))]

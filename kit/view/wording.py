@@ -201,7 +201,9 @@ def wait_phrase(wait: Wait, fate: str | None = None, purpose: str = "") -> str:
     if wait.holder is None:
         return waits
     if wait.kind is WaitKind.EVENT:
-        return f"{waits}, which only {'it' if wait.holder == wait.thread else wait.holder} can finish"
+        return (
+            f"{waits}, which only {'it' if wait.holder == wait.thread else wait.holder} can finish"
+        )
     if wait.holder == wait.thread:
         return f"{waits}, which it holds itself"
     if purpose:

@@ -18,7 +18,7 @@ from kit.engine.protocol.exchange import Choice, Ending, Exchange, Feature, Segm
 from kit.engine.strategy.dpor import Plan
 from kit.engine.strategy.pct import Sample
 from kit.program.subject import Subject
-from kit.trace.schedule import CLEANUP, Turn
+from kit.trace.schedule import WITHIN, Turn
 
 _FORKS_BEFORE_REWINDING, _FIRST_PAUSE = 1, 3
 _REWINDS_THAT_PAY = 10
@@ -176,9 +176,9 @@ class Executor:
 
 def _segment(turn: Turn) -> Segment:
     stop = turn.stop
-    function = stop.function.removesuffix(CLEANUP) if stop else ""
+    function = stop.function.removesuffix(WITHIN) if stop else ""
     where = layout.place(function, stop.line) if stop and function else 0
-    where |= layout.PLACE_OF_CLEANUP * bool(stop and stop.function != function)
+    where |= layout.PLACE_WITHIN * bool(stop and stop.function != function)
     visits = stop.visit if stop else 0
     name = layout.name_hash(turn.thread)
     return Segment(name, turn.ordinal, where, visits, len(turn.choices), len(turn.chances))

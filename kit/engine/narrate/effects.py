@@ -26,6 +26,7 @@ def effect_of(entry: Entry, names: Names) -> Effect | None:
     if action := _ON_AN_OBJECT.get(event):
         manner = Manner.FOR_READING if event is Event.SHARE else None
         remark, hidden = entry.data.decode() or None, names.hidden_lock(address)
+        remark = None if event is Event.SET else remark  # its data is the threads that it woke
         return Effect(action, names.target(address), remark, manner, hidden, entry.value)
     match event:
         case Event.SPAWN | Event.JOIN:

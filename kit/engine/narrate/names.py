@@ -106,7 +106,9 @@ class Names:
         return bool(self.variables.at(address) or self.heap.at(address))
 
     def python_state(self, key: tuple[int, str | None]) -> str:
-        return self._unique(self._python_labels[key].removeprefix("self."), key, is_block=not key[1])
+        return self._unique(
+            self._python_labels[key].removeprefix("self."), key, is_block=not key[1]
+        )
 
     def memory(self, address: int, size: int = 0) -> tuple[str, CType | None]:
         if address in self._fixed:

@@ -9,9 +9,9 @@ from kit.engine.narrate.gil import at_calls_into_python
 from kit.engine.narrate.journal import Entry, read_journal
 from kit.engine.narrate.names import Names
 from kit.engine.narrate.step_builder import StepBuilder
-from kit.engine.protocol.exchange import PLACE_OF_CLEANUP, Event, Feature
+from kit.engine.protocol.exchange import PLACE_WITHIN, Event, Feature
 from kit.program.debuginfo.debug_info import DebugInfo
-from kit.trace.schedule import CLEANUP, Part, Stop, Turn, format_schedule
+from kit.trace.schedule import WITHIN, Part, Stop, Turn, format_schedule
 from kit.trace.source import Stack
 from kit.trace.steps import Effect, Race, Trace
 
@@ -72,8 +72,8 @@ def _turns_in(entries: list[Entry], names: Names, execution: Execution) -> list[
             turns.append(Turn(*names.thread_ordinals[entry.thread], parts=() if turns else parts))
             choices, chances = [], []
         elif entry.event is Event.PREEMPT:
-            at = entry.stack[0] if entry.address & ~PLACE_OF_CLEANUP else None
-            suffix = CLEANUP if entry.address & PLACE_OF_CLEANUP else ""
+            at = entry.stack[0] if entry.address & ~PLACE_WITHIN else None
+            suffix = WITHIN if entry.address & PLACE_WITHIN else ""
             stop = Stop((at.function if at else "") + suffix, at.line if at else 0, entry.value)
             turns[-1] = replace(turns[-1], stop=stop)
         elif entry.event is Event.CHOICE:

@@ -29,7 +29,7 @@ RED_ZONE = 64  # the bytes on each side of a heap block that count as near it
 
 PYTHON_SITE = 1 << 40
 PLACE_LINE_BITS = 24
-PLACE_OF_CLEANUP = 1 << 23  # added to a place, for the end of a life on that line
+PLACE_WITHIN = 1 << 23  # added to a place, for what happens there that the line does not show
 
 # A gate's key is an address, or one of these. The last two have a thread's number added.
 KEY_GIL, KEY_LOADER, KEY_LIBRARY = 1, 2, 3

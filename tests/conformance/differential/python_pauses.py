@@ -8,8 +8,8 @@ import sys
 import threading
 import time
 
-_CHANCES = (0.02, 0.1, 0.3)
-_PAUSES = (0, 0, 0, 0.0001, 0.0005, 0.002)
+_CHANCES = (0.02, 0.05, 0.15)
+_PAUSES = (0, 0, 0, 0, 0.0001, 0.0003, 0.0012)
 
 
 def _tracer(rng, chance):

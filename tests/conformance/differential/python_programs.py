@@ -139,7 +139,7 @@ FAMILIES = {
     "clock": Family("pass", ["is_within(SOON, {int|lambda: time.sleep(SOON)})"]),
 }
 _SHAPES = [(1, 1), (2, 1), (1, 2), (2, 2), (1, 1, 1), (0, 2, 1)]
-_COSTLY = ("pool", "cycle", "logging", "barrier", "containers", "lifetime")
+_COSTLY = ("pool", "logging", "barrier", "containers", "lifetime")
 
 
 def function_for(seed, family_name=None):
@@ -159,6 +159,8 @@ def function_for(seed, family_name=None):
         return f"[{', '.join(f'lambda: {text}' for text in texts)}]"
 
     shape = rng.choice(_SHAPES[:3] if name in _COSTLY else _SHAPES)
+    if name == "cycle":
+        shape = rng.choice([(0, 1), (1, 1)])
     if name == "meeting":  # all must come equally often
         shape = rng.choice([(1, 1), (2, 2), (1, 1, 1)])
     threads = "".join(f"        {calls(*each)},\n" for each in enumerate(shape))

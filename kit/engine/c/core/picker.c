@@ -162,7 +162,7 @@ bool stops_here(void) {
     else
         last_place = self->site ? line_at(users_site())->place : 0;
     if (self->is_departing)
-        last_place |= PLACE_OF_CLEANUP;
+        last_place |= PLACE_WITHIN;
     struct visits *seen = map_entry(&visits, last_place, sizeof *seen);
     if (seen->turn != turn)
         *seen = (struct visits){turn, 0};

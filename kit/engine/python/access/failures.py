@@ -2,7 +2,7 @@
 
 import ast
 import zlib
-from types import FrameType
+from types import FrameType, TracebackType
 
 from kit.base.errors import KitError
 from kit.engine.c.scheduler import scheduler
@@ -24,14 +24,27 @@ def fail_with(error: BaseException) -> None:
     keeps_journal = scheduler.keeps_journal
     with Unseen():
         phrase = _phrase(error, detail, frames if keeps_journal else [])
+    phrase += _inside_library(error.__traceback__)
     notes.note_raise(error.__traceback__)
     scheduler.fail(site, phrase.encode(errors="replace"))
+
+
+def _inside_library(traceback: TracebackType | None) -> str:
+    """Names the function that raised, if the trace cannot show its line."""
+    inside = ""
+    while traceback:
+        frame, traceback = traceback.tb_frame, traceback.tb_next
+        if frame.f_code.co_filename in sources.shown:
+            inside = ""
+        elif frame.f_code.co_filename in sources.rewritten:
+            inside = f" in {frame.f_globals.get('__name__')}.{frame.f_code.co_qualname}"
+    return inside
 
 
 def _phrase(error: BaseException, detail: str, frames: list[tuple[FrameType, int]]) -> str:
     """Also notes the `assert` that failed, if one did, which a trace then tells instead."""
     detail = " ".join(notes.without_addresses(detail).split())[:300]
-    if type(error) is AssertionError and frames:
+    if type(error) is AssertionError and frames and not _inside_library(error.__traceback__):
         frame, line = frames[0]
         for node in ast.walk(ast.parse(sources.shown[frame.f_code.co_filename].text)):
             if isinstance(node, ast.Assert) and node.lineno <= line <= (node.end_lineno or 0):

@@ -6,12 +6,12 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from inspect import CO_OPTIMIZED
-from itertools import islice
+from itertools import chain, islice
 from types import BuiltinFunctionType, FrameType, FunctionType, MethodDescriptorType, TracebackType
 from typing import Any
 
 from kit.engine.c.scheduler import scheduler
-from kit.engine.protocol.exchange import PLACE_OF_CLEANUP, place
+from kit.engine.protocol.exchange import PLACE_WITHIN, place
 from kit.engine.python.access.built_ins import native_bases
 from kit.engine.python.loading import sources
 
@@ -85,7 +85,7 @@ def _note_stack(frames: list[tuple[FrameType, int]], is_aside: bool = False) -> 
             depth = _c_depths.get(id(frame), depth)
         stack.insert(0, (source.name, line, code.co_name, depth))
     where = place(stack[0][2], stack[0][1]) if stack else 0
-    scheduler.set_place(where | PLACE_OF_CLEANUP * is_aside)
+    scheduler.set_place(where | PLACE_WITHIN * is_aside)
     thread = scheduler.current_thread()
     if _last_stack.get(thread) != stack:
         _last_stack[thread] = stack
@@ -109,7 +109,8 @@ def locals_of(frame: FrameType) -> list[tuple[str, object]]:
 def note_name(model: object, key: int, fallback: str) -> str:
     """Name a lock or the like after a variable through which the user's code can reach it."""
     if key not in _names:
-        found = (name for name, value in _within_reach() if value is model)
+        near = chain(_within_reach(_users_variables()), _within_reach(_librarys_variables()))
+        found = (name for name, value in near if value is model)
         name = (fallback if model is None else next(found, fallback)).removeprefix("self.")
         namesakes = sum(other.partition("#")[0] == name for other in _names.values())
         _names[key] = f"{name}#{namesakes + 1}" if namesakes else name
@@ -122,19 +123,37 @@ def label(holder: object, attribute: str | None) -> str | None:
     global _paths
     thread = scheduler.current_thread()
     if _paths[0] != (position := (thread, _last_stack.get(thread))):
-        _paths = position, {id(value): name for name, value in reversed(list(_within_reach()))}
+        near = list(_within_reach(_users_variables()))
+        _paths = position, {id(value): name for name, value in reversed(near)}
     path = _paths[1].get(id(holder))
     return f"{path}.{attribute}" if path and attribute else path
 
 
-def _within_reach() -> Iterator[tuple[str, object]]:
-    """The nearest come first."""
+def _users_variables() -> list[tuple[str, object]]:
     level: list[tuple[str, object]] = []
     for frame in _user_frames(sys._getframe(1)):
         level += [*locals_of(frame), *frame.f_globals.items()]
     script = vars(sys.modules["__main__"])
     if script.get("__file__") in sources.shown:  # a library's method may be a thread's target
         level += script.items()
+    return level
+
+
+def _librarys_variables() -> list[tuple[str, object]]:
+    """As in `threading._active_limbo_lock`, or `Thread._started` for a method's `self`."""
+    level: list[tuple[str, object]] = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_code.co_filename not in sources.shown:
+        if frame.f_code.co_filename in sources.rewritten:
+            module = frame.f_globals.get("__name__")
+            level += [(type(v).__name__, v) for name, v in locals_of(frame) if name == "self"]
+            level += [(f"{module}.{name}", value) for name, value in frame.f_globals.items()]
+        frame = frame.f_back
+    return level
+
+
+def _within_reach(level: list[tuple[str, object]]) -> Iterator[tuple[str, object]]:
+    """The nearest come first."""
     for _ in range(4):
         level = [(name, value) for name, value in level if not name.startswith("__")]
         yield from level

@@ -189,7 +189,7 @@ class Attribute(Place):
             and not issubclass(kind, _UNUSUAL)
             and name[:2] != "__"
         ):
-            values = object.__getattribute__(holder, "__dict__")
+            values = usage.attributes_of(holder) or {}
             _announce_store(self.site, holder, values, name, value, WRITES | ALSO_IN_CLASSES)
             setattr(holder, name, value)
         else:

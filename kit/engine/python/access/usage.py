@@ -123,7 +123,10 @@ def following(reference: object) -> list[Use]:
 def attributes_of(value: object) -> dict[str, object] | None:
     if not type(value).__dictoffset__ or issubclass(type(value), type):
         return None
-    attributes: dict[str, object] = object.__getattribute__(value, "__dict__")
+    try:
+        attributes: dict[str, object] = object.__getattribute__(value, "__dict__")
+    except AttributeError:  # a class that is written in C need not show them
+        return None
     return attributes
 
 

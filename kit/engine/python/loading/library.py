@@ -49,7 +49,9 @@ def _call(function: Any, *args: object) -> object:
                 sharing.look_again()
 
     if objects:
-        result = sharing.perform(Site.ARGUMENT, lambda: usage.reachable(objects, WRITES_INSIDE), call)
+        result = sharing.perform(
+            Site.ARGUMENT, lambda: usage.reachable(objects, WRITES_INSIDE), call
+        )
     else:
         result = call()
     if type(result) is int and result >> 32:

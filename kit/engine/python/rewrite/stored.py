@@ -13,7 +13,8 @@ from kit.engine.protocol import fields
 from kit.program.compile import cache
 
 # Whatever takes part in the working out is somewhere in these files.
-_FILES = [Path(fields.__file__), *sorted(Path(__file__).parents[1].glob("*/*.py"))]
+_FOLDERS = [Path(__file__).parents[1] / name for name in ("loading", "rewrite")]
+_FILES = [Path(fields.__file__), *sorted(path for each in _FOLDERS for path in each.glob("*.py"))]
 _VERSION = [zlib.crc32(path.read_bytes()) for path in _FILES]
 
 

@@ -13,7 +13,14 @@ from kit.engine.python.access.failures import fail_with
 from kit.engine.python.access.sharing import Site
 from kit.engine.python.shortcuts.shortcut import Shortcut
 from kit.engine.python.stdlib import clock
-from kit.engine.python.stdlib.primitives import begin_step, choose, seconds_of, span, subject, timeout_code
+from kit.engine.python.stdlib.primitives import (
+    begin_step,
+    choose,
+    seconds_of,
+    span,
+    subject,
+    timeout_code,
+)
 from kit.engine.python.stdlib.simple_queue import FILLED, LATCHES_PER_ITEM, Channel
 
 _CLAIM, _LISTENERS = range(2)  # cells

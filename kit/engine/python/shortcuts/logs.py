@@ -11,7 +11,7 @@ from typing import Any
 
 from kit.engine.c.scheduler import need, scheduler, uses
 from kit.engine.protocol.exchange import NO_DEADLINE, Feature
-from kit.engine.python.access import lifetimes, usage
+from kit.engine.python.access import lifetimes, notes, usage
 from kit.engine.python.loading import sources
 from kit.engine.python.shortcuts import threads
 from kit.engine.python.stdlib import process
@@ -23,9 +23,10 @@ _STAMPS = ("created", "msecs", "relativeCreated", "asctime", "thread", "threadNa
 
 
 class _NamedLock(RLock):
-    def _usual_name(self) -> str:
+    def _shown_name(self) -> str:
         is_global = self is getattr(sys.modules["logging"], "_lock", None)
-        return "logging's module lock" if is_global else "a log handler's lock"
+        name = "logging's module lock" if is_global else "a log handler's lock"
+        return notes.note_name(None, self._model_key, name)
 
 
 class _BriefLock(_NamedLock):

@@ -222,6 +222,7 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
     def __hire(self, first: _Task | None) -> None:
         name = f"{self._thread_name_prefix}_{len(self.__workers)}"
         self.__workers.append(worker := Thread(target=self.__work, args=(first,), name=name))
+        worker._is_quick_worker = True
         self.__newest_worker = worker._launch(self.__label)
 
     def __work(self, first: _Task | None) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from kit.engine.c.scheduler import need, scheduler, uses
 from kit.engine.protocol.exchange import DO_NOT_WAIT, NO_DEADLINE, Feature
-from kit.engine.protocol.fields import CHANGES, IS_TOUCH, STATE, WRITES
+from kit.engine.protocol.fields import CHANGES, IS_TOUCH, STATE, WRITES, offset_of
 from kit.engine.python.access import calls, identity, lifetimes, places, sharing, usage
 from kit.engine.python.access.failures import fail_with
 from kit.engine.python.access.sharing import Site
@@ -37,6 +37,7 @@ class Thread(Shortcut):
     __last_asker: tuple[int, int] | None = None  # a thread, and its time
     __has_ended = __was_missed = False  # for all to see, and by `enumerate`
     _is_left_behind = False  # by a fork
+    _is_quick_worker = False  # the real pool may have fewer threads, and end them sooner
 
     def __init__(
         self,
@@ -187,7 +188,13 @@ class Thread(Shortcut):
             details = threading.ExceptHookArgs((type(error), error, error.__traceback__, self))
             calls.callee(Site.TARGET, hook)(details)
         if lifetimes.matter:  # nothing is to keep it, or what it holds
-            Thread(name=self._name, daemon=self._daemonic)._adopt(scheduler.current_thread())
+            number = scheduler.current_thread()
+            sharing.access_aside(Site.THREAD, _entry(number, writes=True))
+            Thread(name=self._name, daemon=self._daemonic)._adopt(number).__was_missed = True
+
+
+def _entry(number: int, *, writes: bool) -> usage.Use:
+    return _by_number, offset_of(number), 1, writes, True
 
 
 def _current() -> Thread:
@@ -212,10 +219,11 @@ def main_thread() -> Thread:
 
 
 def living() -> list[Thread]:
-    if sys.modules.get("concurrent.futures.thread"):
-        need(Feature.FUTURES)
     sharing.prepare()
     scheduler.count_threads(True)
+    if any(thread._is_quick_worker for thread in _by_number.values()):
+        need(Feature.FUTURES)
+    sharing.touch(*(_entry(number, writes=False) for number in _by_number))
     return [thread for number, thread in list(_by_number.items()) if thread._is_listed(number)]
 
 

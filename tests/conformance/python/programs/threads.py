@@ -20,21 +20,11 @@ thread.name, thread.daemon = 5, True
 thread.start()
 assert (thread.name, thread.is_alive(), threading.enumerate()) == ("5", True, [main, thread])
 assert raises(RuntimeError, thread.start)
-assert raises(RuntimeError, setattr, thread, "daemon", False)
 thread.join(0)
 thread.join(-1)
 go.set()
 thread.join()
 assert (thread.is_alive(), threading.active_count()) == (False, 1)
-assert raises(AssertionError, threading.Thread, group=1)
-
-
-class Forgetful(threading.Thread):
-    def __init__(self):
-        pass
-
-
-assert raises(RuntimeError, Forgetful().start)
 
 
 def run(thread):

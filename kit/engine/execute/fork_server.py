@@ -29,6 +29,8 @@ from kit.program.debuginfo.ctype import Kind
 from kit.program.debuginfo.prototypes import open_library, prepare
 from kit.program.subject import Script, Subject
 
+_REACH_ANY_OBJECT = ("PyImport_", "PySys_", "PyEval_Get", "PyModule_GetDict")
+
 _untrapped: list[str] = []  # functions with no model, whose calls could not be caught
 
 
@@ -84,6 +86,8 @@ def _prepare(subject: Subject, built: Built | None, libraries: list[str]) -> Cal
         importlib.import_module(name)
     pins.c_counts_references = bool(built and built.uses_python_api)
     install.install({} if isinstance(python, Script) else python.user_modules, libraries)
+    if built and any(name.startswith(_REACH_ANY_OBJECT) for name in built.debug_info.imports):
+        scheduler.give_to_c(0)
     base = library.HOLDING_GIL if subject.holds_gil else library.RELEASING_GIL
     if built:
         prepare(built.debug_info)

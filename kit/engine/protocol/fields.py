@@ -20,6 +20,7 @@ WRITES, CHANGES, IS_TOUCH, BEGINS_ACCESS, ALSO_IN_CLASSES, UNWATCHED = 1, 2, 4, 
 
 # Added to a site's number: it is in the standard library, or stands for what goes just after it.
 LIBRARY_SITE, DROP_SITE = 1 << 32, 1 << 33
+ARGUMENT_SITE = 3  # where a call into C uses what it was passed
 
 
 @cache

@@ -7,8 +7,8 @@
  * Once a thread is known to do that, later deadlines are tried ahead of its own as well.
  *
  * A sleep may end at any moment, and so ahead of a shorter timeout. If there is one, the second
- * search has FEATURE_PUNCTUALITY, under which sleeps too wait for their turn. A deadline for several
- * waits runs on between them, so it needs that from the start. */
+ * search has FEATURE_PUNCTUALITY, under which sleeps too wait for their turn. A deadline for
+ * several waits runs on between them, so it needs that from the start. */
 #include "core/core.h"
 
 int64_t clock_time = START_TIME, time_ticked, time_slept;

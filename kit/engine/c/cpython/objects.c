@@ -7,6 +7,9 @@ static void *owners, *classes; /* see access/pins.py and access/usage.py */
 static const struct thread *collector;
 static struct map collected; /* what finalizers have used while the cycle collector ran them */
 
+static struct map given_to_c; /* by an object's address */
+static bool is_all_given;
+
 EXPORT bool kit_begin_access(word site) {
     enter_from_python(site);
     return begin_access();
@@ -37,6 +40,23 @@ static void compare_with_collection(word address, word size, bool writes) {
     }
 }
 
+/* With 0, every object. */
+EXPORT void kit_give_to_c(word identity) {
+    is_all_given |= !identity;
+    map_entry(&given_to_c, address_of(identity), 1);
+}
+
+/* No hook sees what C does to an object that it has kept, but it must hold the GIL to do it. So
+ * each use from Python becomes a scheduling point, which conflicts with taking the GIL. */
+static void compare_with_c(word address, word flags) {
+    bool is_given = map_find(&given_to_c, address - address % OBJECT_BYTES);
+    is_all_given |= is_given && flags & WRITES; /* C may now reach anything through it */
+    if (is_given)
+        note_news();
+    if ((is_given || is_all_given) && !(flags & IS_TOUCH) && report->thread_count > 1)
+        add_race((struct race){self->site, self->site, false});
+}
+
 /* Like atomics, touches of an object publish what came before them. A use of one byte conflicts
  * with a use of that byte and with one of the whole object. */
 static void order_by_object(word address, word size, bool writes) {
@@ -65,6 +85,8 @@ void use_object(word site, word address, word size, word flags) {
         compare_with_collection(address, size, writes);
     if (flags & UNWATCHED)
         return;
+    if (given_to_c.count && site != ARGUMENT_SITE && plan->features & FEATURE_GIL)
+        compare_with_c(address, flags);
     if (!writes || !(flags & CHANGES))
         watch_memory(address, size);
     else if (site & LIBRARY_SITE)
@@ -100,6 +122,13 @@ EXPORT void *kit_make_use(word pins, word dict_owners, word all_classes) {
     static struct method method = {"use", use, METH_FASTCALL, NULL};
     pinned = (void *)pins, owners = (void *)dict_owners, classes = (void *)all_classes;
     return PyCMethod_New(&method, NULL, NULL, NULL);
+}
+
+EXPORT bool kit_is_promoted(word site) {
+    for (word i = 0; i < plan->promoted_count; i++)
+        if (plan->promoted[i] == (PYTHON_SITE | site))
+            return true;
+    return false;
 }
 
 EXPORT bool kit_has_scratch(void) {

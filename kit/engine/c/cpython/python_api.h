@@ -1,4 +1,5 @@
-/* The little of CPython's stable ABI that this folder uses, so that it needs no header of Python's. */
+/* The little of CPython's stable ABI that this folder uses, so that it needs no header of Python's.
+ */
 #pragma once
 #include "cpython/cpython.h"
 #include "protocol/fields.h"

@@ -2,7 +2,8 @@
  * access/lifetimes.py and access/collector.py make choices of the search out of them. */
 #include "cpython/python_api.h"
 
-/* Of a pinned object. Only one thread runs, so whatever has changed since is that thread's doing. */
+/* Of a pinned object. Only one thread runs, so whatever has changed since is that thread's doing.
+ */
 struct count {
     int64_t last_seen; /* 0 if it is newly pinned */
     int64_t from_outside, scan;
@@ -50,8 +51,8 @@ EXPORT void *kit_let_go(void) {
     void *list = PyList_New(0);
     FOR_EACH_PINNED(object) {
         struct count *count = count_of(object);
-        bool has_fallen = !count->last_seen || object->references < count->last_seen ||
-                          object->references == 1;
+        bool has_fallen =
+            !count->last_seen || object->references < count->last_seen || object->references == 1;
         count->last_seen = object->references;
         if (has_fallen)
             PyList_Append(list, object);

@@ -33,7 +33,8 @@ EXPORT void kit_await_free(word key) {
     acquire(lock->released);
 }
 
-/* If it is released within the move it orders nothing, so the race detector checks what it guards. */
+/* If it is released within the move it orders nothing, so the race detector checks what it guards.
+ */
 EXPORT void kit_take_briefly(word key) {
     kit_await_free(key);
     if (brief_count < MOST_BRIEF_LOCKS)

@@ -14,6 +14,10 @@ EXPORT word kit_c_depth(void) {
     return self->depth;
 }
 
+EXPORT bool kit_is_within_c(void) {
+    return self->depth || !self->in_python;
+}
+
 EXPORT void kit_set_place(word place) {
     self->python_place = place;
 }

@@ -7,10 +7,11 @@ last one to do so writes it. If that races, the search tries the other order too
 
 import sys
 import weakref
+from functools import partial
 from types import GeneratorType
 from typing import Any
 
-from kit.engine.c.scheduler import need, scheduler
+from kit.engine.c.scheduler import need, not_modelled, scheduler
 from kit.engine.protocol.exchange import Feature
 from kit.engine.protocol.fields import CHANGES, DROP_SITE, IS_TOUCH, STATE, WRITES
 from kit.engine.python.access import notes, pins, usage
@@ -23,6 +24,7 @@ harmless: list[type] = []
 """A weak reference to one of these is only a library's way to keep a list."""
 
 _watched: set[int] = set()  # even if its weak references have gone first, in this order
+_unpinned: dict[int, object] = {}  # our own weak references, where C counts references
 
 
 def begin_to_matter() -> None:
@@ -49,6 +51,20 @@ def watch(value: object) -> None:
         pins.pin_used(value)
         if not pins.c_counts_references:
             _watched.add(id(value))
+        elif weakref.getweakrefcount(value) and id(value) not in _unpinned:
+            _unpinned[id(value)] = weakref.ref(value, partial(_notice_death, id(value)))
+
+
+def _notice_death(key: int, reference: object) -> None:
+    """With no pin there is no moment before it, unless a store or a call into C was the cause."""
+    del _unpinned[key]
+    if scheduler.is_watching:
+        is_unseen = not scheduler.is_within_c() and not usage.is_dropping
+        if is_unseen and scheduler.is_promoted(DROP_SITE):
+            not_modelled("a weak reference to a local's object beside C that uses Python's API")
+        if is_unseen:
+            scheduler.use_life(DROP_SITE, key, WRITES)
+        scheduler.forget_life(key)
 
 
 def watch_referent(reference: object) -> None:
@@ -66,6 +82,7 @@ def report_death(site: int, value: object, flags: int) -> None:
 def settle() -> None:
     """Lets go of what the running thread has dropped since its last hook."""
     if pins.c_counts_references:
+        usage.is_dropping = False
         pins.release_dead_objects()
     elif held := _let_go():
         site = scheduler.last_site() | DROP_SITE

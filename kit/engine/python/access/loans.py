@@ -14,7 +14,7 @@ from itertools import chain, repeat
 from typing import Any
 
 from kit.engine.c.scheduler import scheduler
-from kit.engine.python.access import notes, pins
+from kit.engine.python.access import notes, pins, usage
 from kit.engine.python.loading import sources
 from kit.program.debuginfo.prototypes import CharPointer
 
@@ -96,7 +96,10 @@ def drop_unused() -> None:
 def checked_callback(prototype: Callable[..., Any], function: Callable[..., object]) -> object:
     def call(*arguments: object) -> object:
         scheduler.call_loan(_CALL_SITE, thunk)
-        return function(*arguments)
+        result = function(*arguments)
+        if pins.c_counts_references:
+            usage.give_to_c([result])
+        return result
 
     callback = prototype(call)
     thunk = id(callback._objects["0"])

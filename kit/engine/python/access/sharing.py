@@ -6,6 +6,7 @@ from types import FrameType, ModuleType
 
 from kit.engine.c.scheduler import scheduler
 from kit.engine.protocol.fields import (
+    ARGUMENT_SITE,
     BEGINS_ACCESS,
     CHANGES,
     IS_TOUCH,
@@ -20,9 +21,9 @@ from kit.engine.python.loading import sources
 class Site:
     """Accesses that no line of the user's makes itself."""
 
-    TARGET, THREAD, ARGUMENT, SCENARIO, CHILD = range(1, 6)
-    PREDICATE, EXIT, FUTURES, CHANCE, FORK, COLLECTION = range(6, 12)
-    LAST = COLLECTION
+    TARGET, THREAD, ARGUMENT, SCENARIO, CHILD = 1, 2, ARGUMENT_SITE, 4, 5
+    PREDICATE, EXIT, FUTURES, CHANCE, FORK = range(6, 11)
+    LAST = FORK
 
 
 _in_progress: defaultdict[int, list[tuple[int, Survey, bool]]] = defaultdict(list)

@@ -37,6 +37,8 @@ _MOST_OBJECTS = 50_000
 _VIEWS: tuple[type, ...] = tuple(map(type, ({}.keys(), {}.values(), {}.items(), vars(type))))
 _INERT = (ModuleType, CodeType, Enum, FrameType, TracebackType, FunctionType)
 
+is_dropping = False  # whether the last hook called `dropping`
+
 
 class Model:
     """A stand-in that reports its own effects to the scheduler."""
@@ -88,8 +90,10 @@ def is_like_dict(kind: Any) -> bool:
 
 def dropping(old: object) -> list[Use]:
     """Where nothing is pinned, lifetimes.py cannot see an object go, so the store stands for it."""
+    global is_dropping
     if not pins.c_counts_references:
         return []
+    is_dropping = True
     items = gc.get_referents(old) if isinstance(old, (*CONTAINERS, tuple)) else []
     is_watched = (
         hasattr(type(x), "__del__") or weakref.getweakrefcount(x)
@@ -238,6 +242,13 @@ def reachable(roots: Iterable[object], effect: Effect) -> list[Use]:
     if passed_over:
         uses.append(field(CLASSES, SPECIAL_METHODS, False))
     return uses
+
+
+def give_to_c(objects: Iterable[object]) -> None:
+    """It may keep them, and use them in any later call."""
+    for holder, _, _, writes, _ in reachable(objects, built_ins.WRITES_INSIDE):
+        if writes and holder is not None:
+            scheduler.give_to_c(id(holder))
 
 
 @cache

@@ -48,6 +48,8 @@ def _call(function: Any, *args: object) -> object:
             if loans.watch(lent):
                 sharing.look_again()
 
+    if objects and pins.c_counts_references:
+        usage.give_to_c(objects)
     if objects:
         result = sharing.perform(
             Site.ARGUMENT, lambda: usage.reachable(objects, WRITES_INSIDE), call

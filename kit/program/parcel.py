@@ -1,6 +1,7 @@
 """Packs a scenario, with its source and the state of its modules, for the journey to a worker."""
 
 import io
+import logging
 import marshal
 import pickle
 import re
@@ -28,6 +29,7 @@ class Parcel:
     user_modules: dict[str, str | None]  # the file of each one, or None for a bare package
     snapshot: Snapshot
     library_patches: list[Patch]
+    log_levels: dict[str, int]
 
 
 def pack(scenario: object, in_worker: InWorker, *, is_scheduled: bool) -> Parcel:
@@ -44,7 +46,14 @@ def pack(scenario: object, in_worker: InWorker, *, is_scheduled: bool) -> Parcel
         packer.add(scenario, "The scenario uses", "Create threads, files and libraries inside it.")
         if not reach.grow():
             patches = find_patches(reach, in_worker)
-            return Parcel(buffer.getvalue(), packer.texts, reach.loaded, survey.snapshot, patches)
+            parts = packer.texts, reach.loaded, survey.snapshot, patches, _log_levels()
+            return Parcel(buffer.getvalue(), *parts)
+
+
+def _log_levels() -> dict[str, int]:
+    """They decide whether a record is formatted, and so which of the user's code runs."""
+    loggers = {"": logging.root, **logging.root.manager.loggerDict}
+    return {name: level for name, each in loggers.items() if (level := getattr(each, "level", 0))}
 
 
 def needs_rewriting(code: CodeType) -> bool:

@@ -65,7 +65,7 @@ _ASSUMPTIONS = {
         "of a built-in that is written in C is one step, as under the GIL."
     ),
     Assumption.PYTHON_API: (
-        "What C does to a Python object is seen only if the object is its argument."
+        "C uses only the Python objects that were passed to it, and those that these lead to."
     ),
     Assumption.ONE_SPURIOUS_WAKE: (
         "A pthread condition wait wakes spuriously once in an execution, and more often only if "

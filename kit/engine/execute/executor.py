@@ -156,7 +156,7 @@ class Executor:
     def _close_server(self) -> None:
         if self._server:
             self._server.close()
-        self._server, self._rewinding, self._is_rewinding = None, _Rewinding(), False
+        self._server, self._is_rewinding = None, False
 
     def _request(self, server: ServerProcess) -> str:
         if self._plan.keeps_journal:

@@ -97,6 +97,7 @@ class Sighting(IntFlag):
     UNJOINED_THREAD = auto()  # the program may end before some thread does
     RANDOM = auto()
     PROCESSOR_COUNT = auto()
+    OVERRUN = auto()  # with late timeouts, the sleeps outlast one of them
     OLD_ADDRESS = auto()  # the program could tell if malloc gave a freed address again
     CHANCE = auto()  # something may go another way, which is tried along with spurious wake-ups
     DELAY = auto()

@@ -96,6 +96,8 @@ class _Sweep:
             if self._is_over or not findings.sightings & _TRIED_LAST:
                 break
         self._executor.allow_spurious_wake(True)
+        if findings.is_complete and findings.sightings & Sighting.OVERRUN:
+            self._search_again_with(Feature.PUNCTUALITY)  # see c/core/timeouts.c
         self._search_with_reused_addresses()
         if findings.is_complete and not findings.passing and not findings.failures:
             findings.is_complete = False
@@ -114,13 +116,18 @@ class _Sweep:
 
     def _search_with_reused_addresses(self) -> None:
         """This comes last, since it would hide a use after a free. See c/memory/reuse.c."""
-        findings, (promoted, features) = self._findings, self._executor.model
+        findings = self._findings
         has_failed = findings.failures or (findings.races and not self._options.allow_races)
         if findings.is_complete and findings.sightings & Sighting.OLD_ADDRESS and not has_failed:
-            self._executor.use(Model(promoted, features | Feature.REUSE))
-            findings.is_complete = False
-            while not self._is_over and not findings.is_complete:
-                self._search()
+            self._search_again_with(Feature.REUSE)
+
+    def _search_again_with(self, feature: Feature) -> None:
+        promoted, features = self._executor.model
+        if feature not in features:
+            self._executor.use(Model(promoted, features | feature))
+            self._findings.is_complete = False
+        while not self._is_over and not self._findings.is_complete:
+            self._search()
 
     def _search(self) -> None:
         """To the end, or until the model grows."""

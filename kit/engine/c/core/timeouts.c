@@ -6,7 +6,7 @@
  * A loop that does nothing but time out would always come first, and ends up parked as a spinner.
  * Once a thread is known to do that, later deadlines are tried ahead of its own as well.
  *
- * A sleep may end at any moment, and so ahead of a shorter timeout. If there is one, the second
+ * A sleep may end at any moment, and so ahead of a shorter timeout. If there is one, a last
  * search has FEATURE_PUNCTUALITY, under which sleeps too wait for their turn. A deadline for
  * several waits runs on between them, so it needs that from the start. */
 #include "core/core.h"
@@ -63,8 +63,8 @@ static void check_for_overrun(void) {
         shortest_timeout = self->want.deadline - clock_time;
     if (!total_sleep || total_sleep < shortest_timeout)
         return;
-    report->sightings |= SAW_CHANCE;
-    if (has_shared_deadline || plan->allows_spurious_wake)
+    report->sightings |= SAW_OVERRUN;
+    if (has_shared_deadline)
         need_feature(FEATURE_PUNCTUALITY);
 }
 

@@ -67,6 +67,8 @@ static word life_of(word identity) {
 
 EXPORT void kit_use_life(word site, word identity, word flags) {
     use_object(site, life_of(identity), 1, flags | UNWATCHED);
+    if (flags & CHANGES) /* it is no race, yet its order with another decides which is the last */
+        touch_memory(life_of(identity), 1, true);
 }
 
 EXPORT void kit_forget_life(word identity) {

@@ -5,10 +5,11 @@ it has, and can still be preempted "before" that. Letting go reads the object's 
 last one to do so writes it. If that races, the search tries the other order too.
 """
 
+import gc
 import sys
 import weakref
 from functools import partial
-from types import GeneratorType
+from types import GeneratorType, ModuleType
 from typing import Any
 
 from kit.engine.c.scheduler import need, not_modelled, scheduler
@@ -90,8 +91,6 @@ def settle() -> None:
         flags = IS_TOUCH * scheduler.begin_access(site)
         if flags:
             scheduler.vary()
-        for key in held:
-            scheduler.use_life(site, key, flags)
         _bury(site, held, flags)
 
 
@@ -99,9 +98,29 @@ def _let_go() -> dict[int, object]:
     return {id(each): each for each in scheduler.let_go()}
 
 
+def _report_letting_go(site: int, held: dict[int, object], flags: int) -> None:
+    for key, value in held.items():
+        scheduler.use_life(site, key, flags | CHANGES * bool(flags and _leads_to_watched(value)))
+
+
+def _leads_to_watched(root: object) -> bool:
+    pending, seen = [root], set[int]()
+    while pending:
+        value: Any = pending.pop()
+        is_namespace = type(value) is dict and "__builtins__" in value
+        if id(value) in seen or is_namespace or issubclass(type(value), type | ModuleType):
+            continue
+        if is_watched(value):
+            return True
+        seen.add(id(value))
+        pending += gc.get_referents(value)
+    return False
+
+
 def _bury(site: int, held: dict[int, object], flags: int) -> None:
     """While they are in `held`, no other thread takes them for dead."""
     gone: list[int] = []
+    _report_letting_go(site, held, flags)
     while dead := [key for key in held if sys.getrefcount(held[key]) == 2 + (key in pins.pinned)]:
         # The rest go first, or a weak reference that has gone itself would be called back.
         plain = [key for key in dead if not is_watched(held[key])]
@@ -116,8 +135,7 @@ def _bury(site: int, held: dict[int, object], flags: int) -> None:
             pins.release(key)
             del held[key]
         held |= _let_go()
-        for key in held:
-            scheduler.use_life(site, key, flags)
+        _report_letting_go(site, held, flags)
     _forget(gone)
 
 

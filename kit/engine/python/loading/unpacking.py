@@ -3,6 +3,7 @@
 import io
 import marshal
 import pickle
+import sys
 from collections.abc import Callable
 from types import CodeType
 from typing import Any
@@ -52,6 +53,9 @@ def _open(parcel: Parcel, runnable: Callable[[CodeType], CodeType]) -> object:
         scenario = unpacker.load()
     for patch in parcel.library_patches:
         refuse_unless_repeated(patch)
+    if logging := sys.modules.get("logging"):
+        for name, level in parcel.log_levels.items():
+            logging.getLogger(name).setLevel(level)
     return scenario
 
 

@@ -82,7 +82,8 @@ def test_running_for_ever_hides_no_deadlock(first, verdict):
 
 def test_a_real_lock_that_blocks_is_no_deadlock(tmp_path, monkeypatch):
     (tmp_path / "holder.py").write_text(
-        "import _thread, threading\nreal = _thread.allocate_lock.__call__()\nreal.acquire()\n"
+        "import threading, _frozen_importlib as library\n"
+        "real = library._thread.allocate_lock.__call__()\nreal.acquire()\n"
         "def take():\n    with real:\n        pass\n"
         "def scenario():\n    threading.Thread(target=take).start()\n"
     )

@@ -21,8 +21,8 @@ from kit.engine.python.rewrite.rewriter import GUARDED_YIELD
 matter = False
 """Whether the program has finalizers or weak references. If not, nothing is ever let go."""
 
-harmless: list[type] = []
-"""A weak reference to one of these is only a library's way to keep a list."""
+harmless: list[type] = [weakref.WeakSet, weakref.WeakKeyDictionary, weakref.WeakValueDictionary]
+"""A weak reference to one of these is only a library's way to keep its books."""
 
 _watched: set[int] = set()  # even if its weak references have gone first, in this order
 _unpinned: dict[int, object] = {}  # our own weak references, where C counts references

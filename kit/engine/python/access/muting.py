@@ -21,7 +21,7 @@ class Unseen:
     def __enter__(self) -> None:
         if not Unseen.current:
             Unseen.current = self
-            self._hearing = {name: getattr(scheduler, name) for name in _DEAF}
+            self._hearing = {name: vars(scheduler).get(name) for name in _DEAF}
             vars(scheduler).update(_DEAF)
 
     def __exit__(self, *exception: object) -> None:

@@ -131,6 +131,8 @@ class _Loader(SourceFileLoader):
         return self._code
 
     def exec_module(self, module: ModuleType) -> None:
+        if Unseen.current:
+            Unseen.current.__exit__()
         if _restorer:
             with Unseen():
                 _restorer.refuse_if_edited(module.__name__)

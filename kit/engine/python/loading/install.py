@@ -39,7 +39,6 @@ _CALLED_OFTEN = """
     let_go last_site use_life forget_life optional_point time_seen is_daemon
 """
 _GIVE_OBJECTS = ("as_built_in", "make_use", "let_go", "unreachable")
-_FORK_HANDLERS = {"threading": "_after_fork", "logging": "_after_at_fork_child_reinit_locks"}
 _FRAMES_PER_CALL = 5  # hooks can put this many between two of the user's
 
 
@@ -51,7 +50,8 @@ def install(user_modules: dict[str, str | None], libraries: Collection[str]) -> 
     collector.is_searched = uses(Feature.CYCLES)
     sys.setrecursionlimit(_FRAMES_PER_CALL * sys.getrecursionlimit())
     setattr(builtins, HOOKS, hooks)
-    _disown_handlers()
+    _disown_finalizers()
+    os.register_at_fork(after_in_child=on_demand.note_process)
     for module, stand_ins in _stand_ins().items():
         for name, stand_in in stand_ins.items():
             built_ins.replace(getattr(module, name), stand_in)
@@ -79,11 +79,8 @@ def finish_loading(libraries: Collection[str]) -> None:
         gc.freeze()  # so the collector need look only at what an execution makes
 
 
-def _disown_handlers() -> None:
-    """What the kit's own imports left to be done at a fork or at exit is not the program's."""
-    for module, name in _FORK_HANDLERS.items():
-        if module in sys.modules:
-            primitives.do_nothing_in(getattr(sys.modules[module], name))
+def _disown_finalizers() -> None:
+    """What the kit has left to be done at exit is not the program's."""
     finalize: Any = weakref.finalize
     finalize._registry.clear()
     finalize._registered_with_atexit = False

@@ -30,6 +30,7 @@ _PART_OF_THE_INTERPRETER = ("importlib._bootstrap", "_frozen_importlib", "ctypes
 _TOOL = 4  # sys.monitoring keeps the numbers 3 and 4 free
 _START = sys.monitoring.events.PY_START
 
+_process = 0
 _functions: defaultdict[str, list[FunctionType]] = defaultdict(list)  # by their file
 _paths: dict[str, str] = {}  # by the name in a code object, which for a frozen module is no path
 
@@ -86,9 +87,15 @@ def hook_generated(kind: Any) -> None:
             sys.monitoring.set_local_events(_TOOL, method.__code__, _START)
 
 
+def note_process() -> None:
+    """In a forked child, the handlers that come before this one belong to the kit's own imports."""
+    global _process
+    _process = scheduler.process_id()
+
+
 def listen(enter_generated: Callable[[], object]) -> None:
     def on_start(code: CodeType, offset: int) -> None:
-        if not scheduler.is_watching:
+        if not scheduler.is_watching or scheduler.process_id() != _process:
             return
         if code.co_filename == GENERATED:
             enter_generated()
@@ -97,4 +104,5 @@ def listen(enter_generated: Callable[[], object]) -> None:
         else:
             not_modelled(f"a {code.co_qualname} that does not match its source")
 
+    note_process()
     sys.monitoring.register_callback(_TOOL, _START, on_start)

@@ -130,7 +130,7 @@ def _has_c_method(kind: type) -> bool:
 
 
 @cache
-def unknown_base(kind: type) -> str | None:
+def unknown_base(kind: Any) -> str | None:
     """The name of a class behind this one that has no model."""
     if issubclass(kind, ctypes.CDLL | ctypes.LibraryLoader):
         return "ctypes.CDLL"

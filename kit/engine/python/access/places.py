@@ -38,7 +38,7 @@ def drop_thread_locals() -> None:
             values.clear()
 
 
-def _attribute_holder(holder: object) -> object:
+def _attribute_holder(holder: Any) -> object:
     kind: Any = type(holder)
     if issubclass(kind, local):
         identity.ask()

@@ -153,7 +153,7 @@ def is_generated(function: Any) -> bool:
     return bool(code and code.co_filename == on_demand.GENERATED and "__" in function.__qualname__)
 
 
-def surface(value: object, writes: bool = False) -> list[Use]:
+def surface(value: Any, writes: bool = False) -> list[Use]:
     """What taking an object's length, truth or next item uses."""
     kind: Any = type(value)
     if kind in ATOMS or kind in (tuple, frozenset):
@@ -168,7 +168,7 @@ def surface(value: object, writes: bool = False) -> list[Use]:
 
 
 @cache
-def _only_looks(kind: type) -> bool:
+def _only_looks(kind: Any) -> bool:
     """Whether using it leaves alone the objects that it refers to."""
     is_builtin = kind.__module__.lstrip("_") in ("builtins", "itertools", "collections")
     is_iterator = hasattr(kind, "__next__") and kind is not GeneratorType
@@ -270,7 +270,7 @@ def _reports_for_itself(value: Any) -> bool:
     """Or has nothing to report."""
     kind: Any = type(value)
     if issubclass(kind, Model):
-        return kind.__module__.startswith("kit.engine.")
+        return bool(kind.__module__.startswith("kit.engine."))
     if kind is GeneratorType:
         return bool(value.gi_code.co_filename.startswith(sources.MODELS))
     return issubclass(kind, _INERT)

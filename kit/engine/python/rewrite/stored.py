@@ -2,6 +2,7 @@
 
 import marshal
 import sys
+import weakref
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -29,8 +30,14 @@ def stored[T](work_out: Callable[..., T], *inputs: object) -> T:
         return {}
 
     entry = cache.entry_for(sys.version, _VERSION, work_out.__name__, inputs)
-    # The watchdog would take a wait for a program that hangs while it is loaded.
-    path = cache.obtain(entry / "python.marshal", make, may_wait=False)
+    # A scratch folder would leave the program an exit handler, but only when the cache is cold.
+    finalize: Any = weakref.finalize
+    was_registered, finalize._registered_with_atexit = finalize._registered_with_atexit, True
+    try:
+        # The watchdog would take a wait for a program that hangs while it is loaded.
+        path = cache.obtain(entry / "python.marshal", make, may_wait=False)
+    finally:
+        finalize._registered_with_atexit = was_registered
     result: T = marshal.loads(path.read_bytes())
     return result
 

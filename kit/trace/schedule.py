@@ -27,9 +27,9 @@ _MOST_TURNS = 10_000
 class Part(StrEnum):
     """Each is the name of a `Feature` of the engine."""
 
-    FINALIZERS, CYCLES, MAIN_END, WORKERS = auto(), auto(), auto(), auto()
+    FINALIZERS, CYCLES, MAIN_END, WORKERS, IDLE_COUNT = auto(), auto(), auto(), auto(), auto()
     THREAD, CONDITION, EVENT, SEMAPHORE = auto(), auto(), auto(), auto()
-    BARRIER, QUEUE, FUTURES, LOGGING = auto(), auto(), auto(), auto()
+    BARRIER, QUEUE, FUTURES, POOL, LOGGING = auto(), auto(), auto(), auto(), auto()
 
 
 _NAME = r"[^\s,#:()]+"

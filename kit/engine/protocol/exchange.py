@@ -72,6 +72,7 @@ class Feature(IntFlag):
     CYCLES = auto()  # and such an object is left to the cycle collector
     MAIN_END = auto()  # the main thread has more to do after its own code
     WORKERS = auto()  # a pool's tasks can tell its workers apart
+    IDLE_COUNT = auto()  # it matters that a pool can count a busy worker as idle
     # With each of these a shortcut gives way to the library's own source.
     THREAD = auto()
     CONDITION = auto()
@@ -80,6 +81,7 @@ class Feature(IntFlag):
     BARRIER = auto()
     QUEUE = auto()
     FUTURES = auto()
+    POOL = auto()  # FUTURES brings this with it
     LOGGING = auto()
 
 

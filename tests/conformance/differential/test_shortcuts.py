@@ -20,7 +20,7 @@ SOURCES = {
     "queue": Feature.QUEUE,
     "thread": Feature.THREAD,
     "future": Feature.FUTURES,
-    "pool": Feature.FUTURES,
+    "pool": Feature.POOL,
     "logging": Feature.LOGGING,
     "meeting": Feature.BARRIER,
 }

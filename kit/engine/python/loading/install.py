@@ -44,6 +44,8 @@ _FRAMES_PER_CALL = 5  # hooks can put this many between two of the user's
 
 def install(user_modules: dict[str, str | None], libraries: Collection[str]) -> None:
     """Comes before the program is loaded. `libraries` are those that it has been seen to need."""
+    if not on_demand.is_ready():
+        on_demand.set_first_tripwires()
     _call_scheduler_directly()
     sharing.attach()
     lifetimes.matter = uses(Feature.FINALIZERS) or pins.c_counts_references

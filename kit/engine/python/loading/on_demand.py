@@ -9,7 +9,6 @@ import gc
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from functools import cache
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -35,13 +34,7 @@ _functions: defaultdict[str, list[FunctionType]] = defaultdict(list)  # by their
 _paths: dict[str, str] = {}  # by the name in a code object, which for a frozen module is no path
 
 
-@cache
-def _claim_tool() -> None:
-    sys.monitoring.use_tool_id(_TOOL, "kit")
-
-
 def set_tripwires(objects: list[Any], *, but_for: Collection[str] = ()) -> None:
-    _claim_tool()
     modules = {
         id(getattr(module, "__dict__", None))
         for name, module in list(sys.modules.items())
@@ -56,9 +49,17 @@ def set_tripwires(objects: list[Any], *, but_for: Collection[str] = ()) -> None:
                     sys.monitoring.set_local_events(_TOOL, code, _START)
 
 
+def is_ready() -> bool:
+    return sys.monitoring.get_tool(_TOOL) is not None
+
+
 def set_first_tripwires() -> None:
-    """A process that forks many workers does this once, and then freezes those objects."""
+    """A process that forks many workers does this for them all. They need look only at new objects."""
+    if not is_ready():
+        sys.monitoring.use_tool_id(_TOOL, "kit")
+    gc.unfreeze()
     set_tripwires(gc.get_objects(), but_for=IMPORTED_AFRESH)
+    gc.freeze()
 
 
 def _path_of(function: FunctionType) -> str | None:

@@ -99,10 +99,16 @@ class Future(Shortcut):
         failed_checks.pop(self, None)
         return self._exception
 
+    def set_running_or_notify_cancel(self) -> bool:
+        self._begin_step()
+        return self._start()
+
     def set_result(self, result: object) -> None:
         self._finish(result, None)
 
     def set_exception(self, exception: BaseException | None) -> None:
+        if isinstance(exception, AssertionError):
+            failed_checks[self] = exception
         self._finish(None, exception)
 
     def _usual_name(self) -> str:

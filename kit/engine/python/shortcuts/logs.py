@@ -14,7 +14,7 @@ from kit.engine.protocol.exchange import NO_DEADLINE, Feature
 from kit.engine.python.access import lifetimes, notes, usage
 from kit.engine.python.loading import sources
 from kit.engine.python.shortcuts import threads
-from kit.engine.python.stdlib import process
+from kit.engine.python.stdlib import exits, process
 from kit.engine.python.stdlib.locks import RLock
 from kit.engine.python.stdlib.primitives import copy_of
 
@@ -90,6 +90,8 @@ def adapt(logging: Any) -> None:
         return
     lifetimes.harmless.append(logging.Handler)
     _make_up_stamps(logging)
+    exits.unregister(logging.shutdown)
+    exits.register(lambda: len(logging._handlerList) > 1 and logging.shutdown())  # one is its own
     set_up = logging.Logger.__init__
 
     def set_up_logger(logger: Any, *args: object, **kwargs: object) -> None:

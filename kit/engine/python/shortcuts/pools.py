@@ -13,8 +13,8 @@ from itertools import count
 from types import SimpleNamespace
 from typing import Any
 
-from kit.engine.c.scheduler import scheduler, uses
-from kit.engine.protocol.exchange import NO_DEADLINE, Feature
+from kit.engine.c.scheduler import need, scheduler, uses
+from kit.engine.protocol.exchange import DO_NOT_WAIT, NO_DEADLINE, Feature
 from kit.engine.python.access import calls, hooks, identity
 from kit.engine.python.access.failures import fail_with
 from kit.engine.python.access.sharing import Site
@@ -32,7 +32,7 @@ from kit.engine.python.stdlib.primitives import (
 )
 from kit.engine.python.stdlib.simple_queue import HEAD, TAIL, Channel
 
-_STATE = 0  # a cell
+_STATE, _IDLE = range(2)  # cells
 _NO_LONGER_UNUSED = 0  # a latch: the queue has had a task, or never will
 _WORK = subject("work from {}")
 _SPARE_WORKERS = 4  # by default, over the number of processors
@@ -61,8 +61,6 @@ class _Task(Primitive):
         try:
             result = calls.callee(Site.TARGET, function)(*args, **kwargs)
         except BaseException as error:
-            if isinstance(error, AssertionError):
-                futures.failed_checks[future] = error
             future.set_exception(error)
         else:
             future.set_result(result)
@@ -81,7 +79,7 @@ class _Queue(Channel):
 
 
 class ThreadPoolExecutor(Shortcut, _base.Executor):
-    SOURCE = Feature.FUTURES
+    SOURCE = Feature.POOL
     OVERRIDABLE = frozenset({"submit", "map", "shutdown", "__enter__", "__exit__"})
 
     def __init__(
@@ -102,7 +100,10 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         self.__tasks: list[_Task] = []
         self.__workers: list[Thread] = []
         self.__is_shut = self.__has_queued = self.__is_dismissed = self.__has_waited = False
-        self.__is_anonymous = not scheduler.has_c() and not uses(Feature.WORKERS)
+        self.__is_anonymous = not (
+            scheduler.has_c() or uses(Feature.WORKERS) or uses(Feature.IDLE_COUNT)
+        )
+        self.__idle_count = 0
         self.__sure_to_precede_any_end = sys.maxsize  # how many of the submits are
 
     def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -125,10 +126,8 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         if has_room and self.__is_anonymous:
             self.__hire(task)
             return future
-        if has_room:
-            queue._read_cell(HEAD)
-            if queue._head <= queue._tail:  # nobody is idle
-                self.__hire(None)
+        if has_room and not self.__claim_idle_worker():
+            self.__hire(None)
         if self._max_workers == 1:
             future._runner = self.__newest_worker
         if not self.__has_queued:
@@ -179,9 +178,9 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         preceding = sum(scheduler.time_seen(thread) >= time for thread, time in moments)
         self.__sure_to_precede_any_end = min(self.__sure_to_precede_any_end, preceding)
         self.__has_waited |= has_waited
-        self._give_way_if_short()
+        self._ask_if_short()
 
-    def _give_way_if_short(self) -> None:
+    def _ask_if_short(self) -> None:
         """The source can count a busy worker as idle, and so start one too few.
 
         That takes two workers with room for a third, and three submits after some task has ended.
@@ -190,7 +189,7 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         may_be_short = len(self.__tasks) - self.__sure_to_precede_any_end >= 3
         matters = self.__has_waited or scheduler.has_slow_lock()
         if self._max_workers >= 3 and may_be_short and matters:
-            self._give_way()
+            need(Feature.IDLE_COUNT)
 
     def _dismiss_workers(self) -> None:
         self._write_cell(_STATE)
@@ -205,7 +204,7 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
     def _join_workers(self) -> None:
         for worker in self.__workers:
             worker.join()
-        self._give_way_if_short()
+        self._ask_if_short()
 
     def __drain(self) -> list[Future]:
         """Workers take tasks in order, so all before one that has begun have left the queue."""
@@ -218,6 +217,24 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
                 dropped.insert(0, task.work[0])
                 task.work = None
         return dropped
+
+    def __claim_idle_worker(self) -> bool:
+        if not uses(Feature.IDLE_COUNT):
+            self.__queue._read_cell(HEAD)
+            return self.__queue._head > self.__queue._tail
+        self._write_cell(_IDLE)
+        is_counted = self.__idle_count > 0
+        self.__idle_count -= is_counted
+        return is_counted
+
+    def __take_next(self) -> int | None:
+        if uses(Feature.IDLE_COUNT):
+            if (number := self.__queue._receive(DO_NOT_WAIT)) is not None:
+                return number
+            self._begin_step()
+            self._read_cell(_IDLE)  # workers may add to it in any order
+            self.__idle_count += 1
+        return self.__queue._receive(NO_DEADLINE, _WORK)
 
     def __hire(self, first: _Task | None) -> None:
         name = f"{self._thread_name_prefix}_{len(self.__workers)}"
@@ -232,7 +249,7 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
             self._await_latch(_NO_LONGER_UNUSED, about=_WORK)
         queue = self.__queue
         while self.__has_queued:
-            number = queue._receive(NO_DEADLINE, _WORK)
+            number = self.__take_next()
             assert number is not None
             if not (task := queue._items.pop(number)):
                 break
@@ -262,25 +279,42 @@ def _fail_for_lost_checks() -> None:
         fail_with(error)  # the real pool would lose it without a word
 
 
+def _fail_in_callback(*message: object, **options: object) -> None:
+    fail_with(sys.exception() or RuntimeError(*message))
+
+
+def _fail_if_check(*message: object, **options: object) -> None:
+    if isinstance(error := sys.exception(), AssertionError):
+        fail_with(error)
+
+
 def adapt(package: Any) -> None:
-    sys.modules["threading"]._threading_atexits.insert(0, _fail_for_lost_checks)
+    threading = sys.modules["threading"]
+    threading._threading_atexits.insert(0, _fail_for_lost_checks)
+    # The source would only log these failures.
+    vars(_base).update(
+        LOGGER=SimpleNamespace(exception=_fail_in_callback, critical=_fail_if_check),
+        time=SimpleNamespace(monotonic=futures.start_of_deadline),
+    )
     if uses(Feature.FUTURES):
         _adapt_source(_base)
         return
     Future._stand_for(_base.Future(), shares=("_result", "_exception"))
+    for module in (package, _base):
+        vars(module).update(Future=Future, wait=futures.wait, as_completed=futures.as_completed)
+    if uses(Feature.POOL):
+        return
     shared = ("_max_workers", "_thread_name_prefix")
     ThreadPoolExecutor._stand_for(thread.ThreadPoolExecutor(1, "sample"), shares=shared)
     do_nothing_in(thread._python_exit)
-    sys.modules["threading"]._register_atexit(_registry.join_at_exit)
+    threading._register_atexit(_registry.join_at_exit)
     os.register_at_fork(after_in_child=_registry.pools.clear)
-    for module in (package, _base):
-        vars(module).update(Future=Future, wait=futures.wait, as_completed=futures.as_completed)
     for module in (package, thread):
         vars(module).update(ThreadPoolExecutor=ThreadPoolExecutor)
 
 
 def _adapt_source(base: Any) -> None:
-    """Keeps the failures that the source would log or lose, and tries each order of a set."""
+    """Keeps the failures that a real Future would lose, and tries each order of a set."""
     future = base.Future
     set_exception, exception = future.set_exception, future.exception
     get_result, yield_finished = future._Future__get_result, base._yield_finished_futures
@@ -309,15 +343,6 @@ def _adapt_source(base: Any) -> None:
                 done[last], done[other] = done[other], done[last]
         return yield_finished(done, waiter, ref_collect)
 
-    def fail_in_callback(*message: object, **options: object) -> None:
-        fail_with(sys.exception() or RuntimeError(*message))
-
-    def fail_if_check(*message: object, **options: object) -> None:
-        if isinstance(error := sys.exception(), AssertionError):
-            fail_with(error)
-
     future.set_exception, future.exception = keep_check, hand_over_exception
     future._Future__get_result, base._yield_finished_futures = hand_over_result, in_any_order
-    base.LOGGER = SimpleNamespace(exception=fail_in_callback, critical=fail_if_check)
-    base.time = SimpleNamespace(monotonic=futures.start_of_deadline)
     hash_by_age(future)

@@ -222,7 +222,7 @@ def living() -> list[Thread]:
     sharing.prepare()
     scheduler.count_threads(True)
     if any(thread._is_quick_worker for thread in _by_number.values()):
-        need(Feature.FUTURES)
+        need(Feature.POOL)
     sharing.touch(*(_entry(number, writes=False) for number in _by_number))
     return [thread for number, thread in list(_by_number.items()) if thread._is_listed(number)]
 

@@ -27,7 +27,8 @@ _MOST_TURNS = 10_000
 class Part(StrEnum):
     """Each is the name of a `Feature` of the engine."""
 
-    FINALIZERS, CYCLES, MAIN_END, WORKERS, IDLE_COUNT = auto(), auto(), auto(), auto(), auto()
+    FINALIZERS, CYCLES, MAIN_END = auto(), auto(), auto()
+    WORKERS, SHORT_POOL, IDLE_COUNT = auto(), auto(), auto()
     THREAD, CONDITION, EVENT, SEMAPHORE = auto(), auto(), auto(), auto()
     BARRIER, QUEUE, FUTURES, POOL, LOGGING = auto(), auto(), auto(), auto(), auto()
 

@@ -66,13 +66,14 @@ class Feature(IntFlag):
     STRICT = auto()  # give up at a doubt, to say where it arose
     REUSE = auto()  # malloc gives freed addresses again
     PUNCTUALITY = auto()  # with late timeouts, sleeps are late too: see timeouts.c
-    LATE_TIMEOUTS = 1 << 16  # chosen by the user. Bits 32 and up belong to it: see timeouts.c
+    LATE_TIMEOUTS = 1 << 13  # chosen by the user. Bits 32 and up belong to it: see timeouts.c
     # These decide how Python is loaded, so each needs a new fork server, and a schedule names them.
     FINALIZERS = auto()  # it matters when an object goes
     CYCLES = auto()  # and such an object is left to the cycle collector
     MAIN_END = auto()  # the main thread has more to do after its own code
     WORKERS = auto()  # a pool's tasks can tell its workers apart
-    IDLE_COUNT = auto()  # it matters that a pool can count a busy worker as idle
+    SHORT_POOL = auto()  # it might matter that a pool can start a worker too few
+    IDLE_COUNT = auto()  # it does, so the pool counts its idle workers as CPython's does
     # With each of these a shortcut gives way to the library's own source.
     THREAD = auto()
     CONDITION = auto()
@@ -99,6 +100,7 @@ class Sighting(IntFlag):
     UNJOINED_THREAD = auto()  # the program may end before some thread does
     RANDOM = auto()
     PROCESSOR_COUNT = auto()
+    SHORT_POOL = auto()  # a pool left a worker out, which the real one may not be able to
     OVERRUN = auto()  # with late timeouts, the sleeps outlast one of them
     OLD_ADDRESS = auto()  # the program could tell if malloc gave a freed address again
     CHANCE = auto()  # something may go another way, which is tried along with spurious wake-ups

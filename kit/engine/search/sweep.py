@@ -62,10 +62,17 @@ def _cause_of_doubt(executor: Executor, doubtful: Execution) -> str:
     return reason
 
 
+def _is_guess(execution: Execution) -> bool:
+    """It failed in a way that only a more exact model can confirm."""
+    return bool(execution.fault and execution.sightings & Sighting.SHORT_POOL)
+
+
 def model_needed(execution: Execution) -> Model:
     promoted, features = execution.model
     if execution.ending is Ending.NEEDS_FEATURE:
         features |= execution.detail
+    elif _is_guess(execution):
+        features |= Feature.IDLE_COUNT
     return Model(promoted.union(site for race in execution.races for site in race[:2]), features)
 
 
@@ -207,7 +214,7 @@ class _Sweep:
         findings.thread_count = max(findings.thread_count, execution.thread_count)
         if execution.sightings & Sighting.DOUBT:
             self._doubtful = self._doubtful or execution
-        if execution.fault:
+        if execution.fault and not _is_guess(execution):
             _keep_failure(findings, execution)
         if findings.failures and not self._options.keep_going and not self._looks_on(execution):
             self._is_over = True

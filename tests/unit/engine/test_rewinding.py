@@ -66,6 +66,9 @@ def forks_in_some(lib):
 def test_every_execution_matches_a_fresh_fork(scenario):
     def search_twice_over(subject):
         executor = start(subject)
+        model = executor.model
+        sweep(executor, Options(keep_going=True))  # each library that it needs changes addresses
+        executor.use(model)
         run, processes = executor._run, []
 
         def rewind_and_repeat(features):
@@ -80,7 +83,6 @@ def test_every_execution_matches_a_fresh_fork(scenario):
         runs = []
         for way in (rewind_and_repeat, fork):
             executor._run = lambda features, way=way: runs.append(way(features)) or runs[-1]
-            model = executor.model
             findings = sweep(executor, Options(keep_going=True))
             executor.use(model)
         half = len(runs) // 2

@@ -65,6 +65,13 @@ EXPORT bool kit_has_slow_lock(void) {
     return has_slow_lock;
 }
 
+EXPORT bool kit_leaves_pool_short(void) {
+    if (!choose(2))
+        return false;
+    report->sightings |= SAW_SHORT_POOL;
+    return true;
+}
+
 EXPORT bool kit_holds_a_lock(void) {
     return holds_a_lock();
 }

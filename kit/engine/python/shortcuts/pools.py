@@ -36,6 +36,7 @@ _STATE, _IDLE = range(2)  # cells
 _NO_LONGER_UNUSED = 0  # a latch: the queue has had a task, or never will
 _WORK = subject("work from {}")
 _SPARE_WORKERS = 4  # by default, over the number of processors
+_USUAL_WORKERS = min(32, (os.cpu_count() or 1) + _SPARE_WORKERS)
 
 _serials = count()
 
@@ -89,8 +90,7 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         initializer: object = None,
         initargs: object = (),
     ) -> None:
-        usual = min(32, (os.cpu_count() or 1) + _SPARE_WORKERS)
-        self._max_workers = usual if max_workers is None else max_workers
+        self._max_workers = _USUAL_WORKERS if max_workers is None else max_workers
         if self._max_workers <= 0 or initializer is not None or uses(Feature.THREAD):
             self._give_way()
         self._thread_name_prefix = thread_name_prefix or f"ThreadPoolExecutor-{next(_serials)}"
@@ -110,6 +110,7 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         self._begin_step()
         if not self.__size and len(self.__workers) > _SPARE_WORKERS:  # only now does it matter
             self.__size = process.count_processors() + _SPARE_WORKERS
+            self._begin_step()
         self._read_cell(_STATE)
         _registry._read_cell(_STATE)
         if self.__is_shut:
@@ -123,6 +124,8 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         _registry.pools[self] = None
         queue._write_cell(TAIL)
         has_room = not self.__size or len(self.__workers) < self.__size
+        if has_room and self.__may_leave_worker_out() and scheduler.leaves_pool_short():
+            has_room = self.__is_anonymous = False
         if has_room and self.__is_anonymous:
             self.__hire(task)
             return future
@@ -186,10 +189,11 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         That takes two workers with room for a third, and three submits after some task has ended.
         It only matters if tasks wait for something.
         """
-        may_be_short = len(self.__tasks) - self.__sure_to_precede_any_end >= 3
+        hired = self.__sure_to_precede_any_end
+        may_be_short = len(self.__tasks) - hired >= 3 and hired < self._max_workers
         matters = self.__has_waited or scheduler.has_slow_lock()
         if self._max_workers >= 3 and may_be_short and matters:
-            need(Feature.IDLE_COUNT)
+            need(Feature.SHORT_POOL)
 
     def _dismiss_workers(self) -> None:
         self._write_cell(_STATE)
@@ -218,6 +222,11 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
                 task.work = None
         return dropped
 
+    def __may_leave_worker_out(self) -> bool:
+        """Most programs pass even so, and that is much quicker to try than the count itself."""
+        is_asked = uses(Feature.SHORT_POOL) and not uses(Feature.IDLE_COUNT)
+        return is_asked and len(self.__workers) >= 2
+
     def __claim_idle_worker(self) -> bool:
         if not uses(Feature.IDLE_COUNT):
             self.__queue._read_cell(HEAD)
@@ -227,8 +236,13 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         self.__idle_count -= is_counted
         return is_counted
 
+    def __may_hire(self) -> bool:
+        self._begin_step()
+        self._read_cell(_IDLE)
+        return len(self.__workers) != self.__size
+
     def __take_next(self) -> int | None:
-        if uses(Feature.IDLE_COUNT):
+        if uses(Feature.IDLE_COUNT) and self.__may_hire():
             if (number := self.__queue._receive(DO_NOT_WAIT)) is not None:
                 return number
             self._begin_step()

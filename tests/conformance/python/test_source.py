@@ -149,9 +149,9 @@ def test_the_bug_is_found_and_its_fix_passes(outcome_of, name):
 
 @pytest.mark.parametrize("word", ["fork", "spoon", "acquire", "weakref local __del__"])
 def test_a_word_in_a_string_costs_no_executions(outcome_of, word):
-    outcome = outcome_of(program(f"together(*[lambda: logging.warning({word!r})] * 4)"))
-    basic = outcome_of(program("together(*[lambda: logging.warning('')] * 4)"))
-    assert (outcome.verdict, outcome.executions) == ("passed", basic.executions)
+    source = f"logging.basicConfig()\ntogether(*[lambda: logging.warning({word!r})] * 4)"
+    outcome = outcome_of(program(source))
+    assert (outcome.verdict, outcome.executions) == ("passed", 1)
 
 
 def test_a_loop_that_logs_while_it_waits_is_a_spin(outcome_of):

@@ -98,7 +98,7 @@ void forget_scratch(word object, word size) {
             past->scratch[i] = past->scratch[--past->scratch_count];
     for (word i = 0; i < past->watch_count; i++)
         if (!past->watches[i].gate && past->watches[i].address - object < size)
-            past->watches[i].address = past->watches[i].size = 0;
+            past->watches[i] = (struct watch){.size = 1}; /* a byte that never changes */
 }
 
 static void add_watch(struct watch watch) {

@@ -54,7 +54,7 @@ def is_ready() -> bool:
 
 
 def set_first_tripwires() -> None:
-    """A process that forks many workers does this for them all. They need look only at new objects."""
+    """A process that forks many workers does this once, and they look only at newer objects."""
     if not is_ready():
         sys.monitoring.use_tool_id(_TOOL, "kit")
     gc.unfreeze()

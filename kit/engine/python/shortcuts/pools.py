@@ -128,6 +128,7 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
             has_room = self.__is_anonymous = False
         if has_room and self.__is_anonymous:
             self.__hire(task)
+            future._runner = self.__newest_worker
             return future
         if has_room and not self.__claim_idle_worker():
             self.__hire(None)

@@ -139,7 +139,7 @@ FAMILIES = {
     "clock": Family("pass", ["is_within(SOON, {int|lambda: time.sleep(SOON)})"]),
 }
 _SHAPES = [(1, 1), (2, 1), (1, 2), (2, 2), (1, 1, 1), (0, 2, 1)]
-_COSTLY = ("pool", "logging", "barrier", "containers", "lifetime")
+_COSTLY = ("pool", "clock", "logging", "barrier", "containers", "lifetime")
 
 
 def function_for(seed, family_name=None):

@@ -12,7 +12,9 @@ from kit.engine.protocol.exchange import Feature
 from kit.engine.protocol.fields import IS_TOUCH
 from kit.engine.python.access import lifetimes, notes, pins
 
-_STATE, _RUNNING = 1 << 57, 1 << 57 | 1  # cells, for the variables below
+# Cells. Passing a chance over conflicts only with what makes one, since a run in which no other
+# thread collects offers them all.
+_STATE, _RUNNING, _TAKEN = range(1 << 57, (1 << 57) + 3)
 
 is_searched = False
 """Until the program has left something in a cycle that it can see go, there is nothing to try."""
@@ -50,7 +52,7 @@ def offer() -> None:
             return
         if not (chance := scheduler.take_chance(len(_garbage) + 1, starts_move)):
             return
-        scheduler.use_cell(_STATE, True)
+        scheduler.use_cell(_TAKEN, True)
         _collect(slice(chance - 1, chance))
 
 
@@ -63,7 +65,8 @@ def offer_again() -> None:
 def collect(generation: int = 2) -> int:
     look_for_garbage()
     if is_searched:
-        _begin_change()
+        _begin_change(_TAKEN)
+        scheduler.use_cell(_STATE, False)
     return 0 if _is_running(is_touch=is_searched) else _collect(slice(None))
 
 
@@ -81,7 +84,7 @@ def is_enabled() -> bool:
 
 
 def _is_running(*, is_touch: bool) -> bool:
-    if is_touch:
+    if is_touch and running_on is not None:
         scheduler.use_cell(_RUNNING, False)
     return running_on is not None
 
@@ -121,8 +124,7 @@ def _collect(which: slice) -> int:
 def _release_garbage() -> None:
     garbage = _unreachable()
     for each in garbage:
-        if lifetimes.is_watched(each):
-            lifetimes.report_death(0, each, IS_TOUCH)
+        lifetimes.clear_weak_references(0, each, IS_TOUCH)
     for each in garbage:
         if id(each) in pins.pinned:
             pins.release(id(each))

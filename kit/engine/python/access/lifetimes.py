@@ -73,9 +73,8 @@ def watch_referent(reference: object) -> None:
         watch(usage.referent(reference))
 
 
-def report_death(site: int, value: object, flags: int) -> None:
+def clear_weak_references(site: int, value: object, flags: int) -> None:
     _watched.discard(id(value))
-    scheduler.use_life(site, id(value), WRITES | flags)
     for reference in weakref.getweakrefs(value):
         scheduler.use(site, reference, STATE, 1, WRITES | CHANGES | flags)
 
@@ -128,7 +127,7 @@ def _bury(site: int, held: dict[int, object], flags: int) -> None:
         if not plain:
             for key in gone:  # each may have been what kept it
                 scheduler.use_life(site, key, WRITES | flags)
-            report_death(site, held[dead[0]], flags)
+            clear_weak_references(site, held[dead[0]], flags)
             notes.note_death(held[dead[0]])
             _forget(gone)
         for key in plain or dead[:1]:

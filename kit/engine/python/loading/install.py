@@ -16,7 +16,6 @@ from kit.engine.c.scheduler import not_modelled, scheduler, uses
 from kit.engine.protocol.exchange import Feature
 from kit.engine.python.access import (
     built_ins,
-    by_hand,  # noqa: F401
     collector,
     hooks,
     lifetimes,
@@ -28,7 +27,14 @@ from kit.engine.python.access.failures import fail_with
 from kit.engine.python.loading import imports, on_demand, sources
 from kit.engine.python.rewrite.rewriter import HOOKS
 from kit.engine.python.shortcuts import unseen
-from kit.engine.python.stdlib import clock, exits, primitives, process, threads
+from kit.engine.python.stdlib import (
+    by_hand,  # noqa: F401
+    clock,
+    exits,
+    primitives,
+    process,
+    threads,
+)
 from kit.program import users_code
 
 _CALLED_OFTEN = """

@@ -324,6 +324,9 @@ def test_the_bug_is_found_and_its_fix_passes(outcome_of, name):
         ("dict(a=1)", "json.dump(shared, io.StringIO())", "shared.update(b=2)"),
         ("collections.deque([1, 2])", "statistics.mean(shared)", "shared.append(3)"),
         ("dict(a=1)", "max(shared, key=lambda key: 0)", "shared.update(b=2)"),
+        ("[Record(5)]", "heapq.heappush(shared, Record(1))", None),
+        ("[Record(2), Record(1)]", "shared.sort()", "shared[0]"),
+        ("{Record(1): 1, Record(2): 2}", "set(shared.keys())", "shared[Record(3)] = 3"),
         ("[1, 2]", "random.choice(shared)", "shared.pop()"),
         ("collections.Counter(a=1)", "shared.update(a=1); once(shared['a'])", None),
         ("collections.UserDict()", "agree(shared.setdefault(0, Record(1)))", None),
@@ -332,8 +335,8 @@ def test_the_bug_is_found_and_its_fix_passes(outcome_of, name):
 )  # fmt: skip
 def test_a_library_function_that_runs_python_can_be_interrupted(outcome_of, shared, one, other):
     source = f"""
-    import copy, dataclasses, io, json, statistics, weakref
-    @dataclasses.dataclass
+    import copy, dataclasses, heapq, io, json, statistics, weakref
+    @dataclasses.dataclass(order=True, frozen=True)
     class Record: items: object
     shared, lock, got = {shared}, threading.Lock(), []
     def once(value): got.append(value); assert len(got) < 2 or shared['a'] == 3
@@ -348,6 +351,94 @@ def test_a_library_function_that_runs_python_can_be_interrupted(outcome_of, shar
     assert failing.verdict == "assertion", failing.summary
     passing = outcome_of(program(source.replace("GAP", "lock")))
     assert passing.verdict == "passed", passing.summary
+
+
+@pytest.mark.parametrize(
+    ("shared", "look", "change"),
+    [
+        ("io.StringIO()", "shared.write('a')", "with shared: pass"),
+        (
+            "itertools.count(); ids = collections.defaultdict(shared.__next__)",
+            "assert next(shared) == 0",
+            "ids['a']",
+        ),
+        (
+            "decimal.Context(prec=2); one = decimal.Decimal(1)",
+            "decimal.setcontext(shared); assert str(one / 3) == '0.33'",
+            "shared.prec = 3",
+        ),
+    ],
+)
+def test_what_a_built_in_uses_beside_its_arguments_is_shared(outcome_of, shared, look, change):
+    source = f"""
+    import decimal, io, itertools
+    shared = {shared}
+    def look():
+        {look}
+    def change():
+        {change}
+    """
+    failing = outcome_of(program(source + "together(look, change)"))
+    assert failing.verdict == "assertion", failing.summary
+    passing = outcome_of(program(source + "together(look); together(change)"))
+    assert passing.verdict == "passed", passing.summary
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        """
+        from unittest import mock
+        send, table = mock.Mock(), mock.MagicMock(spec=dict)
+        together(lambda: send(table["key"]))
+        send.assert_called_once_with(table["key"])
+        """,
+        """
+        class Config:
+            size = 1
+            def __getattribute__(self, name): return super().__getattribute__(name)
+        class Meta(type):
+            def __getattribute__(cls, name): return super().__getattribute__(name)
+        class Old(metaclass=Meta): size = 2
+        together(lambda: Config().size + Old.size)
+        """,
+        """
+        from datetime import datetime
+        def parse(): assert datetime.strptime("2020-03", "%Y-%m").month == 3
+        together(parse, parse, lambda: time.strptime("2020", "%Y"))
+        """,
+        """
+        import logging.config
+        handlers = {"all": {"class": "logging.StreamHandler"}}
+        logging.config.dictConfig({"version": 1, "handlers": handlers})
+        together(lambda: logging.error("late"))
+        """,
+        """
+        import copy
+        stop = threading.Event()
+        assert not copy.copy(stop).is_set()
+        """,
+    ],
+    ids=["mock", "__getattribute__", "strptime", "dictConfig", "copy"],
+)
+def test_everyday_code_passes(outcome_of, source):
+    outcome = outcome_of(program(source))
+    assert outcome.verdict == "passed", outcome.summary
+
+
+def test_a_failure_under_a_text_runner_counts(outcome_of):
+    source = """
+    import unittest
+    class Test(unittest.TestCase):
+        def runTest(self): self.assertEqual(1, GAP)
+    unittest.TextTestRunner().run(Test())
+    """
+    assert outcome_of(program(source.replace("GAP", "2"))).verdict == "assertion"
+    assert outcome_of(program(source.replace("GAP", "1"))).verdict == "passed"
+
+
+def test_a_report_names_the_check_that_failed_among_several_on_a_line(outcome_of):
+    assert "“1 > 2”" in outcome_of("assert 1 < 2; assert 1 > 2; assert 2 > 3").summary
 
 
 def test_what_does_not_conflict_adds_no_executions(outcome_of):

@@ -42,7 +42,8 @@ _NAMES = {
         _contextvars _bisect.bisect_left _bisect.bisect_right collections.deque
         collections.defaultdict collections.OrderedDict string.templatelib
         _io.StringIO _io.BytesIO _io._TextIOBase _io._BufferedIOBase _io._IOBase
-        time.struct_time time.mktime _thread._local _thread._ExceptHookArgs _thread.exit
+        time.struct_time time.mktime time.strptime
+        _thread._local _thread._ExceptHookArgs _thread.exit
         _thread.stack_size _thread.daemon_threads_allowed _thread._is_main_interpreter
         os.fspath os.putenv os.unsetenv os.strerror os._path_normpath
         os._path_splitroot_ex os.terminal_size os.waitstatus_to_exitcode os.WIFEXITED
@@ -61,7 +62,7 @@ _NAMES = {
     """,
     WRITES_INSIDE: "operator _operator ctypes _ctypes kit.program",
     None: """
-        builtins.eval builtins.exec builtins.input builtins.breakpoint builtins.__import__
+        builtins.eval builtins.exec builtins.input builtins.breakpoint
         ctypes.CDLL ctypes.PyDLL ctypes.LibraryLoader ctypes.wstring_at _ctypes.dlopen
     """,
 }
@@ -74,7 +75,7 @@ PER_THREAD_MODULES = ("_contextvars", "decimal", "_decimal")
 NEVER_CHANGE = frozenset(
     """
     tuple frozenset int float str bytes Pattern Match Struct Decimal date datetime time timedelta
-    timezone ReferenceType attrgetter itemgetter ContextVar mappingproxy code
+    timezone ReferenceType attrgetter itemgetter ContextVar mappingproxy code Scanner
     """.split()  # noqa: SIM905
 )
 """Types whose methods leave the object itself as it is."""
@@ -141,8 +142,10 @@ def unknown_base(kind: Any) -> str | None:
 
 
 def gives_todays_date(function: Any) -> bool:
-    kind = getattr(function, "__self__", None) if type(function) is BuiltinFunctionType else None
-    is_date = isinstance(kind, type) and issubclass(kind, date)
+    kind: Any = (
+        getattr(function, "__self__", None) if type(function) is BuiltinFunctionType else None
+    )
+    is_date = issubclass(type(kind), type) and issubclass(kind, date)
     return is_date and function.__name__ in ("now", "utcnow", "today")
 
 

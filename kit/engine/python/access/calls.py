@@ -20,6 +20,7 @@ _READING_METHODS = frozenset(
     copy count decode difference endswith find get getvalue hex index intersection isdisjoint
     issubset issuperset items keys startswith symmetric_difference union values
     __contains__ __len__ __iter__ __getitem__ __eq__ __repr__ __reduce__ __reduce_ex__ __getstate__
+    __getattribute__
     """.split()  # noqa: SIM905
 )
 _METHODS_THAT_ONLY_KEEP_ARGUMENTS = frozenset({"append", "appendleft", "insert"})
@@ -41,7 +42,7 @@ def callee(site: int, function: Any) -> Any:
     elif kind is BuiltinFunctionType:
         if type(function.__self__) in (list, deque) and function.__name__ in _MOVE_ONE_ITEM:
             return partial(_move_one_item, site, function)
-    elif isinstance(function, type) and lifetimes.has_finalizer(function):
+    elif issubclass(type(function), type) and lifetimes.has_finalizer(function):
         return partial(_make_mortal, site, function)
     elif _is_visible(function) or not callable(function):
         return function
@@ -49,7 +50,7 @@ def callee(site: int, function: Any) -> Any:
         return function
     if built_ins.gives_todays_date(function):
         return partial(clock.today, function)
-    if isinstance(function, type) and issubclass(function, _C_FUNCTION):
+    if issubclass(type(function), type) and issubclass(function, _C_FUNCTION):
         return partial(_make_callback, site, function)
     if kind is partial:
         return partial(callee(site, function.func), *function.args, **function.keywords)
@@ -62,7 +63,7 @@ def _is_visible(function: Any) -> bool:
     if type(function) is FunctionType:
         return sources.is_visible(function.__code__.co_filename)
     call = type(function).__call__ if callable(function) else None
-    if type(call) is FunctionType or not isinstance(function, type):
+    if type(call) is FunctionType or not issubclass(type(function), type):
         return type(call) is FunctionType and _is_visible(call)
     if issubclass(function, BaseException):
         return True
@@ -84,7 +85,7 @@ def _make_mortal(site: int, kind: type, /, *args: object, **kwargs: object) -> o
 def _origin(function: Any) -> tuple[object, str, str]:
     """The object that a built-in works on, if any, and its module and name in the registry."""
     name = getattr(function, "__name__", "")
-    if isinstance(function, _C_FUNCTION):
+    if issubclass(type(function), _C_FUNCTION):
         if function._objects is None or hasattr(function, "__name__"):
             not_modelled("a C function outside the snippet's library object")
         return None, "builtins", ""  # a callback, called straight from Python
@@ -92,16 +93,16 @@ def _origin(function: Any) -> tuple[object, str, str]:
     if type(inner) is FunctionType:
         module = "operator" if usage.is_generated(inner) else inner.__globals__.get("__name__", "")
         return getattr(function, "__self__", None), module, inner.__qualname__
-    if isinstance(function, MethodType | BuiltinFunctionType | MethodWrapperType):
+    if issubclass(type(function), MethodType | BuiltinFunctionType | MethodWrapperType):
         receiver = function.__self__
-        if receiver is None or isinstance(receiver, ModuleType):
+        if receiver is None or issubclass(type(receiver), ModuleType):
             return None, getattr(function, "__module__", None) or "builtins", name
     elif hasattr(function, "__objclass__"):
         _refuse_if_unknown(function.__objclass__)
         return None, "operator", name  # as in list.append(items, x): any argument may be written
     else:
         receiver = function
-    kind = receiver if isinstance(receiver, type) else type(receiver)
+    kind: Any = receiver if issubclass(type(receiver), type) else type(receiver)
     _refuse_if_unknown(kind)
     base = (*built_ins.native_bases(kind), object)[0]
     if issubclass(base, BaseException):
@@ -114,9 +115,20 @@ def _refuse_if_unknown(kind: type) -> None:
         built_ins.refuse(name)
 
 
+def _looked_up_in_class(function: Any, args: tuple[Any, ...]) -> str | None:
+    """For a metaclass's `__getattribute__`, which any look at the class would call again."""
+    if type(function) is MethodWrapperType and function.__name__ == "__getattribute__":
+        function, args = function.__objclass__.__getattribute__, (function.__self__, *args)
+    is_lookup = function is type.__getattribute__ and len(args) == 2
+    return args[1] if is_lookup and type(args[1]) is str else None
+
+
 def call_built_in(site: int, function: Any, /, *args: Any, **kwargs: object) -> object:
     if function is len and sharing.is_plain and len(args) == 1 and type(args[0]) in CONTAINERS:
         sharing.access(site, usage.whole(args[0], False))
+        return function(*args, **kwargs)
+    if looked_up := _looked_up_in_class(function, args):
+        sharing.access(site, usage.field(usage.CLASSES, looked_up, False))
         return function(*args, **kwargs)
     receiver, module, name = _origin(function)
     if not (effect := built_ins.effect_of(module, name)):
@@ -126,7 +138,7 @@ def call_built_in(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
     arguments = (*args, *kwargs.values())
     if type(receiver) in ATOMS and ATOMS.issuperset(map(type, arguments)):
         return function(*args, **kwargs)
-    is_container = isinstance(receiver, CONTAINERS)
+    is_container = issubclass(type(receiver), CONTAINERS)
     writes_receiver = getattr(function, "__name__", "") not in _READING_METHODS
 
     def survey() -> list[Use]:
@@ -154,7 +166,9 @@ def _uses_of_method(
     own = usage.surface(container, writes)
     if name in _METHODS_THAT_ONLY_KEEP_ARGUMENTS:
         return own
-    compares = not name.startswith("pop") and (name[:2] == "__" or not isinstance(container, dict))
+    compares = not name.startswith("pop") and (
+        name[:2] == "__" or not issubclass(type(container), dict)
+    )
     others = (container, *arguments) if compares else arguments
     return own + usage.reachable(others, READS)
 

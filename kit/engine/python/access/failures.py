@@ -2,6 +2,7 @@
 
 import ast
 import zlib
+from itertools import islice
 from types import FrameType, TracebackType
 
 from kit.base.errors import KitError
@@ -41,13 +42,28 @@ def _inside_library(traceback: TracebackType | None) -> str:
     return inside
 
 
+def _column_of_raise(traceback: TracebackType | None) -> int:
+    """A line may have several statements."""
+    while traceback and traceback.tb_next:
+        traceback = traceback.tb_next
+    assert traceback
+    positions = traceback.tb_frame.f_code.co_positions()
+    return next(islice(positions, traceback.tb_lasti // 2, None))[2] or 0
+
+
+def _spans(node: ast.stmt, position: tuple[int, int]) -> bool:
+    end = node.end_lineno or 0, node.end_col_offset or 0
+    return (node.lineno, node.col_offset) <= position <= end
+
+
 def _phrase(error: BaseException, detail: str, frames: list[tuple[FrameType, int]]) -> str:
     """Also notes the `assert` that failed, if one did, which a trace then tells instead."""
     detail = " ".join(notes.without_addresses(detail).split())[:300]
     if type(error) is AssertionError and frames and not _inside_library(error.__traceback__):
         frame, line = frames[0]
+        column = _column_of_raise(error.__traceback__)
         for node in ast.walk(ast.parse(sources.shown[frame.f_code.co_filename].text)):
-            if isinstance(node, ast.Assert) and node.lineno <= line <= (node.end_lineno or 0):
+            if isinstance(node, ast.Assert) and _spans(node, (line, column)):
                 is_bare_value = not isinstance(node.msg, ast.Constant | ast.JoinedStr)
                 expression = ast.unparse(node.msg) if node.msg and is_bare_value else ""
                 notes.note("check", ast.unparse(node.test), detail, expression)

@@ -4,7 +4,8 @@ import itertools
 import operator
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
-from types import FunctionType, GeneratorType
+from functools import partial
+from types import FunctionType, GeneratorType, MethodDescriptorType
 from typing import Any
 
 from kit.engine.c.scheduler import scheduler
@@ -164,8 +165,17 @@ class Operand:
     __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
     __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
     __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
-    __contains__ = _comparison(operator.contains)
     __hash__ = None  # type: ignore[assignment]
+
+    def __contains__(self, other: "Operand") -> bool:
+        container: Any = self.value
+        key = other.value
+        if type(container) in ATOMS and type(key) in ATOMS:
+            return key in container
+        survey = partial(usage.searching, container, key)
+        found = sharing.perform(self.site, survey, lambda: key in container)
+        show_container(self.site, container)
+        return found
 
 
 def test[T](site: int, value: T) -> T:
@@ -185,14 +195,28 @@ def inspect[T](site: int, value: T, looks_inside: bool = False) -> T:
     return value
 
 
-def manage[T](site: int, manager: T) -> T:
+class _BuiltInManager:
+    """Makes calls of what `with` would do unseen, such as closing a buffer."""
+
+    def __init__(self, site: int, manager: Any) -> None:
+        self._site, self._manager = site, manager
+
+    def __enter__(self) -> object:
+        return callee(self._site, self._manager.__enter__)()
+
+    def __exit__(self, *exception: object) -> object:
+        return callee(self._site, self._manager.__exit__)(*exception)
+
+
+def manage(site: int, manager: object) -> object:
     """Comes just before `with` enters it. A real lock or a file would block unseen."""
     kind: type = type(manager)
-    if isinstance(manager, usage.Model) or not scheduler.is_watching:
+    if issubclass(type(manager), usage.Model) or not scheduler.is_watching:
         return manager
     if name := built_ins.unknown_base(kind):
         built_ins.refuse(name)
-    return manager
+    is_built_in = type(getattr(kind, "__exit__", None)) is MethodDescriptorType
+    return _BuiltInManager(site, manager) if is_built_in else manager
 
 
 def guarded_yield[T](value: T) -> T:

@@ -21,7 +21,6 @@ from kit.engine.protocol.fields import (
 from kit.engine.python.access import identity, lifetimes, sharing, usage
 from kit.engine.python.access.built_ins import READS, READS_INSIDE
 from kit.engine.python.access.usage import ATOMS, C_DATA, CONTAINERS, Use
-from kit.engine.python.loading import on_demand
 
 _ABSENT = object()
 _WITHOUT_OWN_ATTRIBUTES = ATOMS | {tuple, frozenset, CodeType, FrameType, *CONTAINERS}
@@ -170,7 +169,7 @@ class Attribute(Place):
         descriptor = getattr(kind, self.name, None)
         load = partial(getattr, self.holder, self.name)
         if type(descriptor) is property and type(descriptor.fget) is not FunctionType:
-            survey = partial(usage.reachable, [self.holder], READS_INSIDE)
+            survey = partial(usage.reachable, [self.holder, descriptor.fget], READS_INSIDE)
             return sharing.perform(self.site, survey, load)
         if kind in ProxyTypes:
             sharing.access_surveyed(self.site, lambda: self._uses(False))
@@ -241,7 +240,7 @@ class Item(Place):
     __slots__ = ()
 
     def _uses(self, writes: bool, *also_read: object) -> list[Use]:
-        if isinstance(self.holder, ctypes._Pointer):
+        if issubclass(type(self.holder), ctypes._Pointer):
             if type(self.name) is not int:
                 not_modelled("a slice of a ctypes pointer")
             size = ctypes.sizeof(self.holder._type_)
@@ -259,21 +258,21 @@ class Item(Place):
 
     def load(self) -> Any:
         holder = self.holder
-        if type(holder) in (tuple, str, bytes) or isinstance(holder, type):
+        if type(holder) in (tuple, str, bytes) or issubclass(type(holder), type):
             return holder[self.name]
         if self._is_simple():
             sharing.access_surveyed(self.site, lambda: self._narrow_uses(False))
             return holder[self.name]
-        may_insert = isinstance(holder, dict) and hasattr(type(holder), "default_factory")
-        if may_insert and isinstance(holder.default_factory, type):
-            on_demand.hook_generated(holder.default_factory)
+        may_insert = issubclass(type(holder), defaultdict)
         inserts = False
 
         def survey() -> list[Use]:
             nonlocal inserts  # it is asked again after the factory has run
             is_plain_key = type(self.name) in (int, str)
             inserts |= may_insert and not (is_plain_key and dict.__contains__(holder, self.name))
-            return self._uses(True) if inserts else self._narrow_uses(False)
+            if inserts:
+                return self._uses(True, holder.default_factory)
+            return self._narrow_uses(False)
 
         try:
             return sharing.perform(self.site, survey, lambda: holder[self.name])

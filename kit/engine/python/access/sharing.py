@@ -79,7 +79,9 @@ def interrupt_built_in(entered: FrameType) -> None:
     caller = entered.f_back
     if calls and caller and caller.f_code.co_filename not in sources.rewritten:
         site, survey, _ = calls[-1]
-        if any(writes or isinstance(holder, CONTAINERS) for holder, _, _, writes, _ in survey()):
+        if any(
+            writes or issubclass(type(holder), CONTAINERS) for holder, _, _, writes, _ in survey()
+        ):
             access_surveyed(site, survey)
 
 
@@ -147,7 +149,7 @@ def perform[T](site: int, survey: Survey, operation: Callable[[], T]) -> T:
 
 
 def show_container(site: int, value: object, writes: bool = False) -> None:
-    if scheduler.keeps_journal and isinstance(value, CONTAINERS):
+    if scheduler.keeps_journal and issubclass(type(value), CONTAINERS):
         show(site, value, None, writes, value)
 
 

@@ -1,10 +1,15 @@
-"""Which parts of which Python objects an operation reads and writes."""
+"""Which parts of which Python objects an operation reads and writes.
+
+The hooks ask for an object's `type`. `isinstance` would look up `__class__`, which can run the
+program's own code, and which a mock or a proxy answers falsely.
+"""
 
 import ctypes
 import gc
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable
+from decimal import Decimal, getcontext
 from enum import Enum
 from functools import cache, partial
 from threading import local
@@ -80,6 +85,13 @@ def item(holder: Any, key: Any, writes: bool) -> list[Use] | None:
     return uses + dropping(old) if writes else uses
 
 
+def searching(container: object, key: object) -> list[Use]:
+    """What `in` uses. A dict never looks at its values."""
+    if not issubclass(type(container), dict):
+        return reachable((container, key), READS)
+    return item(container, key, False) or surface(container) + reachable([key], READS)
+
+
 def is_like_dict(kind: Any) -> bool:
     """As a Counter is, or a defaultdict, for a key that it has."""
     return kind is dict or (
@@ -94,7 +106,7 @@ def dropping(old: object) -> list[Use]:
     if not pins.c_counts_references:
         return []
     is_dropping = True
-    items = gc.get_referents(old) if isinstance(old, (*CONTAINERS, tuple)) else []
+    items = gc.get_referents(old) if issubclass(type(old), (*CONTAINERS, tuple)) else []
     is_watched = (
         hasattr(type(x), "__del__") or weakref.getweakrefcount(x)
         for x in (old, *items)
@@ -235,10 +247,13 @@ def reachable(roots: Iterable[object], effect: Effect) -> list[Use]:
             if issubclass(kind, weakref.ref):
                 uses += following(value)
                 pending.append(referent(value))  # its hash and equality are the referent's
+            if issubclass(kind, Decimal):  # its precision is the context's, which can be shared
+                uses.append(whole(getcontext(), False))
             if looks_inside and kind.__dictoffset__:
                 uses.append(whole(CLASSES, False))
             expose_attributes(value)
-            pending += gc.get_referents(value)
+            held = gc.get_referents(value)
+            pending += gc.get_referents(*held) if kind is memoryview else held  # past its manager
     if passed_over:
         uses.append(field(CLASSES, SPECIAL_METHODS, False))
     return uses
@@ -286,7 +301,7 @@ def _passed_function(function: Any) -> list[Use]:
     receiver, name = function.__self__, function.__name__
     if built_ins.gives_todays_date(function):
         name = function.__qualname__
-    elif receiver is not None and not isinstance(receiver, ModuleType):
+    elif receiver is not None and not issubclass(type(receiver), ModuleType):
         return surface(receiver, True)
     elif built_ins.effect_of(module := function.__module__ or "", name):
         return []

@@ -24,6 +24,7 @@ _ADAPTERS = {
     "concurrent.futures": "shortcuts.pools",
     "random": "stdlib.chance",
     "unittest": "stdlib.unit_tests",
+    "_strptime": "stdlib.clock",
 }
 
 _user_modules: dict[str, str | None] = {}

@@ -8,7 +8,7 @@ The functions stay the same objects, so whatever already refers to them is cover
 import gc
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -26,6 +26,10 @@ IMPORTED_AFRESH = (
 """The kit's own copies of these hold real locks, or lead to some."""
 
 _PART_OF_THE_INTERPRETER = ("importlib._bootstrap", "_frozen_importlib", "ctypes", "kit.")
+_CALLED_BY_BUILT_INS = (
+    *("__new__", "__init__", "__hash__"),
+    *("__eq__", "__lt__", "__le__", "__gt__", "__ge__"),
+)
 _TOOL = 4  # sys.monitoring keeps the numbers 3 and 4 free
 _START = sys.monitoring.events.PY_START
 
@@ -75,15 +79,18 @@ def _path_of(function: FunctionType) -> str | None:
     return path
 
 
-def rewrite(path: str) -> None:
-    counterparts = Counterparts(sources.compile_library(path))
-    for function in set(_functions.pop(path, ())):
-        function.__code__ = counterparts.of(function.__code__) or function.__code__
+def rewrite(paths: Iterable[str]) -> None:
+    """Compiles them all first, since that may use one of them, such as `ast`."""
+    compiled = {path: Counterparts(sources.compile_library(path)) for path in paths}
+    for path, counterparts in compiled.items():
+        for function in set(_functions.pop(path, ())):
+            function.__code__ = counterparts.of(function.__code__) or function.__code__
 
 
 def hook_generated(kind: Any) -> None:
-    """A built-in that is given this class may be interrupted as it calls it."""
-    for method in (kind.__new__, kind.__init__):
+    """A built-in that is given this class, or an instance, may be interrupted as it calls one."""
+    for name in _CALLED_BY_BUILT_INS:
+        method = type.__getattribute__(kind, name)
         if type(method) is FunctionType and method.__code__.co_filename == GENERATED:
             sys.monitoring.set_local_events(_TOOL, method.__code__, _START)
 

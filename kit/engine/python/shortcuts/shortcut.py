@@ -51,6 +51,9 @@ class Shortcut(Primitive):
             if not name.startswith("__"):
                 setattr(cls, name, property(cls._give_way, cls._give_way, cls._give_way))
 
+    def __reduce__(self) -> NoReturn:
+        self._give_way()  # a copy of the real one shares its lock
+
     def _prepared_key(self) -> int:
         """The real one has a lock of its own, which a fork or a finalizer may find held."""
         key = super()._prepared_key()

@@ -6,6 +6,8 @@ from kit.engine.protocol.exchange import Feature
 _ALWAYS = {
     # Each gives the same answer whoever has filled its cache.
     "re/__init__.py": "_compile",
+    "_strptime.py": "_strptime",
+    "typing.py": "inner",  # of `_tp_cache`
     "abc.py": "ABCMeta.__instancecheck__ ABCMeta.__subclasscheck__",
     # These read the machine's files, but only to word a message.
     "linecache.py": "getline getlines checkcache lazycache _getline_from_code",

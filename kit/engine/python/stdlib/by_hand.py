@@ -22,6 +22,7 @@ built_ins.run_as_they_are(
     *(super, locals, globals, dir, type, id, isinstance, issubclass, callable, object, range),
     *(property, staticmethod, classmethod, partial, sys.exit, sys.exc_info, sys.exception),
     *(sys._getframe, vars(sys)["_getframemodulename"], vars(importlib._bootstrap)["_gcd_import"]),
+    __import__,
     *(ctypes.byref, ctypes.sizeof, ctypes.pointer, ctypes.cast),
     *(ctypes.POINTER, ctypes.CFUNCTYPE, ctypes.PYFUNCTYPE, ctypes.py_object),
     *filter(callable, vars(sys.modules["_abc"]).values()),

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import UTC, tzinfo
 from functools import partial
 from typing import Any
@@ -87,3 +88,8 @@ _FUNCTIONS: dict[str, Callable[..., object]] = {
 
 
 STAND_INS = {name: like_built_in(function) for name, function in _FUNCTIONS.items()}
+
+
+def adapt(strptime: Any) -> None:
+    """Parsing a date is one step, in which no thread may wait. See shortcuts/unseen.py."""
+    strptime._cache_lock = nullcontext()

@@ -1,4 +1,4 @@
-"""Stands in for `unittest.main`, which would catch a failure and lose its place."""
+"""Adapts `unittest.main` and `TextTestRunner`, which would only print a failure and go on."""
 
 import sys
 from types import ModuleType
@@ -9,16 +9,17 @@ from kit.engine.c.scheduler import not_modelled
 from kit.engine.python.access.failures import fail_with
 
 
+def _fail_if_raised(*arguments: Any) -> None:
+    if raised := arguments[-1]:
+        fail_with(raised[1])
+
+
 def adapt(unittest: Any) -> None:
     class Result(unittest.TestResult):  # type: ignore[misc]
-        def addError(self, test: object, raised: Any) -> None:  # noqa: N802
-            fail_with(raised[1])
+        pass
 
-        addFailure = addError  # noqa: N815
-
-        def addSubTest(self, test: object, part: object, raised: Any) -> None:  # noqa: N802
-            if raised:
-                fail_with(raised[1])
+    for kind in (Result, unittest.TextTestResult):
+        kind.addError = kind.addFailure = kind.addSubTest = _fail_if_raised
 
     def main(module: Any = "__main__", *others: object, **options: object) -> None:
         if others or options.keys() - {"verbosity", "exit", "failfast", "buffer"}:

@@ -403,6 +403,16 @@ def test_what_a_built_in_uses_beside_its_arguments_is_shared(outcome_of, shared,
         together(lambda: Config().size + Old.size)
         """,
         """
+        class Field:
+            values = {}
+            def __get__(self, owner, kind): return self.values[owner]
+            def __set__(self, owner, value): self.values[owner] = value
+        class Account: balance = Field()
+        account = Account()
+        account.balance = 1
+        together(lambda: account.balance)
+        """,
+        """
         from datetime import datetime
         def parse(): assert datetime.strptime("2020-03", "%Y-%m").month == 3
         together(parse, parse, lambda: time.strptime("2020", "%Y"))
@@ -419,7 +429,7 @@ def test_what_a_built_in_uses_beside_its_arguments_is_shared(outcome_of, shared,
         assert not copy.copy(stop).is_set()
         """,
     ],
-    ids=["mock", "__getattribute__", "strptime", "dictConfig", "copy"],
+    ids=["mock", "__getattribute__", "descriptor", "strptime", "dictConfig", "copy"],
 )
 def test_everyday_code_passes(outcome_of, source):
     outcome = outcome_of(program(source))

@@ -80,6 +80,8 @@ NEVER_CHANGE = frozenset(
 )
 """Types whose methods leave the object itself as it is."""
 
+_order_of, _members_of = vars(type)["__mro__"].__get__, vars(type)["__dict__"].__get__
+
 models: dict[int, Callable[[int, Any], Function]] = {}
 """For a function that needs more than an effect, by its id: gives what to call at a site."""
 
@@ -113,6 +115,14 @@ def effect_of(module: str, name: str) -> Effect | None:
     while whole and whole not in _EFFECTS:
         whole = whole.rpartition(".")[0]
     return _EFFECTS.get(whole)
+
+
+def member_of(kind: type, name: str) -> Any:
+    """As the class stores it, or None. `getattr` would run a descriptor's `__get__`."""
+    for base in _order_of(kind):
+        if name in (members := _members_of(base)):
+            return members[name]
+    return None
 
 
 @cache

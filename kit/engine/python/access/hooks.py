@@ -215,7 +215,7 @@ def manage(site: int, manager: object) -> object:
         return manager
     if name := built_ins.unknown_base(kind):
         built_ins.refuse(name)
-    is_built_in = type(getattr(kind, "__exit__", None)) is MethodDescriptorType
+    is_built_in = type(built_ins.member_of(kind, "__exit__")) is MethodDescriptorType
     return _BuiltInManager(site, manager) if is_built_in else manager
 
 

@@ -16,6 +16,7 @@ from kit.engine.c.scheduler import need, not_modelled, scheduler
 from kit.engine.protocol.exchange import Feature
 from kit.engine.protocol.fields import CHANGES, DROP_SITE, IS_TOUCH, STATE, WRITES
 from kit.engine.python.access import notes, pins, usage
+from kit.engine.python.access.built_ins import member_of
 from kit.engine.python.rewrite.rewriter import GUARDED_YIELD
 
 matter = False
@@ -34,7 +35,7 @@ def begin_to_matter() -> None:
 
 
 def has_finalizer(kind: type) -> bool:
-    return hasattr(getattr(kind, "__del__", None), "__code__")
+    return hasattr(member_of(kind, "__del__"), "__code__")
 
 
 def is_watched(value: Any) -> bool:

@@ -19,7 +19,7 @@ from kit.engine.protocol.fields import (
     offset_of,
 )
 from kit.engine.python.access import identity, lifetimes, sharing, usage
-from kit.engine.python.access.built_ins import READS, READS_INSIDE
+from kit.engine.python.access.built_ins import READS, READS_INSIDE, member_of
 from kit.engine.python.access.usage import ATOMS, C_DATA, CONTAINERS, Use
 
 _ABSENT = object()
@@ -166,7 +166,7 @@ class Attribute(Place):
             identity.ask()
         if kind in _WITHOUT_OWN_ATTRIBUTES or kind is local:
             return getattr(self.holder, self.name)
-        descriptor = getattr(kind, self.name, None)
+        descriptor = member_of(kind, self.name)
         load = partial(getattr, self.holder, self.name)
         if type(descriptor) is property and type(descriptor.fget) is not FunctionType:
             survey = partial(usage.reachable, [self.holder, descriptor.fget], READS_INSIDE)
@@ -224,7 +224,7 @@ def load_attribute(site: int, holder: Any, name: str, offset: int) -> Any:
         if kind is ModuleType:
             scheduler.use(site, holder.__dict__, offset, 1, _LOADS_ATTRIBUTE)
         elif kind not in _WITHOUT_OWN_ATTRIBUTES:
-            if issubclass(kind, _UNUSUAL) or type(getattr(kind, name, None)) is property:
+            if issubclass(kind, _UNUSUAL) or type(member_of(kind, name)) is property:
                 return Attribute(site, holder, name).load_with_care()
             scheduler.use(site, holder, offset, 1, _LOADS_ATTRIBUTE)
         return getattr(holder, name)

@@ -13,6 +13,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from kit.engine.c.scheduler import not_modelled, scheduler
+from kit.engine.python.access.built_ins import member_of
 from kit.engine.python.loading import sources
 from kit.engine.python.rewrite.counterparts import Counterparts
 from kit.engine.python.rewrite.scopes import code_objects
@@ -90,7 +91,8 @@ def rewrite(paths: Iterable[str]) -> None:
 def hook_generated(kind: Any) -> None:
     """A built-in that is given this class, or an instance, may be interrupted as it calls one."""
     for name in _CALLED_BY_BUILT_INS:
-        method = type.__getattribute__(kind, name)
+        method = member_of(kind, name)
+        method = method.__func__ if type(method) is staticmethod else method
         if type(method) is FunctionType and method.__code__.co_filename == GENERATED:
             sys.monitoring.set_local_events(_TOOL, method.__code__, _START)
 

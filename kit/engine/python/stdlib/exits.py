@@ -35,7 +35,7 @@ def has_more_to_do() -> bool:
 def finish_main(*, is_whole_program: bool) -> None:
     sharing.prepare()  # runs the finalizers that are due
     collector.look_for_garbage()
-    if is_whole_program and any(map(lifetimes.has_finalizer, {*map(type, pins.pinned.values())})):
+    if is_whole_program and any(lifetimes.has_finalizer(type(x)) for x in pins.pinned.values()):
         need(Feature.MAIN_END)
     if threading := sys.modules.get("threading"):
         threading._shutdown()
@@ -51,7 +51,7 @@ def finish_main(*, is_whole_program: bool) -> None:
 
 def _finalize_survivors() -> None:
     """By then the daemon threads have stopped for good, with whatever locks they held."""
-    if survivors := [x for x in list(pins.pinned.values()) if lifetimes.has_finalizer(type(x))]:
+    if survivors := [each for each in pins.pinned.values() if lifetimes.has_finalizer(type(each))]:
         sharing.prepare()
         scheduler.stop_others()
         for each in survivors:

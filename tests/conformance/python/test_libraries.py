@@ -23,6 +23,19 @@ TWINS = {
         """,
         ("deadlock", "2", "3"),
     ),
+    "a cache is cleared just before it stores an old value": (
+        """
+        price, lock = [1], threading.Lock()
+        @functools.cache
+        def quote():
+            with lock: return price[0]
+        def change():
+            with lock: price[0] = 2; quote.cache_clear()
+        GAP
+        assert quote() == 2
+        """,
+        ("assertion", "together(quote, change)", "together(quote); together(change)"),
+    ),
     "tasks lose an update": (
         """
         count, lock = [0], threading.Lock()
@@ -434,6 +447,33 @@ def test_what_a_built_in_uses_beside_its_arguments_is_shared(outcome_of, shared,
 def test_everyday_code_passes(outcome_of, source):
     outcome = outcome_of(program(source))
     assert outcome.verdict == "passed", outcome.summary
+
+
+@pytest.mark.parametrize(
+    ("look", "change"),
+    [
+        ("assert len(list(Box())) != 2", "items.append(2); items.append(3)"),
+        ("assert 2 not in Box()", "items.append(2); items.pop()"),
+        ("assert sum(map(len, (fetch() for _ in 'a'))) == 1", "items.append(2); items.pop()"),
+    ],
+)
+def test_a_built_in_uses_what_python_gives_back_to_it(outcome_of, look, change):
+    source = f"""
+    items, lock = [1], threading.Lock()
+    def fetch():
+        with lock: return GAP
+    class Box:
+        def __iter__(self):
+            with lock: return iter(GAP)
+    def look(): {look}
+    def change():
+        with lock: {change}
+    together(look, change)
+    """
+    failing = outcome_of(program(source.replace("GAP", "items")))
+    assert failing.verdict == "assertion", failing.summary
+    passing = outcome_of(program(source.replace("GAP", "items[:]")))
+    assert passing.verdict == "passed", passing.summary
 
 
 def test_a_failure_under_a_text_runner_counts(outcome_of):

@@ -150,7 +150,8 @@ def call_built_in(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
 
     has_written = False
     try:
-        result = sharing.perform(site, survey, lambda: function(*args, **kwargs))
+        run = sharing.perform if function is next or function is iter else sharing.consume
+        result = run(site, survey, lambda: function(*args, **kwargs))
         has_written = writes_receiver if is_container else effect.writes
     finally:
         subject = receiver if is_container else args[0] if args else None

@@ -17,7 +17,7 @@ from kit.engine.python.access.muting import Unseen
 from kit.engine.python.access.places import Attribute, Item, Place, Variable, load_attribute
 from kit.engine.python.access.sharing import show_container
 from kit.engine.python.access.usage import ATOMS, CONTAINERS
-from kit.engine.python.loading import sources
+from kit.engine.python.loading import on_demand, sources
 
 __all__ = ["Attribute", "Item", "Unseen", "callee", "load_attribute"]
 
@@ -136,7 +136,7 @@ def operate_in_place(site: int, node: str, left: object, right: object) -> objec
     if type(getattr(type(left), f"__{_IN_PLACE[node].__name__}__", None)) is FunctionType:
         result = _IN_PLACE[node](inspect(site, left), right)  # which reports for itself
     else:
-        result = sharing.perform(
+        result = sharing.consume(
             site,
             lambda: usage.surface(left, True) + usage.reachable([right], READS),
             lambda: _IN_PLACE[node](left, right),
@@ -173,7 +173,7 @@ class Operand:
         if type(container) in ATOMS and type(key) in ATOMS:
             return key in container
         survey = partial(usage.searching, container, key)
-        found = sharing.perform(self.site, survey, lambda: key in container)
+        found = sharing.consume(self.site, survey, lambda: key in container)
         show_container(self.site, container)
         return found
 
@@ -233,8 +233,9 @@ def guarded_yield[T](value: T) -> T:
 class Private(usage.Model):
     """A generator expression that only the built-in which consumes it can reach."""
 
-    def __init__(self, generator: Iterator[object]) -> None:
+    def __init__(self, generator: "GeneratorType[object, None, None]") -> None:
         self._generator = generator
+        on_demand.watch_returns(generator.gi_code)
 
     def __iter__(self) -> Iterator[object]:
         return self._generator
@@ -265,9 +266,10 @@ def _list_items(site: int, items: list[object]) -> Iterator[object]:
 def _items(
     site: int, source: object, iterator: Iterator[object], unpacks: bool
 ) -> Generator[Any, None, object]:
+    run = sharing.consume if type(iterator) is itertools.chain else sharing.perform
     while True:
         try:
-            item = sharing.perform(site, lambda: usage.surface(source), iterator.__next__)
+            item = run(site, lambda: usage.surface(source), iterator.__next__)
         except StopIteration as end:
             return end.value
         finally:

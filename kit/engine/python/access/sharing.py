@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from inspect import CO_GENERATOR
 from types import FrameType, ModuleType
 
 from kit.engine.c.scheduler import scheduler
@@ -12,10 +13,11 @@ from kit.engine.protocol.fields import (
     IS_TOUCH,
     WRITES,
 )
-from kit.engine.python.access import collector, lifetimes, loans, notes, pins
+from kit.engine.python.access import collector, lifetimes, loans, notes, pins, usage
+from kit.engine.python.access.built_ins import READS
 from kit.engine.python.access.muting import Unseen
 from kit.engine.python.access.usage import CLASSES, CONTAINERS, Model, Survey, Use
-from kit.engine.python.loading import sources
+from kit.engine.python.loading import on_demand, sources
 
 
 class Site:
@@ -26,7 +28,9 @@ class Site:
     LAST = FORK
 
 
-_in_progress: defaultdict[int, list[tuple[int, Survey, bool]]] = defaultdict(list)
+type _Taken = list[object] | None  # what Python has returned to a built-in that goes on to use it
+
+_in_progress: defaultdict[int, list[tuple[int, Survey, bool, _Taken]]] = defaultdict(list)
 _journal_has_room = True
 
 is_plain = False
@@ -63,7 +67,7 @@ def prepare() -> None:
         notes.note_position()
     if _in_progress:
         # A built-in that calls back into Python goes on using its arguments.
-        for site, survey, is_touch in _in_progress.get(scheduler.current_thread(), ()):
+        for site, survey, is_touch, _ in _in_progress.get(scheduler.current_thread(), ()):
             scheduler.enter()
             _report(site, survey(), is_touch)
     is_plain = not (lifetimes.matter or scheduler.keeps_journal or _in_progress or loans.watched)
@@ -78,11 +82,45 @@ def interrupt_built_in(entered: FrameType) -> None:
     calls = _in_progress.get(scheduler.current_thread())
     caller = entered.f_back
     if calls and caller and caller.f_code.co_filename not in sources.rewritten:
-        site, survey, _ = calls[-1]
+        site, survey, _, taken = calls[-1]
+        if taken is not None:
+            on_demand.watch_returns(entered.f_code)
         if any(
             writes or issubclass(type(holder), CONTAINERS) for holder, _, _, writes, _ in survey()
         ):
             access_surveyed(site, survey)
+
+
+def return_to_built_in(frame: FrameType, value: object) -> None:
+    """Comes as a function returns or yields. The built-in that called it may go on to use `value`.
+
+    `list` runs through what `__iter__` gave it, by when that method has let go of its lock.
+    """
+    calls = _in_progress.get(scheduler.current_thread())
+    if not calls or Unseen.current:
+        return
+    site, survey, _, taken = calls[-1]
+    if taken is None or not _is_called_by_built_in(frame):
+        return
+    if any(holder is not CLASSES for holder, *_ in usage.reachable([value], READS)):
+        taken[1:] = [value]  # the first may be an iterator, and the rest are used as they come
+    elif frame.f_code.co_flags & CO_GENERATOR or not any(use[3] for use in survey()):
+        return
+    prepare()
+    notes.note_position(is_aside=True)
+    is_touch = scheduler.begin_access(site)
+    if is_touch:
+        scheduler.vary()
+    _report(site, survey(), is_touch)
+
+
+def _is_called_by_built_in(frame: FrameType) -> bool:
+    caller = frame.f_back
+    while caller and caller.f_code.co_filename not in sources.rewritten:
+        if caller.f_code is perform.__code__:
+            return True
+        caller = caller.f_back
+    return False
 
 
 def look_again() -> None:
@@ -127,13 +165,24 @@ def access_surveyed(site: int, survey: Survey) -> bool:
     return is_touch
 
 
-def perform[T](site: int, survey: Survey, operation: Callable[[], T]) -> T:
+def consume[T](site: int, survey: Survey, operation: Callable[[], T]) -> T:
+    """As `perform`, for code that also uses what the Python that it calls gives back."""
+    taken: list[object] = []
+    return perform(
+        site,
+        lambda: [*survey(), *usage.reachable(taken, READS)] if taken else survey(),
+        operation,
+        taken,
+    )
+
+
+def perform[T](site: int, survey: Survey, operation: Callable[[], T], taken: _Taken = None) -> T:
     """Run code that is not rewritten, and that uses what `survey` lists."""
     if Unseen.current:
         return operation()
     is_touch = access_surveyed(site, survey)
     thread, moves = scheduler.current_thread(), scheduler.moves_made()
-    _in_progress[thread].append((site, survey, is_touch))
+    _in_progress[thread].append((site, survey, is_touch, taken))
     look_again()
     try:
         return operation()

@@ -237,6 +237,7 @@ def reachable(roots: Iterable[object], effect: Effect) -> list[Use]:
                 uses.append(memory(value, writes))
         elif kind is GeneratorType and value.gi_code.co_filename in sources.rewritten:
             uses.append(whole(value, True))
+            on_demand.watch_returns(value.gi_code)
         elif kind in weakref.ProxyTypes:
             uses += following(value)
             pending.append(referent(value))

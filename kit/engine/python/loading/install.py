@@ -77,7 +77,7 @@ def finish_loading(libraries: Collection[str]) -> None:
     on_demand.set_tripwires(new)
     sources.unseen.update(unseen.functions())
     on_demand.rewrite(filter(os.path.isabs, libraries))
-    on_demand.listen(lambda: sharing.interrupt_built_in(sys._getframe(2)))
+    on_demand.listen(sharing.interrupt_built_in, sharing.return_to_built_in)
     kinds = {kind for kind in set(map(type, new)) if users_code.is_users_module(kind.__module__)}
     mortal = [each for each in new if type(each) in kinds and lifetimes.is_watched(each)]
     for each in mortal:

@@ -9,7 +9,7 @@ import gc
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from types import CodeType, FunctionType
+from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from kit.engine.c.scheduler import not_modelled, scheduler
@@ -31,8 +31,9 @@ _CALLED_BY_BUILT_INS = (
     *("__new__", "__init__", "__hash__"),
     *("__eq__", "__lt__", "__le__", "__gt__", "__ge__"),
 )
-_TOOL = 4  # sys.monitoring keeps the numbers 3 and 4 free
+_TOOL, _RETURNS_TOOL = 4, 3  # sys.monitoring keeps the numbers 3 and 4 free
 _START = sys.monitoring.events.PY_START
+_RETURN, _YIELD = sys.monitoring.events.PY_RETURN, sys.monitoring.events.PY_YIELD
 
 _process = 0
 _functions: defaultdict[str, list[FunctionType]] = defaultdict(list)  # by their file
@@ -62,6 +63,7 @@ def set_first_tripwires() -> None:
     """A process that forks many workers does this once, and they look only at newer objects."""
     if not is_ready():
         sys.monitoring.use_tool_id(_TOOL, "kit")
+        sys.monitoring.use_tool_id(_RETURNS_TOOL, "kit")
     gc.unfreeze()
     set_tripwires(gc.get_objects(), but_for=IMPORTED_AFRESH)
     gc.freeze()
@@ -97,18 +99,29 @@ def hook_generated(kind: Any) -> None:
             sys.monitoring.set_local_events(_TOOL, method.__code__, _START)
 
 
+def watch_returns(code: CodeType) -> None:
+    """Few functions are ever called by a built-in, so the rest have no hook for it."""
+    sys.monitoring.set_local_events(_RETURNS_TOOL, code, _RETURN | _YIELD)
+
+
 def note_process() -> None:
     """In a forked child, the handlers that come before this one belong to the kit's own imports."""
     global _process
     _process = scheduler.process_id()
 
 
-def listen(enter_generated: Callable[[], object]) -> None:
+def listen(enter: Callable[[FrameType], None], leave: Callable[[FrameType, object], None]) -> None:
+    """They are called with tracing on, since a finalizer that they run must meet the tripwires."""
+
+    def on_return(code: CodeType, offset: int, value: object) -> None:
+        if scheduler.is_watching:
+            sys.call_tracing(leave, (sys._getframe(1), value))
+
     def on_start(code: CodeType, offset: int) -> None:
         if not scheduler.is_watching or scheduler.process_id() != _process:
             return
         if code.co_filename == GENERATED:
-            enter_generated()
+            sys.call_tracing(enter, (sys._getframe(1),))
         elif (path := _paths[code.co_filename]) in _functions:
             scheduler.need_library(path.encode(errors="surrogateescape"))
         else:
@@ -116,3 +129,5 @@ def listen(enter_generated: Callable[[], object]) -> None:
 
     note_process()
     sys.monitoring.register_callback(_TOOL, _START, on_start)
+    for event in (_RETURN, _YIELD):
+        sys.monitoring.register_callback(_RETURNS_TOOL, event, on_return)

@@ -50,7 +50,6 @@ EXPORT void kit_give_to_c(word identity) {
  * each use from Python becomes a scheduling point, which conflicts with taking the GIL. */
 static void compare_with_c(word address, word flags) {
     bool is_given = map_find(&given_to_c, address - address % OBJECT_BYTES);
-    is_all_given |= is_given && flags & WRITES; /* C may now reach anything through it */
     if (is_given)
         note_news();
     if ((is_given || is_all_given) && !(flags & IS_TOUCH) && report->thread_count > 1)

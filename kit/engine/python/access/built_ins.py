@@ -39,6 +39,7 @@ _NAMES = {
         builtins types typing _typing math cmath _statistics binascii unicodedata zlib re _sre
         _string _json _codecs datetime _datetime decimal _decimal _hashlib _blake2 _md5 _sha1 _sha2
         _sha3 _opcode _tokenize ast _ast _suggestions _stat weakref _weakref itertools _random
+        _asyncio.current_task _asyncio.get_running_loop _asyncio._get_running_loop
         _contextvars _bisect.bisect_left _bisect.bisect_right collections.deque
         collections.defaultdict collections.OrderedDict string.templatelib
         _io.StringIO _io.BytesIO _io._TextIOBase _io._BufferedIOBase _io._IOBase

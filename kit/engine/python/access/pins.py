@@ -7,6 +7,7 @@ from kit.engine.c.scheduler import scheduler
 pinned: dict[int, object] = {}
 owners: dict[int, int] = {}  # the id of an instance, by that of its `__dict__`
 in_loop_state: set[int] = set()
+given_to_c: set[int] = set()
 
 c_counts_references = False
 """Then objects are not pinned for being used. C may drop the last reference at any line, and a

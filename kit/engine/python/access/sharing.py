@@ -16,7 +16,7 @@ from kit.engine.protocol.fields import (
 from kit.engine.python.access import collector, lifetimes, loans, notes, pins, usage
 from kit.engine.python.access.built_ins import READS
 from kit.engine.python.access.muting import Unseen
-from kit.engine.python.access.usage import CLASSES, CONTAINERS, Model, Survey, Use
+from kit.engine.python.access.usage import CLASSES, CONTAINERS, Model, Survey, Use, give_to_c
 from kit.engine.python.loading import on_demand, sources
 
 
@@ -32,6 +32,7 @@ type _Taken = list[object] | None  # what Python has returned to a built-in that
 
 _in_progress: defaultdict[int, list[tuple[int, Survey, bool, _Taken]]] = defaultdict(list)
 _journal_has_room = True
+_changed_under_c: list[object] = []  # C can reach whatever has just been put in these
 
 is_plain = False
 """Whether `prepare` is known to have nothing to do, which lets the commonest hooks cut corners."""
@@ -45,6 +46,8 @@ def _report(site: int, uses: Iterable[Use], is_touch: bool) -> None:
         else:
             flags = WRITES * writes | CHANGES * changes | IS_TOUCH * is_touch
             scheduler.use(site, holder, offset, size, flags)
+            if writes and id(holder) in pins.given_to_c and site != ARGUMENT_SITE:
+                _changed_under_c.append(holder)
 
 
 def attach() -> None:
@@ -58,6 +61,8 @@ def prepare() -> None:
     if is_plain or not scheduler.is_watching:
         return
     if lifetimes.matter:
+        while _changed_under_c:
+            give_to_c([_changed_under_c.pop()])
         lifetimes.settle()
         if collector.is_searched:
             collector.offer()

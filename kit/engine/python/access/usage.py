@@ -265,6 +265,7 @@ def give_to_c(objects: Iterable[object]) -> None:
     for holder, _, _, writes, _ in reachable(objects, built_ins.WRITES_INSIDE):
         if writes and holder is not None:
             scheduler.give_to_c(id(holder))
+            pins.given_to_c.add(id(holder))
 
 
 @cache

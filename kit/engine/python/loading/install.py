@@ -119,6 +119,7 @@ def _stand_ins() -> dict[Any, dict[str, Callable[..., object]]]:
         os: {
             "_exit": process.exit_at_once,
             "cpu_count": process.count_processors,
+            "sched_getaffinity": lambda process_id: set(range(process.count_processors())),
             "fork": process.fork_here,
             "getpid": process.own_id,
             "register_at_fork": process.register_at_fork,

@@ -491,6 +491,24 @@ def test_a_report_names_the_check_that_failed_among_several_on_a_line(outcome_of
     assert "“1 > 2”" in outcome_of("assert 1 < 2; assert 1 > 2; assert 2 > 3").summary
 
 
+@pytest.mark.parametrize(
+    "step", ["table[Key(1)] = 1", "keys.add(Key(1))", "table[1] = json.dumps(settings)"]
+)
+def test_what_is_one_step_costs_about_as_much_as_a_plain_store(outcome_of, step):
+    source = """
+    import dataclasses, json
+    @dataclasses.dataclass(frozen=True)
+    class Key: number: int
+    table, keys, settings = {}, set(), {"sizes": [1]}
+    def work(): GAP
+    together(work, work, work)
+    """
+    plain = outcome_of(program(source.replace("GAP", "keys.add(1)")))
+    outcome = outcome_of(program(source.replace("GAP", step)))
+    assert outcome.verdict == "passed", outcome.summary
+    assert outcome.executions <= 2 * plain.executions
+
+
 def test_what_does_not_conflict_adds_no_executions(outcome_of):
     source = """
     logging.basicConfig(level=logging.INFO)

@@ -76,7 +76,8 @@ PER_THREAD_MODULES = ("_contextvars", "decimal", "_decimal")
 NEVER_CHANGE = frozenset(
     """
     tuple frozenset int float str bytes Pattern Match Struct Decimal date datetime time timedelta
-    timezone ReferenceType attrgetter itemgetter ContextVar mappingproxy code Scanner
+    timezone ReferenceType attrgetter itemgetter ContextVar mappingproxy code
+    Scanner Encoder
     """.split()  # noqa: SIM905
 )
 """Types whose methods leave the object itself as it is."""

@@ -25,6 +25,7 @@ _READING_METHODS = frozenset(
 )
 _METHODS_THAT_ONLY_KEEP_ARGUMENTS = frozenset({"append", "appendleft", "insert"})
 _MOVE_ONE_ITEM = frozenset({"append", "appendleft", "pop", "popleft"})
+_USE_ONE_KEY = frozenset({"add", "discard", "get", "pop", "remove", "setdefault"})
 _C_FUNCTION: Any = ctypes.CFUNCTYPE(None).__base__
 
 
@@ -139,7 +140,8 @@ def call_built_in(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
     if type(receiver) in ATOMS and ATOMS.issuperset(map(type, arguments)):
         return function(*args, **kwargs)
     is_container = issubclass(type(receiver), CONTAINERS)
-    writes_receiver = getattr(function, "__name__", "") not in _READING_METHODS
+    name_in_class = getattr(function, "__name__", "")
+    writes_receiver = name_in_class not in _READING_METHODS
 
     def survey() -> list[Use]:
         if id(function) in _USE_SURFACE:
@@ -150,7 +152,9 @@ def call_built_in(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
 
     has_written = False
     try:
-        run = sharing.perform if function is next or function is iter else sharing.consume
+        is_lookup = issubclass(type(receiver), dict | set) and name_in_class in _USE_ONE_KEY
+        only_passes_on = is_lookup or function is next or function is iter
+        run = sharing.perform if only_passes_on else sharing.consume
         result = run(site, survey, lambda: function(*args, **kwargs))
         has_written = writes_receiver if is_container else effect.writes
     finally:

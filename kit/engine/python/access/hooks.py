@@ -173,7 +173,8 @@ class Operand:
         if type(container) in ATOMS and type(key) in ATOMS:
             return key in container
         survey = partial(usage.searching, container, key)
-        found = sharing.consume(self.site, survey, lambda: key in container)
+        run = sharing.perform if issubclass(type(container), dict | set) else sharing.consume
+        found = run(self.site, survey, lambda: key in container)
         show_container(self.site, container)
         return found
 

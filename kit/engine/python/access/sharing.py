@@ -90,10 +90,17 @@ def interrupt_built_in(entered: FrameType) -> None:
         site, survey, _, taken = calls[-1]
         if taken is not None:
             on_demand.watch_returns(entered.f_code)
+        elif _is_generated_for_lookups(entered):
+            return  # a lookup hashes before it begins, and starts again if its table has changed
         if any(
             writes or issubclass(type(holder), CONTAINERS) for holder, _, _, writes, _ in survey()
         ):
             access_surveyed(site, survey)
+
+
+def _is_generated_for_lookups(frame: FrameType) -> bool:
+    code = frame.f_code
+    return code.co_filename == on_demand.GENERATED and code.co_name in ("__hash__", "__eq__")
 
 
 def return_to_built_in(frame: FrameType, value: object) -> None:

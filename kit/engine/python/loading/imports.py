@@ -92,7 +92,7 @@ def _imports_in(text: str) -> list[tuple[str, list[str]]]:
 
 def _load(name: str, members: list[str]) -> None:
     # Whatever goes wrong goes wrong again when the program gets there.
-    with suppress(ImportError, SyntaxError, ValueError, OSError):
+    with suppress(ImportError, SyntaxError, ValueError, OSError, KeyError):
         if name.partition(".")[0] in (*sys.stdlib_module_names, "kit"):
             __import__(name, fromlist=members)
         elif _Finder in sys.meta_path:

@@ -48,8 +48,9 @@ class Thread(Shortcut):
         kwargs: Mapping[str, object] | None = None,
         *,
         daemon: bool | None = None,
-        **newer: object,
+        **newer: Any,
     ) -> None:
+        self.__context = newer.pop("context", None) if sys.version_info >= (3, 14) else None
         if group is not None or newer:
             self._give_way()
         if name:
@@ -179,7 +180,10 @@ class Thread(Shortcut):
 
     def _run_to_the_end(self) -> None:
         try:
-            self.run()
+            if self.__context is None:
+                self.run()
+            else:
+                self.__context.run(self.run)
         except BaseException as error:
             threading = sys.modules["threading"]
             hook = places.Attribute(Site.THREAD, threading, "excepthook").load()

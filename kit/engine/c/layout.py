@@ -101,7 +101,7 @@ def _row_of(function: Function, first: int, count: int, objects: int) -> Functio
         return row
     start, end = _own_members(kind)
     return row._replace(
-        is_constructor=function.name == kind.name,
+        is_constructor=function.name == kind.name != "lambda",  # clang names neither of those
         is_destructor=function.name.startswith("~"),
         owner=name_hash(kind.name),
         this_offset=this.frame_offset % _WORD,

@@ -57,7 +57,10 @@ class Names:
             self._unique(_BUILT_IN[lock], lock)  # a lock of the user's by that name is another
         self._python_labels: dict[tuple[int, str | None], str] = {}
         for entry in entries:
-            if entry.note[0] == "name":
+            if entry.event is Event.NAME:
+                span = range(entry.address, entry.address + entry.value)
+                self._fixed |= dict.fromkeys(span, entry.data.decode())
+            elif entry.note[0] == "name":
                 self._fixed[entry.note[1]] = self._unique(entry.note[2], entry.note[1])
             elif entry.note[0] == "access":
                 key, label = entry.note[2:4], entry.note[4]

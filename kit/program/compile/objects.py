@@ -100,11 +100,7 @@ class _Units:
             return texts
         from kit.program.compile.scopes import with_checked_locals  # slow to import
 
-        has_cxx = any(is_cxx(file.path) for file in self.objects)
-        return {
-            path: with_checked_locals(text, is_cxx=has_cxx and not path.endswith(".c"))
-            for path, text in texts.items()
-        }
+        return with_checked_locals(texts, has_cxx=any(is_cxx(file.path) for file in self.objects))
 
     def missing_declarations(self) -> dict[str, str]:
         """By file, what a compiler knows of an undeclared `malloc` unless built-ins are off."""

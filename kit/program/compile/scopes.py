@@ -6,12 +6,14 @@ address sanitizer would do both, but cannot be used together with their thread s
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
 from itertools import count, pairwise
 
 from tree_sitter import Node
 
 from kit.program.compile.gaps import GAP, MARKER
+from kit.program.compile.members import functions_in, member_arrays_in, members_given_to
+from kit.program.compile.temporaries import hides_references, last_uses
 from kit.program.source.c.parse import syntax_tree
 from kit.program.source.program import code_only
 
@@ -22,24 +24,51 @@ _STD_ARRAY = re.compile(rb"(std::)?array\b")
 _NOT_LOCAL = re.compile(rb"[\w\s]*\b(static|extern|thread_local|_Thread_local|__thread)\b")
 _CONSTANT = re.compile(rb"[^({]*\bconst(expr|eval)\b")
 _MAY_VARY = re.compile(r"[*\s]*(\w+)\s*\[[^={}]*[A-Za-z_][^={}]*\]")
+_VARYING_SIZE = re.compile(rb"\[(?!sizeof)[^]]*[A-Za-z]")
 _FENCE = re.compile(r"#(?!\s*pragma)(?:\\\n|.)*\n|Py_\w+_ALLOW_THREADS")
 
 type _Insertion = tuple[int, str]
 
 
-def with_checked_locals(text: str, *, is_cxx: bool) -> str:
-    """Keeps every line where it is."""
-    code = code_only(text)
-    root = syntax_tree(code, is_cxx=is_cxx)
-    insertions = sorted(_Insertions(code).under(root), key=lambda each: each[0])
+def with_checked_locals(texts: Mapping[str, str], *, has_cxx: bool) -> dict[str, str]:
+    """By path. Keeps every line where it is."""
+    codes = {path: code_only(text) for path, text in texts.items()}
+    in_cxx = {path: has_cxx and not path.endswith(".c") for path in texts}
+    roots = {path: syntax_tree(code, is_cxx=in_cxx[path]) for path, code in codes.items()}
+    arrays = member_arrays_in(roots.values())
+    # One of C++ may take an array by reference, or return a reference.
+    functions = set() if has_cxx else functions_in(roots.values())
+    any_may_bind = has_cxx and any(map(hides_references, codes.values()))
+    result = {}
+    for path, code in codes.items():
+        finder = _Insertions(
+            code, arrays, functions, is_cxx=in_cxx[path], any_may_bind=any_may_bind
+        )
+        result[path] = _with(texts[path], finder.under(roots[path]))
+    return result
+
+
+def _with(text: str, found: Iterator[_Insertion]) -> str:
+    insertions = sorted(found, key=lambda each: each[0])
     edges = pairwise([0, *(position for position, _ in insertions), len(text)])
     added = [*(words for _, words in insertions), ""]
     return "".join(text[a:b] + words for (a, b), words in zip(edges, added, strict=True))
 
 
 class _Insertions:
-    def __init__(self, code: str) -> None:
+    def __init__(
+        self,
+        code: str,
+        arrays: Set[bytes],
+        functions: Set[bytes],
+        *,
+        is_cxx: bool,
+        any_may_bind: bool,
+    ) -> None:
         self._code, self._numbers = code, count()
+        self._arrays, self._functions = arrays, functions
+        self._is_cxx, self._any_may_bind = is_cxx, any_may_bind
+        self._last_uses: set[Node] = set()
 
     def under(self, root: Node) -> Iterator[_Insertion]:
         """Of those at one position, the first to come goes first."""
@@ -51,7 +80,13 @@ class _Insertions:
                 continue
             if node.type in _DEFINITIONS and _CONSTANT.match(node.text or b""):
                 continue  # it may have no variable that is not initialised
-            if node.type == "compound_statement" and _needs_marker(node):
+            if node in self._last_uses and _is_complete(node):
+                pending.append((node.end_byte, " __kit_end_temporaries();"))
+            if node.type == "compound_statement" and _is_body(node):
+                yield from self._opening_of(node)
+            elif node.type == "call_expression":
+                yield from self._bounds_for(node)
+            elif node.type == "compound_statement" and _needs_marker(node):
                 yield node.start_byte + 1, self._marker()
             elif node.type in _LOOPS and _declares_counter(node) and not _has_way_in(node):
                 yield self._just_before(node), " {" + self._marker()
@@ -59,6 +94,21 @@ class _Insertions:
             elif _is_local(node) and node.parent and node.parent.type == "compound_statement":
                 yield from self._gaps_round(node)
             pending += reversed(node.named_children)
+
+    def _opening_of(self, body: Node) -> Iterator[_Insertion]:
+        self._last_uses.update(
+            last_uses(body, is_cxx=self._is_cxx, any_may_bind=self._any_may_bind)
+        )
+        if _has_varying_array(body):
+            yield body.start_byte + 1, " __kit_gap_on_stack(1);"
+
+    def _bounds_for(self, call: Node) -> Iterator[_Insertion]:
+        if members := members_given_to(call, self._arrays, self._functions):
+            yield call.start_byte, "__kit_with_members("
+            for member in members:
+                yield member.start_byte, "__kit_member("
+                yield member.end_byte, ")"
+            yield call.end_byte, ")"
 
     def _just_before(self, statement: Node) -> int:
         """Ahead of its attributes and pragmas, which the tree does not have. That is mostly on the
@@ -96,7 +146,8 @@ class _Insertions:
             if found := _MAY_VARY.fullmatch(self._code[part.start_byte : part.end_byte]):
                 place = f"__builtin_frame_address(0), (unsigned long)&{found[1]}"
                 note = f'__kit_note_array({place}, sizeof {found[1]}, 0, "{found[1]}");'
-                yield declaration.end_byte, note
+                gap = f" __kit_gap_on_stack(!__builtin_constant_p(sizeof {found[1]}));"
+                yield declaration.end_byte, note + gap
 
 
 def _shape(declarator: Node) -> str:
@@ -124,10 +175,23 @@ def _declares_counter(loop: Node) -> bool:
     return loop.type == "for_range_loop" or bool(first and first.type == "declaration")
 
 
+def _is_body(block: Node) -> bool:
+    """It needs no marker, since a function's own variables end with its frame."""
+    return bool(block.parent and block.parent.type in ("function_definition", "lambda_expression"))
+
+
+def _has_varying_array(body: Node) -> bool:
+    pending = [body]
+    while pending:
+        node = pending.pop()
+        if node.type == "array_declarator" and _VARYING_SIZE.search(node.text or b""):
+            return True
+        if not node.type.endswith("_expression"):
+            pending += node.named_children
+    return False
+
+
 def _needs_marker(block: Node) -> bool:
-    """A function's own variables end with its frame."""
-    if block.parent and block.parent.type in ("function_definition", "lambda_expression"):
-        return False
     return any(map(_is_local, block.named_children)) and not _has_way_in(block)
 
 

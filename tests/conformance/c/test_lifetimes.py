@@ -29,6 +29,8 @@ CASES = {
         ("variable_length", LATE, "variable-length array after"),
         ("through_the_heap", LATE, f"reads count {RETURNED}"),
         ("thread_result", LATE, f"reads sum {RETURNED}"),
+        ("compound_literal", LATE, ENDED),
+        ("variable_length_in_block", LATE, ENDED),
         ("label_inside", LATE, f"reads id {ENDED}"),
         ("large_and_uninitialised", "assertion", "counts[0] == 0"),
         ("stale_and_unused", LATE, f"reads first {RETURNED}"),
@@ -41,6 +43,11 @@ CASES = {
         ("static_local", CRASH, "writes past the end of seen"),
         ("thread_local_array", CRASH, "past the end of main's own_counts"),
         ("member_array", CRASH, "element 2 of queue.items"),
+        ("member_by_pointer", "inconclusive", "past the end of queue.items"),
+        ("member_string", CRASH, "writes past the end of users[count++].name"),
+        ("member_unterminated", CRASH, "reads past the end of user->name"),
+        ("variable_length_by_pointer", CRASH, "writes past the end of first"),
+        ("second_variable_length", CRASH, "writes past the end of second"),
         ("global_string", CRASH, "writes past the end of label"),
         ("local_index", CRASH, "element 4 of slots"),
         ("negative_index", CRASH, "element -1 of slots"),
@@ -84,6 +91,9 @@ CASES = {
         ("range_variable", LATE, f"reads job {ENDED}"),
         ("unwound", LATE, f"total {RETURNED}"),
         ("temporary", LATE, DESTRUCTED),
+        ("plain_temporary", LATE, ENDED),
+        ("temporary_lambda", LATE, ENDED),
+        ("written_after_pop", "inconclusive", "after its destructor had run"),
         ("promises_in_a_loop", LATE, f"reads names {ENDED}"),
     ],
 }
@@ -117,6 +127,13 @@ def test_finds_the_bug_and_passes_its_fix(file, name, verdict, words):
 def test_a_library_object_passed_by_value_ends_with_the_call():
     words = f"reads shared {RETURNED}"
     assert_twins(lambda lib, fixed: lib.object_parameter(fixed), "objects.cpp", LATE, words)
+
+
+def test_placement_new_shows_that_memory_is_reused():
+    words = "after its destructor had run"
+    assert_twins(
+        lambda lib, fixed: lib.placed_after_reset(fixed), "objects.cpp", "inconclusive", words
+    )
 
 
 def temporary_bytes(lib, fixed):
@@ -163,6 +180,14 @@ def through_cast(lib, fixed):
     lib.keep(pointer)
     if not fixed:
         del pointer
+    lib.first()
+
+
+def value_of_cast(lib, fixed):
+    buffer = ctypes.create_string_buffer(10)
+    lib.keep(ctypes.cast(buffer, ctypes.c_void_p).value)
+    if not fixed:
+        buffer = None
     lib.first()
 
 
@@ -228,7 +253,8 @@ def short_buffer(lib, fixed):
         (deleted_array, LATE, "reads numbers after"),
         (by_reference, LATE, "reads counter after"),
         (by_address, LATE, "reads buffer after"),
-        (through_cast, LATE, "the buffer passed to keep"),
+        (through_cast, LATE, "the buffer passed to C"),
+        (value_of_cast, LATE, "reads buffer after"),
         (two_views, CRASH, "writes past the end of data"),
         (field_of_structure, LATE, "the bytes passed to keep_text_of"),
         (held_by_an_object, LATE, "the buffer passed to start"),
@@ -254,6 +280,14 @@ def test_what_python_lends_has_to_last(scenario, verdict, words):
 )
 def test_pythons_api_needs_the_gil(name, words):
     assert_twins(lambda lib, fixed: lib[name]([1], fixed), "api.c", "misuse", words)
+
+
+def test_a_subclass_of_list_needs_the_gil_too():
+    class Batch(list):
+        pass
+
+    words = "uses PyList_GET_ITEM without"
+    assert_twins(lambda lib, fixed: lib.item_macro(Batch([1]), fixed), "api.c", "misuse", words)
 
 
 def test_python_can_be_misled_by_a_reused_address():
@@ -283,6 +317,21 @@ int main() {
 """
     result = kit.explore(None, kit.Snippet(source, "early.cpp"))
     assert (result.verdict, "the code at early.cpp:" in result.summary) == ("inconclusive", True)
+
+
+def test_a_race_names_the_date_that_the_library_shares():
+    source = """\
+#include <pthread.h>
+#include <time.h>
+void *stamp(void *unused) { return gmtime(&(time_t){0}); }
+int main(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, stamp, NULL);
+    stamp(NULL);
+    pthread_join(thread, NULL);
+}
+"""
+    assert "the date that localtime" in kit.explore(None, kit.Snippet(source, "date.c")).summary
 
 
 def test_the_trace_shows_where_the_life_ended():

@@ -190,3 +190,41 @@ void beyond_the_default(bool fixed) {
 void nearly_full(bool fixed) {
     on_stack_of(fixed ? 128 : 100, use_variable_length);
 }
+
+struct user {
+    char name[8];
+    int id;
+};
+
+void member_string(bool fixed) {
+    struct user users[2];
+    int count = 0;
+    strcpy(users[count++].name, fixed ? "worker9" : "worker10");
+    memset(users, 0, sizeof users);
+}
+
+void member_unterminated(bool fixed) {
+    struct user *user = &(struct user){.id = 1};
+    strncpy(user->name, fixed ? "worker9" : "worker10", sizeof user->name);
+    printf("%s %d\n", user->name, user->id);
+}
+
+static void fill_two(int count, int first_end, int second_end) {
+    int first[count], spare = 0;
+    int second[count];
+    fill(second, spare, second_end);
+    fill(first, spare, first_end);
+}
+
+void variable_length_by_pointer(bool fixed) {
+    fill_two(4, 5 - fixed, 4);
+}
+
+void second_variable_length(bool fixed) {
+    fill_two(4, 4, 5 - fixed);
+}
+
+void member_by_pointer(bool fixed) {
+    for (int i = 0; i < 3 - fixed; i++)
+        fill(queue.items, i, i + 1);
+}

@@ -301,3 +301,31 @@ void stale_and_unused(bool fixed) {
     with_first();
     with_second(!fixed);
 }
+
+static void *first_of(void *numbers) {
+    return (void *)(long)*(int *)numbers;
+}
+
+void compound_literal(bool fixed) {
+    pthread_t thread;
+    {
+        pthread_create(&thread, NULL, first_of, (int[]){1, 2});
+        if (fixed)
+            pthread_join(thread, NULL);
+    }
+    if (!fixed)
+        pthread_join(thread, NULL);
+}
+
+void variable_length_in_block(bool fixed) {
+    pthread_t thread;
+    {
+        int numbers[1 + fixed];
+        numbers[0] = 1;
+        pthread_create(&thread, NULL, first_of, numbers);
+        if (fixed)
+            pthread_join(thread, NULL);
+    }
+    if (!fixed)
+        pthread_join(thread, NULL);
+}

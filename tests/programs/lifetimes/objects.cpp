@@ -79,7 +79,65 @@ static std::thread start_on(std::shared_ptr<int> shared, bool fixed) {
     return worker;
 }
 
+template <class Work> static std::thread start_by_reference(const Work &work) {
+    return std::thread([&work] { work(); });
+}
+
+struct Job {
+    int size;
+    void operator()() const {
+        assert(size == 3);
+    }
+};
+
+struct Order {
+    bool is_done;
+    std::string name;
+};
+
 extern "C" {
+
+void plain_temporary(bool fixed) {
+    if (fixed) {
+        const Job &kept = Job{3};
+        std::thread worker = start_by_reference(kept);
+        worker.join();
+    } else {
+        std::thread worker = start_by_reference(Job{3});
+        worker.join();
+    }
+}
+
+void temporary_lambda(bool fixed) {
+    int count = 0;
+    start_by_reference([&count] { count++; }).join();
+    if (!fixed) {
+        std::thread worker = start_by_reference([&count] { count++; });
+        worker.join();
+    }
+}
+
+void written_after_pop(bool fixed) {
+    std::vector<Order> orders(2);
+    Order &last = orders.back();
+    orders.pop_back();
+    std::thread([&] {
+        if (fixed)
+            orders.emplace_back();
+        last.is_done = true;
+    }).join();
+}
+
+void placed_after_reset(bool fixed) {
+    std::optional<Order> order(std::in_place);
+    Order *slot = &*order;
+    order.reset();
+    std::thread([&] {
+        if (fixed)
+            new (slot) Order{false, ""};
+        slot->is_done = true;
+    }).join();
+}
 
 void object_parameter(bool fixed) {
     auto number = std::make_shared<int>(7);

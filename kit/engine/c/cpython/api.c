@@ -5,7 +5,11 @@
  * hooks, at sites that belong to Python's headers. */
 #include "cpython/cpython.h"
 
+#include <sys/mman.h>
+
 extern char PyList_Type[], PyDict_Type[], PySet_Type[], PyByteArray_Type[], PyCell_Type[];
+extern char PyType_Type[];
+extern int PyType_IsSubtype(const void *type, const void *base);
 
 static struct api_call {
     struct api_call *next;
@@ -39,9 +43,30 @@ static bool is_in_header(word site) {
     return false;
 }
 
+/* Null unless this could be an object. */
+static const char *type_of(const char *value) {
+    unsigned char is_resident;
+    word place = (word)value + sizeof(word);
+    if (place % sizeof(word) || mincore((void *)(place & -getpagesize()), 1, &is_resident))
+        return NULL;
+    return is_resident & 1 ? *(const char **)place : NULL;
+}
+
+static bool is_type(const char *value) {
+    const char *metaclass = type_of(value);
+    return metaclass && type_of(metaclass) == PyType_Type &&
+           PyType_IsSubtype(metaclass, PyType_Type);
+}
+
 static bool can_change(const char *type) {
-    return type == PyList_Type || type == PyDict_Type || type == PySet_Type ||
-           type == PyByteArray_Type || type == PyCell_Type;
+    static const char *const mutable[] = {PyList_Type, PyDict_Type, PySet_Type, PyByteArray_Type,
+                                          PyCell_Type};
+    if (!is_type(type))
+        return false;
+    for (size_t i = 0; i < sizeof mutable / sizeof *mutable; i++)
+        if (PyType_IsSubtype(type, mutable[i]))
+            return true;
+    return false;
 }
 
 /* It does no harm to look into what cannot change, such as bytes. The macros read an object's type

@@ -10,6 +10,11 @@ EXPORT void __kit_end_object(void *object, size_t size) {
     end_object((word)object, size, 0);
 }
 
+EXPORT void __kit_begin_object(void *object, size_t size) {
+    if (self)
+        claim_remains((word)object, size);
+}
+
 /* Each constructor and destructor stores its class's table, which matters only if it differs. */
 EXPORT void __tsan_vptr_update(void **slot, void *table) {
     ENTER();

@@ -34,6 +34,10 @@ EXPORT long __wrap_sysconf(int name) {
 
 MODEL(char *, getenv, (const char *name), READS_STRING(name), getenv(name))
 
+static void name_buffer(const void *buffer, word size, const char *name) {
+    journal(EVENT_NAME, (word)buffer, size, name, strlen(name));
+}
+
 /* The time zone is UTC. With no place given, the result is in the C library's own buffer, so two
  * threads that use it at once do race. */
 static struct tm *date_of(const time_t *time, struct tm *into, bool is_touch) {
@@ -41,8 +45,10 @@ static struct tm *date_of(const time_t *time, struct tm *into, bool is_touch) {
     if (into)
         WRITES(into, sizeof *into);
     struct tm *date = into ? gmtime_r(time, into) : gmtime(time);
-    if (date && !into)
+    if (date && !into) {
+        name_buffer(date, sizeof *date, "the date that localtime, gmtime and ctime share");
         WROTE(date, sizeof *date);
+    }
     return date;
 }
 
@@ -62,6 +68,8 @@ ALIAS(localtime, gmtime)
 
 static char *date_as_text(const struct tm *date, char *into, bool is_touch) {
     char *text = into ? asctime_r(date, into) : asctime(date);
+    if (text && !into)
+        name_buffer(text, strlen(text) + 1, "the text that ctime and asctime share");
     WROTE(text, text ? strlen(text) + 1 : 0);
     return text;
 }

@@ -117,6 +117,7 @@ void observe(word address, word size, enum access access, bool is_touch) {
     if (is_touch)
         touch_memory(address, size, writes);
     check_memory(address, size, access, is_touch);
+    check_member_bounds(address, size, access);
     check_remains(address, size, access);
     if (writes && is_guarded(address, size))
         fail(FAULT_CRASH, "writes through a wild pointer, into the scheduler's own memory");

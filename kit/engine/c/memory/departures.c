@@ -68,9 +68,23 @@ EXPORT void __kit_leave_scope(char *marker) {
         end_locals(scope);
     }
     self->frames[self->depth - 1].open_scopes--;
-    forget_dynamic_arrays();
+    if (forget_dynamic_arrays() && next_to_end(DYNAMIC_ARRAYS)) {
+        ENTER();
+        end_locals(DYNAMIC_ARRAYS);
+    }
     if (scope < MAX_SCOPES)
         self->frames[self->depth - 1].ended_scopes |= (word)1 << scope;
+}
+
+/* After a statement: see program/compile/temporaries.py. The caller's frame may not be kept. */
+EXPORT void __kit_end_unnamed(void *pointer) {
+    if (!self || !self->depth || self->frames[self->depth - 1].pointer != (word)pointer)
+        return;
+    finish_write();
+    if (next_to_end(TEMPORARIES)) {
+        ENTER();
+        end_locals(TEMPORARIES);
+    }
 }
 
 EXPORT void kit_drop_loan(word site, word start) {

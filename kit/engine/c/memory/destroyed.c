@@ -1,7 +1,7 @@
 /* C++ objects whose destructor has run, though their memory is still there.
  *
- * No hook says that a new object begins in that memory, as one does in an `optional`. So a write
- * that comes after the destructor is taken to be the beginning. */
+ * A new object may begin in that memory with no constructor and no placement new, as a local
+ * variable does in a loop. So a later write by the thread that destroyed it is taken for that. */
 #include "memory/memory.h"
 
 enum { MAX_FOLLOWED_BYTES = 1 << 16 };
@@ -15,7 +15,7 @@ struct remains {
     word marked_bytes; /* poisoned, so that it shows if code with no hooks builds an object there */
     const struct variable_row *parameter;
     const struct function_row *function;
-    bool is_replaced;
+    bool is_replaced, is_claimed; /* the second by a placement new */
 };
 
 static struct map cells; /* the remains in each byte */
@@ -105,6 +105,14 @@ void replace_remains(word start, word size) {
     }
 }
 
+void claim_remains(word start, word size) {
+    for (word i = 0; cells.count && i < size && i < MAX_FOLLOWED_BYTES; i++) {
+        struct remains *remains = remains_at(start + i);
+        if (remains)
+            remains->is_claimed = true;
+    }
+}
+
 /* Even a constructor's read does, as it sets a bit-field. Not even a method's write does. */
 static bool begins_anew(const struct remains *remains, enum access access) {
     const struct frame *frame = self->depth ? &self->frames[self->depth - 1] : NULL;
@@ -112,6 +120,13 @@ static bool begins_anew(const struct remains *remains, enum access access) {
         (frame->function->is_constructor || frame->function->owner == remains->class))
         return frame->function->is_constructor;
     return access & ACCESS_WRITE;
+}
+
+/* Another thread's write is a late use of the object, or else a new use of its bytes. */
+static bool is_in_doubt(const struct remains *remains) {
+    return !remains->is_claimed && remains->destroyer != self && remains->stack_owner != self &&
+           self->depth && !self->frames[self->depth - 1].function->is_constructor &&
+           line_at(self->site)->place;
 }
 
 void check_remains(word address, word size, enum access access) {
@@ -129,6 +144,9 @@ void check_remains(word address, word size, enum access access) {
             JOURNAL(EVENT_BLAME, remains->departure, 0);
             breach(attempt_of(access), (void *)address, FLAW_DESTRUCTED);
         }
+        if (is_in_doubt(remains))
+            give_up("wrote to an object after its destructor had run, which is a bug unless the "
+                    "memory is being reused (a constructor would say so)");
     }
     if (remains || access & ACCESS_WRITE)
         replace_remains(address, size);

@@ -231,6 +231,8 @@ void check_local(const struct thread *owner, word address, word size, enum acces
     if (local) {
         use_made_up_byte(LIFE_OF(local), ACCESS_READ, is_touch);
         local->is_shared = true;
+        if (is_stale && !local->variable && !(access & ACCESS_WRITE))
+            check_remains(address, size, access); /* which knows more about a temporary */
         if (is_stale)
             use_too_late(local, access);
     } else if (owner == self && !self->in_python) {
@@ -241,13 +243,17 @@ void check_local(const struct thread *owner, word address, word size, enum acces
     check_local_bounds(owner, address, size, access);
 }
 
+static word scope_holding(const struct local *local) {
+    if (local->variable)
+        return local->variable->scope;
+    return local->start < local->frame.bottom ? DYNAMIC_ARRAYS : TEMPORARIES;
+}
+
 /* An exposed local of the innermost frame that is in this scope. Scope 0 is the whole frame. */
 struct local **next_to_end(word scope) {
-    for (struct local **link = &living[self->id]; *link; link = &(*link)->next) {
-        const struct variable_row *row = (*link)->variable;
-        if ((*link)->depth >= self->depth && (!scope || (row && row->scope == scope)))
+    for (struct local **link = &living[self->id]; *link; link = &(*link)->next)
+        if ((*link)->depth >= self->depth && (!scope || scope_holding(*link) == scope))
             return link;
-    }
     return NULL;
 }
 

@@ -72,9 +72,11 @@ void adopt_thread_storage(void);
 void retire_thread_storage(void);
 
 /* variables.c */
-enum { MAX_SCOPES = 64 }; /* in one function, whose end its own thread can trip over */
+#define TEMPORARIES ((word) - 1)    /* in place of a scope: what has no name in the frame */
+#define DYNAMIC_ARRAYS ((word) - 2) /* and what lies beneath it */
+enum { MAX_SCOPES = 64 };           /* in one function, whose end its own thread can trip over */
 bool is_in_scope(const struct frame *frame, const struct variable_row *row);
-void forget_dynamic_arrays(void); /* those whose block has ended */
+bool forget_dynamic_arrays(void); /* whose block has ended. Returns whether the last one went */
 const struct function_row *function_at(word site);
 const struct variable_row *variable_near(const struct frame *frame, word address);
 struct thread *stack_owner(word address);
@@ -90,6 +92,9 @@ void check_global_bounds(word address, word size, enum access access);
 static inline word object_of(const struct frame *frame) {
     return *(word *)(frame->base + frame->function->this_offset) + frame->function->members_offset;
 }
+
+/* members.c */
+void check_member_bounds(word address, word size, enum access access);
 
 /* reuse.c */
 #define ADDRESS_BITS (((word)1 << 48) - 1) /* a lock-free structure may keep a count above them */
@@ -135,6 +140,7 @@ bool can_follow_object(word start);
 void leave_remains(word start, word size, word class, bool is_touch);
 void leave_parameter(const struct frame *frame, const struct variable_row *row, bool is_touch);
 void replace_remains(word start, word size);
+void claim_remains(word start, word size);
 void check_remains(word address, word size, enum access access);
 
 /* stack_size.c */

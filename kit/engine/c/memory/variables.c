@@ -108,11 +108,14 @@ static bool is_current(const struct dynamic_array *array, const struct frame *fr
     return array->serial == frame->serial && array->open_scopes <= frame->open_scopes;
 }
 
-void forget_dynamic_arrays(void) {
+bool forget_dynamic_arrays(void) {
     const struct frame *frame = &self->frames[self->depth - 1];
     struct dynamic_array **last = &dynamic_arrays[self->id];
-    while (*last && (*last)->serial >= frame->serial && !is_current(*last, frame))
-        *last = (*last)->earlier;
+    bool has_ended = false; /* a block from alloca, which has a gap, outlasts its scope */
+    for (; *last && (*last)->serial >= frame->serial && !is_current(*last, frame);
+         *last = (*last)->earlier)
+        has_ended |= (*last)->serial == frame->serial && !(*last)->gap;
+    return has_ended && !(*last && (*last)->serial == frame->serial);
 }
 
 /* The caller passes its frame pointer, since it may be a function whose frame is not kept. */
@@ -129,7 +132,6 @@ EXPORT void __kit_note_array(void *pointer, word start, word size, word gap, con
     *last = array;
 }
 
-/* A variable-length array has no gap, so its neighbour may begin where it ends. */
 static void check_dynamic_bounds(const struct thread *owner, const struct frame *frame,
                                  word address, word size, enum access access) {
     const struct dynamic_array *found = NULL, *array = dynamic_arrays[owner->id];

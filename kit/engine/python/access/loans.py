@@ -43,6 +43,13 @@ def address_of(data: Any) -> int:
     return address
 
 
+def cast(obj: Any, typ: Any) -> Any:
+    """Stands in for `ctypes.cast`. A `c_void_p` gives its address away as a number too."""
+    if typ is ctypes.c_void_p:
+        _by_address.extend(_register(_reached_from(obj, set()), obj, "C"))
+    return ctypes.cast(obj, typ)
+
+
 def as_passed(arguments: tuple[object, ...], function: Any) -> tuple[object, ...]:
     """A `str` goes to C as bytes, which last only as long as the call."""
     return tuple(

@@ -23,11 +23,12 @@ built_ins.run_as_they_are(
     *(property, staticmethod, classmethod, partial, sys.exit, sys.exc_info, sys.exception),
     *(sys._getframe, vars(sys)["_getframemodulename"], vars(importlib._bootstrap)["_gcd_import"]),
     __import__,
-    *(ctypes.byref, ctypes.sizeof, ctypes.pointer, ctypes.cast),
+    *(ctypes.byref, ctypes.sizeof, ctypes.pointer),
     *(ctypes.POINTER, ctypes.CFUNCTYPE, ctypes.PYFUNCTYPE, ctypes.py_object),
     *filter(callable, vars(sys.modules["_abc"]).values()),
 )
 built_ins.replace(ctypes.addressof, loans.address_of)
+built_ins.replace(ctypes.cast, loans.cast)
 
 
 def _evaluate(site: int, function: Function) -> Function:

@@ -74,6 +74,19 @@ TWINS = {
         """,
         ("deadlock", "Lock", "RLock"),
     ),
+    "an unpacking goes on with the iterator that it was given": (
+        """
+        items, lock = [1], threading.Lock()
+        class Box:
+            def __iter__(self):
+                with lock: return iter(GAP)
+        def change():
+            with lock: items.append(2); items.pop()
+        def read(): (only,) = Box()
+        together(read, change)
+        """,
+        ("assertion", "items", "items[:]"),
+    ),
     "a proxy hides no race": (
         """
         class Account: balance = 0
@@ -152,6 +165,16 @@ def test_a_word_in_a_string_costs_no_executions(outcome_of, word):
     source = f"logging.basicConfig()\ntogether(*[lambda: logging.warning({word!r})] * 4)"
     outcome = outcome_of(program(source))
     assert (outcome.verdict, outcome.executions) == ("passed", 1)
+
+
+@pytest.mark.parametrize(
+    "look", ["[name for name in sys.modules]", "Base.__subclasses__()", "Base.register(int)"]
+)
+def test_what_class_and_import_statements_change_is_refused_beside_threads(outcome_of, look):
+    start = "import abc, sys\nclass Base(abc.ABC): pass\n"
+    assert outcome_of(program(f"{start}{look}\ntogether(int)")).verdict == "passed"
+    outcome = outcome_of(program(f"{start}together(lambda: {look})"))
+    assert (outcome.verdict, "while threads run" in outcome.summary) == ("inconclusive", True)
 
 
 def test_a_loop_that_logs_while_it_waits_is_a_spin(outcome_of):

@@ -60,6 +60,7 @@ CONFLICTS = [
     ("box.n = 1", "assert not copy.copy(box).n"),
     ("box.n = 1", "assert not operator.attrgetter('n')(box)"),
     ("Box.shared = 1", "assert not box.shared"),
+    ("box.new = 1", "assert 'new' not in dir(box)"),
     ("slotted.n = 1", "assert not slotted.n"),
     ("point.n = 1", "assert point == Point()"),
     ("point.n = 1", "match point:\n    case Point(n=1): assert False"),

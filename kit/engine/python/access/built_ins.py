@@ -17,7 +17,7 @@ from types import (
 )
 from typing import Any, Generic, NamedTuple, NoReturn
 
-from kit.engine.c.scheduler import not_modelled
+from kit.engine.c.scheduler import not_modelled, scheduler
 from kit.engine.python.loading import sources
 
 type Function = Callable[..., Any]
@@ -159,6 +159,12 @@ def gives_todays_date(function: Any) -> bool:
     )
     is_date = issubclass(type(kind), type) and issubclass(kind, date)
     return is_date and function.__name__ in ("now", "utcnow", "today")
+
+
+def refuse_beside_threads(site: int, name: str) -> None:
+    """For the user's look at what `class` and `import` statements change with no hook."""
+    if scheduler.is_watching and site in sources.labels and scheduler.thread_count() > 1:
+        refuse(f"{name} while threads run")
 
 
 def refuse(name: str) -> NoReturn:

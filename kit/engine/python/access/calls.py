@@ -43,6 +43,8 @@ def callee(site: int, function: Any) -> Any:
     elif kind is BuiltinFunctionType:
         if type(function.__self__) in (list, deque) and function.__name__ in _MOVE_ONE_ITEM:
             return partial(_move_one_item, site, function)
+        if function.__name__ == "__subclasses__":
+            built_ins.refuse_beside_threads(site, "__subclasses__")
     elif issubclass(type(function), type) and lifetimes.has_finalizer(function):
         return partial(_make_mortal, site, function)
     elif _is_visible(function) or not callable(function):

@@ -188,12 +188,19 @@ def test[T](site: int, value: T) -> T:
 
 
 def inspect[T](site: int, value: T, looks_inside: bool = False) -> T:
-    """Comes just before Python formats, unpacks or matches the value."""
+    """Comes just before Python formats, matches or unpacks the value."""
     if type(value) not in ATOMS:
         effect = READS_INSIDE if looks_inside else READS
         sharing.access_surveyed(site, lambda: usage.reachable([value], effect))
         show_container(site, value)
     return value
+
+
+def unpack(site: int, value: Any) -> Any:
+    """An `__iter__` that is written in Python may hand out an iterator over anything."""
+    if type(getattr(type(value), "__iter__", None)) is FunctionType:
+        return iterate(site, value, True)
+    return inspect(site, value)
 
 
 class _BuiltInManager:
@@ -251,6 +258,8 @@ def iterate(site: int, iterable: Iterable[object], unpacks: bool = False) -> Ite
     if type(iterable) is list and sharing.is_plain and not unpacks:
         sharing.read(site, iterable, 0, LIST_BYTES)
         return _list_items(site, iterable)
+    if iterable is sys.modules:
+        built_ins.refuse_beside_threads(site, "a loop over sys.modules")
     iterator = sharing.perform(site, lambda: usage.surface(iterable), lambda: iter(iterable))
     # A container's iterator is new and nobody else's. Any other may be shared, or lead anywhere.
     source = iterable if type(iterable) in CONTAINERS else iterator

@@ -161,7 +161,8 @@ class _Rewriter(ast.NodeTransformer):
         # In `a, b = b, a` the tuple is nobody else's, unless the target nests a deeper unpacking.
         nested = sum(_is_unpacking(part) for target in node.targets for part in ast.walk(target))
         unpacks = nested > (len(node.targets) == 1 and _is_unpacking(node.value))
-        node.value = self._through("inspect", node.value) if unpacks else self.visit(node.value)
+        hook = "unpack" if len(node.targets) == 1 and _is_unpacking(node.targets[0]) else "inspect"
+        node.value = self._through(hook, node.value) if unpacks else self.visit(node.value)
         node.targets = [self.visit(target) for target in node.targets]
         return node
 

@@ -6,10 +6,11 @@ import importlib
 import sys
 import warnings
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 from kit.engine.c.scheduler import scheduler
-from kit.engine.python.access import built_ins, calls, loans, sharing, usage
+from kit.engine.python.access import built_ins, calls, loans, notes, sharing, usage
 from kit.engine.python.access.built_ins import Function, model_of
 from kit.engine.python.access.places import Attribute
 from kit.engine.python.access.usage import Use
@@ -19,7 +20,7 @@ _MISSING = object()
 _MAY_EVALUATE = ("collections", "dataclasses", "typing", "annotationlib", "inspect")
 
 built_ins.run_as_they_are(
-    *(super, locals, globals, dir, type, id, isinstance, issubclass, callable, object, range),
+    *(super, locals, globals, type, id, isinstance, issubclass, callable, object, range),
     *(property, staticmethod, classmethod, partial, sys.exit, sys.exc_info, sys.exception),
     *(sys._getframe, vars(sys)["_getframemodulename"], vars(importlib._bootstrap)["_gcd_import"]),
     __import__,
@@ -46,6 +47,13 @@ def _warn(site: int, function: Function) -> Function:
     return function
 
 
+def _register(site: int, function: Function) -> Function:
+    if scheduler.is_watching and scheduler.thread_count() > 1:  # `isinstance` has no hook
+        built_ins.refuse("a new virtual subclass while threads run")
+    return function
+
+
+built_ins.models[id(vars(sys.modules["_abc"])["_abc_register"])] = _register
 built_ins.models.update({id(eval): _evaluate, id(exec): _evaluate, id(warnings.warn): _warn})
 built_ins.run_as_they_are(
     *(each for name, each in vars(warnings).items() if name.startswith("_filters_mutated"))
@@ -86,6 +94,15 @@ def _setattr(site: int, holder: object, name: str, value: object) -> None:
 @model_of(delattr)
 def _delattr(site: int, holder: object, name: str) -> None:
     Attribute(site, holder, name).delete()
+
+
+@model_of(dir)
+def _dir(site: int, *holder: object) -> list[str]:
+    if not holder:
+        return sorted(name for name, _ in notes.locals_of(sys._getframe(1)))
+    own = vars(holder[0]) if isinstance(holder[0], ModuleType) else holder[0]
+    sharing.access_aside(site, usage.whole(own, False), usage.whole(usage.CLASSES, False))
+    return dir(*holder)
 
 
 @model_of(vars)

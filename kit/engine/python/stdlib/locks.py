@@ -27,6 +27,9 @@ class Lock(Primitive):
     def __init__(self) -> None:
         pass
 
+    def __repr__(self) -> str:
+        return f"<{'locked' if self.locked() else 'unlocked'} lock>"
+
     def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
         code = NO_DEADLINE if blocking and timeout == -1 else _lock_timeout(blocking, timeout)
         return scheduler.take_lock(self._prepared_key(), code)  # type: ignore[no-any-return]

@@ -71,3 +71,17 @@ def outcome_of(tmp_path, outcome_of_file):
         return outcome_of_file(tmp_path / "program.py")
 
     return check
+
+
+@pytest.fixture
+def check_twins(outcome_of):
+    """A script has this verdict with the first text in its GAP, and passes with the second."""
+
+    def check(source, verdict, bug, fix):
+        failing = outcome_of(source.replace("GAP", bug))
+        assert failing.verdict == verdict, failing.summary
+        assert [source.name for source in failing.trace.sources] == ["program.py"]
+        passing = outcome_of(source.replace("GAP", fix))
+        assert passing.verdict == "passed", passing.summary
+
+    return check

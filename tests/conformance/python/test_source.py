@@ -151,13 +151,9 @@ def program(text):
 
 
 @pytest.mark.parametrize("name", TWINS)
-def test_the_bug_is_found_and_its_fix_passes(outcome_of, name):
-    text, (verdict, bug, fix) = TWINS[name]
-    failing = outcome_of(program(text.replace("GAP", bug)))
-    assert failing.verdict == verdict, failing.summary
-    assert [source.name for source in failing.trace.sources] == ["program.py"]
-    passing = outcome_of(program(text.replace("GAP", fix)))
-    assert passing.verdict == "passed", passing.summary
+def test_the_bug_is_found_and_its_fix_passes(check_twins, name):
+    text, twins = TWINS[name]
+    check_twins(program(text), *twins)
 
 
 @pytest.mark.parametrize("word", ["fork", "spoon", "acquire", "weakref local __del__"])

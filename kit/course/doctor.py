@@ -8,6 +8,7 @@ import sysconfig
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import metadata
+from operator import methodcaller
 from pathlib import Path
 from typing import Literal
 
@@ -162,7 +163,7 @@ def _searching() -> str:
 
     locks = Snippet(_TWO_LOCKS, "doctor.c")
     for first, expected in ((1, "deadlock"), (0, "passed")):
-        result = explore(lambda lib, first=first: lib.race(first), locks)
+        result = explore(methodcaller("race", first), locks)
         if result.verdict != expected:
             raise KitError(
                 f"A known program should give {expected!r}, but gave: {result.summary} "

@@ -23,8 +23,11 @@ _ages = count()
 class Shortcut(Primitive):
     SOURCE: ClassVar[Feature]
     OVERRIDABLE: ClassVar[frozenset[str]] = frozenset()  # it calls these where the source does
+    _overrides_too_much: ClassVar[bool] = False  # which matters only once it has an instance
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        if cls._overrides_too_much:
+            cls._give_way()
         if not sharing.is_plain:
             sharing.interrupt_built_in(sys._getframe())  # the real class is written in Python
         return super().__new__(cls)
@@ -35,8 +38,7 @@ class Shortcut(Primitive):
             ours = next(base for base in cls.__mro__ if base.__module__.startswith(__package__))
             added = (vars(base) for base in cls.__mro__ if base not in ours.__mro__)
             names = set[str]().union(*added) - _IN_EVERY_CLASS - cls.OVERRIDABLE
-            if not names.isdisjoint(dir(ours)):
-                cls._give_way()
+            cls._overrides_too_much = not names.isdisjoint(dir(ours))
 
     @classmethod
     def _give_way(cls, *ignored: object) -> NoReturn:

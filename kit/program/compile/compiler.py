@@ -50,8 +50,32 @@ class Compiler:
         environment = {**os.environ, "LC_ALL": "C"}  # the messages get parsed
         if folder:
             environment["TMPDIR"] = str(folder)  # so that an interrupted build leaves nothing
+        # Made in two steps, since an interrupt can come while Popen waits for it to start.
+        process: subprocess.Popen[bytes] = object.__new__(subprocess.Popen)
+
+        def finish() -> tuple[bool, str]:
+            output, _ = process.communicate()
+            return process.returncode == 0, readable_bytes(output)
+
         try:
-            process = subprocess.Popen(
+            self._start(process, arguments, folder, environment)
+            yield finish
+        finally:
+            if getattr(process, "pid", None):
+                with process:
+                    if process.poll() is None:
+                        _kill_with_children(process.pid)
+
+    def _start(
+        self,
+        process: subprocess.Popen[bytes],
+        arguments: tuple[str, ...],
+        folder: Path | None,
+        environment: dict[str, str],
+    ) -> None:
+        try:
+            subprocess.Popen.__init__(
+                process,
                 [*self.command, *arguments],
                 cwd=folder,
                 env=environment,
@@ -61,17 +85,6 @@ class Compiler:
             )
         except OSError as error:
             raise KitError(f"Cannot run {self.command[0]}: {error.strerror}. {_INSTALL}") from None
-
-        def finish() -> tuple[bool, str]:
-            output, _ = process.communicate()
-            return process.returncode == 0, readable_bytes(output)
-
-        with process:
-            try:
-                yield finish
-            finally:
-                if process.poll() is None:
-                    _kill_with_children(process.pid)
 
 
 def _kill_with_children(process: int) -> None:

@@ -117,7 +117,7 @@ def test_a_preprocessed_file_runs_and_its_loops_are_spins(check, name, least, st
 def test_how_and_where_a_file_was_saved_does_not_matter(check, encoding):
     saved = COUNTING.replace("\n", "\r\n").encode(encoding)
     summary = check({"mes essais/compté à deux.c": saved}, "-DLEAST=2")
-    assert summary.endswith("`count >= LEAST` at compté à deux.c:17.")
+    assert summary.endswith("“count >= LEAST” at compté à deux.c:17.")
 
 
 @pytest.mark.parametrize(("length", "start"), [(4, "Passed"), (5, "Assertion")])

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from kit.base.errors import KitError
 from kit.trace.source import readable_bytes
@@ -51,7 +52,7 @@ class Compiler:
         if folder:
             environment["TMPDIR"] = str(folder)  # so that an interrupted build leaves nothing
         # Made in two steps, since an interrupt can come while Popen waits for it to start.
-        process: subprocess.Popen[bytes] = object.__new__(subprocess.Popen)
+        process = cast("subprocess.Popen[bytes]", object.__new__(subprocess.Popen))
 
         def finish() -> tuple[bool, str]:
             output, _ = process.communicate()

@@ -147,9 +147,11 @@ def test_random_play_on_the_site_and_in_the_engine_agree(chromium, site, slug):
     (played,) = random_play_of(places.find_lesson(slug))
     with opened(chromium, viewport=LAPTOP) as page:
         visit_whole(page, site / f"lessons/{slug}.html")
-        for run in played:
-            assert play_along(page.locator(".game"), run) > 2
+        agreed = 0
+        for run in played:  # in a game that is over the cap, a single run may leave it at once
+            agreed += play_along(page.locator(".game"), run)
             page.locator(".tools button", has_text="Reset").dispatch_event("click")
+        assert agreed > 3 * len(played)
 
 
 def test_markup_in_a_game_stays_text_and_a_move_beyond_it_says_so(page, site):

@@ -16,7 +16,7 @@ PROJECT = tomllib.loads((HOME / "pyproject.toml").read_text())["project"]
 *CONDA, WHEELS = yaml.safe_load((HOME / "environment.yml").read_text())["dependencies"]
 NEEDS = [Requirement(need) for need in PROJECT["dependencies"]]
 TOOLS = {"python", "c-compiler", "cxx-compiler", "gcc", "gxx", "pip", "hatchling", "editables"}
-WITH_JUPYTERLAB = {"ipython", "jupyter-client", "jupyter-core", "jupyterlab-server"}
+WITH_JUPYTERLAB = {"ipython", "jupyter-client", "jupyter-core", "jupyterlab-server", "traitlets"}
 
 
 def test_pip_gets_the_versions_that_conda_gets():

@@ -1,6 +1,6 @@
 """Explores every scenario with every variant."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from itertools import product
 
@@ -10,6 +10,7 @@ from kit.api.table import Table
 from kit.base.errors import KitError
 from kit.engine.search.options import DEFAULT_EXECUTIONS, Options
 from kit.program.source.snippet import Snippet
+from kit.trace.memory import Memory
 
 
 def compare(
@@ -19,24 +20,39 @@ def compare(
     max_executions: int = DEFAULT_EXECUTIONS,
     hold_gil: bool = False,
     late_timeouts: bool = False,
+    memory: str | Sequence[str] | None = None,
 ) -> Table:
     """Search each pair to the end, past its first failure. `max_executions` is for each pair.
 
-    `hold_gil` and `late_timeouts` are as for `explore`.
+    `hold_gil`, `late_timeouts` and `memory` are as for `explore`. A list of memory models gives
+    each scenario a column for each, named as in "handoff on tso".
     """
     _check(scenarios, "scenarios", "function", callable)
     _check(variants, "variants", "Snippet", lambda value: isinstance(value, Snippet))
     results: dict[tuple[str, str], Result] = {}
-    cells = list(product(variants, scenarios))
-    pairs = [(scenarios[name], variants[variant]) for variant, name in cells]
+    columns = _columns(scenarios, memory)
+    cells = list(product(variants, columns))
+    searches = [(columns[name][0], variants[variant], columns[name][1]) for variant, name in cells]
     options = Options(keep_going=True, max_executions=max_executions, late_timeouts=late_timeouts)
-    with closing(explore_each(pairs, options, hold_gil=hold_gil)) as found:
+    with closing(explore_each(searches, options, hold_gil=hold_gil)) as found:
         for variant, name in cells:
             try:
                 results[variant, name] = next(found)
             except KitError as error:
                 raise KitError(f"In {name} with {variant}: {error}") from None
-    return Table(dict(scenarios), dict(variants), results)
+    return Table({name: each[0] for name, each in columns.items()}, dict(variants), results)
+
+
+def _columns(
+    scenarios: Mapping[str, Scenario], memory: object
+) -> dict[str, tuple[Scenario, str | None]]:
+    if not (isinstance(memory, list | tuple) and memory):
+        model = None if memory is None else str(Memory.named(memory))
+        return {name: (scenario, model) for name, scenario in scenarios.items()}
+    models = [str(Memory.named(each)) for each in memory]
+    return {
+        f"{name} on {each}": (scenarios[name], each) for name, each in product(scenarios, models)
+    }
 
 
 def _check(named: object, what: str, kind: str, fits: Callable[[object], bool]) -> None:

@@ -18,6 +18,7 @@ from kit.program.parcel import Parcel, pack
 from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.program.subject import Subject
+from kit.trace.memory import Memory
 from kit.trace.outcome import Outcome
 from kit.trace.schedule import parse_schedule
 from kit.trace.steps import Trace
@@ -39,18 +40,22 @@ def explore(
     allow_races: bool = False,
     hold_gil: bool = False,
     late_timeouts: bool = False,
+    memory: str | None = None,
 ) -> Result:
     """Run `scenario(lib)` under every schedule that could make a difference.
 
     With no snippet it runs `scenario()`, and with no scenario the snippet's `main`. `keep_going`
     searches on after a failure, to collect others and to say whether some or every schedule
     fails. `allow_races` only lists data races. `hold_gil` loads the snippet as a `PyDLL`.
-    `late_timeouts` lets a timeout fire only when nothing else can run.
+    `late_timeouts` lets a timeout fire only when nothing else can run. `memory` is the model for
+    atomics: "c11", "tso" (x86) or "sc". It is C11 unless the snippet's incident names another.
     """
     require_budget(max_executions)
-    subject = subject_of(scenario, snippet, hold_gil)
-    outcome = search(subject, Options(keep_going, allow_races, max_executions, None, late_timeouts))
-    return Result(outcome, replay_call(scenario, snippet, hold_gil))
+    subject = subject_of(scenario, snippet, hold_gil, memory)
+    options = Options(
+        keep_going, allow_races, max_executions, None, late_timeouts, explains_weak_orders=True
+    )
+    return Result(search(subject, options), replay_call(scenario, snippet, hold_gil, memory))
 
 
 def replay(
@@ -60,13 +65,14 @@ def replay(
     *,
     allow_races: bool = False,
     hold_gil: bool = False,
+    memory: str | None = None,
 ) -> Result:
     """Run one schedule, as a result gave it. One that does not fit the code is refused."""
     turns = parse_schedule(schedule)
-    subject = subject_of(scenario, snippet, hold_gil)
+    subject = subject_of(scenario, snippet, hold_gil, memory)
     options = Options(allow_races=allow_races)
     outcome = in_worker(tasks.replay, subject, turns, options, preload=tasks.preload_for(subject))
-    return Result(outcome, replay_call(scenario, snippet, hold_gil))
+    return Result(outcome, replay_call(scenario, snippet, hold_gil, memory))
 
 
 def animate(run: Result | Trace) -> "Animation":
@@ -89,15 +95,18 @@ def search(subject: Subject, options: Options) -> Outcome:
 
 
 def explore_each(
-    pairs: Sequence[tuple[Scenario, Snippet]], options: Options, *, hold_gil: bool
+    searches: Sequence[tuple[Scenario, Snippet, str | None]], options: Options, *, hold_gil: bool
 ) -> Generator[Result]:
-    """As `explore` would give them one by one, errors included, but searched on all cores."""
+    """As `explore` would give them one by one, errors included, but searched on all cores.
+
+    Each is a scenario, a snippet and a memory model.
+    """
     require_budget(options.max_executions)
     subjects, refusal = [], None
     parcels: dict[int, Parcel] = {}
     try:
-        for scenario, snippet in pairs:
-            subjects.append(subject_of(scenario, snippet, hold_gil, parcels))
+        for scenario, snippet, memory in searches:
+            subjects.append(subject_of(scenario, snippet, hold_gil, memory, parcels))
     except KitError as error:
         refusal = error
     executions: dict[int, int] = {}
@@ -112,7 +121,8 @@ def explore_each(
         with closing(outcomes):
             for index, outcome in enumerate(outcomes):
                 note(index, outcome.executions)
-                yield Result(outcome, replay_call(*pairs[index], hold_gil))
+                scenario, snippet, memory = searches[index]
+                yield Result(outcome, replay_call(scenario, snippet, hold_gil, memory))
     if refusal:
         raise refusal
 
@@ -126,6 +136,7 @@ def subject_of(
     scenario: Scenario | None,
     snippet: Snippet | None,
     hold_gil: bool,
+    memory: str | None = None,
     parcels: dict[int, Parcel] | None = None,
 ) -> Subject:
     """`parcels` keeps each packed scenario by its id, for as long as nothing can change it."""
@@ -134,12 +145,14 @@ def subject_of(
             f"The snippet must be a kit.Snippet, not a {type(snippet).__name__}. "
             "Make one with kit.Snippet(source) or kit.Snippet.from_files(path)."
         )
+    usual = snippet.memory if snippet else Memory.C11
+    model = usual if memory is None else Memory.named(memory)
     if snippet and isinstance(snippet.program, PythonProgram):
         require_scenario(scenario, snippet, hold_gil)
     if scenario is None:
         if snippet is None:
             raise KitError("Give a scenario, a snippet with a main(), or both.")
-        return Subject(None, snippet)
+        return Subject(None, snippet, memory=model)
     if not callable(scenario):
         raise KitError(f"The scenario must be a function, not a {type(scenario).__name__}.")
     try:
@@ -157,16 +170,17 @@ def subject_of(
     parcels = {} if parcels is None else parcels
     if id(scenario) not in parcels:
         parcels[id(scenario)] = pack(scenario, in_worker, is_scheduled=True)
-    return Subject(parcels[id(scenario)], snippet, hold_gil)
+    return Subject(parcels[id(scenario)], snippet, hold_gil, model)
 
 
 def replay_call(
-    scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool
+    scenario: Scenario | None, snippet: Snippet | None, hold_gil: bool, memory: str | None
 ) -> tuple[str, str]:
     name = getattr(scenario, "__name__", "")
     scenario_name = _expression_for(scenario) or (name if name.isidentifier() else "scenario")
     opening = f"kit.replay({scenario_name}, {_expression_for(snippet) or 'snippet'}, "
-    return opening, ", hold_gil=True)" if hold_gil else ")"
+    options = ", hold_gil=True" * bool(hold_gil) + f', memory="{memory}"' * bool(memory)
+    return opening, f"{options})"
 
 
 def _expression_for(wanted: object) -> str | None:

@@ -22,16 +22,21 @@ class Game:
     """The program is searched once, to learn where a switch matters and what there is to find."""
 
     def __init__(
-        self, scenario: Scenario | None, snippet: Snippet | None = None, *, hold_gil: bool = False
+        self,
+        scenario: Scenario | None,
+        snippet: Snippet | None = None,
+        *,
+        hold_gil: bool = False,
+        memory: str | None = None,
     ) -> None:
-        subject = subject_of(scenario, snippet, hold_gil)
-        self._replay_call = replay_call(scenario, snippet, hold_gil)
+        subject = subject_of(scenario, snippet, hold_gil, memory)
+        self._replay_call = replay_call(scenario, snippet, hold_gil, memory)
         self._worker = Worker(tasks.preload_for(subject))
         with showing_progress() as progress:
-            found, promoted, features, start = self._worker.call(
+            found, model, start = self._worker.call(
                 tasks.set_up_game, subject, _SEARCH, on_progress=progress
             )
-        self._setup = tasks.Setup(subject, found.verdict, promoted, features)
+        self._setup = tasks.Setup(subject, found.verdict, model)
         self.found = Result(found, self._replay_call)
         self._history = [(start, self.look(start))]
 

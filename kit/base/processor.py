@@ -14,6 +14,11 @@ BOTTOM_REGISTERS = {"x86_64": (7, 3), "aarch64": (31, 19)}.get(platform.machine(
 FRAME_HEADER_BYTES = 16 if _IS_X86 else None
 
 # Inline assembly, of x86 or ARM, that changes no memory and no register.
-IDLE_INSTRUCTION = re.compile(
-    r"|nop|pause|yield|rep|rep\s+nop|[lms]fence|isb|d[ms]b\s+\w+", re.IGNORECASE
-)
+IDLE_INSTRUCTION = re.compile(r"|nop|pause|yield|rep|rep\s+nop|isb", re.IGNORECASE)
+# Its fences, by their order in C11. ARM's that orders only stores is weaker than any of these.
+_LOCKED_NO_OP = r"lock (add|or)[lq]?\s+\$0\s*,\s*-?\w*\(%%?[er]sp\)"
+FENCES = {
+    "SEQ_CST": re.compile(rf"mfence|{_LOCKED_NO_OP}|d[ms]b\s+(sy|[io]sh)", re.IGNORECASE),
+    "ACQUIRE": re.compile(r"lfence|d[ms]b\s+([io]sh)?ld", re.IGNORECASE),
+    "RELEASE": re.compile(r"sfence", re.IGNORECASE),
+}

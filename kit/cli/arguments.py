@@ -34,6 +34,12 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     add("--hold-gil", action="store_true", help="keep the GIL during calls into the C")
     add("--allow-races", action="store_true", help="list data races, but do not fail on them")
     add("--late-timeouts", action="store_true", help="time out only when nothing else can run")
+    add(
+        "--memory",
+        choices=["c11", "tso", "sc"],
+        default="c11",
+        help="what an atomic load may see: all that C11 allows (default), x86's, or the newest",
+    )
     many = partial(add, action="append", default=[], type=_not_empty)
     many("-D", metavar="NAME=VALUE", help="define a C macro")
     many("-I", metavar="DIR", help="look for C headers here")

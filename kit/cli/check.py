@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from kit.base.words import shell_line
 from kit.engine.search import tasks
 from kit.engine.search.options import Options
 from kit.program.from_files import subject_from_files
+from kit.trace.memory import Memory
 from kit.trace.schedule import parse_schedule
 from kit.trace.verdict import Verdict
 from kit.view.text.report import report_text
@@ -32,10 +34,12 @@ def run(arguments: argparse.Namespace) -> int:
         _refuse_to_replace(arguments.html)
     flags = [*(f"-D{name}" for name in arguments.D), *(f"-I{folder}" for folder in arguments.I)]
     subject = subject_from_files(arguments.files, flags, hold_gil=arguments.hold_gil)
+    subject = replace(subject, memory=Memory.named(arguments.memory))
     options = Options(
         allow_races=arguments.allow_races,
         seconds=arguments.seconds,
         late_timeouts=arguments.late_timeouts,
+        explains_weak_orders=True,
     )
     if arguments.replay is None:
         outcome = search(subject, options)
@@ -60,6 +64,7 @@ def _command(arguments: argparse.Namespace, flags: list[str]) -> str:
     files = [f"./{path}" if str(path).startswith("-") else path for path in arguments.files]
     words = [re.sub(r"^(-.)=", r"\1==", flag) for flag in flags]
     words += ["--hold-gil"] * arguments.hold_gil + ["--allow-races"] * arguments.allow_races
+    words += ["--memory", arguments.memory] * (arguments.memory != "c11")
     return shell_line("kit", "check", *files, *words)
 
 

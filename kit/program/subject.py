@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from kit.program.parcel import Parcel
 from kit.program.source.snippet import Snippet
+from kit.trace.memory import Memory
 
 
 @dataclass(frozen=True)
@@ -19,3 +20,4 @@ class Subject:
     python: Parcel | Script | None
     snippet: Snippet | None
     holds_gil: bool = False
+    memory: Memory = Memory.C11

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal
 
+from kit.trace.memory import Change
 from kit.trace.steps import Failure, Parting, Race, Trace
 from kit.trace.verdict import Verdict
 
@@ -30,8 +31,9 @@ class Doubt:
 
 class Assumption(Enum):
     THIS_PROGRAM = auto()
-    SEQUENTIAL_CONSISTENCY = auto()
-    NO_STALE_VALUES = auto()
+    C11_MEMORY = auto()
+    TSO_MEMORY = auto()
+    SC_MEMORY = auto()
     ALLOCATION = auto()
     ATOMIC_CALLS = auto()
     PYTHON_API = auto()
@@ -80,6 +82,9 @@ class Outcome:
     example: Trace | None = None  # a run that did not fail, when there is no counterexample
     races: tuple[Race, ...] = ()
     advice: Advice | None = None
+    # These two are for a failure that comes of weak orders.
+    fails_on_x86: bool | None = None  # by a search under that model; None if it did not finish
+    remedy: tuple[Change, ...] = ()  # together they make the program pass, and none can be weaker
 
     @classmethod
     def of_one_run(cls, trace: Trace, doubt: Doubt | None = None) -> "Outcome":

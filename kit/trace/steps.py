@@ -6,6 +6,7 @@ Names, values and a model's remarks are text to show. Whatever code has to ask i
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from kit.trace.memory import History, Missed
 from kit.trace.source import Source, Stack
 from kit.trace.verdict import Verdict
 
@@ -117,6 +118,7 @@ class Effect:
     woken: tuple[str, ...] = ()  # by a signal
     points_to: str | None = None  # the heap block that `value` is a pointer to
     breach: Breach | None = None  # that a FAIL is
+    missed: Missed | None = None  # by a stale READ, or a WRITE that lands under an earlier one
 
 
 class WaitKind(Enum):
@@ -163,6 +165,7 @@ class Step:
     effects: tuple[Effect, ...]
     held: tuple[Hold, ...] = ()
     waits: tuple[Wait, ...] = ()
+    histories: tuple[History, ...] = ()  # likewise; only where a run may miss a store
 
     def does(self, *actions: Action) -> bool:
         return any(effect.action in actions for effect in self.effects)
@@ -260,6 +263,10 @@ class Trace:
     schedule: str
     failure: Failure | None = None
     output: str = ""
+
+    @property
+    def misses(self) -> list[Missed]:
+        return [each.missed for step in self.steps for each in step.effects if each.missed]
 
     @property
     def hangs(self) -> bool:

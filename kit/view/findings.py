@@ -52,12 +52,14 @@ _ASSUMPTIONS = {
     Assumption.THIS_PROGRAM: (
         "Only this program was searched: other inputs or more threads may fail."
     ),
-    Assumption.SEQUENTIAL_CONSISTENCY: (
-        "Memory is sequentially consistent, and the C runs unoptimised."
+    Assumption.C11_MEMORY: "Atomics follow C11 (RC11), and the C runs unoptimised.",
+    Assumption.TSO_MEMORY: (
+        "Atomics behave as on x86 (TSO), and the C runs unoptimised. Other processors, or an "
+        "optimising compiler, may reorder more."
     ),
-    Assumption.NO_STALE_VALUES: (
-        "The program uses atomics weaker than seq_cst, but every load saw the latest "
-        "store: races follow the declared orders, and stale values were not tried."
+    Assumption.SC_MEMORY: (
+        "Every load sees the newest store (sequential consistency), and the C runs unoptimised. "
+        "No real processor promises that of weaker orders than seq_cst."
     ),
     Assumption.ALLOCATION: "Allocation never fails.",
     Assumption.ATOMIC_CALLS: (

@@ -20,6 +20,7 @@ def play(
     snippet: Snippet | None = None,
     *,
     hold_gil: bool = False,
+    memory: str | None = None,
     goal: str | None = None,
 ) -> Play:
     """Be the scheduler of `scenario(lib)`, and try to make it fail.
@@ -33,7 +34,7 @@ def play(
         if isinstance(snippet, DeclaredSnippet) and snippet.incident:
             progress.record(snippet.incident, "broke", failure.verdict.value)
 
-    return Play(Game(scenario, snippet, hold_gil=hold_gil), goal, record)
+    return Play(Game(scenario, snippet, hold_gil=hold_gil, memory=memory), goal, record)
 
 
 def predict(incident: Incident, question: str) -> Prediction:

@@ -72,9 +72,9 @@ def judge(answer: Source, incident: Incident, max_executions: int = DEFAULT_EXEC
         return replace(ungraded, refusal=str(error))
 
     results: dict[str, Result] = {}
-    pairs = [(scenario, snippet) for scenario in scenarios.values()]
+    searches = [(scenario, snippet, None) for scenario in scenarios.values()]
     options = Options(max_executions=max_executions)
-    with closing(explore_each(pairs, options, hold_gil=exercise.hold_gil)) as searched:
+    with closing(explore_each(searches, options, hold_gil=exercise.hold_gil)) as searched:
         for name, result in zip(scenarios, searched, strict=True):
             # The notebook may have a scenario of its own by this name.
             opening = f'kit.replay(grade.scenarios["{name}"], grade.snippet, '

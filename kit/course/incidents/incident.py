@@ -14,7 +14,8 @@ from kit.course.incidents.teaching import Choice, Exercise, Question
 from kit.program.source.declared import DeclaredSnippet
 from kit.program.source.files import read_code, read_text
 from kit.program.source.program import is_python
-from kit.program.source.snippet import Snippet
+from kit.program.source.snippet import Snippet, assemble
+from kit.trace.memory import Memory
 
 if TYPE_CHECKING:
     from kit.course.incidents.schema import IncidentFile
@@ -104,6 +105,7 @@ def load_incident(folder: Path) -> Incident:
             snippet = variants[entry.base or "original"].variant(read_code(path), path.name)
         else:
             snippet = Snippet.from_files(path, hardware=hardware)
+            snippet = assemble(snippet.name, snippet.program, None, Memory.named(facts.memory))
         variants[entry.name] = DeclaredSnippet(
             snippet, entry.title, entry.origin, entry.expect, folder.name
         )

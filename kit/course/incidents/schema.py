@@ -107,6 +107,7 @@ class IncidentFile(_Table):
     goals: list[Text]
     sources: list[Reference] = []
     hardware: Text | None = None
+    memory: Literal["c11", "tso", "sc"] = "c11"
     variants: Annotated[list[VariantEntry], Field(min_length=1)]
     number: Annotated[int, Field(ge=0, le=99)] | None = None
     prerequisites: list[Text] = []

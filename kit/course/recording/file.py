@@ -62,6 +62,7 @@ def code_digest(folder: Path, cells: Iterable[Mapping[str, Any]]) -> str:
     facts = read_incident_file(folder)
     parts: list[object] = [cell["source"].strip() for cell in cells if cell["cell_type"] == "code"]
     parts += [(variant.name, variant.base) for variant in facts.variants]
+    parts.append(facts.memory != "c11" and facts.memory)
     names = [facts.hardware, *(variant.file for variant in facts.variants)]
     if exercise := facts.exercise:
         parts.append((exercise.base, exercise.merged, exercise.hold_gil, exercise.replace))

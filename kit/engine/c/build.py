@@ -39,6 +39,8 @@ _HOOK_FLAGS = (
     # These let memory/variables.c tell each variable from its neighbours.
     *("-fsanitize=bounds", "-fdata-sections", "-fno-common", "-fstack-clash-protection"),
     *("-include", str(_HERE / "memory" / "scopes.h")),
+    *("-include", str(_HERE / "atomics" / "barriers.h")),
+    *("-isystem", str(_HERE / "atomics" / "include")),
 )
 _C_FLAGS = (
     # Inlined code belongs to its header, so a call such as Py_DECREF would lose the user's line.

@@ -1,11 +1,17 @@
 /* Puts the folders together, and forks a process for each execution, or one that rewinds itself for
  * many. The server never changes between forks, so the same plan meets the same addresses every
  * time. */
+#include "atomics/atomics.h"
 #include "cpython/cpython.h"
 
 #include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
+
+static void end_move(void) {
+    end_python_move();
+    journal_histories();
+}
 
 static void *before_parking(void) {
     set_references_aside();
@@ -20,7 +26,7 @@ static void after_parking(void *state) {
 EXPORT void kit_attach(struct exchange *shared, word main_name) {
     upcalls = (struct upcalls){
         .block_bounds = block_bounds,
-        .end_move = end_python_move,
+        .end_move = end_move,
         .drop_real_gil = before_parking,
         .retake_real_gil = after_parking,
         .follow_real_gil = follow_real_gil,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Set
 
-from kit.base.processor import IDLE_INSTRUCTION
+from kit.program.compile.fences import assembly_in
 from kit.program.source.program import code_only
 from kit.trace.source import Source
 
@@ -38,11 +38,7 @@ _NEEDS_NO_GIL = re.compile(
     re.VERBOSE,
 )
 
-_ASSEMBLY = re.compile(
-    r"\b(?:asm|__asm|__asm__)\b[\w\s]*\((?P<template>(?:[\s\\]|\"[^\"]*\")*)(?P<end>[:)]?)"
-)
 _OPENMP = re.compile(r"#[ \t]*pragma[ \t]+omp\b(?![ \t]+simd)")  # the compiler would ignore it
-_DECLARED = re.compile(r"\bextern\b[^;{}#]*$")
 
 
 def unmodelled_among(names: Set[str]) -> list[str]:
@@ -66,19 +62,13 @@ def needing_gil_among(names: Set[str]) -> list[str]:
 def unseen_code_in(sources: Iterable[Source]) -> str | None:
     """The first code that may do something which no hook would see, and its line."""
     for source in sources:
-        code = code_only(source.text)
-        if found := _OPENMP.search(code):
-            return f"the OpenMP directive at {_line_of(found, source)}"
-        for found in _ASSEMBLY.finditer(code):
-            literals = re.findall(r'"([^"]*)"', source.text[slice(*found.span("template"))])
-            parts = re.split(r"\\[nt]|;", "".join(literals))
-            is_idle = found["end"] and all(IDLE_INSTRUCTION.fullmatch(p.strip()) for p in parts)
-            # A declaration may give the linker another name for a function in this way.
-            is_label = found["end"] == ")" and _DECLARED.search(code[: found.start()][-200:])
-            if not is_idle and not is_label:
-                return f"the inline assembly at {_line_of(found, source)}"
+        if found := _OPENMP.search(code_only(source.text)):
+            return f"the OpenMP directive at {_line_of(found.start(), source)}"
+        for assembly in assembly_in(source.text):
+            if assembly.orders is None:
+                return f"the inline assembly at {_line_of(assembly.start, source)}"
     return None
 
 
-def _line_of(found: re.Match[str], source: Source) -> str:
-    return f"{source.name}:{found.string[: found.start()].count('\n') + 1}"
+def _line_of(position: int, source: Source) -> str:
+    return f"{source.name}:{source.text[:position].count('\n') + 1}"

@@ -25,6 +25,10 @@ class Model(NamedTuple):
 
     promoted: frozenset[int]
     features: Feature
+    most_stale: int = 0  # how many accesses of an execution may miss a store
+
+    def with_feature(self, feature: int) -> "Model":
+        return self._replace(features=self.features | feature)
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Execution:
     fault_site: int
     fault_move: int
     preemptions: int
+    stale_count: int
     thread_count: int
     library_base: int
     move_count: int
@@ -74,6 +79,7 @@ def read_execution(exchange: Exchange, model: Model, reason: str) -> Execution:
         report.fault_site,
         report.fault_move,
         report.preemptions,
+        report.stale_count,
         report.thread_count,
         report.library_base,
         report.move_count,

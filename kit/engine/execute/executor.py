@@ -5,7 +5,7 @@ import mmap
 import os
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import batched, chain
 from typing import Any
 
 from kit.base.errors import KitError
@@ -14,10 +14,11 @@ from kit.engine.c.layout import layout_of
 from kit.engine.execute.execution import Execution, Model, read_execution
 from kit.engine.execute.server_process import ServerProcess
 from kit.engine.protocol import exchange as layout
-from kit.engine.protocol.exchange import Choice, Ending, Exchange, Feature, Segment, Steering
+from kit.engine.protocol.exchange import Choice, Ending, Exchange, Feature, Mend, Segment, Steering
 from kit.engine.strategy.dpor import Plan
 from kit.engine.strategy.pct import Sample
 from kit.program.subject import Subject
+from kit.trace.memory import Memory
 from kit.trace.schedule import WITHIN, Turn
 
 _FORKS_BEFORE_REWINDING, _FIRST_PAUSE = 1, 3
@@ -46,6 +47,7 @@ class Executor:
         self.model = Model(frozenset(), Feature.GIL if subject.holds_gil else Feature(0))
         self._exchange = Exchange.from_buffer(mmap.mmap(-1, ctypes.sizeof(Exchange)))
         self._plan = self._exchange.plan
+        self.use_memory(subject.memory)
         if built:
             self._describe_code(built)
         self._libraries: list[str] = []
@@ -57,6 +59,21 @@ class Executor:
     def library_count(self) -> int:
         """When it grows, addresses change, and so no execution compares with an earlier one."""
         return len(self._libraries)
+
+    @property
+    def mends(self) -> list[Mend] | None:
+        """Orders to use for the declared ones. Executions add the lines that they meet."""
+        width = len(Mend._fields)
+        rows = batched(self._exchange.mends[: width * self._exchange.mend_count], width)
+        return [Mend(*row) for row in rows] if self._plan.is_mending else None
+
+    @mends.setter
+    def mends(self, mends: list[Mend] | None) -> None:
+        self._plan.is_mending = mends is not None
+        self._exchange.mend_count = _fill(self._exchange.mends, _packed(mends or ()))
+
+    def use_memory(self, memory: Memory) -> None:
+        self._plan.memory = memory.value
 
     def use(self, model: Model) -> None:
         self.model = model
@@ -96,6 +113,7 @@ class Executor:
         self._set(Steering.SEGMENTS, _packed(choices), keeps_journal=True)
         self._plan.segment_count = _fill(self._plan.segments, _packed(map(_segment, turns)))
         _copy(self._plan.chances, _packed(turn.chances for turn in turns))
+        self._plan.most_stale = any(any(turn.chances) for turn in turns)  # for the histories
         features = Feature(sum(Feature[part.name] for part in turns[0].parts))
         while (execution := self._run(features)).ending is Ending.NEEDS_FEATURE:
             features |= execution.detail
@@ -127,7 +145,7 @@ class Executor:
         keeps_journal: bool = False,
     ) -> None:
         plan = self._plan
-        plan.root_length = 0
+        plan.root_length, plan.most_stale = 0, self.model.most_stale
         plan.steering, plan.keeps_going, plan.keeps_journal = steering, keeps_going, keeps_journal
         plan.prefix_length = _fill(plan.prefix, prefix)
         plan.sleeper_count = _fill(plan.sleepers, sleepers)
@@ -142,7 +160,7 @@ class Executor:
                 break
             self._libraries.append(os.fsdecode(self._exchange.report.reason))
             self._close_server()
-        return read_execution(self._exchange, Model(self.model.promoted, features), reason)
+        return read_execution(self._exchange, self.model._replace(features=features), reason)
 
     def _server_for(self, features: Feature) -> ServerProcess:
         wanted = features & layout.PYTHON_FEATURES

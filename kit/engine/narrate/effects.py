@@ -51,6 +51,8 @@ def effect_of(entry: Entry, names: Names) -> Effect | None:
 
 
 def action_of(access: Entry) -> Action:
+    if access.event in (Event.FREE, Event.MARK):
+        return Action.FREE if access.event is Event.FREE else Action(access.value)
     return Action.WRITE if is_write(access) else Action.READ
 
 
@@ -60,11 +62,16 @@ def access_of(entry: Entry, names: Names, relevance: Relevance) -> Effect | None
     is_lasting = names.is_known(entry.address) and not names.variables.is_local(entry.address)
     if not (writes or relevance.changes(entry)) or not (is_shared or is_lasting):
         return None
-    name, kind = names.memory(entry.address, entry.value)
+    kind = names.memory(entry.address, entry.value)[1]
     # A handle whose first value was shown with its struct must be seen to change.
     is_seen = is_shared or (writes and relevance.is_in_a_whole(entry))
     if kind and (not is_seen if kind.name == "pthread_t" else kind.is_opaque and not writes):
         return None  # mere bookkeeping
+    return plain_effect(entry, names)
+
+
+def plain_effect(entry: Entry, names: Names) -> Effect:
+    name, kind = names.memory(entry.address, entry.value)
     value, block = names.value(entry.data, kind), names.block_behind(entry.data, kind)
     if kind and block == name:
         value = f"the {kind.pointee.name if kind.pointee else 'heap'} block"

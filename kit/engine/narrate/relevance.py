@@ -9,7 +9,7 @@ from kit.engine.protocol.exchange import Event
 _ANY_READER = -1
 _WORD = 8
 _DETAILS = (Event.READ, Event.WRITE, Event.ALLOCATE, Event.FREE)
-_NOTES = (Event.LOCAL, Event.POINTER, Event.RACE, Event.DEPART)
+_NOTES = (Event.LOCAL, Event.POINTER, Event.RACE, Event.DEPART, Event.HISTORY, Event.CHANCE)
 
 
 def cells_of(entry: Entry) -> list[Hashable]:

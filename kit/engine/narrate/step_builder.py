@@ -2,14 +2,16 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from itertools import pairwise
 
-from kit.engine.narrate.effects import access_of, action_of, effect_of
+from kit.engine.narrate.effects import access_of, action_of, effect_of, plain_effect
 from kit.engine.narrate.failures import Causes, culprits
 from kit.engine.narrate.hardware import HardwareCalls, at_caller
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.lifetimes import Lifetimes
 from kit.engine.narrate.names import Names
 from kit.engine.narrate.relevance import Relevance
+from kit.engine.narrate.stores import Stores
 from kit.engine.narrate.wait_graph import WaitGraph
 from kit.engine.protocol.exchange import KEY_LOADER, Event, Fault, GateKind, ThreadState
 from kit.trace.cycles import first_cycle
@@ -55,6 +57,9 @@ class StepBuilder:
         self._at_gate: dict[int, Entry] = {}
         self._accesses: dict[int, tuple[Entry, int]] = {}  # by journal offset, with their step
         self._last_access: dict[int, Entry] = {}
+        self._stores, self._misses = Stores(names, self._accesses), dict[int, Entry]()
+        pairs = (pair for pair in pairwise(entries) if pair[1].event is Event.RACE)
+        self._raced = {offset for later, race in pairs for offset in (later.offset, race.value)}
         self._causes = Causes()
         self._hardware = HardwareCalls(entries)
         self._has_unload = any(e.event is Event.LOCK and e.address == KEY_LOADER for e in entries)
@@ -84,6 +89,13 @@ class StepBuilder:
         match entry.event:
             case Event.READ | Event.WRITE:
                 self._take_access(entry)
+            case Event.MISS:
+                self._misses[entry.thread] = entry
+            case Event.HISTORY:
+                self._stores.follow(entry)
+                self._update_last_step()
+            case Event.MARK:
+                self._take_mark(entry)
             case Event.PYTHON:
                 self._take_note(entry)
             case Event.AT_GATE:
@@ -172,9 +184,9 @@ class StepBuilder:
         self._update_last_step()
 
     def _update_last_step(self) -> None:
-        held, waits = self._graph.held, self._graph.waits
-        if self.steps and (self.steps[-1].held, self.steps[-1].waits) != (held, waits):
-            self.steps[-1] = replace(self.steps[-1], held=held, waits=waits)
+        now = self._graph.held, self._graph.waits, self._stores.histories
+        if self.steps and ((last := self.steps[-1]).held, last.waits, last.histories) != now:
+            self.steps[-1] = Step(last.thread, last.stack, last.effects, *now)
 
     def _follow_locks(self, entry: Entry) -> None:
         event, address, thread = entry.event, entry.address, self.names.threads[entry.thread]
@@ -200,6 +212,7 @@ class StepBuilder:
         if effect:
             self._add(entry, effect)
         if entry.event in (Event.FREE, Event.UNLOAD):
+            self._last_access[entry.thread] = entry
             self._freed[entry.address] = len(self.steps) - 1
 
     def _enter(self, entry: Entry) -> None:
@@ -254,6 +267,10 @@ class StepBuilder:
         self._last_access[entry.thread] = entry
         is_folded = entry.offset in self._hardware.inner or self.names.is_plumbing(entry)
         effect = None if is_folded else access_of(entry, self.names, self._relevance)
+        if miss := self._misses.pop(entry.thread, None):  # shown even if a library made it
+            effect = replace(
+                plain_effect(entry, self.names), missed=self._stores.missed(miss, entry)
+            )
         if effect:
             self._add_access(entry, effect)
         if entry.event is Event.READ and entry.data == _NULL and self.names.is_known(entry.address):
@@ -262,6 +279,13 @@ class StepBuilder:
                 self._causes.note_null(entry, name)
         # One that is left out counts as part of the next step, unless the last one stands for it.
         self._accesses[entry.offset] = entry, len(self.steps) - bool(is_folded or effect)
+
+    def _take_mark(self, entry: Entry) -> None:
+        """Shown only where it races, since every lock is initialised."""
+        self._last_access[entry.thread] = entry
+        if entry.offset in self._raced:
+            self._add(entry, Effect(action_of(entry), self.names.target(entry.address)))
+        self._accesses[entry.offset] = entry, len(self.steps) - 1
 
     def _add_access(self, entry: Entry, effect: Effect) -> None:
         self._add(entry, effect)
@@ -299,11 +323,15 @@ class StepBuilder:
         if entry.value not in self._accesses:
             return  # the journal had no room left for plain accesses
         (earlier, cause), later = self._accesses[entry.value], self._last_access[entry.thread]
-        target = self.names.memory(later.address, later.value)[0]
-        first, second = (
-            Access(self.names.threads[each.thread], action_of(each), place_of(each.stack))
-            for each in (earlier, later)
-        )
+        mark = next((each for each in (earlier, later) if each.event is Event.MARK), None)
+        named = earlier if later.event is Event.FREE else later
+        target = self.names.memory(*((mark.address,) if mark else (named.address, named.value)))[0]
+
+        def access(each: Entry) -> Access:
+            action = Action.USE if mark and each.event is Event.READ else action_of(each)
+            return Access(self.names.threads[each.thread], action, place_of(each.stack))
+
+        first, second = access(earlier), access(later)
         race = Race(target, first, second)
         self.races.setdefault((target, frozenset((earlier.stack[:1], later.stack[:1]))), race)
         failure = Failure(Verdict.DATA_RACE, race, second.thread, later.stack, target, cause)

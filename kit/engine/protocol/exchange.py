@@ -12,15 +12,17 @@ from ctypes import Array, Structure, c_char, c_uint8, c_uint64
 from enum import IntEnum, IntFlag, auto
 from typing import NamedTuple
 
+from kit.trace.memory import Memory, Operation
 from kit.trace.steps import Action, Flaw, Manner
 
-FROM_THE_TRACE = (Action, Flaw, Manner)  # C gets these enums too
+FROM_THE_TRACE = (Action, Flaw, Manner, Memory, Operation)  # C gets these enums too
 
 MAX_THREADS = 256
 MAX_MOVES = 20_000
 MAX_SLEEPER_TOUCHES = 65_536
 MAX_SITES = 65_536
 MAX_RACES = 1024
+MAX_MENDS = 64
 MAX_FRAMES = 48
 MOVE_WORDS = 1 << 21
 JOURNAL_BYTES = 1 << 25
@@ -92,6 +94,7 @@ PYTHON_FEATURES = Feature(2 * Feature.LOGGING - Feature.FINALIZERS)
 class Sighting(IntFlag):
     CONDITION_WAIT = auto()  # or a weak compare-exchange: either may fail spuriously
     WEAK_ORDER = auto()
+    OLD_STORE = auto()  # an access could be stale, which is tried after all else
     WEAK_EXCHANGE = auto()
     SPIN = auto()
     TIMEOUT = auto()
@@ -123,7 +126,7 @@ class Ending(IntEnum):
 class Misfit(IntEnum):
     """Why a schedule cannot be followed."""
 
-    NO_SUCH_THREAD, CANNOT_RUN, STOP_NOT_REACHED, CHOICE, TOO_SHORT, TOO_LONG = range(6)
+    NO_SUCH_THREAD, CANNOT_RUN, STOP_NOT_REACHED, CHOICE, TOO_SHORT, TOO_LONG, MEMORY = range(7)
 
 
 class Fault(IntEnum):
@@ -170,6 +173,7 @@ class Event(IntEnum):
     DELAY = auto()  # likewise
     READ = auto()  # value: the size; data: the bytes, if they are few
     WRITE = auto()
+    MISS = auto()  # the next access is stale; value: whether x86 can do so; data: two StoreRows
     ALLOCATE = auto()  # value: the size
     FREE = auto()
     FAIL = auto()  # value: a Fault; data: words to show, such as "aborts"
@@ -195,6 +199,8 @@ class Event(IntEnum):
     DEPART = auto()  # a life ends; value: an object's size; data: the Flaw of a later use
     NAME = auto()  # data: that of an array which the debug information cannot place
     BLAME = auto()  # for the next BREACH. address: its DEPART's offset, or 0; the rest as for LOCAL
+    MARK = auto()  # a lock or the like is initialised or destroyed; value: that Action
+    HISTORY = auto()  # of an atomic variable; value: its size; data: StoreRows, the newest first
     MOVE = auto()  # only within the root
     STANDING = auto()  # of each thread after the root; address: whether it can run; value: state
     PYTHON = auto()  # data: a note from the Python side
@@ -267,6 +273,23 @@ class Race(NamedTuple):
     is_data_race: int  # both are C's own accesses
 
 
+class StoreRow(NamedTuple):
+    write: int  # its offset in the journal, or 0 for a value that no atomic operation stored
+    low: int  # the first 16 bytes of the value
+    high: int
+    oldest_for: int  # a bit for each thread that may read this store, but none before it
+
+
+class Mend(NamedTuple):
+    """The order to use for the atomic operations of one line, kind and declared order."""
+
+    site: int
+    operation: int
+    declared: int
+    order: int
+    adds_fence: int
+
+
 class Move(NamedTuple):
     """Followed by two words for each touch. moves.h says what they mean."""
 
@@ -309,6 +332,7 @@ class Plan(Structure):
     _fields_ = (
         *_words("seed depth expected_moves one_site_in"),  # see strategy/pct.py
         *_words("steering features keeps_going keeps_journal allows_spurious_wake uses_python_api"),
+        *_words("memory most_stale is_mending"),  # see c/atomics
         *_words("root_length"),  # how much of the prefix a person chose, or 0
         *_words("prefix_length sleeper_count segment_count promoted_count line_count"),
         *_words("global_count thread_local_count function_count"),  # see c/layout.py
@@ -329,7 +353,7 @@ class Report(Structure):
     _fields_ = (
         *_words("ending detail sightings"),
         *_words("segment cursor choices_end chance_cursor chances_end"),  # how far the plan has got
-        *_words("fault fault_site fault_move"),
+        *_words("fault fault_site fault_move stale_count"),
         *_words("preemptions process heartbeat thread_count fork_count library_base"),
         *_words("move_count move_words race_count journal_bytes output_bytes frame_count"),
         *_words("child_status child_time"),  # how and when the last forked child ended
@@ -345,6 +369,8 @@ class Exchange(Structure):
     _fields_ = (
         ("report", Report),
         ("races", _table(Race, MAX_RACES)),
+        ("mend_count", c_uint64),
+        ("mends", _table(Mend, MAX_MENDS)),  # executions add to these
         ("output", c_uint8 * OUTPUT_BYTES),
         ("plan", Plan),
         ("moves", c_uint64 * MOVE_WORDS),

@@ -15,7 +15,9 @@ from kit.engine.search.options import Options
 from kit.engine.search.replaying import confirm, confirm_run, replay
 from kit.engine.search.shrink import nearest_pass, shrink
 from kit.engine.search.sweep import Findings, data_races, signature, sweep
+from kit.engine.search.weak import explained
 from kit.program.subject import Subject
+from kit.trace.memory import Memory
 from kit.trace.outcome import Advice, Assumption, Counterexample, Coverage, Doubt, Obstacle, Outcome
 from kit.trace.schedule import Turn
 from kit.trace.steps import Action, Parting, Race, Trace
@@ -28,7 +30,12 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
     executor = start(subject)
     if isinstance(executor, Outcome):
         return executor
-    return judge(executor, sweep(executor, options), options)
+    findings = sweep(executor, options)
+    model, outcome = executor.model, judge(executor, findings, options)
+    may_be_mended = outcome.verdict is Verdict.DATA_RACE or (outcome.trace and outcome.trace.misses)
+    if options.explains_weak_orders and may_be_mended and findings.sightings & Sighting.WEAK_ORDER:
+        return explained(outcome, executor, model, options)
+    return outcome
 
 
 def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
@@ -100,8 +107,9 @@ def _assumptions(executor: Executor, seen: Sighting, features: Feature) -> tuple
     waits, weak_exchange = seen & Sighting.CONDITION_WAIT, seen & Sighting.WEAK_EXCHANGE
     applies = {
         Assumption.THIS_PROGRAM: True,
-        Assumption.SEQUENTIAL_CONSISTENCY: c and not seen & Sighting.WEAK_ORDER,
-        Assumption.NO_STALE_VALUES: seen & Sighting.WEAK_ORDER,
+        Assumption.C11_MEMORY: c and executor.subject.memory is Memory.C11,
+        Assumption.TSO_MEMORY: c and executor.subject.memory is Memory.TSO,
+        Assumption.SC_MEMORY: c and executor.subject.memory is Memory.SC,
         Assumption.ALLOCATION: c,
         Assumption.ATOMIC_CALLS: python,
         Assumption.PYTHON_API: c and c.uses_python_api,

@@ -12,3 +12,4 @@ class Options:
     max_executions: int | None = None
     seconds: float | None = None
     late_timeouts: bool = False
+    explains_weak_orders: bool = False  # with more searches: see weak.py

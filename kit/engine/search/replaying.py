@@ -65,5 +65,6 @@ def _misfit(why: Misfit, turn: Turn) -> str:
         Misfit.STOP_NOT_REACHED: f"{turn.thread} does not get to {turn.stop}",
         Misfit.CHOICE: f"{turn.thread} does not meet those choices",
         Misfit.TOO_SHORT: "the program goes on after this last turn",
+        Misfit.MEMORY: f"this memory model does not let {turn.thread} miss that store",
         Misfit.TOO_LONG: "the program is over before this turn",
     }[why]

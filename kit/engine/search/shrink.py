@@ -39,6 +39,7 @@ def _turns(prefix: Prefix) -> list[Prefix]:
 
 def _cost(execution: Execution) -> tuple[int, ...]:
     return (
+        execution.stale_count,
         execution.sightings & Sighting.SPURIOUS_WAKE,
         execution.sightings & Sighting.DELAY,
         execution.sightings & Sighting.TIMEOUT,

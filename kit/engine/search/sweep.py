@@ -1,7 +1,7 @@
 """Runs the search, and starts it again whenever the model has to grow."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kit.engine.execute.execution import Execution, Model
 from kit.engine.execute.executor import Executor
@@ -17,6 +17,7 @@ _STEPS_PER_GUESS = 16
 _TRIED_LAST = Sighting.CONDITION_WAIT | Sighting.CHANCE
 # A program that is meant to run for ever is a livelock at once, which would hide its real bug.
 _EXECUTIONS_AFTER_LIVELOCK = 200
+_FEWER_STALE_TRIES, _FEWER_STALE_BUDGET = 3, 1000
 _SAMPLES_AFTER_STEP_LIMIT, _SHARE_AFTER_STEP_LIMIT = 1000, 0.15
 
 
@@ -50,13 +51,16 @@ def _is_livelock(execution: Execution) -> bool:
 def _keep_failure(findings: Findings, execution: Execution) -> None:
     """A witness from a finer model can be shrunk further."""
     known = findings.failures.get(signature(execution))
-    if known.model != execution.model if known else len(findings.failures) < _MOST_FAILURES:
+    is_finer = (
+        known and known.model != execution.model and execution.stale_count <= known.stale_count
+    )
+    if is_finer if known else len(findings.failures) < _MOST_FAILURES:
         findings.failures[signature(execution)] = execution
 
 
 def _cause_of_doubt(executor: Executor, doubtful: Execution) -> str:
     model = executor.model
-    executor.use(doubtful.model._replace(features=doubtful.model.features | Feature.STRICT))
+    executor.use(doubtful.model.with_feature(Feature.STRICT))
     reason = executor.run_loosely(doubtful.choices).reason
     executor.use(model)
     return reason
@@ -68,19 +72,35 @@ def _is_guess(execution: Execution) -> bool:
 
 
 def model_needed(execution: Execution) -> Model:
-    promoted, features = execution.model
+    model = execution.model
     if execution.ending is Ending.NEEDS_FEATURE:
-        features |= execution.detail
+        model = model.with_feature(execution.detail)
     elif _is_guess(execution):
-        features |= Feature.IDLE_COUNT
-    return Model(promoted.union(site for race in execution.races for site in race[:2]), features)
+        model = model.with_feature(Feature.IDLE_COUNT)
+    raced = (site for race in execution.races for site in race[:2])
+    return model._replace(promoted=model.promoted.union(raced))
 
 
-def sweep(executor: Executor, options: Options) -> Findings:
+def sweep(executor: Executor, options: Options, *, seeks_fewest_stale: bool = True) -> Findings:
     if options.late_timeouts:
-        promoted, features = executor.model
-        executor.use(Model(promoted, features | Feature.LATE_TIMEOUTS))
-    return _Sweep(executor, options).run()
+        executor.use(executor.model.with_feature(Feature.LATE_TIMEOUTS))
+    findings = _Sweep(executor, options).run()
+    if seeks_fewest_stale:
+        _seek_fewest_stale(executor, options, findings)
+    return findings
+
+
+def _seek_fewest_stale(executor: Executor, options: Options, findings: Findings) -> None:
+    """Puts a failure with fewer stale accesses first, if a short search finds one."""
+    model, first = executor.model, next(iter(findings.failures.values()), None)
+    brief = replace(options, keep_going=False, seconds=None, max_executions=_FEWER_STALE_BUDGET)
+    for most in range(1, min(first.stale_count, _FEWER_STALE_TRIES + 1) if first else 0):
+        executor.use(model._replace(most_stale=most))
+        if fewer := _Sweep(executor, brief).run().failures:
+            others = findings.failures if options.keep_going else {}
+            findings.failures = fewer | {key: others[key] for key in others if key not in fewer}
+            break
+    executor.use(model)
 
 
 class _Sweep:
@@ -94,18 +114,12 @@ class _Sweep:
 
     def run(self) -> Findings:
         findings = self._findings
-        # Spurious wake-ups and chances come last, so a failure that needs none is found first.
-        for allows_spurious_wake in (False, True):
-            self._executor.allow_spurious_wake(allows_spurious_wake)
-            findings.is_complete = False
-            while not self._is_over and not findings.is_complete:
-                self._search()
-            if self._is_over or not findings.sightings & _TRIED_LAST:
-                break
-        self._executor.allow_spurious_wake(True)
+        self._search_all()
         if findings.is_complete and findings.sightings & Sighting.OVERRUN:
             self._search_again_with(Feature.PUNCTUALITY)  # see c/core/timeouts.c
+        self._search_with_stale_accesses()
         self._search_with_reused_addresses()
+        self._search_with_stale_accesses()  # which only reuse may have brought about
         if findings.is_complete and not findings.passing and not findings.failures:
             findings.is_complete = False
             findings.doubt = Doubt(Obstacle.NO_END)
@@ -121,6 +135,27 @@ class _Sweep:
         findings.failures = dict(failures if self._options.keep_going else failures[:1])
         return findings
 
+    def _search_all(self) -> None:
+        """Spurious wake-ups and chances come last, so a failure that needs none is found first."""
+        findings = self._findings
+        for allows_spurious_wake in (False, True):
+            self._executor.allow_spurious_wake(allows_spurious_wake)
+            findings.is_complete = False
+            while not self._is_over and not findings.is_complete:
+                self._search()
+            if self._is_over or not findings.sightings & _TRIED_LAST:
+                break
+        self._executor.allow_spurious_wake(True)
+
+    def _search_with_stale_accesses(self) -> None:
+        """A failure that needs none comes first, even if it is only a data race."""
+        findings, model = self._findings, self._executor.model
+        has_raced = findings.races and not self._options.allow_races
+        is_due = findings.is_complete and findings.sightings & Sighting.OLD_STORE
+        if is_due and not model.most_stale and not has_raced:
+            self._executor.use(model._replace(most_stale=MAX_MOVES))
+            self._search_all()
+
     def _search_with_reused_addresses(self) -> None:
         """This comes last, since it would hide a use after a free. See c/memory/reuse.c."""
         findings = self._findings
@@ -129,9 +164,8 @@ class _Sweep:
             self._search_again_with(Feature.REUSE)
 
     def _search_again_with(self, feature: Feature) -> None:
-        promoted, features = self._executor.model
-        if feature not in features:
-            self._executor.use(Model(promoted, features | feature))
+        if feature not in self._executor.model.features:
+            self._executor.use(self._executor.model.with_feature(feature))
             self._findings.is_complete = False
         while not self._is_over and not self._findings.is_complete:
             self._search()

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 PRELOAD = "kit.engine.search.preload"
 
 type Path = tuple[tuple[int, int], ...]
+type PlainModel = tuple[frozenset[int], int, int]
 
 
 def preload_for(*subjects: Subject) -> str:
@@ -50,21 +51,20 @@ class Setup:
 
     subject: Subject = field(compare=False)
     verdict: Verdict
-    promoted: frozenset[int]
-    features: int
+    model: PlainModel
 
 
-def set_up_game(subject: Subject, options: Options) -> tuple[Outcome, frozenset[int], int, Path]:
+def set_up_game(subject: Subject, options: Options) -> tuple[Outcome, PlainModel, Path]:
     """With the model for a `Setup`. The subject stays out, since plain pickle cannot send it."""
     from kit.engine.search.conclusions import judge
     from kit.engine.search.sweep import sweep
 
     executor = _executor(subject)
     findings = sweep(executor, options)
-    promoted, features = executor.model
+    promoted, features, most_stale = executor.model
+    model = promoted, int(features), most_stale
     outcome = judge(executor, findings, options)
-    setup = Setup(subject, outcome.verdict, promoted, int(features))
-    return outcome, promoted, setup.features, _board(setup).start()
+    return outcome, model, _board(Setup(subject, outcome.verdict, model)).start()
 
 
 def position(setup: Setup, path: Path) -> Position:
@@ -100,6 +100,7 @@ def _board(setup: Setup) -> "Board":
     from kit.engine.protocol.exchange import Feature
     from kit.engine.search.game import Board
 
-    model = Model(setup.promoted, Feature(setup.features))
+    promoted, features, most_stale = setup.model
+    model = Model(promoted, Feature(features), most_stale)
     allow_races = setup.verdict is not Verdict.DATA_RACE
     return Board(_executor(setup.subject), model, allow_races=allow_races)

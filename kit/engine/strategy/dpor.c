@@ -16,7 +16,7 @@ struct footprints {
 static struct state {
     struct footprints asleep;  /* threads whose next move is covered by another branch */
     struct footprints current; /* over all the choices of the path's thread */
-    word tried;
+    word tried, options; /* how many threads are done, and how many choices the path's one has */
     struct threads to_try;
 } states[MAX_MOVES + 2];
 
@@ -33,6 +33,7 @@ static void add(struct footprints *list, struct sleeper_touch entry) {
 
 static void clear(struct state *state) {
     state->asleep.count = state->current.count = state->tried = state->to_try.count = 0;
+    state->options = 0;
 }
 
 EXPORT void start_search(void) {
@@ -62,6 +63,8 @@ static void take(const struct move *move) {
     word thread = move->thread;
     find_reversals(move);
     append_move(move);
+    state->options =
+        move->choice && state->options > move->options ? state->options : move->options;
     word cell = !(move->flags & MOVE_TOUCHES_ALL);
     add(&state->current, (struct sleeper_touch){thread, cell, 0, 0});
     FOR_EACH_TOUCH(touch, move) {
@@ -104,7 +107,7 @@ EXPORT bool record_run(const char *moves, word bytes, word skipped) {
 }
 
 static bool find_branch(struct state *state, struct move done, struct choice *branch) {
-    if (done.choice + 1 < done.options) {
+    if (done.choice + 1 < state->options) {
         *branch = (struct choice){done.thread, done.choice + 1};
         return true;
     }

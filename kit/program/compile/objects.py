@@ -12,6 +12,7 @@ from kit.base.errors import KitError
 from kit.program.compile import cache, struct_copies
 from kit.program.compile.compiler import find_compiler
 from kit.program.compile.diagnostics import compile_error
+from kit.program.compile.fences import with_visible_fences
 from kit.program.compile.symbols import symbols_in
 from kit.program.source.program import File, Program, is_cxx
 
@@ -35,6 +36,8 @@ class Objects(NamedTuple):
 def compile_objects(program: Program, flags_for: FlagsFor, folder: Path) -> Objects:
     units = _Units(program, flags_for, folder)
     texts = {file.path: file.for_compiler() for file in program.files}
+    if any("-fsanitize=thread" in flags_for(file) for file in units.objects):
+        texts = {path: with_visible_fences(text) for path, text in texts.items()}
     marked, unchecked = units.with_checked_locals(texts), ""
     try:
         copies, texts = units.compile(marked), marked

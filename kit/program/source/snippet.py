@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from kit.base.errors import KitError
 from kit.program.source.languages import AnyProgram, program_of_text
 from kit.program.source.program import check_size, is_python, normalise
+from kit.trace.memory import Memory
 from kit.trace.source import Source, readable
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ class Snippet:
     name: str
     program: AnyProgram
     base: AnyProgram | None  # the program that this one is a variant of
+    memory: Memory = Memory.C11  # its incident may name another, and its variants keep that
 
     def __init__(self, source: str, name: str = "snippet.c") -> None:
         program = program_of_text(name, _checked_source(source, name))
@@ -70,7 +72,7 @@ class Snippet:
         """This snippet with the top-level definitions of `source` replacing or joining its own."""
         text = _checked_source(source, name)
         name = _unused_name(self.program.variant_name(name), {known.name for known in self.sources})
-        return assemble(name, self.program.spliced(name, text), self.program)
+        return assemble(name, self.program.spliced(name, text), self.program, self.memory)
 
     def diff(self, other: Snippet | None = None) -> Listing:
         """What changed since `other`: by default, since the snippet that this one was built on."""
@@ -96,9 +98,11 @@ class Snippet:
         return self.show()._repr_mimebundle_()
 
 
-def assemble(name: str, program: AnyProgram, base: AnyProgram | None) -> Snippet:
+def assemble(
+    name: str, program: AnyProgram, base: AnyProgram | None, memory: Memory = Memory.C11
+) -> Snippet:
     snippet = Snippet.__new__(Snippet)
-    vars(snippet).update(name=name, program=program, base=base)
+    vars(snippet).update(name=name, program=program, base=base, memory=memory)
     return snippet
 
 

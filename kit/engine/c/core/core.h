@@ -5,7 +5,7 @@
  * The folders over this one define both kinds of function, and the kit_* functions that Python
  * calls. Each folder may call those before it, and no two files call each other in a circle:
  *
- *     arch, rewind, core, memory, libc, pthread, cxx, cpython, server.c
+ *     arch, rewind, core, memory, atomics, libc, pthread, cxx, cpython, server.c
  *
  * protocol/exchange.h is made from protocol/exchange.py, which explains the plan and the report.
  *
@@ -113,7 +113,8 @@ struct thread {
     bool follows_spurious; /* it has learnt nothing since a spurious event, and nobody else has run
                             */
     word progress_count;
-    struct vector_clock clock, *fenced, *seen_relaxed;
+    struct vector_clock clock;
+    word sync_count; /* of its locks and the like, each of which is a fence on x86 */
 
     pthread_t real;
     sem_t baton;
@@ -294,6 +295,7 @@ struct thread *pick_next(void); /* null if no thread can run */
 bool stops_here(void);
 word choose(word options);
 word try_each(word options);
+word try_each_first(word options);
 word by_chance(word value, word options);
 bool tries_chances(void);
 void wake_sleepers(const struct move *move);

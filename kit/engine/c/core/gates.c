@@ -19,11 +19,13 @@ void join_clock(struct vector_clock **into, const struct vector_clock *from) {
 
 void acquire(const struct vector_clock *released) {
     merge(&self->clock, released);
+    self->sync_count++;
 }
 
 void release(struct vector_clock **released) {
     join_clock(released, &self->clock);
     self->clock.time[self->id]++;
+    self->sync_count++;
 }
 
 void set_gate(struct gate *gate, unsigned closed, struct thread *owner) {

@@ -4,6 +4,7 @@
 static bool asleep[MAX_THREADS];
 static word sleeping_count;
 static word planned_choice;
+static const struct move *has_chosen; /* the last move to call try_each_first */
 
 /* How often the running thread has come to each place during its turn. */
 struct visits {
@@ -173,7 +174,12 @@ bool stops_here(void) {
 static word take_option(word options) {
     if (is_probing)
         note_progress();
-    word choice = plan->steering == STEER_RANDOMLY ? random_below(options) : planned_choice;
+    if (has_chosen == current_move && current_move->choice)
+        give_up("met two choices in one step");
+    word taken = has_chosen == current_move ? current_move->options - 1 : 0;
+    word choice = planned_choice > taken ? planned_choice - taken : 0;
+    if (plan->steering == STEER_RANDOMLY)
+        choice = random_below(options);
     if (plan->steering == STEER_SEGMENTS)
         choice = cursor < choices_end ? plan->prefix[cursor++].choice : 0;
     if (choice >= options) {
@@ -181,7 +187,7 @@ static word take_option(word options) {
             misfit(MISFIT_CHOICE);
         choice = 0;
     }
-    record_choice(choice, options);
+    record_choice(choice ? taken + choice : 0, taken + options);
     return choice;
 }
 
@@ -197,6 +203,16 @@ word choose(word options) {
 /* A choice that a schedule string does not hold. What comes of it goes through by_chance. */
 word try_each(word options) {
     return options < 2 || !executing || plan->steering == STEER_SEGMENTS ? 0 : take_option(options);
+}
+
+/* If it returns 0, the move may make another choice, whose options are numbered after these. */
+word try_each_first(word options) {
+    if (options < 2)
+        return 0;
+    word choice = planned_choice < options ? try_each(options) : 0;
+    record_choice(choice, options);
+    has_chosen = current_move;
+    return choice;
 }
 
 /* A schedule string stands alone, so it lists whatever the model decided by what the search knew.

@@ -110,9 +110,10 @@ void check_object(const void *object) {
     check_memory((word)object, 1, ACCESS_QUIET, true);
 }
 
-void observe(word address, word size, enum access access, bool is_touch) {
+/* Returns its offset in the journal. */
+word observe(word address, word size, enum access access, bool is_touch) {
     if (!size)
-        return;
+        return 0;
     bool writes = access & ACCESS_WRITE;
     if (is_touch)
         touch_memory(address, size, writes);
@@ -133,7 +134,7 @@ void observe(word address, word size, enum access access, bool is_touch) {
         note_use_of_time(address, size, writes);
     if (writes) {
         expect_write(address, size, offset, is_touch);
-        return;
+        return offset;
     }
     watch_memory(address, size);
     if (self->renewed)
@@ -142,6 +143,7 @@ void observe(word address, word size, enum access access, bool is_touch) {
         note_loaded_address(*slot);
         note_loaded_pointer((word)slot, *slot, access);
     }
+    return offset;
 }
 
 void plain_access(const void *address, word size, enum access access) {

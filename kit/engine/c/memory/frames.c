@@ -84,6 +84,7 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
     push_frame((struct frame){(word)pointer, bottom, top, 0, ++serial,
                               .function = function_at((word)function - library.base)});
     if (!in_library((word)call)) {
+        self->sync_count += self->depth == 1; /* Python runs locked instructions between calls */
         self->in_python = false;
         JOURNAL(EVENT_ENTER, 0, 0); /* ahead of any wait for the GIL */
     }

@@ -168,6 +168,7 @@ word check_before_freeing(void *pointer, bool is_touch) {
 void free_block(void *pointer) {
     JOURNAL(EVENT_FREE, pointer, 0);
     struct block *block = heap_block((word)pointer);
+    check_races_at_end(LIFE_OF(block), block->start, block->size);
     block->is_freed = true;
     if (block->capacity > LARGEST_CACHED) {
         give_back(block);

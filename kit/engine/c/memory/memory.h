@@ -1,4 +1,4 @@
-/* The program's memory: the compiler's hooks, the race detector, atomics, lifetimes and bounds.
+/* The program's memory: the compiler's hooks, the race detector, lifetimes and bounds.
  *
  * Invariants:
  * - Every access, by the snippet or by a model on its behalf, goes through `observe`.
@@ -36,6 +36,7 @@ enum access { ACCESS_READ = 0, ACCESS_WRITE = 1, ACCESS_ATOMIC = 2, ACCESS_QUIET
 /* races.c */
 bool add_race(struct race race);
 void check_races(word address, word size, enum access access, word journal_offset);
+void check_races_at_end(word life, word address, word size);
 void forget_accesses(word address, word size);
 bool is_used_by_others(word address, word size);
 void note_change(word address, word size);
@@ -151,7 +152,7 @@ void enter_from_c(word pc, word stack_pointer);
 void check_memory(word address, word size, enum access access, bool is_touch);
 void check_object(const void *object); /* a mutex or the like */
 bool begin_access(void); /* whether it was a scheduling point, and so must be a touch */
-void observe(word address, word size, enum access access, bool is_touch);
+word observe(word address, word size, enum access access, bool is_touch);
 void observe_in_order(word address, word size, enum access access);
 void plain_access(const void *address, word size, enum access access);
 bool use_hidden_state(const void *state, enum access access); /* returns as begin_access does */

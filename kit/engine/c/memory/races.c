@@ -60,6 +60,16 @@ void check_races(word address, word size, enum access access, word journal_offse
         check_cell(cell, address, size, access, journal_offset);
 }
 
+/* The end of a life writes all of the memory. `life` is the made-up byte that each use has read. */
+void check_races_at_end(word life, word address, word size) {
+    struct access_record **first = map_find(&cells, life / 8), *use = first ? *first : NULL;
+    while (use && use->time <= self->clock.time[use->thread])
+        use = use->next;
+    for (word cell = address / 8; use && 8 * cell < address + size; cell++)
+        if (map_find(&cells, cell))
+            check_cell(cell, address, size, ACCESS_WRITE, 0);
+}
+
 bool is_used_by_others(word address, word size) {
     for (word cell = address / 8; 8 * cell < address + size; cell++) {
         struct access_record **first = map_find(&cells, cell);

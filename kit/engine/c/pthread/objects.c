@@ -50,6 +50,12 @@ bool has_lost_waiter(const void *object, unsigned needs) {
     return false;
 }
 
+/* This is a plain write, so something else has to order it with each use of the object. */
+static void set_mark(const void *object, int *mark, int value, enum action action) {
+    *mark = value;
+    check_races((word)mark, sizeof *mark, ACCESS_WRITE, JOURNAL(EVENT_MARK, object, action));
+}
+
 /* `in_use` is its flaw if it is in use, or 0. Making a lock anew is no misuse in a forked child,
  * where that is the usual repair for one that was copied while it was locked. */
 void renew(void *object, int *mark, enum flaw in_use) {
@@ -62,7 +68,7 @@ void renew(void *object, int *mark, enum flaw in_use) {
         start_afresh(gate);
     if (in_use && (gate->owner || gate->count))
         breach(ACTION_INITIALISE, object, in_use);
-    *mark = 0;
+    set_mark(object, mark, 0, ACTION_INITIALISE);
     set_gate(gate, 0, NULL);
     note_progress();
 }
@@ -73,7 +79,7 @@ void destroy(void *object, int *mark, enum flaw in_use) {
     touch_gate(gate, true);
     if (in_use && (gate->owner || gate->count))
         breach(ACTION_DESTROY, object, in_use);
-    *mark = DESTROYED;
+    set_mark(object, mark, DESTROYED, ACTION_DESTROY);
     note_progress();
 }
 

@@ -24,6 +24,7 @@ void run_once(int *control, void (*initialise)(void)) {
     usable(control, control);
     acquire(gate->released);
     if (*control == DONE) {
+        self->sync_count--; /* on x86 this is a plain load */
         remark(EVENT_PASS, control, "already done");
         return;
     }

@@ -41,6 +41,7 @@ EXPORT int __wrap_pthread_spin_unlock(pthread_spinlock_t *lock) {
     if (usable_lock(lock)->owner != self)
         breach(ACTION_UNLOCK, lock, FLAW_NOT_HELD);
     drop_lock((word)lock);
+    self->sync_count--; /* on x86 this is a plain store */
     park_if_spinning();
     return 0;
 }

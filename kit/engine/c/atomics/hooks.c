@@ -1,66 +1,91 @@
-/* C11 atomics. Values follow sequential consistency; race detection follows the declared orders. */
-#include "memory/memory.h"
+/* The hooks that the compiler puts in the place of atomic operations and fences. */
+#include "atomics/atomics.h"
 
 enum { ORDER_BITS = 0x7fff };
 
 typedef unsigned __int128 uint128_t;
 
-static struct map published;
+/* From `begin` to `end`, memory holds the store that was chosen, so the rest need not know. */
+struct underway {
+    struct attempt attempt;
+    struct store *source;
+    bool adds_fence;
+};
 
-static bool acquires(int order) {
-    order &= ORDER_BITS;
-    return order != __ATOMIC_RELAXED && order != __ATOMIC_RELEASE;
-}
-
-static bool releases(int order) {
-    return (order & ORDER_BITS) >= __ATOMIC_RELEASE;
-}
-
-static void begin(const volatile void *address, word size, int order) {
-    if ((order & ORDER_BITS) != __ATOMIC_SEQ_CST)
-        report->sightings |= SAW_WEAK_ORDER;
+static struct underway begin_with(const volatile void *address, word size, struct attempt attempt) {
     point();
     check_memory((word)address, size, ACCESS_READ, true);
+    (void)*(const volatile char *)address; /* crash here, before anything is half recorded */
+    attempt.thread = self;
+    attempt.variable = variable_at((word)address, size);
+    attempt.order &= ORDER_BITS;
+    attempt.failure_order &= ORDER_BITS;
+    bool adds_fence = strengthen(&attempt);
+    struct store *source = choose_store(&attempt);
+    if (source->newer)
+        memcpy((void *)address, source->value, size);
+    return (struct underway){resolved(attempt, source), source, adds_fence};
 }
 
-static void load(const volatile void *address, word size, int order) {
-    struct vector_clock **clock = map_entry(&published, (word)address, sizeof *clock);
-    if (acquires(order))
-        acquire(*clock);
-    else
-        join_clock(&self->seen_relaxed, *clock);
-    observe((word)address, size, ACCESS_READ | ACCESS_ATOMIC, true);
+static struct underway begin(const volatile void *address, word size, enum operation operation,
+                             int order) {
+    return begin_with(address, size, (struct attempt){.operation = operation, .order = order});
 }
 
-/* A read-modify-write carries on what the last store published, and a plain store replaces it. */
-static void store(volatile void *address, word size, int order, bool is_update) {
-    observe((word)address, size, ACCESS_WRITE | ACCESS_ATOMIC, true);
-    struct vector_clock **clock = map_entry(&published, (word)address, sizeof *clock);
-    if (*clock && !is_update)
-        memset(*clock, 0, sizeof **clock);
-    if (releases(order))
-        release(clock);
-    else
-        join_clock(clock, self->fenced);
+static void load(const struct underway *now) {
+    const struct variable *variable = now->attempt.variable;
+    record_read(&now->attempt, now->source);
+    observe(variable->address, variable->size, ACCESS_READ | ACCESS_ATOMIC, true);
+}
+
+static void store(const struct underway *now, const void *value) {
+    const struct variable *variable = now->attempt.variable;
+    word offset = observe(variable->address, variable->size, ACCESS_WRITE | ACCESS_ATOMIC, true);
+    memcpy((void *)variable->address, value, variable->size);
+    finish_write();
+    record_write(&now->attempt, now->source, offset);
+}
+
+static void end(const struct underway *now) {
+    const struct variable *variable = now->attempt.variable;
+    if (memcmp((void *)variable->address, variable->newest->value, variable->size) != 0)
+        memcpy((void *)variable->address, variable->newest->value, variable->size);
+    if (now->adds_fence)
+        record_fence(__ATOMIC_SEQ_CST);
+    journal_histories();
+}
+
+static void load_into(void *seen, const volatile void *address, word size, int order) {
+    struct underway now = begin(address, size, OPERATION_LOAD, order);
+    load(&now);
+    memcpy(seen, now.source->value, size);
+    end(&now);
+}
+
+static void store_from(const void *value, volatile void *address, word size, int order) {
+    struct underway now = begin(address, size, OPERATION_STORE, order);
+    store(&now, value);
+    end(&now);
 }
 
 /* Returns whether it stored `value`. If not, `seen` gets what it found. */
 static bool exchange_if(volatile void *address, word size, void *seen, const void *value, int order,
                         int failure_order, bool is_weak) {
-    begin(address, size, order);
-    bool succeeds = memcmp((void *)address, seen, size) == 0;
+    struct underway now = begin_with(
+        address, size, (struct attempt){NULL, NULL, OPERATION_UPDATE, order, failure_order, seen});
+    bool succeeds = now.attempt.operation == OPERATION_UPDATE;
     if (is_weak)
         report->sightings |= SAW_WEAK_EXCHANGE;
-    if (succeeds && is_weak && fails_spuriously()) {
+    if (succeeds && is_weak && !now.source->newer && fails_spuriously()) {
         remark(EVENT_FIND_BUSY, (void *)address, "a weak compare-exchange fails spuriously");
+        now.attempt.order = now.attempt.failure_order;
         succeeds = false;
     }
-    load(address, size, succeeds ? order : failure_order);
-    memcpy(seen, (void *)address, size);
-    if (succeeds) {
-        store(address, size, order, true);
-        memcpy((void *)address, value, size);
-    }
+    load(&now);
+    memcpy(seen, now.source->value, size);
+    if (succeeds)
+        store(&now, value);
+    end(&now);
     return succeeds;
 }
 
@@ -88,11 +113,11 @@ static bool compare_exchange(volatile void *address, word size, void *expected, 
     EXPORT uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t *address,           \
                                                        uint##bits##_t value, int order) {          \
         ENTER();                                                                                   \
-        begin(address, sizeof value, order);                                                       \
-        load(address, sizeof value, order);                                                        \
-        store(address, sizeof value, order, true);                                                 \
-        uint##bits##_t old = *address;                                                             \
-        *address = (result);                                                                       \
+        struct underway now = begin(address, sizeof value, OPERATION_UPDATE, order);               \
+        load(&now);                                                                                \
+        uint##bits##_t old = *address, updated = (result);                                         \
+        store(&now, &updated);                                                                     \
+        end(&now);                                                                                 \
         return old;                                                                                \
     }
 
@@ -109,16 +134,14 @@ static bool compare_exchange(volatile void *address, word size, void *expected, 
     EXPORT uint##bits##_t __tsan_atomic##bits##_load(const volatile uint##bits##_t *address,       \
                                                      int order) {                                  \
         ENTER();                                                                                   \
-        begin(address, sizeof *address, order);                                                    \
-        load(address, sizeof *address, order);                                                     \
-        return *address;                                                                           \
+        uint##bits##_t seen;                                                                       \
+        load_into(&seen, address, sizeof seen, order);                                             \
+        return seen;                                                                               \
     }                                                                                              \
     EXPORT void __tsan_atomic##bits##_store(volatile uint##bits##_t *address,                      \
                                             uint##bits##_t value, int order) {                     \
         ENTER();                                                                                   \
-        begin(address, sizeof value, order);                                                       \
-        store(address, sizeof value, order, false);                                                \
-        *address = value;                                                                          \
+        store_from(&value, address, sizeof value, order);                                          \
     }                                                                                              \
     EXPORT uint##bits##_t __tsan_atomic##bits##_compare_exchange_val(                              \
         volatile uint##bits##_t *address, uint##bits##_t expected, uint##bits##_t value,           \
@@ -147,18 +170,15 @@ ATOMICS(128)
 EXPORT void __wrap___atomic_load(size_t size, void *address, void *into, int order) {
     ENTER();
     char seen[size];
-    begin(address, size, order);
-    load(address, size, order);
-    copy_out(into, memcpy(seen, address, size), size);
+    load_into(seen, address, size, order);
+    copy_out(into, seen, size);
 }
 
 EXPORT void __wrap___atomic_store(size_t size, void *address, const void *from, int order) {
     ENTER();
     char value[size];
     copy_in(value, from, size);
-    begin(address, size, order);
-    store(address, size, order, false);
-    memcpy(address, value, size);
+    store_from(value, address, size, order);
 }
 
 EXPORT void __wrap___atomic_exchange(size_t size, void *address, const void *from, void *into,
@@ -166,11 +186,11 @@ EXPORT void __wrap___atomic_exchange(size_t size, void *address, const void *fro
     ENTER();
     char value[size], seen[size];
     copy_in(value, from, size);
-    begin(address, size, order);
-    load(address, size, order);
+    struct underway now = begin(address, size, OPERATION_UPDATE, order);
+    load(&now);
     memcpy(seen, address, size);
-    store(address, size, order, true);
-    memcpy(address, value, size);
+    store(&now, value);
+    end(&now);
     copy_out(into, seen, size);
 }
 
@@ -191,10 +211,14 @@ EXPORT void __wrap___atomic_feraiseexcept(void) {}
 
 EXPORT void __tsan_atomic_thread_fence(int order) {
     ENTER();
-    if (acquires(order))
-        acquire(self->seen_relaxed);
-    if (releases(order))
-        release(&self->fenced);
+    record_fence(order & ORDER_BITS);
+    journal_histories();
+}
+
+/* See barriers.h. */
+EXPORT void __kit_full_barrier(void) {
+    ENTER();
+    record_fence(__ATOMIC_SEQ_CST);
 }
 
 EXPORT void __tsan_atomic_signal_fence(void) {}

@@ -30,11 +30,11 @@ class Snippet:
     name: str
     program: AnyProgram
     base: AnyProgram | None  # the program that this one is a variant of
-    memory: Memory = Memory.C11  # its incident may name another, and its variants keep that
+    memory: Memory  # its incident may name another, and its variants keep that
 
     def __init__(self, source: str, name: str = "snippet.c") -> None:
         program = program_of_text(name, _checked_source(source, name))
-        vars(self).update(name=name, program=program, base=None)
+        vars(self).update(name=name, program=program, base=None, memory=Memory.C11)
 
     @staticmethod
     def from_files(

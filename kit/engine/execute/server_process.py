@@ -20,6 +20,7 @@ from kit.worker.watchdog import POLL_SECONDS, Stall, Watchdog
 _STEP_CPU_SECONDS = 3
 _IMPORT_CPU_SECONDS = 20
 _POLLS_TO_DIE = 25
+_TRIES_AT_A_STACK = 3  # now and then, that of a stalled execution cannot be read
 _KILLED = (
     "Something outside the kit killed one of the search's processes, as Linux does when memory "
     "runs out. Run it again."
@@ -62,11 +63,15 @@ class ServerProcess:
 
     def request(self, request: bytes) -> str:
         """Returns the reason why the program did not run to an end, if it did not."""
-        self._last_process = self._report.process or self._last_process
-        self._clear_report()
-        with suppress(BrokenPipeError):  # the wait finds out why
-            os.write(self._requests, request)
-        return self._await_reply(_STEP_CPU_SECONDS)
+        for _ in range(_TRIES_AT_A_STACK):
+            self._last_process = self._report.process or self._last_process
+            self._clear_report()
+            with suppress(BrokenPipeError):  # the wait finds out why
+                os.write(self._requests, request)
+            reason = self._await_reply(_STEP_CPU_SECONDS)
+            if not self._report.is_reading_stack:
+                break
+        return reason
 
     def close(self) -> None:
         """It ends when its requests do, and first waits for a child that is rewinding."""

@@ -357,6 +357,7 @@ class Report(Structure):
         *_words("preemptions process heartbeat thread_count fork_count library_base"),
         *_words("move_count move_words race_count journal_bytes output_bytes frame_count"),
         *_words("child_status child_time"),  # how and when the last forked child ended
+        *_words("is_reading_stack"),  # to say where it gave up
         ("lock_takers", c_uint64 * 3),  # of each lock in the C library, a bit for each thread
         ("lock_forkers", c_uint64 * 3),  # likewise, for those whose forked child took it
         ("frames", c_uint64 * MAX_FRAMES),  # where it gave up

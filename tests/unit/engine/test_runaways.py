@@ -1,11 +1,17 @@
 """A program that never ends gives an answer with its line, and never a pass."""
 
+import ctypes
+import faulthandler
 import itertools
 import threading
 
 import pytest
 
 import kit
+from kit.engine.execute.executor import Executor
+from kit.engine.protocol.exchange import Ending, Fault
+from kit.program.subject import Script, Subject
+from kit.worker.worker import run_in_worker
 
 
 def test_an_endless_c_loop():
@@ -23,6 +29,22 @@ def test_an_endless_python_loop_in_a_thread():
     assert result.verdict == "inconclusive"
     assert "endless loop, at test_runaways.py" in result.summary
     assert "sum(itertools.count())" in result.summary
+
+
+def give_up_with_an_unreadable_stack():
+    """Python's dump of the stack crashes here, as it may when it meets a frame half made."""
+
+    def crashing(number, *_, **__):
+        ctypes.CDLL(None).signal(number, ctypes.c_void_p(8))
+
+    faulthandler.register = crashing
+    script = Script("stuck.py", "import socket\nsocket.socket()\n")
+    execution = Executor(Subject(script, None), None).run_loosely([])
+    return execution.ending, execution.fault
+
+
+def test_a_crash_while_giving_up_is_no_failure_of_the_program():
+    assert run_in_worker(give_up_with_an_unreadable_stack) == (Ending.GAVE_UP, Fault.NONE)
 
 
 def test_an_endless_loop_of_steps():

@@ -36,8 +36,10 @@ void end_execution(enum ending ending, word detail) {
 
 void give_up(const char *reason) {
     snprintf(report->reason, sizeof report->reason, "%s", reason);
+    report->is_reading_stack = true;
     report->frame_count = capture_frames(report->frames);
     raise(SIGUSR1); /* Python's faulthandler writes down this thread's stack */
+    report->is_reading_stack = false;
     end_execution(ENDING_GAVE_UP, self && self->in_python);
 }
 

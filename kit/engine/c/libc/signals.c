@@ -7,6 +7,9 @@ enum { SIGNAL_STACK_BYTES = 1 << 16, NULL_PAGE_BYTES = 4096 };
 
 static void on_fatal_signal(int number, siginfo_t *info, void *context) {
     (void)context;
+    /* The watchdog may have stopped it with a frame half made. That is no fault of the program. */
+    if (report->is_reading_stack)
+        end_execution(ENDING_GAVE_UP, self && self->in_python);
     if (!self || self != running || !executing)
         _exit(1);
     word sites[MAX_FRAMES], address = (word)info->si_addr;

@@ -1,4 +1,4 @@
-"""Ordinary programs that fail on a real CPython or glibc, each beside a twin that does not.
+"""Ordinary programs that fail on a real system, each beside a twin that does not.
 
 A row may allow several verdicts, with `|` between them.
 """
@@ -11,7 +11,7 @@ from kit.cli import main
 from tests.unit.cli.test_check import cases
 
 
-@pytest.mark.parametrize(("arguments", "expected"), list(cases("faithful")))
+@pytest.mark.parametrize(("arguments", "expected"), [*cases("faithful"), *cases("weak-memory")])
 def test_gives_the_real_verdict_and_a_schedule_that_replays(capsys, arguments, expected):
     def check(*options):
         main(["check", *arguments, "--json", *options])

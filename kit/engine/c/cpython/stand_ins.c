@@ -32,11 +32,6 @@ EXPORT word kit_current_thread(void) {
     return self->id;
 }
 
-/* What pthread_self would give. It may be an ended thread's once the program looks at ids. */
-EXPORT word kit_thread_identity(void) {
-    return self->identity;
-}
-
 /* The program itself has got hold of a thread's id. A library that only keeps its books by them
  * cannot tell whether they are reused, which costs executions to try. */
 EXPORT void kit_show_identities(void) {

@@ -82,6 +82,7 @@ class Flaw(Enum):
     RETURNED = auto()  # the function whose variable it was
     OUT_OF_SCOPE = auto()
     DESTRUCTED = auto()
+    REMOVED = auto()  # from its container
     DROPPED = auto()  # by Python
     PAST_END = auto()
     BEFORE_START = auto()

@@ -84,6 +84,7 @@ _BREACHES = {
     Flaw.RETURNED: "{does} {it} after the function that it belongs to has returned",
     Flaw.OUT_OF_SCOPE: "{does} {it} after its scope has ended",
     Flaw.DESTRUCTED: "{does} {it} after its destructor has run",
+    Flaw.REMOVED: "{does} {it} after it was removed from its container",
     Flaw.DROPPED: "{does} {it} after Python has freed it",
     Flaw.PAST_END: "{does} past the end of {it}",
     Flaw.BEFORE_START: "{does} before the start of {it}",

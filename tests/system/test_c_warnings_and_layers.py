@@ -49,7 +49,7 @@ def calls_in(folder):
 
 
 def level(file):
-    return ORDER.index(str(Path(file).parent))
+    return ORDER.index(str(Path(file).parent).partition("/")[0])
 
 
 def test_the_scheduler_draws_no_warning_and_calls_only_downwards(tmp_path):

@@ -11,6 +11,7 @@ from kit.engine.c.unmodelled import PYTHON_API, unmodelled_among
 from kit.engine.protocol.c_sources import FLAGS, c_snippet
 from kit.program.compile.build import build
 from kit.program.compile.compiler import find_compiler
+from kit.program.compile.pointer_hooks import ON_ARITHMETIC
 from kit.program.debuginfo.debug_info import DebugInfo
 from kit.program.debuginfo.definitions import THREAD_NAMES
 from kit.program.source.languages import CProgram, CxxProgram
@@ -38,6 +39,7 @@ _HOOK_FLAGS = (
     "-Dregister=__attribute__((__unused__))",
     # These let memory/variables.c tell each variable from its neighbours.
     *("-fsanitize=bounds", "-fdata-sections", "-fno-common", "-fstack-clash-protection"),
+    ON_ARITHMETIC,
     *("-include", str(_HERE / "memory" / "scopes.h")),
 )
 _C_FLAGS = (

@@ -18,6 +18,7 @@ _FLAGS = (
     "-fsanitize-coverage=trace-pc",  # see cxx/loops.c
     "-D_GLIBCXX_ASSERTIONS",
     "-ffunction-sections",
+    *("-isystem", str(_SUPPORT / "include")),
 )
 _CLANG_FLAGS = ("-fsanitize-coverage=bb,no-prune",)
 _GCC_FLAGS = (

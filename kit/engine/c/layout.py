@@ -8,7 +8,7 @@ from kit.engine.protocol.exchange import FunctionRow, VariableRow, name_hash
 from kit.program.compile.gaps import GAP, gap_beside
 from kit.program.debuginfo.ctype import CType, Kind
 from kit.program.debuginfo.debug_info import DebugInfo
-from kit.program.debuginfo.definitions import Function, Local
+from kit.program.debuginfo.definitions import Destructor, Function, Local
 
 _MOST_ALIGNMENT = 16
 _WORD = 1 << 64
@@ -38,7 +38,16 @@ def layout_of(info: DebugInfo) -> Layout:
             VariableRow(each.frame_offset % _WORD, each.variable.type.size, 0, 0)
             for each in objects
         )
-    return Layout(variables, functions, len(globals_), len(thread_locals))
+    functions += map(_destructor_row, info.destructors)
+    return Layout(variables, sorted(functions), len(globals_), len(thread_locals))
+
+
+def _destructor_row(destructor: Destructor) -> FunctionRow:
+    return FunctionRow(destructor.code.start, 0, 0, 0, 0, 0, 0, 0)._replace(
+        this_offset=destructor.this_offset % _WORD,
+        members_size=destructor.size,
+        library_end=destructor.code.stop,
+    )
 
 
 def _is_gap(local: Local) -> bool:

@@ -15,6 +15,7 @@ _DEPARTURES = {
     Flaw.RETURNED: Action.END_LIFE,
     Flaw.OUT_OF_SCOPE: Action.END_LIFE,
     Flaw.DESTRUCTED: Action.DESTROY,
+    Flaw.REMOVED: Action.DESTROY,
     Flaw.DROPPED: Action.DROP,
 }
 _INDEXED = re.compile(r"(?=\b((?:\w+(?:\[[^\[\]]*\])*(?:\.|->))*\w+(?:\[[^\[\]]*\])*?)\s*\[)")
@@ -36,7 +37,7 @@ class Lifetimes:
         if not self._blame or self._blame.address != departure.offset:
             return None
         flaw = Flaw(departure.data[0])
-        if flaw is Flaw.DESTRUCTED:
+        if flaw in (Flaw.DESTRUCTED, Flaw.REMOVED):
             self._departed = self._object(departure.address, departure.value)
         else:
             self._departed = self._variable(departure.address)

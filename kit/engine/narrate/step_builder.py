@@ -12,6 +12,7 @@ from kit.engine.narrate.names import Names
 from kit.engine.narrate.relevance import Relevance
 from kit.engine.narrate.wait_graph import WaitGraph
 from kit.engine.protocol.exchange import KEY_LOADER, Event, Fault, GateKind, ThreadState
+from kit.program.compile.pointer_hooks import as_written
 from kit.trace.cycles import first_cycle
 from kit.trace.source import Source, Stack, readable_bytes
 from kit.trace.steps import (
@@ -311,7 +312,7 @@ class StepBuilder:
 
     def _fail(self, entry: Entry) -> None:
         text = readable_bytes(entry.data)
-        told = FailedCheck(text) if entry.event is Event.FAIL_CHECK else Complaint(text)
+        told = FailedCheck(as_written(text)) if entry.event is Event.FAIL_CHECK else Complaint(text)
         how = self._checks.pop(entry.thread, None) or told
         target, cause = self._causes.behind(entry.thread, how)
         if self._follows_null:

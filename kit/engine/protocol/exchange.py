@@ -259,6 +259,7 @@ class FunctionRow(NamedTuple):
     this_offset: int = 0  # from the frame pointer
     members_offset: int = 0  # from `this`
     members_size: int = 0
+    library_end: int = 0  # only for a destructor of the C++ library: where its code ends
 
 
 class Race(NamedTuple):

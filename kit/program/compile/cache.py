@@ -56,7 +56,9 @@ def by_content(flags: Iterable[str]) -> list[str]:
 
     def content(found: re.Match[str]) -> str:
         path, is_kits = Path(found[1]), f"{found[1]}/".startswith(f"{_KIT}/")
-        files = sorted(path.rglob("*.h")) if is_kits and path.is_dir() else [path]
+        files = [path]
+        if is_kits and path.is_dir():
+            files = sorted([*path.rglob("*.h"), *path.rglob("*.tcc")])
         with suppress(OSError):
             sums = [_checksum(file) for file in files if file.is_file()]
             return f"{found[0].replace(_KIT, 'kit') if is_kits else found[0]} {sums}"

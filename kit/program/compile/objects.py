@@ -12,6 +12,12 @@ from kit.base.errors import KitError
 from kit.program.compile import cache, struct_copies
 from kit.program.compile.compiler import find_compiler
 from kit.program.compile.diagnostics import compile_error
+from kit.program.compile.pointer_hooks import (
+    EXPOSED,
+    ON_ARITHMETIC,
+    ON_DEREFERENCE,
+    with_handlers_always_called,
+)
 from kit.program.compile.symbols import symbols_in
 from kit.program.source.program import File, Program, is_cxx
 
@@ -87,7 +93,7 @@ class _Units:
         self._write(texts)
         dumps = {file: self.objects[file].with_suffix(".ssa") for file in self._with_unseen_copies}
         extra = {f: (*flags, f"{struct_copies.DUMP_FLAG}../{dumps[f].name}") for f in dumps}
-        self._run_each(self.objects, extra)
+        self._compile_each(extra, has_members=any(EXPOSED in text for text in texts.values()))
         # A file with no function has no dump.
         dump = "".join(path.read_text(errors="replace") for path in dumps.values() if path.exists())
         if not dump:
@@ -121,6 +127,23 @@ class _Units:
         flags = ("-E", "-ftrack-macro-expansion=0", "-fno-working-directory")
         self._run_each(products, dict.fromkeys(products, flags))
         return {f.path: path.read_text("utf-8", "surrogateescape") for f, path in products.items()}
+
+    def _compile_each(self, flags: Mapping[File, Sequence[str]], *, has_members: bool) -> None:
+        hooked = [file for file in self.objects if ON_ARITHMETIC in self._flags_for(file)]
+        assembly = {file: self.objects[file].with_suffix(".s") for file in hooked}
+        flags = dict(flags)
+        for file in hooked:
+            # The second hook slows a build. With clang, nothing else shows where `p->id` leads.
+            needs_both = has_members or find_compiler(is_cxx=is_cxx(file.path)).is_clang()
+            flags[file] = (*flags.get(file, ()), "-S", *([ON_DEREFERENCE] if needs_both else []))
+        self._run_each(self.objects | assembly, flags)
+        for file, path in assembly.items():
+            path.write_text(with_handlers_always_called(path.read_text("latin-1")), "latin-1")
+            arguments = ("-c", path.name, "-o", self.objects[file].name)
+            compiler = find_compiler(is_cxx=is_cxx(file.path))
+            succeeded, output = compiler.run(*arguments, folder=path.parent)
+            if not succeeded:
+                self._take(file, succeeded, output)
 
     def _write(self, texts: dict[str, str]) -> None:
         for name, text in texts.items():

@@ -6,18 +6,20 @@ address sanitizer would do both, but cannot be used together with their thread s
 """
 
 import re
-from collections.abc import Iterator, Mapping, Set
-from itertools import count, pairwise
+from collections.abc import Iterator, Mapping
+from itertools import chain, count, pairwise
 
 from tree_sitter import Node
 
 from kit.program.compile.gaps import GAP, MARKER
-from kit.program.compile.members import functions_in, member_arrays_in, members_given_to
+from kit.program.compile.members import Members, quoted
 from kit.program.compile.temporaries import hides_references, last_uses
 from kit.program.source.c.parse import syntax_tree
 from kit.program.source.program import code_only
 
 _DEFINITIONS = ("function_definition", "declaration")
+_NAMES = ("identifier", "field_expression")
+_FILE_LEVEL = ("translation_unit", "declaration_list")
 _LOOPS = ("for_statement", "for_range_loop")
 _RECORDS = ("struct_specifier", "union_specifier", "type_identifier")
 _STD_ARRAY = re.compile(rb"(std::)?array\b")
@@ -25,6 +27,8 @@ _NOT_LOCAL = re.compile(rb"[\w\s]*\b(static|extern|thread_local|_Thread_local|__
 _CONSTANT = re.compile(rb"[^({]*\bconst(expr|eval)\b")
 _MAY_VARY = re.compile(r"[*\s]*(\w+)\s*\[[^={}]*[A-Za-z_][^={}]*\]")
 _VARYING_SIZE = re.compile(rb"\[(?!sizeof)[^]]*[A-Za-z]")
+_MACRO = re.compile(r"^[ \t]*#[ \t]*define[ \t]+\w+(?:\([^)]*\))?((?:\\\n|.)*)", re.MULTILINE)
+_HEAD = "void f(){"
 _FENCE = re.compile(r"#(?!\s*pragma)(?:\\\n|.)*\n|Py_\w+_ALLOW_THREADS")
 
 type _Insertion = tuple[int, str]
@@ -35,16 +39,12 @@ def with_checked_locals(texts: Mapping[str, str], *, has_cxx: bool) -> dict[str,
     codes = {path: code_only(text) for path, text in texts.items()}
     in_cxx = {path: has_cxx and not path.endswith(".c") for path in texts}
     roots = {path: syntax_tree(code, is_cxx=in_cxx[path]) for path, code in codes.items()}
-    arrays = member_arrays_in(roots.values())
-    # One of C++ may take an array by reference, or return a reference.
-    functions = set() if has_cxx else functions_in(roots.values())
+    members = Members(roots.values())
     any_may_bind = has_cxx and any(map(hides_references, codes.values()))
     result = {}
     for path, code in codes.items():
-        finder = _Insertions(
-            code, arrays, functions, is_cxx=in_cxx[path], any_may_bind=any_may_bind
-        )
-        result[path] = _with(texts[path], finder.under(roots[path]))
+        finder = _Insertions(code, members, is_cxx=in_cxx[path], any_may_bind=any_may_bind)
+        result[path] = _with(texts[path], chain(finder.under(roots[path]), finder.in_macros()))
     return result
 
 
@@ -59,16 +59,16 @@ class _Insertions:
     def __init__(
         self,
         code: str,
-        arrays: Set[bytes],
-        functions: Set[bytes],
+        members: Members,
         *,
         is_cxx: bool,
         any_may_bind: bool,
     ) -> None:
         self._code, self._numbers = code, count()
-        self._arrays, self._functions = arrays, functions
+        self._members = members
         self._is_cxx, self._any_may_bind = is_cxx, any_may_bind
         self._last_uses: set[Node] = set()
+        self._given: set[Node] = set()
 
     def under(self, root: Node) -> Iterator[_Insertion]:
         """Of those at one position, the first to come goes first."""
@@ -86,6 +86,8 @@ class _Insertions:
                 yield from self._opening_of(node)
             elif node.type == "call_expression":
                 yield from self._bounds_for(node)
+            elif node.type in _NAMES:
+                yield from self._round_member(node)
             elif node.type == "compound_statement" and _needs_marker(node):
                 yield node.start_byte + 1, self._marker()
             elif node.type in _LOOPS and _declares_counter(node) and not _has_way_in(node):
@@ -102,13 +104,48 @@ class _Insertions:
         if _has_varying_array(body):
             yield body.start_byte + 1, " __kit_gap_on_stack(1);"
 
+    def in_macros(self) -> Iterator[_Insertion]:
+        """The file's tree has no directives, so each body is read as a function's."""
+        for found in _MACRO.finditer(self._code):
+            if "#" in found[1] or not self._members.any_in(found[1]):
+                continue
+            body = found[1].replace("\\\n", "  ")
+            pending = [syntax_tree(f"{_HEAD}{body};}}", is_cxx=self._is_cxx)]
+            while pending:
+                node = pending.pop()
+                pending += node.named_children
+                if node.type == "field_expression" and (words := self._members.exposure_of(node)):
+                    yield found.start(1) - len(_HEAD) + node.start_byte, words[0]
+                    yield found.start(1) - len(_HEAD) + node.end_byte, words[1]
+
     def _bounds_for(self, call: Node) -> Iterator[_Insertion]:
-        if members := members_given_to(call, self._arrays, self._functions):
+        if members := self._members.given_to(call):
+            self._given.update(members)
             yield call.start_byte, "__kit_with_members("
-            for member in members:
-                yield member.start_byte, "__kit_member("
-                yield member.end_byte, ")"
             yield call.end_byte, ")"
+
+    def _round_member(self, node: Node) -> Iterator[_Insertion]:
+        if node in self._given:
+            yield node.start_byte, f"__kit_member({quoted(node)}, "
+        if words := self._members.exposure_of(node):
+            yield from self._exposing(node, *words)
+        if node in self._given:
+            yield node.end_byte, ")"
+
+    def _exposing(self, member: Node, opening: str, closing: str) -> Iterator[_Insertion]:
+        """The first value of a static has to be a constant, so its exposure comes afterwards."""
+        statement = member
+        while statement.parent and not statement.type.endswith(("declaration", "_definition")):
+            statement = statement.parent
+        block = statement.parent.type if statement.parent else ""
+        apart = f" (void){opening}{' '.join((member.text or b'').decode().split())}{closing};"
+        if statement.type != "declaration" or (_is_local(statement) and block not in _FILE_LEVEL):
+            yield member.start_byte, opening
+            yield member.end_byte, closing
+        elif block in _FILE_LEVEL:
+            yield statement.end_byte, f" __kit_at_load(__COUNTER__) {{{apart} }}"
+        elif block == "compound_statement":
+            yield statement.end_byte, apart
 
     def _just_before(self, statement: Node) -> int:
         """Ahead of its attributes and pragmas, which the tree does not have. That is mostly on the

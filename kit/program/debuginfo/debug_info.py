@@ -12,7 +12,7 @@ from pathlib import Path
 from kit.base.storage import write_atomically
 from kit.program.compile import cache, symbols
 from kit.program.compile.gaps import GAP, MARKER
-from kit.program.debuginfo.definitions import THREAD_NAMES, Function, Variable
+from kit.program.debuginfo.definitions import THREAD_NAMES, Destructor, Function, Variable
 from kit.trace.source import Location, Source
 
 
@@ -29,6 +29,7 @@ class DebugInfo:
     thread_locals_with_gaps: tuple[tuple[int, int], ...] = ()
     unchecked: str = ""  # the line that kept its locals from being checked, if one did
     api_code: tuple[tuple[int, int], ...] = ()  # where code from Python's headers starts and ends
+    destructors: tuple[Destructor, ...] = ()
 
     @staticmethod
     def load(library: Path, *, is_for_calls_only: bool = False) -> DebugInfo:
@@ -122,6 +123,7 @@ def _read(library: Path, is_for_calls_only: bool) -> DebugInfo:
         exports=exports,
         unchecked=cache.manifest_of(library)["unchecked"],
         api_code=tuple(reader.lines.api_code.items()),
+        destructors=tuple(reader.destructors.values()),
         globals_with_gaps=tuple(s[:2] for s in with_gaps if s[2] == symbols.OBJECT),
         thread_locals_with_gaps=tuple(s[:2] for s in with_gaps if s[2] == symbols.THREAD_LOCAL),
     )

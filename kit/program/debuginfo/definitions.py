@@ -22,6 +22,15 @@ class Local:
 
 
 @dataclass(frozen=True)
+class Destructor:
+    """Of a container or the like in the C++ library."""
+
+    code: range
+    this_offset: int  # from the frame pointer
+    size: int
+
+
+@dataclass(frozen=True)
 class Function:
     name: str
     start: int

@@ -15,7 +15,7 @@ from kit.program.compile import symbols
 from kit.program.compile.gaps import MARKER
 from kit.program.debuginfo.ctype import VOID, CType, Kind
 from kit.program.debuginfo.cxx_names import lambda_name
-from kit.program.debuginfo.definitions import Function, Local, Variable
+from kit.program.debuginfo.definitions import Destructor, Function, Local, Variable
 from kit.program.debuginfo.dwarf_lines import LineTable
 from kit.program.debuginfo.dwarf_types import (
     Entry,
@@ -33,6 +33,10 @@ _ExpressionParser: Any = DWARFExprParser
 
 _TLS_OPERATIONS = ("DW_OP_form_tls_address", "DW_OP_GNU_push_tls_address")
 _SCOPES = ("DW_TAG_namespace", "DW_TAG_structure_type", "DW_TAG_class_type")
+_HOLDERS_DESTRUCTOR = re.compile(
+    r"_ZNSt(7__cxx11)?\d+(vector|deque|(forward_)?list|(unordered_)?(multi)?(map|set)|function"
+    r"|(unique|shared|weak)_ptr)I.*ED[12]Ev"
+)
 _GUARD = CType(Kind.OTHER, "guard", 8, is_opaque=True, is_library=True)
 
 
@@ -44,6 +48,7 @@ class Reader:
         self.dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False)  # the linker has done that
         self.lines = LineTable(self.dwarf, sources)
         self.functions: list[Function] = []
+        self.destructors: dict[int, Destructor] = {}
         self.globals: dict[int, tuple[int, int, Variable]] = {}
         self.thread_locals: dict[int, tuple[int, int, Variable]] = {}
         self._texts = {source.name: source.text for source in sources}
@@ -52,6 +57,9 @@ class Reader:
         self._symbols = [symbol for symbol in sized if symbol.kind != symbols.THREAD_LOCAL]
         self._symbol_sizes = {symbol.address: symbol.size for symbol in self._symbols}
         self._symbol_ranges = {s.name: range(s.address, s.address + s.size) for s in self._symbols}
+        self._destructor_starts = {
+            each.address for each in self._symbols if _HOLDERS_DESTRUCTOR.fullmatch(each.name)
+        }
         self._parsers = {unit: _ExpressionParser(unit.structs) for unit in self.lines.units}
         self._entries = [e for unit in self._parsers for e in unit.get_top_DIE().iter_children()]
         self._types = TypeReader(self._entries, self.lines.is_in_standard_library)
@@ -74,7 +82,9 @@ class Reader:
             self._add_if_global(entry)
         elif entry.tag == "DW_TAG_subprogram":
             code = _code_range(entry) or self._hot_part(entry)
-            if code and code.start not in self._starts and self.lines.has_users_line(code):
+            if code and code.start in self._destructor_starts:
+                self._add_destructor(entry, code)
+            elif code and code.start not in self._starts and self.lines.has_users_line(code):
                 self._starts.add(code.start)  # each file that uses an inline function describes it
                 if not _is_implicit_copy(entry):
                     self._add_function(entry, code)
@@ -162,9 +172,9 @@ class Reader:
         elif operation == "tls" and (variable := self._variable(entry)).type.size:
             self.thread_locals[address] = address, variable.type.size, variable
 
-    def _add_function(self, entry: Entry, code: range) -> None:
+    def _corrections(self, entry: Entry, code: range) -> dict[str, int]:
+        """What to add to each kind of location to count it from the frame pointer."""
         base, _ = self._operation(entry, "frame_base")
-        # What to add to each kind of location to count it from the frame pointer.
         corrections = {f"breg{FRAME_REGISTER}": 0}
         if base == f"reg{FRAME_REGISTER}":
             corrections["fbreg"] = 0
@@ -172,6 +182,19 @@ class Reader:
             corrections["fbreg"] = FRAME_HEADER_BYTES
         elif base == "call_frame_cfa" and code.start in self._frame_pointers:
             corrections["fbreg"] = -self._frame_pointers[code.start]
+        return corrections
+
+    def _add_destructor(self, entry: Entry, code: range) -> None:
+        corrections = self._corrections(entry, code)
+        for this in (each for each in entry.iter_children() if _is_parameter(each, entry)):
+            operation, offset = self._operation(this, "location")
+            if operation in corrections and (kind := self._variable(this).type.pointee):
+                offset += corrections[operation]
+                self.destructors[code.start] = Destructor(code, offset, kind.size)
+            return
+
+    def _add_function(self, entry: Entry, code: range) -> None:
+        corrections = self._corrections(entry, code)
         variables = list(self._scoped_variables(entry, code))
         from_bottom = {f"breg{register}": 0 for register in BOTTOM_REGISTERS}
         is_from_bottom = any(self._operation(v, "location")[0] in from_bottom for v, _ in variables)

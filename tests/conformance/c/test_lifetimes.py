@@ -9,9 +9,9 @@ import pytest
 import kit
 from tests.support.places import PROGRAMS
 
-LATE, CRASH = "use-after-free", "crash"
+LATE, CRASH, UNSURE = "use-after-free", "crash", "inconclusive"
 RETURNED, ENDED = "after the function that it belongs to has returned", "after its scope has ended"
-DESTRUCTED = "after its destructor has run"
+DESTRUCTED, REMOVED = "after its destructor has run", "after it was removed from its container"
 CASES = {
     "locals.c": [
         ("reused_stack", LATE, f"reads job {RETURNED}"),
@@ -67,7 +67,29 @@ CASES = {
         ("beyond_the_default", CRASH, "overflows its stack"),
         ("nearly_full", "inconclusive", "may need a larger stack than the 100 kB"),
     ],
+    "pointers.c": [
+        ("global_leap", CRASH, " of low"),
+        ("backward_leap", CRASH, " of high"),
+        ("local_leap", CRASH, " of first"),
+        ("thread_local_leap", CRASH, " of main's own_low"),
+        ("heap_leap", CRASH, "writes past the end of"),
+        ("scalar_as_array", UNSURE, "outside the variable that it came from"),
+        ("leap_for_a_thread", UNSURE, "far outside the variable or block"),
+        ("stored_member", UNSURE, "past the end of user.name"),
+        ("walked_member", UNSURE, "past the end of user->city"),
+        ("stored_member_string", UNSURE, "past the end of users[0].name"),
+        ("stored_member_copy", UNSURE, "past the end of user.name"),
+        ("member_from_the_start", UNSURE, "past the end of ring.items"),
+        ("member_of_structs", UNSURE, "past the end of pool->jobs"),
+        ("member_grid", UNSURE, "past the end of board.cells"),
+        ("member_of_atomics", UNSURE, "past the end of counts.hits"),
+        ("member_in_macro", UNSURE, "past the end of (user)->name"),
+        ("member_in_assert", "assertion", "!strcmp(user.name, fixed"),
+    ],
     "reuse.c": [
+        ("thread_local_as_owner", UNSURE, "address of an ended thread's variable"),
+        ("thread_local_compared", UNSURE, "address of an ended thread's variable"),
+        ("local_as_owner", UNSURE, "address of an ended thread's variable"),
         ("compared_locally", "assertion", "!= old"),
         ("keyed_by_address", "assertion", "size == size"),
         ("freed_by_another", "assertion", "size == size"),
@@ -94,6 +116,14 @@ CASES = {
         ("plain_temporary", LATE, ENDED),
         ("temporary_lambda", LATE, ENDED),
         ("written_after_pop", "inconclusive", "after its destructor had run"),
+        ("popped_number", LATE, REMOVED),
+        ("written_after_clear", LATE, REMOVED),
+        ("front_of_queue", LATE, REMOVED),
+        ("destroyed_vector", LATE, DESTRUCTED),
+        ("destroyed_map", LATE, DESTRUCTED),
+        ("member_in_method", UNSURE, "past the end of slots"),
+        ("member_std_array", UNSURE, "past the end of table.slots"),
+        ("owned_array_leap", UNSURE, "far outside"),
         ("promises_in_a_loop", LATE, f"reads names {ENDED}"),
     ],
 }
@@ -122,6 +152,14 @@ def assert_twins(scenario, file, verdict, words):
 )
 def test_finds_the_bug_and_passes_its_fix(file, name, verdict, words):
     assert_twins(lambda lib, fixed: lib[name](fixed), file, verdict, words)
+
+
+@pytest.mark.usefixtures("compiler")
+@pytest.mark.parametrize("name", ["far_member", "last_member"])
+def test_what_only_one_compiler_can_be_sure_of_gives_no_pass(name):
+    snippet = kit.Snippet.from_files(PROGRAMS / "lifetimes/pointers.c")
+    assert kit.explore(lambda lib: lib[name](False), snippet).verdict in (CRASH, UNSURE)
+    assert kit.explore(lambda lib: lib[name](True), snippet).verdict == "passed"
 
 
 def test_a_library_object_passed_by_value_ends_with_the_call():

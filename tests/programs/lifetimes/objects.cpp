@@ -2,16 +2,19 @@
 #include <array>
 #include <atomic>
 #include <cassert>
+#include <deque>
 #include <functional>
 #include <future>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <queue>
 #include <stdexcept>
 #include <string>
 #include <system_error>
 #include <thread>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -126,6 +129,94 @@ void written_after_pop(bool fixed) {
             orders.emplace_back();
         last.is_done = true;
     }).join();
+}
+
+void popped_number(bool fixed) {
+    std::vector<int> numbers{1, 2};
+    int &last = numbers.back();
+    numbers.pop_back();
+    if (fixed)
+        numbers.insert(numbers.end(), 1, 2);
+    assert(last == 2);
+}
+
+void written_after_clear(bool fixed) {
+    std::deque<long> numbers{1, 2, 3};
+    long &second = numbers[1];
+    numbers.clear();
+    if (fixed)
+        numbers.resize(2);
+    second = 5;
+}
+
+void front_of_queue(bool fixed) {
+    std::queue<int> jobs;
+    std::mutex mutex;
+    jobs.push(1);
+    jobs.push(2);
+    auto work = [&] {
+        std::unique_lock lock(mutex);
+        int copy = jobs.front();
+        const int &job = fixed ? copy : jobs.front();
+        jobs.pop();
+        lock.unlock();
+        assert(job > 0);
+    };
+    std::thread other(work);
+    work();
+    other.join();
+}
+
+struct Collector {
+    Joiner joiner;
+    std::vector<int> results{1};
+};
+
+void destroyed_vector(bool fixed) {
+    Collector collector;
+    collector.joiner.thread = std::thread([&] { assert(collector.results.size() == 1); });
+    if (fixed)
+        std::exchange(collector.joiner.thread, std::thread([] {})).join();
+}
+
+void destroyed_map(bool fixed) {
+    std::optional<std::map<int, int>> cache(std::in_place);
+    auto &entries = *cache;
+    cache.reset();
+    if (fixed)
+        cache.emplace();
+    assert(entries.empty());
+}
+
+class Ring {
+    int slots[2], count = 0;
+    int *next = slots;
+
+  public:
+    void push(int value) {
+        *next++ = value;
+        count++;
+    }
+};
+
+void member_in_method(bool fixed) {
+    Ring ring;
+    for (int i = 0; i < 3 - fixed; i++)
+        ring.push(i);
+}
+
+void member_std_array(bool fixed) {
+    struct {
+        std::array<int, 2> slots;
+        int count;
+    } table{};
+    std::fill_n(table.slots.begin(), 3 - fixed, 1);
+    table.count++;
+}
+
+void owned_array_leap(bool fixed) {
+    auto small = std::make_unique<int[]>(4), large = std::make_unique<int[]>(1000);
+    small[fixed ? 3 : 100] = 1;
 }
 
 void placed_after_reset(bool fixed) {

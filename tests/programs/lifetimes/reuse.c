@@ -93,3 +93,47 @@ void *create(void) {
 void destroy(void *object) {
     free(object);
 }
+
+static _Thread_local char marker;
+static void *owner;
+
+static void *own_marker(void *unused) {
+    (void)unused;
+    return &marker;
+}
+
+static void *run_to_end(void *(*entry)(void *), void *argument) {
+    pthread_t thread;
+    void *result;
+    pthread_create(&thread, NULL, entry, argument);
+    pthread_join(thread, &result);
+    return result;
+}
+
+static void *claim(void *gives_back) {
+    assert(owner != &marker);
+    owner = gives_back ? NULL : &marker;
+    return NULL;
+}
+
+void thread_local_as_owner(bool fixed) {
+    run_to_end(claim, (void *)fixed);
+    run_to_end(claim, (void *)fixed);
+}
+
+void thread_local_compared(bool fixed) {
+    void *first = fixed ? &marker : run_to_end(own_marker, NULL);
+    assert(run_to_end(own_marker, NULL) != first);
+}
+
+static void *claim_by_local(void *gives_back) {
+    char here;
+    assert(owner != &here);
+    owner = gives_back ? NULL : &here;
+    return NULL;
+}
+
+void local_as_owner(bool fixed) {
+    run_to_end(claim_by_local, (void *)fixed);
+    run_to_end(claim_by_local, (void *)fixed);
+}

@@ -163,6 +163,7 @@ static enum fault fault_of(enum flaw flaw) {
     case FLAW_RETURNED:
     case FLAW_OUT_OF_SCOPE:
     case FLAW_DESTRUCTED:
+    case FLAW_REMOVED:
     case FLAW_DROPPED:
         return FAULT_USE_AFTER_FREE;
     case FLAW_OUTSIDE_BLOCK:

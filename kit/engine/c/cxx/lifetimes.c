@@ -10,6 +10,12 @@ EXPORT void __kit_end_object(void *object, size_t size) {
     end_object((word)object, size, 0);
 }
 
+/* See support/include/bits/kit_elements.h. */
+EXPORT void __kit_end_elements(void *first, size_t size, size_t element_size) {
+    ENTER();
+    end_elements((word)first, size, element_size);
+}
+
 EXPORT void __kit_begin_object(void *object, size_t size) {
     if (self)
         claim_remains((word)object, size);

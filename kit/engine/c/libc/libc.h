@@ -34,10 +34,17 @@
     EXPORT __typeof__(__wrap_##original) __wrap_##name __attribute__((alias("__"                   \
                                                                             "wrap_" #original)));
 
-#define READS(address, size) observe((word)(address), size, ACCESS_READ, is_touch)
+static inline void observe_call(const void *address, word size, enum access access, bool is_text,
+                                bool is_touch) {
+    observe((word)address, size, access, is_touch);
+    check_call_in_member((word)address, size, is_text);
+}
+
+#define READS(address, size) observe_call(address, size, ACCESS_READ, false, is_touch)
 #define READS_STRING(text) read_string(text, NO_LIMIT, is_touch)
 /* Comes just before the store, with no other write in between. */
-#define WRITES(address, size) observe((word)(address), size, ACCESS_WRITE, is_touch)
+#define WRITES(address, size) observe_call(address, size, ACCESS_WRITE, false, is_touch)
+#define WRITES_TEXT(address, size) observe_call(address, size, ACCESS_WRITE, true, is_touch)
 /* For a store that has been made already. */
 #define WROTE(address, size) (WRITES(address, size), note_change((word)(address), size))
 

@@ -92,7 +92,7 @@ static int print_into(char *to, size_t size, const char *format, va_list argumen
     bool is_touch = read_arguments(format, arguments);
     size_t needed = printed_length(format, arguments) + 1;
     size = needed < size ? needed : size;
-    WRITES(to, size);
+    WRITES_TEXT(to, size);
     return vsnprintf(to, size, format, arguments);
 }
 

@@ -88,8 +88,11 @@ EXPORT int __wrap_sscanf(const char *text, const char *format, ...) {
         if (conversion.is_skipped || conversion.letter == '%')
             continue;
         char *target = va_arg(arguments, char *);
-        if (conversion.letter == 'n' || left-- > 0)
-            WROTE(target, bytes_stored(conversion, target));
+        if (conversion.letter == 'n' || left-- > 0) {
+            size_t size = bytes_stored(conversion, target);
+            observe_call(target, size, ACCESS_WRITE, strchr("s[", conversion.letter), is_touch);
+            note_change((word)target, size);
+        }
     }
     va_end(arguments);
     return count;

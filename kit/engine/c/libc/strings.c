@@ -7,7 +7,7 @@ typedef const char *string;
 
 size_t read_string(string text, size_t limit, bool is_touch) {
     size_t length = strnlen(text, limit);
-    READS(text, length < limit ? length + 1 : limit);
+    observe_call(text, length < limit ? length + 1 : limit, ACCESS_READ, true, is_touch);
     return length;
 }
 
@@ -82,7 +82,7 @@ COMPARE_UP_TO(strncasecmp)
 /* Returns the end of the copy. */
 static char *copy_string(char *to, string from, size_t limit, bool is_touch) {
     size_t length = read_string(from, limit, is_touch);
-    WRITES(to, length + 1);
+    WRITES_TEXT(to, length + 1);
     memmove(to, from, length);
     to[length] = 0;
     return to + length;
@@ -96,7 +96,7 @@ static char *duplicate(string text, size_t limit, bool is_touch) {
 
 #define PAD(name)                                                                                  \
     MODEL(char *, name, (char *to, string from, size_t size),                                      \
-          (read_string(from, size, is_touch), WRITES(to, size)), name(to, from, size))
+          (read_string(from, size, is_touch), WRITES_TEXT(to, size)), name(to, from, size))
 
 MODEL(char *, strcpy, (char *to, string from), copy_string(to, from, NO_LIMIT, is_touch), to)
 MODEL(char *, stpcpy, (char *to, string from), , copy_string(to, from, NO_LIMIT, is_touch))

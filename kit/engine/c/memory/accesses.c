@@ -108,6 +108,7 @@ void check_memory(word address, word size, enum access access, bool is_touch) {
 
 void check_object(const void *object) {
     check_memory((word)object, 1, ACCESS_QUIET, true);
+    check_pointer((word)object, 0, ACCESS_QUIET);
 }
 
 void observe(word address, word size, enum access access, bool is_touch) {
@@ -118,6 +119,7 @@ void observe(word address, word size, enum access access, bool is_touch) {
         touch_memory(address, size, writes);
     check_memory(address, size, access, is_touch);
     check_member_bounds(address, size, access);
+    check_pointer(address, size, access);
     check_remains(address, size, access);
     if (writes && is_guarded(address, size))
         fail(FAULT_CRASH, "writes through a wild pointer, into the scheduler's own memory");
@@ -140,6 +142,7 @@ void observe(word address, word size, enum access access, bool is_touch) {
         look_for_old_address();
     FOR_EACH_POINTER(slot, address, size) {
         note_loaded_address(*slot);
+        note_loaded_thread_address(*slot);
         note_loaded_pointer((word)slot, *slot, access);
     }
 }

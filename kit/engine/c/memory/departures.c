@@ -23,6 +23,15 @@ void end_object(word start, word size, word class) {
         leave_remains(start, size, class, begin_departure());
 }
 
+/* One whose destructor has said so already keeps that record. */
+void end_elements(word first, word size, word element_size) {
+    if (!size || !heap_block(first) || has_remains(first))
+        return;
+    bool is_touch = begin_departure();
+    for (word at = first; at < first + size && at < first + MAX_FOLLOWED_BYTES; at += element_size)
+        leave_element(at, element_size, is_touch);
+}
+
 #define FOR_EACH_OBJECT_PARAMETER(row, function)                                                   \
     for (const struct variable_row *                                                               \
              row = plan->variables + (function)->first + (function)->local_count,                  \

@@ -4,8 +4,6 @@
  * variable does in a loop. So a later write by the thread that destroyed it is taken for that. */
 #include "memory/memory.h"
 
-enum { MAX_FOLLOWED_BYTES = 1 << 16 };
-
 struct remains {
     word start, departure, class;
     const struct thread *destroyer, *stack_owner;
@@ -15,6 +13,7 @@ struct remains {
     word marked_bytes; /* poisoned, so that it shows if code with no hooks builds an object there */
     const struct variable_row *parameter;
     const struct function_row *function;
+    bool is_element;              /* only its container may begin another there */
     bool is_replaced, is_claimed; /* the second by a placement new */
 };
 
@@ -39,6 +38,10 @@ static struct remains *remains_at(word address) {
     struct remains **cell = map_find(&cells, address / 8);
     struct remains *remains = cell ? cell[address % 8] : NULL;
     return remains && are_still_there(remains) ? remains : NULL;
+}
+
+bool has_remains(word address) {
+    return remains_at(address);
 }
 
 /* The C++ library's frames are not kept, so nothing would say when such memory is used anew. */
@@ -87,6 +90,10 @@ void leave_remains(word start, word size, word class, bool is_touch) {
     memset((void *)start, POISON, remains->marked_bytes);
 }
 
+void leave_element(word start, word size, bool is_touch) {
+    new_remains(start, size, FLAW_REMOVED, is_touch)->is_element = true;
+}
+
 /* An object that is passed by value is in the caller's frame, and the caller destroys it. To other
  * threads it is gone as the call returns. */
 void leave_parameter(const struct frame *frame, const struct variable_row *row, bool is_touch) {
@@ -119,6 +126,8 @@ static bool begins_anew(const struct remains *remains, enum access access) {
     if (frame && frame->function->owner && object_of(frame) == remains->start &&
         (frame->function->is_constructor || frame->function->owner == remains->class))
         return frame->function->is_constructor;
+    if (remains->is_element && !remains->is_claimed && line_at(self->site)->place)
+        return frame && frame->function->is_constructor;
     return access & ACCESS_WRITE;
 }
 
@@ -142,7 +151,8 @@ void check_remains(word address, word size, enum access access) {
         bool comes_after = self->clock.time[remains->destroyer->id] >= remains->time;
         if (!comes_after || !begins_anew(remains, access)) {
             JOURNAL(EVENT_BLAME, remains->departure, 0);
-            breach(attempt_of(access), (void *)address, FLAW_DESTRUCTED);
+            breach(attempt_of(access), (void *)address,
+                   remains->is_element ? FLAW_REMOVED : FLAW_DESTRUCTED);
         }
         if (is_in_doubt(remains))
             give_up("wrote to an object after its destructor had run, which is a bug unless the "

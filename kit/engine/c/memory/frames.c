@@ -12,7 +12,16 @@ static void cross_library_edge(void) {
 
 EXPORT void __tsan_func_entry(void) {}
 
-EXPORT void __tsan_func_exit(void) {}
+/* The C++ library's frames are not kept, so only this shows that a container has been destroyed. */
+EXPORT void __tsan_func_exit(void) {
+    word site = (word)__builtin_return_address(0) - library.base;
+    const struct function_row *function = self ? function_before(site) : NULL;
+    if (function && site < function->library_end) {
+        word pointer = *(word *)__builtin_frame_address(0);
+        ENTER();
+        end_object(*(word *)(pointer + function->this_offset), function->members_size, 0);
+    }
+}
 
 static void make_room_for_frames(void) {
     self->frame_room = 4 * self->frame_room + 16;

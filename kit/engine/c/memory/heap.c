@@ -117,6 +117,15 @@ static struct block *storage_block(word address) {
     return NULL;
 }
 
+const struct thread *storage_owner(word address) {
+    FOR_EACH_THREAD(thread) {
+        const struct block *storage = &arenas[thread->id].thread_storage;
+        if (address - storage->start < storage->size)
+            return thread;
+    }
+    return NULL;
+}
+
 static struct block *foreign_stack(word address) {
     bool is_own = address >= self->stack_low && address < self->stack_high;
     for (word i = 1; !is_own && !in_library(address) && i < report->thread_count; i++)

@@ -125,6 +125,7 @@ void give_pointer(const struct thread *thread, word value) {
     struct holder holder = holder_for(value);
     learn(thread, &holder);
     keep_loan(value);
+    note_given_thread_address(thread, value);
 }
 
 void note_stored_pointer(word address, word value) {

@@ -67,6 +67,7 @@ void check_block(word address, word size, enum access access, bool is_touch);
 bool in_heap(word address);
 bool is_freed(word address);
 bool block_bounds(word address, word *start, word *size);
+const struct thread *storage_owner(word address); /* whose thread-local variables those are */
 void adopt_thread_stack(const struct thread *thread);
 void adopt_thread_storage(void);
 void retire_thread_storage(void);
@@ -77,6 +78,7 @@ void retire_thread_storage(void);
 enum { MAX_SCOPES = 64 };           /* in one function, whose end its own thread can trip over */
 bool is_in_scope(const struct frame *frame, const struct variable_row *row);
 bool forget_dynamic_arrays(void); /* whose block has ended. Returns whether the last one went */
+const struct function_row *function_before(word site);
 const struct function_row *function_at(word site);
 const struct variable_row *variable_near(const struct frame *frame, word address);
 struct thread *stack_owner(word address);
@@ -85,6 +87,13 @@ enum action attempt_of(enum access access);
 word journal_departure(word address, word size, enum flaw flaw);
 void blame_local(const struct frame *frame, word start, word departure);
 enum flaw overflow_of(word start, word length, word address, word size);
+struct extent { /* of a variable or a block */
+    word start, size, gap_before, gap_after;
+    const struct frame *frame; /* for a local variable */
+    const char *name;          /* if the debug information has none */
+};
+bool variable_extent(word address, struct extent *extent);
+NORETURN void overflow(const struct extent *extent, enum flaw flaw, enum access access);
 void check_local_bounds(const struct thread *owner, word address, word size, enum access access);
 void check_global_bounds(word address, word size, enum access access);
 
@@ -93,14 +102,17 @@ static inline word object_of(const struct frame *frame) {
     return *(word *)(frame->base + frame->function->this_offset) + frame->function->members_offset;
 }
 
-/* members.c */
-void check_member_bounds(word address, word size, enum access access);
-
 /* reuse.c */
 #define ADDRESS_BITS (((word)1 << 48) - 1) /* a lock-free structure may keep a count above them */
+bool any_in_own_variables(bool (*test)(word value, const void *given), const void *given);
 void look_for_old_address(void);
 void note_stored_address(const word *place);
 void note_loaded_address(word value);
+void note_block_address_in_python(word value);
+
+/* successors.c */
+void note_loaded_thread_address(word value);
+void note_given_thread_address(const struct thread *thread, word value);
 
 /* loans.c */
 struct loan {
@@ -136,6 +148,9 @@ struct local **next_to_end(word scope);
 void end_local(struct local **link, enum flaw end, bool is_touch);
 
 /* destroyed.c */
+enum { MAX_FOLLOWED_BYTES = 1 << 16 };
+bool has_remains(word address);
+void leave_element(word start, word size, bool is_touch);
 bool can_follow_object(word start);
 void leave_remains(word start, word size, word class, bool is_touch);
 void leave_parameter(const struct frame *frame, const struct variable_row *row, bool is_touch);
@@ -143,7 +158,23 @@ void replace_remains(word start, word size);
 void claim_remains(word start, word size);
 void check_remains(word address, word size, enum access access);
 
-/* stack_size.c */
+/* bounds/members.c */
+void check_member_bounds(word address, word size, enum access access);
+
+/* bounds/leaps.c */
+bool note_leap(word base, word result, word site, bool is_certain);
+void check_leap(word address, enum access access);
+
+/* bounds/strays.c */
+void note_stray(word base, word result, word site);
+void check_stray(word pointer, word size);
+void check_fresh_stray(word address, word size);
+void check_call_in_member(word address, word size, bool is_text);
+
+/* bounds/pointers.c */
+void check_pointer(word address, word size, enum access access);
+
+/* bounds/stack_size.c */
 void check_stack_size(void);
 
 /* accesses.c */
@@ -163,6 +194,7 @@ void end_locals(word scope);                      /* of the innermost frame. Sco
 void begin_parameters(const struct frame *frame); /* the C++ objects that were passed by value */
 void end_parameters(const struct frame *frame);
 void end_object(word start, word size, word class);
+void end_elements(word first, word size, word element_size); /* of a vector or a deque */
 
 /* frames.c */
 void leave_frame(void);

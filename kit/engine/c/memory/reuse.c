@@ -8,12 +8,12 @@
 
 enum { MAX_SCANNED_BYTES = 256 };
 
-static bool is_old_address(word value, const struct block *origin) {
+static bool is_old_address(word value, const void *origin) {
     const struct block *block = heap_block(value & ADDRESS_BITS);
     return block && block->is_freed && block->origin == origin;
 }
 
-static bool is_in_own_variables(const struct block *origin) {
+bool any_in_own_variables(bool (*test)(word value, const void *given), const void *given) {
     for (const struct frame *frame = self->frames; frame < self->frames + self->depth; frame++) {
         for (word i = 0; i < frame->function->local_count; i++) {
             const struct variable_row *row = &plan->variables[frame->function->first + i];
@@ -21,11 +21,15 @@ static bool is_in_own_variables(const struct block *origin) {
             if (row->size > MAX_SCANNED_BYTES || !is_in_scope(frame, row))
                 continue;
             for (word k = 0; k < row->size / sizeof *words; k++)
-                if (is_old_address(words[k], origin))
+                if (test(words[k], given))
                     return true;
         }
     }
     return false;
+}
+
+static bool is_in_own_variables(const struct block *origin) {
+    return any_in_own_variables(is_old_address, origin);
 }
 
 static bool is_in_memory(const struct block *origin) {
@@ -70,8 +74,7 @@ void note_loaded_address(word value) {
         report->sightings |= SAW_OLD_ADDRESS;
 }
 
-/* Python may keep a number anywhere. */
-EXPORT void kit_note_address(word value) {
+void note_block_address_in_python(word value) {
     struct block *block = heap_block(value);
     if (!block)
         return;

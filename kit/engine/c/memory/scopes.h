@@ -17,6 +17,10 @@ __attribute__((__nothrow__)) void __kit_end_unnamed(void *frame);
 __attribute__((__nothrow__)) void __kit_note_member(unsigned long start, unsigned long size,
                                                     const char *name);
 __attribute__((__nothrow__)) void __kit_forget_members(char *marker);
+__attribute__((__nothrow__)) void *__kit_expose_member(const volatile void *array,
+                                                       unsigned long size,
+                                                       unsigned long element_size, int has_records,
+                                                       const char *name, unsigned long struct_size);
 
 #ifdef __cplusplus
 }
@@ -44,14 +48,59 @@ __attribute__((__nothrow__)) void __kit_forget_members(char *marker);
     })
 
 /* Only an array becomes a pointer of another type. */
-#define __kit_member(member)                                                                       \
+#define __kit_member(name, member)                                                                 \
     __extension__({                                                                                \
         __typeof__(1 ? (member) : 0) __kit_gap_member = (member);                                  \
         if (__builtin_classify_type(__kit_gap_member) == __builtin_classify_type((void *)0) &&     \
             !__kit_is_same(member, __kit_gap_member))                                              \
-            __kit_note_member((unsigned long)__kit_gap_member, sizeof(member), #member);           \
+            __kit_note_member((unsigned long)__kit_gap_member, sizeof(member), name);              \
         __kit_gap_member;                                                                          \
     })
+
+/* The same member, with the same type, and with no variable that a spin would see change. */
+#ifdef __cplusplus
+template <class T> struct __kit_shape {
+    enum : unsigned long {
+        __size = 0,
+        __element = sizeof(T),
+        __has_records = __is_class(T) || __is_union(T)
+    };
+};
+template <class T, unsigned long N> struct __kit_shape<T[N]> : __kit_shape<T> {
+    enum : unsigned long { __size = sizeof(T[N]) };
+};
+template <template <class, unsigned long> class Array, class T, unsigned long N>
+struct __kit_shape<Array<T, N>> : __kit_shape<T> {
+    enum : unsigned long { __size = sizeof(Array<T, N>) };
+};
+template <template <class, unsigned long> class Array, class T, unsigned long N>
+struct __kit_shape<const Array<T, N>> : __kit_shape<Array<T, N>> {};
+#define __kit_shape_of(member) ::__kit_shape<__typeof__(member)>
+#define __kit_exposed(member, ...)                                                                 \
+    (*(__typeof__(member) *)__kit_expose_member(                                                   \
+        __builtin_addressof(member), __kit_shape_of(member)::__size,                               \
+        __kit_shape_of(member)::__element, __kit_shape_of(member)::__has_records, __VA_ARGS__))
+#else
+#define __kit_is_array(member)                                                                     \
+    (__builtin_classify_type(member) == __builtin_classify_type("") &&                             \
+     !__kit_is_same(member, ((void)0, member)))
+#define __kit_if_array(member) __builtin_choose_expr(__kit_is_array(member), member, "")
+#define __kit_element_size(first) (__kit_is_array(first) ? 0 : sizeof(first))
+#define __kit_is_record(first) (__builtin_classify_type(first) >= 12)
+#define __kit_exposed(member, ...)                                                                 \
+    __builtin_choose_expr(__kit_is_array(member),                                                  \
+                          *(__typeof__(member) *)__kit_expose_member(                              \
+                              __kit_if_array(member), sizeof(member),                              \
+                              __kit_element_size(*__kit_if_array(member)),                         \
+                              __kit_is_record(*__kit_if_array(member)), __VA_ARGS__),              \
+                          member)
+#endif
+
+#define __kit_joined(left, right) left##right
+#define __kit_at_load(number)                                                                      \
+    __attribute__((__constructor__, __no_instrument_function__,                                    \
+                   __no_sanitize__("thread"))) static void                                         \
+    __kit_joined(__kit_start_, number)(void)
 
 #define __builtin_alloca(size)                                                                     \
     __extension__({                                                                                \

@@ -6,19 +6,24 @@
 
 enum { MAX_JOURNALLED = 300 };
 
-const struct function_row *function_at(word site) {
-    static const struct function_row undescribed;
+static const struct function_row undescribed;
+
+/* The last that starts at or before the site. */
+const struct function_row *function_before(word site) {
     word low = 0, high = plan->function_count;
     while (low < high) {
         word middle = (low + high) / 2;
-        if (plan->functions[middle].start == site)
-            return &plan->functions[middle];
-        if (plan->functions[middle].start < site)
+        if (plan->functions[middle].start <= site)
             low = middle + 1;
         else
             high = middle;
     }
-    return &undescribed;
+    return low ? &plan->functions[low - 1] : &undescribed;
+}
+
+const struct function_row *function_at(word site) {
+    const struct function_row *function = function_before(site);
+    return function->start == site ? function : &undescribed;
 }
 
 /* The variable that this offset is in, or else in a gap beside. */
@@ -132,44 +137,72 @@ EXPORT void __kit_note_array(void *pointer, word start, word size, word gap, con
     *last = array;
 }
 
-static void check_dynamic_bounds(const struct thread *owner, const struct frame *frame,
-                                 word address, word size, enum access access) {
+static bool dynamic_extent(const struct thread *owner, const struct frame *frame, word address,
+                           struct extent *extent) {
     const struct dynamic_array *found = NULL, *array = dynamic_arrays[owner->id];
     for (; array && array->serial >= frame->serial; array = array->earlier) {
         word reach = array->gap + array->size + (array->gap ?: sizeof(word));
         if (is_current(array, frame) && address - (array->start - array->gap) < reach)
             found = array;
     }
-    enum flaw flaw = found ? overflow_of(found->start, found->size, address, size) : 0;
-    if (flaw) {
-        journal(EVENT_NAME, found->start, 0, found->name, strlen(found->name));
-        breach(attempt_of(access), (void *)found->start, flaw);
-    }
+    if (found)
+        *extent = (struct extent){found->start, found->size, found->gap, found->gap ?: sizeof(word),
+                                  .name = found->name};
+    return found;
 }
 
-void check_local_bounds(const struct thread *owner, word address, word size, enum access access) {
+static bool row_extent(const struct variable_row *row, word base, const struct frame *frame,
+                       struct extent *extent) {
+    if (row)
+        *extent = (struct extent){base + row->offset, row->size, row->gap_before, row->gap_after,
+                                  .frame = frame};
+    return row;
+}
+
+static bool local_extent(const struct thread *owner, word address, struct extent *extent) {
     const struct frame *frame = frame_over(owner, address);
-    const struct variable_row *row = frame ? variable_near(frame, address) : NULL;
-    if (frame && !row)
-        check_dynamic_bounds(owner, frame, address, size, access);
-    word start = row ? frame->base + row->offset : 0;
-    enum flaw flaw = row ? overflow_of(start, row->size, address, size) : 0;
-    if (flaw) {
-        blame_local(frame, start, 0);
-        breach(attempt_of(access), (void *)start, flaw);
-    }
+    return frame && (row_extent(variable_near(frame, address), frame->base, frame, extent) ||
+                     dynamic_extent(owner, frame, address, extent));
 }
 
-void check_global_bounds(word address, word size, enum access access) {
+static bool global_extent(word address, struct extent *extent) {
     word base = library.base, length, first = 0, count = plan->global_count;
     if (!in_library(address)) {
         if (!plan->thread_local_count || in_heap(address) || !block_bounds(address, &base, &length))
-            return;
+            return false;
         first = plan->global_count;
         count = plan->thread_local_count;
     }
-    const struct variable_row *row = row_near(first, count, address - base);
-    enum flaw flaw = row ? overflow_of(base + row->offset, row->size, address, size) : 0;
+    return row_extent(row_near(first, count, address - base), base, NULL, extent);
+}
+
+bool variable_extent(word address, struct extent *extent) {
+    const struct thread *owner = in_library(address) ? NULL : stack_owner(address);
+    return owner ? local_extent(owner, address, extent) : global_extent(address, extent);
+}
+
+void overflow(const struct extent *extent, enum flaw flaw, enum access access) {
+    if (extent->name)
+        journal(EVENT_NAME, extent->start, 0, extent->name, strlen(extent->name));
+    if (extent->frame)
+        blame_local(extent->frame, extent->start, 0);
+    breach(attempt_of(access), (void *)extent->start, flaw);
+}
+
+static void check_extent(const struct extent *extent, word address, word size, enum access access) {
+    enum flaw flaw = overflow_of(extent->start, extent->size, address, size);
     if (flaw)
-        breach(attempt_of(access), (void *)(base + row->offset), flaw);
+        overflow(extent, flaw, access);
+}
+
+void check_local_bounds(const struct thread *owner, word address, word size, enum access access) {
+    struct extent extent;
+    if (local_extent(owner, address, &extent))
+        check_extent(&extent, address, size, access);
+}
+
+void check_global_bounds(word address, word size, enum access access) {
+    struct extent extent;
+    if (global_extent(address, &extent))
+        check_extent(&extent, address, size, access);
 }

@@ -3,6 +3,7 @@
  * time. */
 #include "atomics/atomics.h"
 #include "cpython/cpython.h"
+#include "fingerprint.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -26,6 +27,7 @@ static void after_parking(void *state) {
 EXPORT void kit_attach(struct exchange *shared, word main_name) {
     upcalls = (struct upcalls){
         .block_bounds = block_bounds,
+        .end_if_searched = end_if_searched,
         .end_move = end_move,
         .drop_real_gil = before_parking,
         .retake_real_gil = after_parking,

@@ -15,7 +15,7 @@ from kit.engine.execute.execution import Execution, Model, read_execution
 from kit.engine.execute.server_process import ServerProcess
 from kit.engine.protocol import exchange as layout
 from kit.engine.protocol.exchange import Choice, Ending, Exchange, Feature, Mend, Segment, Steering
-from kit.engine.strategy.dpor import Plan
+from kit.engine.strategy.dpor import Dpor, Plan
 from kit.engine.strategy.pct import Sample
 from kit.program.subject import Subject
 from kit.trace.memory import Memory
@@ -71,6 +71,9 @@ class Executor:
     def mends(self, mends: list[Mend] | None) -> None:
         self._plan.is_mending = mends is not None
         self._exchange.mend_count = _fill(self._exchange.mends, _packed(mends or ()))
+
+    def new_search(self) -> Dpor:
+        return Dpor(self._exchange if Feature.STATES in self.model.features else None)
 
     def use_memory(self, memory: Memory) -> None:
         self._plan.memory = memory.value

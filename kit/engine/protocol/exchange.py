@@ -23,6 +23,7 @@ MAX_SLEEPER_TOUCHES = 65_536
 MAX_SITES = 65_536
 MAX_RACES = 1024
 MAX_MENDS = 64
+SEARCHED_SLOTS, RIVALRY_SLOTS = 1 << 20, 1 << 16
 MAX_FRAMES = 48
 MOVE_WORDS = 1 << 21
 JOURNAL_BYTES = 1 << 25
@@ -68,6 +69,7 @@ class Feature(IntFlag):
     STRICT = auto()  # give up at a doubt, to say where it arose
     REUSE = auto()  # malloc gives freed addresses again
     PUNCTUALITY = auto()  # with late timeouts, sleeps are late too: see timeouts.c
+    STATES = 1 << 12  # a state that has been searched ends an execution: see fingerprint.c
     LATE_TIMEOUTS = 1 << 13  # chosen by the user. Bits 32 and up belong to it: see timeouts.c
     # These decide how Python is loaded, so each needs a new fork server, and a schedule names them.
     FINALIZERS = auto()  # it matters when an object goes
@@ -109,6 +111,8 @@ class Sighting(IntFlag):
     CHANCE = auto()  # something may go another way, which is tried along with spurious wake-ups
     DELAY = auto()
     DOUBT = auto()  # a failure would be real, but a pass would not
+    NEW_RIVAL = auto()  # fingerprints have more in them from now on: see memory/rivals.c
+    UNMATCHABLE = auto()  # the future depends on something that no fingerprint has
 
 
 class Ending(IntEnum):
@@ -291,6 +295,30 @@ class Mend(NamedTuple):
     adds_fence: int
 
 
+class Glimpse(NamedTuple):
+    """The state before a move. Each thread has a bit in the last two."""
+
+    fingerprint: int  # or 0
+    runnable: int
+    asleep: int
+
+
+class Searched(NamedTuple):
+    fingerprint: int  # 0 marks a free slot
+    asleep: int  # whose next moves were left to other executions
+    summary: int
+
+
+class Rivalry(NamedTuple):
+    """Who has used a cell in any execution, with a bit for each thread."""
+
+    cell: int
+    readers: int
+    writers: int
+    atomic_readers: int
+    atomic_writers: int
+
+
 class Move(NamedTuple):
     """Followed by two words for each touch. moves.h says what they mean."""
 
@@ -358,6 +386,7 @@ class Report(Structure):
         *_words("preemptions process heartbeat thread_count fork_count library_base"),
         *_words("move_count move_words race_count journal_bytes output_bytes frame_count"),
         *_words("child_status child_time"),  # how and when the last forked child ended
+        *_words("summary"),  # of the searched state that it ended in, or 0
         *_words("is_reading_stack"),  # to say where it gave up
         ("lock_takers", c_uint64 * 3),  # of each lock in the C library, a bit for each thread
         ("lock_forkers", c_uint64 * 3),  # likewise, for those whose forked child took it
@@ -375,6 +404,9 @@ class Exchange(Structure):
         ("mends", _table(Mend, MAX_MENDS)),  # executions add to these
         ("output", c_uint8 * OUTPUT_BYTES),
         ("plan", Plan),
+        ("glimpses", _table(Glimpse, MAX_MOVES + 1)),  # of the states after the prefix
+        ("searched", _table(Searched, SEARCHED_SLOTS)),  # these two last for a whole search
+        ("rivalries", _table(Rivalry, RIVALRY_SLOTS)),
         ("moves", c_uint64 * MOVE_WORDS),
         ("journal", c_uint64 * (JOURNAL_BYTES // 8)),
     )

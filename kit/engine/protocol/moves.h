@@ -39,3 +39,13 @@ static inline bool wakes(const struct move *move, const struct sleeper_touch *sl
     }
     return !sleeper->cell || move->flags & MOVE_TOUCHES_ALL;
 }
+
+/* Or else the free slot where it would go. A search that left fewer threads asleep covers this. */
+static inline struct searched *find_searched(struct exchange *shared, const struct glimpse *state) {
+    for (word index = state->fingerprint;; index++) {
+        struct searched *row = &shared->searched[index % SEARCHED_SLOTS];
+        if (!row->fingerprint ||
+            (row->fingerprint == state->fingerprint && !(row->asleep & ~state->asleep)))
+            return row;
+    }
+}

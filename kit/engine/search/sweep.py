@@ -7,8 +7,9 @@ from kit.engine.execute.execution import Execution, Model
 from kit.engine.execute.executor import Executor
 from kit.engine.protocol.exchange import MAX_MOVES, Ending, Fault, Feature, Sighting
 from kit.engine.search.budget import Budget
+from kit.engine.search.matching import Matching, without_matching
 from kit.engine.search.options import Options
-from kit.engine.strategy.dpor import DivergedError, Dpor
+from kit.engine.strategy.dpor import DivergedError
 from kit.engine.strategy.pct import Pct
 from kit.trace.outcome import Doubt, Obstacle
 
@@ -107,7 +108,8 @@ class _Sweep:
     def __init__(self, executor: Executor, options: Options) -> None:
         self._executor, self._options = executor, options
         self._findings, self._budget, self._pct = Findings(), Budget(options), Pct()
-        self._is_over = False
+        self._is_over = self._must_restart = False
+        self._matching = Matching(executor.subject)
         self._races_before_restart: dict[frozenset[int], Execution] = {}
         self._doubtful: Execution | None = None
         self._left_after_livelock = _EXECUTIONS_AFTER_LIVELOCK
@@ -120,6 +122,7 @@ class _Sweep:
         self._search_with_stale_accesses()
         self._search_with_reused_addresses()
         self._search_with_stale_accesses()  # which only reuse may have brought about
+        self._executor.use(without_matching(self._executor.model))
         if findings.is_complete and not findings.passing and not findings.failures:
             findings.is_complete = False
             findings.doubt = Doubt(Obstacle.NO_END)
@@ -172,12 +175,13 @@ class _Sweep:
 
     def _search(self) -> None:
         """To the end, or until the model grows."""
-        executor, search, has_begun = self._executor, Dpor(), False
+        executor, search, has_begun = self._executor, self._executor.new_search(), False
         model, libraries, searched = executor.model, executor.library_count, 1.0
+        first, self._must_restart = self._findings.executions - self._findings.samples, False
         while plan := search.next_plan():
             while self._budget.is_time_to_sample(searched) and self._sample():
                 pass
-            if executor.model != model or not self._may_go_on():
+            if executor.model != model or self._must_restart or not self._may_go_on():
                 return
             execution = executor.run_exactly(plan, keeps_going=self._options.keep_going)
             if executor.library_count != libraries and has_begun:
@@ -198,8 +202,12 @@ class _Sweep:
             except DivergedError:
                 self._give_up(Doubt(Obstacle.DIVERGED))
                 return
-            if self._options.seconds and self._findings.executions % _STEPS_PER_GUESS == 0:
+            runs = self._findings.executions - self._findings.samples - first
+            if runs % _STEPS_PER_GUESS == 0 and Feature.STATES not in model.features:
                 searched = search.share_searched()
+                if (matching := self._matching.begin(model, runs, searched)) != model:
+                    executor.use(matching)
+                    return
         self._findings.is_complete = True
 
     def _sample(self) -> bool:
@@ -253,7 +261,8 @@ class _Sweep:
         if findings.failures and not self._options.keep_going and not self._looks_on(execution):
             self._is_over = True
             return False
-        if (needed := model_needed(execution)) != self._executor.model:
+        needed = self._matching.follow(model_needed(execution), execution.sightings)
+        if needed != self._executor.model:
             self._executor.use(needed)
             if execution.ending is Ending.FINISHED and all(r.is_data_race for r in execution.races):
                 # No Python flag ordered these, so they stand even if no later execution ends.
@@ -266,4 +275,5 @@ class _Sweep:
         if execution.ending in (Ending.FINISHED, Ending.REDUNDANT):
             for race in data_races(execution):
                 findings.races.setdefault(race, execution)
-        return True
+        self._must_restart = bool(execution.sightings & Sighting.NEW_RIVAL)
+        return not self._must_restart

@@ -18,6 +18,8 @@ static struct state {
     struct footprints current; /* over all the choices of the path's thread */
     word tried, options; /* how many threads are done, and how many choices the path's one has */
     struct threads to_try;
+    struct glimpse glimpse;  /* these two only if states are matched */
+    struct summary *summary; /* of the branches that are done */
 } states[MAX_MOVES + 2];
 
 static bool has_started;
@@ -36,10 +38,29 @@ static void clear(struct state *state) {
     state->options = 0;
 }
 
-EXPORT void start_search(void) {
+/* The state at the path's end is new. `seen` is the number of moves that the run has made by then.
+ */
+static void look_at(struct state *state, word seen) {
+    if (!exchange)
+        return;
+    if (!state->summary && !(state->summary = malloc(sizeof *state->summary)))
+        abort();
+    *state->summary = (struct summary){0};
+    state->glimpse = exchange->glimpses[seen];
+}
+
+word runnable_before(word index) {
+    return states[index].glimpse.runnable;
+}
+
+/* States are matched if it is given the exchange. */
+EXPORT void start_search(struct exchange *shared) {
     while (path_length)
         drop_last_move();
     clear(states);
+    forget_summaries();
+    exchange = shared;
+    look_at(states, 0);
     has_started = false;
 }
 
@@ -95,14 +116,19 @@ EXPORT bool record_run(const char *moves, word bytes, word skipped) {
                 add_reversal(path_length, &(struct threads){1, {move->thread}});
             else if (seen > known)
                 find_reversals(move);
+            if (seen > known && exchange)
+                add_to_summary(states[path_length].summary, move, NULL);
         } else if (++seen > known) {
             take(move);
+            look_at(&states[path_length], seen);
         } else if (seen > skipped) {
             const struct move *expected = move_at(seen - 1 - skipped);
             if (size_of(move) != size_of(expected) || memcmp(move, expected, size_of(move)) != 0)
                 return false;
         }
     }
+    if (exchange && exchange->report.summary)
+        recall_summary(exchange->report.summary, states[path_length].summary);
     return seen >= known;
 }
 
@@ -130,6 +156,11 @@ EXPORT long plan_next_run(struct choice *prefix) {
     }
     while (path_length) {
         struct move done = *move_at(path_length - 1);
+        if (exchange) {
+            const struct state *finished = &states[path_length];
+            keep_summary(&finished->glimpse, finished->summary);
+            add_to_summary(finished[-1].summary, move_at(path_length - 1), finished->summary);
+        }
         drop_last_move();
         if (find_branch(&states[path_length], done, &prefix[path_length])) {
             for (word i = 0; i < path_length; i++)

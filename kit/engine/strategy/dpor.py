@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kit.engine.protocol.c_sources import FLAGS, c_snippet
-from kit.engine.protocol.exchange import MAX_MOVES, Choice, SleeperTouch
+from kit.engine.protocol.exchange import MAX_MOVES, Choice, Exchange, SleeperTouch
 from kit.program.compile.build import build
 
 _CHOICE_BYTES, _SLEEPER_BYTES = 8 * len(Choice._fields), 8 * len(SleeperTouch._fields)
+_in_use: list[Exchange | None] = []  # the C still writes to it when the next search starts
 
 
 class Plan(NamedTuple):
@@ -29,9 +30,11 @@ class Dpor:
     Making one ends the search before it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, exchange: Exchange | None = None) -> None:
+        """With the exchange, it keeps the states that it has searched there: see summaries.c."""
         self._c = _library()
-        self._c.start_search()
+        self._c.start_search(exchange and ctypes.byref(exchange))
+        _in_use[:] = [exchange]
         self._prefix = (ctypes.c_char * (_CHOICE_BYTES * (MAX_MOVES + 1)))()
         self._sleepers = ctypes.c_void_p()
 

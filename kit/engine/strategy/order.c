@@ -248,3 +248,35 @@ void find_reversals(const struct move *next) {
     for (word i = 0; i < count; i++)
         reverse(races[i], next, &needed);
 }
+
+/* The moves between the path's end and the touch are not known. If the path has a move that does
+ * not depend on the one at `index`, that can start the reversal. Otherwise any thread might. */
+static void reverse_for_future(int index) {
+    struct threads first = {0};
+    word candidates = runnable_before(index);
+    for (int later = index; later < (int)path_length; later++) {
+        candidates &= ~((word)1 << path[later].move->thread);
+        if (!holds(&path[later].past, index) && path[later].latest_cause < index)
+            first.each[first.count++] = path[later].move->thread;
+    }
+    if (first.count)
+        add_reversal(index, &first);
+    for (; !first.count && candidates; candidates &= candidates - 1)
+        add_reversal(index, &(struct threads){1, {__builtin_ctzl(candidates)}});
+}
+
+/* As find_reversals would, for a touch that comes some time after the path's end. */
+void find_future_reversals(const struct future_touch *future) {
+    int own = last_own[future->thread];
+    uint8_t uncovered = future->mask;
+    for (struct use *use = *latest_use(future->cell); use && uncovered; use = use->earlier) {
+        if (!(use->touch.mask & uncovered) || !(use->touch.writes || future->writes))
+            continue;
+        if (own == NONE || !holds(&path[own].past, use->index)) {
+            if (future->needs && !(use->touch.open_before & future->needs))
+                continue;
+            reverse_for_future(use->index);
+        }
+        uncovered &= use->touch.writes ? ~use->touch.mask : 0xff;
+    }
+}

@@ -22,6 +22,9 @@ long own_system_call(long number, long first, long second, long third, long four
  * destructors, count in a register. So the registers that outlast a call go on the stack first,
  * where a loop's state is looked for. */
 #ifdef __x86_64__
+/* The return address, the frame pointer and five more, after __builtin_unwind_init. */
+enum { SAVED_REGISTER_BYTES = 7 * 8 };
+
 static inline uintptr_t top_of_frame(const uintptr_t *pointer) {
     return (uintptr_t)pointer;
 }
@@ -47,6 +50,8 @@ static inline uintptr_t top_of_frame(const uintptr_t *pointer) {
             ".cfi_endproc\n");
 /* clang-format on */
 #else
+enum { SAVED_REGISTER_BYTES = 0 }; /* so no thread restates itself */
+
 static inline uintptr_t top_of_frame(const uintptr_t *pointer) {
     return *pointer;
 }

@@ -97,6 +97,7 @@ struct deed *append_tentatively(const struct attempt *attempt, struct store *sou
 void record_read(const struct attempt *attempt, struct store *source);
 void record_write(const struct attempt *attempt, struct store *older, word journal_offset);
 void record_fence(int order);
+void name_clocks_of_fences(void);
 
 /* axioms.c */
 bool is_allowed(const struct attempt *attempt, struct store *source, enum memory memory);
@@ -109,7 +110,12 @@ void journal_missed(const struct attempt *attempt, struct store *source);
 void journal_histories(void);
 
 /* stale.c */
+extern bool has_weak_order; /* until then, it is as if memory were sequentially consistent */
 struct store *choose_store(const struct attempt *attempt);
+
+/* digests.c */
+void name_clocks_of_atomics(void);
+word digest_of_stores(void);
 
 /* remedies.c */
 bool strengthen(struct attempt *attempt); /* returns whether a fence is to follow */

@@ -137,5 +137,7 @@ bool is_allowed(const struct attempt *unresolved, struct store *source, enum mem
             has_cycle |= is_on_cycle(deed, BEFORE_SCB) || is_on_cycle(deed, BEFORE_ECO);
     }
     last_deed->next = NULL;
+    if (has_cycle && matches_states() && memory == plan->memory)
+        report->sightings |= SAW_UNMATCHABLE; /* another road to this state might have allowed it */
     return !has_cycle;
 }

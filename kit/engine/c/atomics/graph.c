@@ -202,3 +202,13 @@ void record_fence(int order) {
     if (releases(order))
         own->fenced = deed->knows;
 }
+
+void name_clocks_of_fences(void) {
+    FOR_EACH_THREAD(thread) {
+        const struct progress *own = &progress[thread->id];
+        if (thread->state == THREAD_ENDED)
+            continue;
+        name_clock(MAX_THREADS + thread->id, own->fenced.time, own->fenced.count);
+        name_clock(2 * MAX_THREADS + thread->id, own->seen_relaxed.time, own->seen_relaxed.count);
+    }
+}

@@ -109,10 +109,13 @@ static bool compare_exchange(volatile void *address, word size, void *expected, 
     return succeeds;
 }
 
+#define ARGUMENTS(address, value, order)                                                           \
+    mix(mix(mix(mix(0, (word)(address)), (word)(value)), (uint128_t)(value) >> 64), order)
+
 #define UPDATE(bits, name, result)                                                                 \
     EXPORT uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t *address,           \
                                                        uint##bits##_t value, int order) {          \
-        ENTER();                                                                                   \
+        ENTER_WITH(ARGUMENTS(address, value, order));                                              \
         struct underway now = begin(address, sizeof value, OPERATION_UPDATE, order);               \
         load(&now);                                                                                \
         uint##bits##_t old = *address, updated = (result);                                         \
@@ -125,7 +128,7 @@ static bool compare_exchange(volatile void *address, word size, void *expected, 
     EXPORT int __tsan_atomic##bits##_compare_exchange_##name(                                      \
         volatile uint##bits##_t *address, uint##bits##_t *expected, uint##bits##_t value,          \
         int order, int failure_order) {                                                            \
-        ENTER();                                                                                   \
+        ENTER_WITH(mix(mix(ARGUMENTS(address, value, order), (word)expected), failure_order));     \
         return compare_exchange(address, sizeof value, expected, &value, order, failure_order,     \
                                 is_weak);                                                          \
     }
@@ -133,20 +136,20 @@ static bool compare_exchange(volatile void *address, word size, void *expected, 
 #define ATOMICS(bits)                                                                              \
     EXPORT uint##bits##_t __tsan_atomic##bits##_load(const volatile uint##bits##_t *address,       \
                                                      int order) {                                  \
-        ENTER();                                                                                   \
+        ENTER_WITH(ARGUMENTS(address, 0, order));                                                  \
         uint##bits##_t seen;                                                                       \
         load_into(&seen, address, sizeof seen, order);                                             \
         return seen;                                                                               \
     }                                                                                              \
     EXPORT void __tsan_atomic##bits##_store(volatile uint##bits##_t *address,                      \
                                             uint##bits##_t value, int order) {                     \
-        ENTER();                                                                                   \
+        ENTER_WITH(ARGUMENTS(address, value, order));                                              \
         store_from(&value, address, sizeof value, order);                                          \
     }                                                                                              \
     EXPORT uint##bits##_t __tsan_atomic##bits##_compare_exchange_val(                              \
         volatile uint##bits##_t *address, uint##bits##_t expected, uint##bits##_t value,           \
         int order, int failure_order) {                                                            \
-        ENTER();                                                                                   \
+        ENTER_WITH(mix(ARGUMENTS(address, value, order), ARGUMENTS(0, expected, failure_order)));  \
         exchange_if(address, sizeof value, &expected, &value, order, failure_order, false);        \
         return expected;                                                                           \
     }                                                                                              \
@@ -168,14 +171,14 @@ ATOMICS(128)
 
 /* For an object of any other size, the compiler calls libatomic. */
 EXPORT void __wrap___atomic_load(size_t size, void *address, void *into, int order) {
-    ENTER();
+    ENTER_STATELESS();
     char seen[size];
     load_into(seen, address, size, order);
     copy_out(into, seen, size);
 }
 
 EXPORT void __wrap___atomic_store(size_t size, void *address, const void *from, int order) {
-    ENTER();
+    ENTER_STATELESS();
     char value[size];
     copy_in(value, from, size);
     store_from(value, address, size, order);
@@ -183,7 +186,7 @@ EXPORT void __wrap___atomic_store(size_t size, void *address, const void *from, 
 
 EXPORT void __wrap___atomic_exchange(size_t size, void *address, const void *from, void *into,
                                      int order) {
-    ENTER();
+    ENTER_STATELESS();
     char value[size], seen[size];
     copy_in(value, from, size);
     struct underway now = begin(address, size, OPERATION_UPDATE, order);
@@ -196,7 +199,7 @@ EXPORT void __wrap___atomic_exchange(size_t size, void *address, const void *fro
 
 EXPORT bool __wrap___atomic_compare_exchange(size_t size, void *address, void *expected,
                                              const void *from, int order, int failure_order) {
-    ENTER();
+    ENTER_STATELESS();
     char value[size];
     copy_in(value, from, size);
     return compare_exchange(address, size, expected, value, order, failure_order, false);
@@ -210,14 +213,14 @@ EXPORT bool __wrap___atomic_is_lock_free(size_t size) {
 EXPORT void __wrap___atomic_feraiseexcept(void) {}
 
 EXPORT void __tsan_atomic_thread_fence(int order) {
-    ENTER();
+    ENTER_STATELESS();
     record_fence(order & ORDER_BITS);
     journal_histories();
 }
 
 /* See barriers.h. */
 EXPORT void __kit_full_barrier(void) {
-    ENTER();
+    ENTER_STATELESS();
     record_fence(__ATOMIC_SEQ_CST);
 }
 

@@ -8,8 +8,7 @@
 
 enum { MOST_OPTIONS = 1000 }; /* a schedule writes each with three digits */
 
-/* Until then, the execution is as if memory were sequentially consistent. */
-static bool has_weak_order;
+bool has_weak_order;
 
 static bool is_tied(const struct attempt *attempt) {
     const struct store *last = attempt->variable->last_made;
@@ -17,7 +16,7 @@ static bool is_tied(const struct attempt *attempt) {
     bool is_by_hand = last->move_index < plan->root_length;
     if (is_by_hand && !(last->maker->is_seq_cst && attempt->order == __ATOMIC_SEQ_CST))
         return true;
-    return follows_from(last->move);
+    return matches_states() || follows_from(last->move); /* a state does not say what ties it */
 }
 
 /* Whether the access would still come after the last store that was made. */

@@ -5,7 +5,7 @@
  * The folders over this one define both kinds of function, and the kit_* functions that Python
  * calls. Each folder may call those before it, and no two files call each other in a circle:
  *
- *     arch, rewind, core, memory, atomics, libc, pthread, cxx, cpython, server.c
+ *     arch, rewind, core, memory, atomics, libc, pthread, cxx, cpython, fingerprint.c, server.c
  *
  * protocol/exchange.h is made from protocol/exchange.py, which explains the plan and the report.
  *
@@ -82,6 +82,17 @@ struct frame {
     word gap_bytes, other_bytes; /* that hold no variable, in this frame and those over it */
 };
 
+/* See recollection.c. */
+struct recollection {
+    word all, kept, in_call;
+    bool must_keep, is_stateless, has_arguments;
+};
+
+/* A time by one thread's own clock. */
+struct moment {
+    word thread, time;
+};
+
 struct thread {
     word id, name, ordinal;
     word identity; /* its pthread_t */
@@ -101,6 +112,7 @@ struct thread {
     word depth, frame_room;
     word stack_low, stack_high;
     word stack_pointer;          /* that of the code which last entered the runtime */
+    word stack_top;              /* over its first frame */
     word stack_size;             /* what it asked for, or 0 */
     const struct block *renewed; /* see memory/reuse.c */
     bool is_departing;           /* its scheduling point is the end of a life */
@@ -113,6 +125,7 @@ struct thread {
     bool follows_spurious; /* it has learnt nothing since a spurious event, and nobody else has run
                             */
     word progress_count;
+    struct recollection recollection;
     struct vector_clock clock;
     word sync_count; /* of its locks and the like, each of which is a fence on x86 */
 
@@ -125,6 +138,8 @@ struct thread {
 /* The only way in which a folder reaches one over it. server.c fills it in, once. */
 extern struct upcalls {
     bool (*block_bounds)(word address, word *start, word *size); /* memory/heap.c */
+
+    void (*end_if_searched)(void); /* fingerprint.c */
 
     /* cpython/ */
     void (*end_move)(void);               /* at each scheduling point */
@@ -151,7 +166,7 @@ extern bool program_exited, in_forked_child;
 extern int exit_status;    /* of a forked child */
 extern bool outlives_main; /* main called pthread_exit, so the program ends with its last thread */
 extern struct library {
-    word base, size, storage_module, storage_size;
+    word base, data, size, storage_module, storage_size;
     bool is_unloaded;
 } library; /* the snippet */
 const struct code_line *line_at(word site);
@@ -181,6 +196,10 @@ static inline bool in_library(word address) {
     return address - library.base < library.size;
 }
 
+static inline bool matches_states(void) {
+    return plan->features & FEATURE_STATES;
+}
+
 /* endings.c */
 const struct move *close_move(void); /* null if none was open */
 NORETURN void end_execution(enum ending ending, word detail);
@@ -208,6 +227,7 @@ void *take_from(struct pool *pool, size_t bytes);
 void *allocate(size_t bytes);
 void *map_entry(struct map *map, word key, size_t bytes); /* zeroed when it is new */
 void *map_find(struct map *map, word key);
+void *map_next(const struct map *map, word *cursor); /* from 0, until it gives null */
 
 /* journal.c */
 word journal(enum event event, word address, word value, const void *data, word bytes);
@@ -254,7 +274,24 @@ void reach_loop_head(word state);
 bool spin_is_stale(const struct thread *thread);
 bool spin_watches(const struct thread *thread, const struct gate *gate);
 
+word digest_of_locks_held(const struct thread *thread);
+word digest_of_spins(const struct thread *thread);
+
+/* recollection.c. Call these only if states are matched. */
+extern word digest_of_versions;
+word digest_of_memory(word start, word size);
+void recollect(word value);
+void recollect_cell(word cell, bool writes);
+void recollect_point(void);
+void restate(word state);
+void forget_named_clocks(void);
+void name_clock(word name, const uint32_t *time, word count);
+word digest_of_knowers(const struct moment *moments, word count);
+word threads_unaware_of(struct moment moment);
+#define RECOLLECT(value) (matches_states() ? recollect((word)(value)) : (void)0)
+
 /* moves.c */
+extern struct map gates;
 extern const struct thread *stale_poller; /* what it polls changed, so its next pass is not idle */
 struct gate *gate_at(word key);
 bool gate_lets_through(const struct want *want);
@@ -298,6 +335,7 @@ word try_each(word options);
 word try_each_first(word options);
 word by_chance(word value, word options);
 bool tries_chances(void);
+word sleeping_threads(void); /* a bit for each of the first 64 */
 void wake_sleepers(const struct move *move);
 void check_schedule_used(void);
 void skip_planned_move(void);
@@ -332,3 +370,4 @@ bool await_signal(word key, int64_t deadline, enum gate_kind kind);
 void wake_waiters(struct gate *queue, bool all, enum event event);
 void mark_ended(struct thread *thread);
 bool fails_spuriously(void);
+word digest_of_spurious_events(void);

@@ -81,6 +81,8 @@ bool await_signal(word key, int64_t deadline, enum gate_kind kind) {
         return false;
     }
     acquire(wake->released);
+    if (wake->released) /* or else it would tell two states apart that do not differ */
+        memset(wake->released->time, 0, report->thread_count * sizeof(uint32_t));
     note_news();
     JOURNAL(kind == WAIT_EVENT ? EVENT_PASS : EVENT_WAKE, key, 0);
     return true;
@@ -118,13 +120,17 @@ void mark_ended(struct thread *thread) {
     set_gate(end, 0, NULL);
 }
 
-static word spurious_state;
+static word spurious_state, in_a_row, apart;
+
+word digest_of_spurious_events(void) {
+    word digest = mix(mix(was_spurious_heeded, in_a_row), apart);
+    return self->follows_spurious ? mix(mix(digest, self->id), spurious_state) : digest;
+}
 
 /* One event shows most bugs. Another is tried only where the program has proved to care: the thread
  * has come straight back in a new state, as when it counts its tries, or has acted on the first. */
 static bool fails_again(void) {
     enum { MOST_IN_A_ROW = 16, MOST_APART = 2 };
-    static word in_a_row, apart;
     bool is_back = self->follows_spurious && frames_state() != spurious_state;
     word *count = is_back ? &in_a_row : &apart;
     bool may_fail = is_back ? in_a_row < MOST_IN_A_ROW : was_spurious_heeded && apart < MOST_APART;

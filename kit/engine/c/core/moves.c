@@ -5,9 +5,9 @@
 enum { MAX_MEMORY_TOUCHES = 512, MAX_TOUCHES = MAX_MEMORY_TOUCHES + 4 * MAX_THREADS };
 
 const struct thread *stale_poller;
+struct map gates;
 
 struct gate *gate_at(word key) {
-    static struct map gates;
     struct gate *gate = map_entry(&gates, key, sizeof *gate);
     gate->key = key;
     return gate;
@@ -88,6 +88,8 @@ void open_move(void) {
 
 static void add_touch(struct touch added) {
     struct move *move = current_move;
+    if (matches_states())
+        recollect_cell(added.cell, added.writes);
     FOR_EACH_TOUCH(touch, move) {
         /* A gate has one touch, which keeps the state that the move first found. */
         if (touch->cell == added.cell && (added.is_gate || touch->writes == added.writes)) {
@@ -115,6 +117,7 @@ void touch_memory(word address, word size, bool writes) {
 /* Call it before changing the gate. */
 void touch_gate(struct gate *gate, bool writes) {
     unsigned open = ~gate->closed & GATE_ALL_BITS;
+    RECOLLECT(mix(mix(open, gate->count), gate->owner ? gate->owner->id + 1 : 0));
     if (current_move)
         add_touch((struct touch){GATE_CELL | gate->key, 0xff, writes, open, true});
 }
@@ -124,6 +127,7 @@ void flag_move(word flags) {
 }
 
 void record_choice(word choice, word options) {
+    RECOLLECT(choice);
     current_move->choice = choice;
     current_move->options = options;
 }

@@ -246,6 +246,13 @@ void check_schedule_used(void) {
     }
 }
 
+word sleeping_threads(void) {
+    word bits = 0;
+    for (word id = 0; id < report->thread_count && id < 64; id++)
+        bits |= (word)asleep[id] << id;
+    return bits;
+}
+
 void wake_sleepers(const struct move *move) {
     if (!move || report->move_count < plan->prefix_length)
         return;

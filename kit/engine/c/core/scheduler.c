@@ -35,11 +35,15 @@ static void journal_standstill(void) {
 
 static void hand_over(void) {
     int saved_errno = errno;
+    if (matches_states())
+        recollect_point();
     upcalls.end_move();
     wake_sleepers(close_move());
     if (plan->keeps_journal)
         journal_standstill();
     offer_timeouts();
+    if (matches_states())
+        upcalls.end_if_searched();
     struct thread *next = pick_next();
     if (!next)
         conclude();

@@ -45,6 +45,7 @@ void note_progress(void) {
         need_feature(FEATURE_PATIENCE);
     self->idle_readings = 0;
     self->progress_count++;
+    history()->sights = 0;
     was_spurious_heeded |= self->follows_spurious;
     forget_passes();
 }
@@ -138,13 +139,14 @@ static word gate_state(const struct thread *thread, const struct gate *gate, wor
 void note_seen_taken(const struct gate *gate) {
     static struct map sights;
     struct history *past = history();
-    word sight =
-        mix(mix(past->last_head, self->progress_count), ++past->locks_seen << 8 | self->id);
+    word sight = mix(mix(past->last_head + past->last_serial, self->progress_count),
+                     ++past->locks_seen << 8 | self->id);
     FOR_EACH_THREAD(thread) {
         if (thread == self || !thread->history || !holds(thread->history, gate))
             continue;
         bool *is_known = map_entry(&sights, mix(sight, thread->id), sizeof *is_known);
         thread->history->was_seen |= !*is_known;
+        past->sights += *is_known ? 0 : mix(mix(past->last_head, past->locks_seen), thread->id);
         *is_known = true;
     }
 }
@@ -288,12 +290,17 @@ void reach_loop_head(word state) {
         note_progress();
     for (word i = 0; i < past->held_count; i++)
         state = mix(state, past->held[i].gate->key);
+    word serial = self->depth && !self->in_python ? self->frames[self->depth - 1].serial : 0;
     past->last_head = state;
+    past->last_serial = serial;
     past->locks_seen = 0;
     struct head *head = past->heads, *end = past->heads + past->head_count;
     end->state = state;
+    end->depth = self->depth;
+    end->serial = serial;
     save_times(past, &end->times);
-    while (head < end && !(head->state == state && times_agree(&head->times, &end->times)))
+    while (head < end && !(head->state == state && head->serial == serial &&
+                           times_agree(&head->times, &end->times)))
         head++;
     if (head == end) {
         head->first_watch = past->watch_count;
@@ -302,4 +309,41 @@ void reach_loop_head(word state) {
     } else if (!past->is_repeating) {
         repeat(past, head);
     }
+}
+
+word digest_of_locks_held(const struct thread *thread) {
+    word digest = 0;
+    for (word i = 0; thread->history && i < thread->history->held_count; i++)
+        digest = mix(digest, thread->history->held[i].gate->key);
+    return digest;
+}
+
+static word locks_taken_since(const struct history *past, word serial) {
+    word count = 0;
+    for (word i = 0; i < past->held_count; i++)
+        count += past->held[i].serial >= serial;
+    return count;
+}
+
+/* All that decides when the thread is parked, and whether it then counts as stuck. */
+word digest_of_spins(const struct thread *thread) {
+    const struct history *past = thread->history;
+    if (!past || !past->head_count)
+        return past ? past->sights : 0;
+    word digest = mix(mix(past->sights, past->was_seen), past->locks_seen);
+    if (past->is_repeating)
+        digest = mix(mix(digest + 1, past->first_watch), locks_taken_since(past, past->first_lock));
+    for (const struct head *head = past->heads; head < past->heads + past->head_count; head++) {
+        if (!head->depth || head->depth > thread->depth ||
+            thread->frames[head->depth - 1].serial != head->serial)
+            continue; /* its function has returned */
+        digest = mix(mix(digest, head->state), head->first_watch);
+        digest = mix(digest, locks_taken_since(past, head->first_lock));
+        for (word i = 0; thread->has_time_variables && i < sizeof head->times.bytes; i++)
+            digest = mix(digest, head->times.bytes[i]);
+    }
+    for (const struct watch *each = past->watches; each < past->watches + past->watch_count; each++)
+        digest = mix(mix(mix(digest, each->address), each->size),
+                     each->gate ? each->seen : has_changed(thread, each));
+    return digest;
 }

@@ -23,6 +23,7 @@ struct time_values {
 
 struct head {
     word state, first_watch, first_lock;
+    word depth, serial; /* of its frame, which `state` does not include */
     struct time_values times;
 };
 
@@ -31,7 +32,9 @@ struct history {
     word head_count, watch_count, held_count, lock_serial;
     bool is_repeating;
     bool was_seen;                /* another thread found one of its locks taken */
+    word last_serial;             /* of the frame of the last head that it met */
     word last_head, locks_seen;   /* its state there, and how many it has found taken since */
+    word sights;                  /* a digest of the holders that it has seen since any progress */
     word first_watch, first_lock; /* of the pass that repeats */
     word heads_before_clock;      /* how many it had met when it last read the clock */
     struct head *timed_head;      /* of a pass that repeats, but reads the clock */

@@ -95,6 +95,13 @@ void *map_find(struct map *map, word key) {
     return map->capacity ? slot_for(map, key)->value : NULL;
 }
 
+void *map_next(const struct map *map, word *cursor) {
+    while (*cursor < map->capacity)
+        if (map->slots[(*cursor)++].value)
+            return map->slots[*cursor - 1].value;
+    return NULL;
+}
+
 void *map_entry(struct map *map, word key, size_t bytes) {
     if (2 * map->count >= map->capacity)
         grow(map);

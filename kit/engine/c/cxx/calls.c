@@ -11,13 +11,14 @@ static bool is_library_starting(void) {
  * with an atomic load, and calls here only if it was not set. The guard is then a lock. Threads
  * that find it ready only read the gate, so their order is not searched. */
 EXPORT int __kit_guard_acquire(const void *guard) {
-    ENTER();
+    ENTER_WITH(guard);
     if (is_library_starting())
         return !*(const char *)guard;
     struct gate *gate = gate_at((word)guard);
     await((struct want){.gate = gate, .needs = GATE_OPEN, .kind = WAIT_LOCK, .target = gate->key});
     check_object(guard);
     acquire(gate->released);
+    RECOLLECT(*(const char *)guard);
     return !*(const char *)guard && take_lock(gate->key, DO_NOT_WAIT);
 }
 
@@ -28,7 +29,7 @@ EXPORT void __kit_begin_once(const void *flag) {
 
 /* The caller has set that byte, unless the initialiser threw. */
 EXPORT void __kit_guard_release(const void *guard) {
-    ENTER();
+    ENTER_WITH(guard);
     if (!gate_at((word)guard)->owner)
         return;
     point();
@@ -38,7 +39,7 @@ EXPORT void __kit_guard_release(const void *guard) {
 /* Returns false after a timeout. */
 EXPORT bool __kit_futex_wait(const unsigned *address, unsigned expected, clockid_t clock,
                              const struct timespec *until) {
-    ENTER();
+    ENTER_WITH(mix(mix((word)address, expected), !until));
     int64_t deadline = until ? read_deadline(clock, until) : NO_DEADLINE;
     point();
     observe((word)address, sizeof *address, ACCESS_READ | ACCESS_ATOMIC, true);
@@ -50,7 +51,7 @@ EXPORT bool __kit_futex_wait(const unsigned *address, unsigned expected, clockid
 }
 
 EXPORT void __kit_futex_wake(const unsigned *address) {
-    ENTER();
+    ENTER_WITH(address);
     point();
     wake_waiters(gate_at((word)address), true, EVENT_SIGNAL);
 }

@@ -6,13 +6,13 @@ SUCCEEDS(__cxa_thread_atexit, (void (*destroy)(void *), void *object),
 
 /* For a class of the library, whose destructor has no frame that is kept. */
 EXPORT void __kit_end_object(void *object, size_t size) {
-    ENTER();
+    ENTER_STATELESS();
     end_object((word)object, size, 0);
 }
 
 /* See support/include/bits/kit_elements.h. */
 EXPORT void __kit_end_elements(void *first, size_t size, size_t element_size) {
-    ENTER();
+    ENTER_STATELESS();
     end_elements((word)first, size, element_size);
 }
 
@@ -23,12 +23,12 @@ EXPORT void __kit_begin_object(void *object, size_t size) {
 
 /* Each constructor and destructor stores its class's table, which matters only if it differs. */
 EXPORT void __tsan_vptr_update(void **slot, void *table) {
-    ENTER();
+    ENTER_STATELESS();
     replace_remains((word)slot, sizeof *slot);
     plain_access(slot, sizeof *slot, *slot == table ? ACCESS_READ : ACCESS_WRITE);
 }
 
 EXPORT void __tsan_vptr_read(void **slot) {
-    ENTER();
+    ENTER_STATELESS();
     plain_access(slot, sizeof *slot, ACCESS_READ);
 }

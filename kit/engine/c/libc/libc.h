@@ -11,8 +11,13 @@
 
 #include <time.h>
 
+/* A file whose models keep nothing defines this as ENTER_STATELESS. */
+#ifndef ENTER_MODEL
+#define ENTER_MODEL ENTER
+#endif
+
 #define ENTER_CALL()                                                                               \
-    ENTER();                                                                                       \
+    ENTER_MODEL();                                                                                 \
     bool is_touch = begin_access()
 
 /* `uses` are statements made of the macros below. */

@@ -33,6 +33,8 @@ static int describe(struct dl_phdr_info *object, size_t size, void *base) {
         const ElfW(Phdr) *part = &object->dlpi_phdr[i];
         if (part->p_type == PT_LOAD)
             library.size = part->p_vaddr + part->p_memsz;
+        if (part->p_type == PT_LOAD && part->p_flags & PF_W && !library.data)
+            library.data = part->p_vaddr;
         if (part->p_type == PT_TLS)
             library.storage_size = part->p_memsz;
         if (part->p_type != PT_DYNAMIC)

@@ -1,5 +1,6 @@
 /* Keeps what the program prints, and sees the memory that printing uses. No call that opens a file
  * has a model, so every stream is stdout or stderr, and both write to one buffer. */
+#define ENTER_MODEL ENTER_STATELESS
 #include "libc/libc.h"
 
 #include <printf.h>
@@ -126,11 +127,11 @@ static int complain(int status, const char *cause, const char *format, va_list a
 /* Defines a function and its twin that takes a va_list. The parameters end in `format`. */
 #define PRINTER(name, call, ...)                                                                   \
     EXPORT int __wrap_v##name(__VA_ARGS__, va_list arguments) {                                    \
-        ENTER();                                                                                   \
+        ENTER_STATELESS();                                                                         \
         return call;                                                                               \
     }                                                                                              \
     EXPORT int __wrap_##name(__VA_ARGS__, ...) {                                                   \
-        ENTER();                                                                                   \
+        ENTER_STATELESS();                                                                         \
         va_list arguments;                                                                         \
         va_start(arguments, format);                                                               \
         int length = call;                                                                         \

@@ -37,11 +37,15 @@ static __attribute__((noinline)) int call_main(int (*entry)(int, char **, char *
     char name[] = "program", *arguments[] = {name, NULL}, *environment[] = {NULL};
     volatile char *gap = __builtin_alloca(ROOM_FOR_EXIT);
     gap[0] = 0;
+    self->stack_top = (word)gap;
     return entry(1, arguments, environment) + gap[0];
 }
 
 EXPORT void kit_run_main(int (*entry)(int, char **, char **), bool returns_status) {
     int status = call_main(entry);
+    self->stack_top = (word)__builtin_frame_address(0);
+    self->stack_pointer = 0;
+    RECOLLECT(returns_status ? status : 0);
     exit_program(returns_status ? status : 0, true);
 }
 

@@ -51,8 +51,8 @@ void sleep_for(int64_t nanoseconds) {
     await((struct want){&never, GATE_OPEN, false, true, deadline, WAIT_SLEEP, 0});
 }
 
-SUCCEEDS(sleep, (unsigned seconds), sleep_for((seconds * SECOND)))
-SUCCEEDS(usleep, (useconds_t microseconds), sleep_for((int64_t)microseconds * 1000))
+WRAP_WITH(0, int, sleep, (unsigned seconds), (sleep_for(seconds * SECOND), 0))
+WRAP_WITH(0, int, usleep, (useconds_t length), (sleep_for(length * MICROSECOND), 0))
 
 int sleep_by(const struct timespec *time) {
     int64_t length = read_time(time);
@@ -105,4 +105,4 @@ EXPORT int __wrap_poll(void *descriptors, unsigned long count, int milliseconds)
 }
 
 /* Another thread can already run wherever that could make a difference. */
-WRAP(int, sched_yield, (void), 0)
+WRAP_WITH(0, int, sched_yield, (void), 0)

@@ -1,4 +1,5 @@
 /* The mem* and str* functions. */
+#define ENTER_MODEL ENTER_STATELESS
 #include "libc/libc.h"
 
 #include <strings.h>

@@ -58,6 +58,7 @@ void enter_from_c(word pc, word stack_pointer) {
     self->stack_pointer = stack_pointer;
     self->site = pc - library.base;
     self->in_python = false;
+    RECOLLECT(self->site);
     if (self->depth)
         self->frames[self->depth - 1].site = plan->keeps_journal ? users_site() : self->site;
     if (self->stack_size)
@@ -86,11 +87,19 @@ bool begin_access(void) {
 /* An access that, like a sequentially consistent atomic, publishes what came before it. */
 void observe_in_order(word address, word size, enum access access) {
     static struct map published;
+    report->sightings |= matches_states() ? SAW_UNMATCHABLE : 0;
     struct vector_clock **clock = map_entry(&published, address, sizeof *clock);
     touch_memory(address, size, access & ACCESS_WRITE);
     acquire(*clock);
     if (access & ACCESS_WRITE)
         release(clock);
+}
+
+static bool is_in_fingerprint(word address, const struct thread *stack_owner) {
+    word start, size;
+    if (stack_owner && (address < stack_owner->stack_top || !stack_owner->stack_top))
+        return true;
+    return in_library(address) || block_bounds(address, &start, &size) || address == (word)&errno;
 }
 
 /* Fails unless these bytes belong to something that is alive. */
@@ -104,6 +113,8 @@ void check_memory(word address, word size, enum access access, bool is_touch) {
         check_loan(address, size, access, is_touch);
         check_graves(address, access);
     }
+    if (matches_states() && access & ACCESS_WRITE && !is_in_fingerprint(address, owner))
+        report->sightings |= SAW_UNMATCHABLE;
 }
 
 void check_object(const void *object) {
@@ -138,6 +149,7 @@ word observe(word address, word size, enum access access, bool is_touch) {
         expect_write(address, size, offset, is_touch);
         return offset;
     }
+    RECOLLECT(digest_of_memory(address, size));
     watch_memory(address, size);
     if (self->renewed)
         look_for_old_address();
@@ -164,9 +176,9 @@ bool use_hidden_state(const void *state, enum access access) {
 
 /* For `a = b` on structs, gcc calls the hook for a, then the hook for b, and only then copies.
  * If another thread runs at the second hook, the write belongs to the new move. */
-static void read_hook(word pc, word stack_pointer, const void *address, word size) {
+static inline __attribute__((always_inline)) void read_hook(const void *address, word size) {
     bool may_be_copy = last_write.size == size && (size > SMALL_ACCESS || !write_has_landed());
-    enter_from_c(pc, stack_pointer);
+    ENTER_WITH(mix(mix((word)address, size), may_be_copy ? last_write.address : 0));
     plain_access(address, size, ACCESS_READ);
     if (may_be_copy) {
         if (last_write.is_touch)
@@ -177,11 +189,10 @@ static void read_hook(word pc, word stack_pointer, const void *address, word siz
 
 #define ACCESS_HOOKS(read, write, parameters, size)                                                \
     EXPORT void __tsan_##read parameters {                                                         \
-        read_hook((word)__builtin_return_address(0) - 1, (word)__builtin_dwarf_cfa(), address,     \
-                  size);                                                                           \
+        read_hook(address, size);                                                                  \
     }                                                                                              \
     EXPORT void __tsan_##write parameters {                                                        \
-        ENTER();                                                                                   \
+        ENTER_WITH(mix((word)address, size));                                                      \
         plain_access(address, size, ACCESS_WRITE);                                                 \
     }
 #define SIZED_HOOKS(size)                                                                          \

@@ -73,12 +73,12 @@ EXPORT void __kit_leave_scope(char *marker) {
         return;
     finish_write();
     if (next_to_end(scope)) {
-        ENTER();
+        ENTER_STATELESS();
         end_locals(scope);
     }
     self->frames[self->depth - 1].open_scopes--;
     if (forget_dynamic_arrays() && next_to_end(DYNAMIC_ARRAYS)) {
-        ENTER();
+        ENTER_STATELESS();
         end_locals(DYNAMIC_ARRAYS);
     }
     if (scope < MAX_SCOPES)
@@ -91,7 +91,7 @@ EXPORT void __kit_end_unnamed(void *pointer) {
         return;
     finish_write();
     if (next_to_end(TEMPORARIES)) {
-        ENTER();
+        ENTER_STATELESS();
         end_locals(TEMPORARIES);
     }
 }

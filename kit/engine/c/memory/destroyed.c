@@ -5,6 +5,8 @@
 #include "memory/memory.h"
 
 struct remains {
+    struct remains *earlier;
+    word size;
     word start, departure, class;
     const struct thread *destroyer, *stack_owner;
     word life;          /* of the heap block that it was in */
@@ -17,6 +19,7 @@ struct remains {
     bool is_replaced, is_claimed; /* the second by a placement new */
 };
 
+static struct remains *latest;
 static struct map cells; /* the remains in each byte */
 
 static word life_of_block(word address) {
@@ -62,6 +65,8 @@ static struct remains *new_remains(word start, word size, enum flaw flaw, bool i
         note_change(start, size);
     struct remains *remains = allocate(sizeof *remains);
     *remains = (struct remains){
+        .earlier = latest,
+        .size = size,
         .start = start,
         .departure = journal_departure(start, size, flaw),
         .destroyer = self,
@@ -71,6 +76,7 @@ static struct remains *new_remains(word start, word size, enum flaw flaw, bool i
         .depth = frame ? frame - owner->frames + 1 : 0,
         .serial = frame ? frame->serial : 0,
     };
+    latest = remains;
     for (word byte = start; byte < start + size;) {
         struct remains **cell = map_entry(&cells, byte / 8, 8 * sizeof *cell);
         do
@@ -160,4 +166,21 @@ void check_remains(word address, word size, enum access access) {
     }
     if (remains || access & ACCESS_WRITE)
         replace_remains(address, size);
+}
+
+word digest_of_remains(void) {
+    word digest = 0;
+    for (const struct remains *each = latest; each; each = each->earlier) {
+        bool is_seen =
+            remains_at(each->start) == each || remains_at(each->start + each->size - 1) == each;
+        if (!is_seen || is_freed(each->start))
+            continue;
+        struct moment end = {each->destroyer->id, each->time};
+        word how = each->destroyer->id << 3 | !each->parameter << 2 | each->is_element << 1 |
+                   each->is_claimed;
+        digest +=
+            mix(mix(mix(each->start, each->size), how),
+                !each->stack_owner && threads_unaware_of(end) ? digest_of_knowers(&end, 1) : 0);
+    }
+    return digest;
 }

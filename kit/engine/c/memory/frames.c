@@ -18,7 +18,7 @@ EXPORT void __tsan_func_exit(void) {
     const struct function_row *function = self ? function_before(site) : NULL;
     if (function && site < function->library_end) {
         word pointer = *(word *)__builtin_frame_address(0);
-        ENTER();
+        ENTER_WITH(0);
         end_object(*(word *)(pointer + function->this_offset), function->members_size, 0);
     }
 }
@@ -97,7 +97,7 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
         self->in_python = false;
         JOURNAL(EVENT_ENTER, 0, 0); /* ahead of any wait for the GIL */
     }
-    ENTER();
+    ENTER_STATELESS();
     if (self->depth == 1)
         cross_library_edge();
     if (!self->device_depth && line_at(self->site)->is_device) {
@@ -111,7 +111,7 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
 EXPORT void __wrap___cyg_profile_func_exit(void *function) {
     if (!is_users_function(function))
         return;
-    ENTER();
+    ENTER_WITH(0);
     if (self->device_depth == self->depth)
         self->device_depth = 0;
     if (self->renewed)
@@ -145,7 +145,7 @@ void leave_all_frames(void) {
 /* The compiler is told to call this at the head of every loop. Without optimisation, all that a
  * function remembers from one pass to the next is in its frame. */
 EXPORT void __kit_loop_head(void) {
-    ENTER();
+    ENTER_WITH(0);
     /* The Python API has state that no hook sees, so a loop that may use it is no spin. */
     if (!self->depth || (self->holds_gil && plan->uses_python_api && !self->keeps_gil))
         return;
@@ -153,7 +153,7 @@ EXPORT void __kit_loop_head(void) {
     const word *top = (const word *)self->frames[0].top;
     if ((word)top - (word)bottom > MAX_STACK_BYTES)
         return;
-    word state = mix(self->site, self->frames[self->depth - 1].serial);
+    word state = mix(0, self->site);
     for (; bottom < top; bottom++) {
         bool is_time = self->has_time_variables && is_time_variable((word)bottom);
         state = mix(state, is_time ? (word)bottom : *bottom);

@@ -2,7 +2,7 @@
 #include "memory/memory.h"
 
 enum { MAX_BLOCKS = ARENA_BYTES / RED_ZONE / 2 };
-enum { LARGEST_CACHED = 1032, MAX_SPARES_TRIED = 64 };
+enum { LARGEST_CACHED = 1032, MAX_SPARES_TRIED = 64, MOST_MATCHED_BYTES = 1 << 20 };
 
 static struct arena {
     struct block *blocks;
@@ -62,6 +62,7 @@ static void *reuse(struct block *block, word size) {
     forget_accesses(block->start, size);
     use_made_up_byte(LIFE_OF(block), ACCESS_WRITE, true);
     touch_memory(block->start, size, true);
+    RECOLLECT(block->start);
     JOURNAL(EVENT_ALLOCATE, block->start, size);
     return memset((void *)block->start, 0, size);
 }
@@ -86,6 +87,7 @@ void *allocate_block(word size, word alignment) {
         self->renewed = block->origin = spare->origin;
     }
     note_progress();
+    RECOLLECT(start);
     JOURNAL(EVENT_ALLOCATE, start, size);
     return (void *)start;
 }
@@ -213,4 +215,29 @@ void retire_thread_storage(void) {
             blocks[i]->is_freed = true;
         }
     }
+}
+
+static word digest_of_block(const struct block *block) {
+    word digest = mix(mix(block->start, block->size), block->is_freed << 1 | block->has_successor);
+    digest = mix(digest, block->origin ? block->origin->start : 0);
+    return block->is_freed ? digest : digest + digest_of_memory(block->start, block->size);
+}
+
+word digest_of_heap(void) {
+    word digest = 0;
+    for (const struct arena *arena = arenas; arena < arenas + report->thread_count; arena++) {
+        if (arena->used > MOST_MATCHED_BYTES)
+            report->sightings |= SAW_UNMATCHABLE;
+        for (word i = 0; i < arena->count; i++)
+            digest += digest_of_block(&arena->blocks[i]);
+        digest = mix(digest, digest_of_block(&arena->thread_storage));
+        for (const struct block *spare = arena->cached; spare; spare = spare->next_spare)
+            digest = mix(digest, spare->start);
+        for (const struct block *spare = arena->returned; spare; spare = spare->next_spare) {
+            struct moment freed = {spare->freer, spare->freed_at};
+            digest +=
+                mix(spare->start, threads_unaware_of(freed) ? digest_of_knowers(&freed, 1) : 0);
+        }
+    }
+    return digest;
 }

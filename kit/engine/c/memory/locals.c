@@ -13,6 +13,7 @@ enum { MAX_SCANNED_BYTES = 1024 };
 struct holder {
     word value, life;
     struct local *local;
+    word place;
 };
 
 static struct local *living[MAX_THREADS], *exposed[MAX_THREADS]; /* the newest first */
@@ -112,7 +113,7 @@ static struct holder holder_for(word value) {
     struct local *local = !owner          ? NULL
                           : owner == self ? expose(value)
                                           : meant_by(owner, value, &is_stale);
-    return (struct holder){value, local ? local->life - (is_stale || local->end) : 0, local};
+    return (struct holder){value, local ? local->life - (is_stale || local->end) : 0, local, 0};
 }
 
 static void learn(const struct thread *thread, const struct holder *holder) {
@@ -130,6 +131,7 @@ void give_pointer(const struct thread *thread, word value) {
 
 void note_stored_pointer(word address, word value) {
     struct holder holder = holder_for(value);
+    holder.place = address;
     if (holder.local)
         *(struct holder *)map_entry(&holders, address, sizeof holder) = holder;
 }
@@ -274,4 +276,30 @@ void end_local(struct local **link, enum flaw end, bool is_touch) {
     /* Or else no loop that calls a function with such a local could be a spin. */
     if (local->is_shared)
         note_change(LIFE_OF(local), 1);
+}
+
+word digest_of_locals(const struct thread *owner) {
+    word digest = 0;
+    for (const struct local *local = exposed[owner->id]; local; local = local->earlier) {
+        word others = ~((word)1 << owner->id);
+        word known = local->known_to[0] & others, stale = local->stale_to[0] & others;
+        if (!local->end || stale) /* to all else it is as if it had never been exposed */
+            digest += mix(mix(mix(local->start, !local->end), known), stale);
+    }
+    return digest;
+}
+
+/* A pointer to an earlier life of a variable has the same bytes as one to this life. */
+word digest_of_holders(void) {
+    word digest = 0;
+    const struct holder *holder;
+    for (word cursor = 0; (holder = map_next(&holders, &cursor));) {
+        const struct thread *owner = stack_owner(holder->place);
+        bool is_gone = owner ? holder->place < owner->stack_pointer || !owner->stack_pointer
+                             : is_freed(holder->place);
+        if (holder->life != holder->local->life && !is_gone &&
+            *(const word *)holder->place == holder->value)
+            digest += mix(holder->place, holder->value);
+    }
+    return digest;
 }

@@ -7,10 +7,10 @@ static void *allocate_poisoned(word size, word alignment) {
                   size < POISONED_BYTES ? size : POISONED_BYTES);
 }
 
-WRAP(void *, malloc, (size_t size), allocate_poisoned(size, 16))
+WRAP_WITH(size, void *, malloc, (size_t size), allocate_poisoned(size, 16))
 
 EXPORT void *__wrap_calloc(size_t count, size_t size) {
-    ENTER();
+    ENTER_STATELESS();
     size_t bytes;
     return __builtin_mul_overflow(count, size, &bytes) ? NULL : allocate_block(bytes, 16);
 }
@@ -26,7 +26,8 @@ static void *reallocate(void *pointer, size_t size) {
     return moved;
 }
 
-WRAP(void *, realloc, (void *pointer, size_t size), reallocate(pointer, size))
+WRAP_WITH(mix((word)pointer, size), void *, realloc, (void *pointer, size_t size),
+          reallocate(pointer, size))
 
 EXPORT void *__wrap_reallocarray(void *pointer, size_t count, size_t size) {
     ENTER();
@@ -77,7 +78,7 @@ EXPORT size_t __wrap_malloc_usable_size(void *pointer) {
 }
 
 EXPORT void __wrap_free(void *pointer) {
-    ENTER();
+    ENTER_WITH(pointer);
     if (pointer) {
         check_before_freeing(pointer, begin_access());
         free_block(pointer);

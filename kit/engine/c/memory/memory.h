@@ -13,10 +13,37 @@
 /* Opens every function that the snippet calls. */
 #define ENTER() enter_from_c((word)__builtin_return_address(0) - 1, (word)__builtin_dwarf_cfa())
 
+/* For a call that keeps nothing but memory and gates: see core/recollection.c. */
+#define ENTER_STATELESS()                                                                          \
+    __builtin_unwind_init();                                                                       \
+    __attribute__((cleanup(leave_stateless), unused)) bool is_stateless_ = enter_stateless();      \
+    ENTER()
+
+/* The same, with a digest of all the arguments that make a difference after its first point. */
+#define ENTER_WITH(arguments)                                                                      \
+    ENTER_STATELESS();                                                                             \
+    if (is_stateless_)                                                                             \
+    self->recollection.has_arguments = true, self->recollection.in_call = (word)(arguments)
+
+static inline bool enter_stateless(void) {
+    return matches_states() && self && (self->recollection.is_stateless = true);
+}
+
+static inline void leave_stateless(const bool *is_stateless) {
+    if (*is_stateless)
+        self->recollection.is_stateless = self->recollection.has_arguments = false;
+}
+
 /* Takes the place of the function `name`, if one expression says all that it does. */
 #define WRAP(type, name, parameters, result)                                                       \
     EXPORT type __wrap_##name parameters {                                                         \
         ENTER();                                                                                   \
+        return result;                                                                             \
+    }
+
+#define WRAP_WITH(arguments, type, name, parameters, result)                                       \
+    EXPORT type __wrap_##name parameters {                                                         \
+        ENTER_WITH(arguments);                                                                     \
         return result;                                                                             \
     }
 
@@ -33,7 +60,12 @@ enum access { ACCESS_READ = 0, ACCESS_WRITE = 1, ACCESS_ATOMIC = 2, ACCESS_QUIET
 
 /* Each file calls only those before it. */
 
+/* rivals.c */
+word note_rival(word cell, enum access access); /* returns a bit for each thread that may race */
+
 /* races.c */
+bool has_data_race(void);
+word digest_of_accesses(void);
 bool add_race(struct race race);
 void check_races(word address, word size, enum access access, word journal_offset);
 void check_races_at_end(word life, word address, word size);
@@ -60,6 +92,7 @@ struct block {
     } *copies;
 };
 void reserve_heap(void);
+word digest_of_heap(void);
 struct block *heap_block(word address);
 void *allocate_block(word size, word alignment);
 word check_before_freeing(void *pointer, bool is_touch);
@@ -138,6 +171,8 @@ struct local {
     word known_to[MAX_THREADS / 64], stale_to[MAX_THREADS / 64]; /* who knows which life */
     struct local *next, *earlier, *next_buried;
 };
+word digest_of_locals(const struct thread *owner);
+word digest_of_holders(void);
 void give_pointer(const struct thread *thread, word value); /* as a new thread's argument */
 void note_stored_pointer(word address, word value);
 void note_loaded_pointer(word address, word value, enum access access);
@@ -152,6 +187,7 @@ void end_local(struct local **link, enum flaw end, bool is_touch);
 enum { MAX_FOLLOWED_BYTES = 1 << 16 };
 bool has_remains(word address);
 void leave_element(word start, word size, bool is_touch);
+word digest_of_remains(void);
 bool can_follow_object(word start);
 void leave_remains(word start, word size, word class, bool is_touch);
 void leave_parameter(const struct frame *frame, const struct variable_row *row, bool is_touch);

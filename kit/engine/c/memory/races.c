@@ -8,7 +8,15 @@ struct access_record {
     uint32_t time, journal_offset;
     uint16_t thread;
     uint8_t mask, access;
+    bool is_covered; /* whatever races with it also races with a later write */
 };
+
+/* One that another thread could race with. These are kept only if states are matched. */
+static struct contested {
+    struct contested *next;
+    const struct access_record *record;
+    word cell, rivals;
+} *contested;
 
 static struct map cells;
 
@@ -23,6 +31,42 @@ bool add_race(struct race race) {
     return true;
 }
 
+bool has_data_race(void) {
+    for (word i = 0; i < report->race_count; i++)
+        if (exchange->races[i].is_data_race)
+            return true;
+    return false;
+}
+
+static void note_contest(word cell, const struct access_record *record) {
+    word rivals = note_rival(cell, record->access);
+    if (rivals) {
+        struct contested *added = allocate(sizeof *added);
+        *added = (struct contested){contested, record, cell, rivals};
+        contested = added;
+    }
+}
+
+word digest_of_accesses(void) {
+    word digest = 0;
+    for (const struct contested *each = contested; each; each = each->next) {
+        const struct access_record *record = each->record;
+        struct moment moment = {record->thread, record->time};
+        if (record->is_covered || !(each->rivals & threads_unaware_of(moment)) ||
+            is_freed(8 * each->cell & ADDRESS_BITS))
+            continue;
+        word what = record->thread << 16 | record->mask << 8 | record->access;
+        digest += mix(mix(mix(each->cell, what), record->site), digest_of_knowers(&moment, 1));
+    }
+    return digest;
+}
+
+static bool covers(enum access access, word mask, const struct access_record *earlier) {
+    return (access & ~ACCESS_QUIET) == ACCESS_WRITE && !(earlier->mask & ~mask) &&
+           !(access & ~earlier->access & ACCESS_QUIET) &&
+           earlier->time <= self->clock.time[earlier->thread];
+}
+
 static void record_race(const struct access_record *earlier, word address, enum access access) {
     bool is_data_race =
         !((earlier->access | access) & ACCESS_QUIET) && !threads[earlier->thread]->is_lost;
@@ -34,6 +78,7 @@ static void check_cell(word cell, word address, word size, enum access access, w
     struct access_record **first = map_entry(&cells, cell, sizeof *first), *own = NULL;
     word mask = cell_mask(cell, address, size);
     for (struct access_record *record = *first; record; record = record->next) {
+        record->is_covered |= covers(access, mask, record);
         if (record->thread == self->id) {
             if (record->site == self->site && record->mask == mask && record->access == access)
                 own = record;
@@ -45,9 +90,14 @@ static void check_cell(word cell, word address, word size, enum access access, w
     }
     if (!own) {
         own = allocate(sizeof *own);
-        *own = (struct access_record){*first, self->site, 0, 0, self->id, mask, access};
+        *own = (struct access_record){*first, self->site, 0, 0, self->id, mask, access, false};
         *first = own;
+        if (matches_states())
+            note_contest(cell, own);
     }
+    if (matches_states())
+        recollect_cell(cell, access & ACCESS_WRITE);
+    own->is_covered = false;
     own->time = self->clock.time[self->id];
     own->journal_offset = offset;
 }
@@ -84,8 +134,8 @@ bool is_used_by_others(word address, word size) {
 void forget_accesses(word address, word size) {
     for (word cell = address / 8; 8 * cell < address + size; cell++) {
         struct access_record **first = map_find(&cells, cell);
-        if (first)
-            *first = NULL;
+        for (; first && *first; *first = (*first)->next)
+            (*first)->is_covered = true;
     }
 }
 

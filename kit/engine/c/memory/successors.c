@@ -50,6 +50,7 @@ void note_loaded_thread_address(word value) {
         return;
     meet(has_met[self->id], owner);
     has_met[self->id][owner->id] |= owner->state == THREAD_ENDED;
+    self->recollection.must_keep |= owner->state == THREAD_ENDED;
     if (thread_local_owner(value))
         any_in_own_variables(compare_with_variable, owner);
 }

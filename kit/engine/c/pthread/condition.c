@@ -75,8 +75,9 @@ EXPORT int __wrap_pthread_cond_init(pthread_cond_t *condition, const pthread_con
 
 SUCCEEDS(pthread_cond_destroy, (pthread_cond_t * condition), destroy_condition(condition))
 
-WRAP(int, pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex),
-     wait_on(condition, mutex, NO_DEADLINE))
+WRAP_WITH(mix((word)condition, (word)mutex), int, pthread_cond_wait,
+          (pthread_cond_t * condition, pthread_mutex_t *mutex),
+          wait_on(condition, mutex, NO_DEADLINE))
 WRAP(int, pthread_cond_timedwait,
      (pthread_cond_t * condition, pthread_mutex_t *mutex, const struct timespec *time),
      wait_on(condition, mutex, read_deadline(*MARK(condition), time)))
@@ -84,5 +85,7 @@ WRAP(int, pthread_cond_clockwait,
      (pthread_cond_t * condition, pthread_mutex_t *mutex, clockid_t clock,
       const struct timespec *time),
      can_wait_by(clock) ? wait_on(condition, mutex, read_deadline(clock, time)) : EINVAL)
-SUCCEEDS(pthread_cond_signal, (pthread_cond_t * condition), signal_condition(condition, false))
-SUCCEEDS(pthread_cond_broadcast, (pthread_cond_t * condition), signal_condition(condition, true))
+WRAP_WITH(condition, int, pthread_cond_signal, (pthread_cond_t * condition),
+          (signal_condition(condition, false), 0))
+WRAP_WITH(condition, int, pthread_cond_broadcast, (pthread_cond_t * condition),
+          (signal_condition(condition, true), 0))

@@ -107,11 +107,12 @@ EXPORT int __wrap_pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutex
 
 SUCCEEDS(pthread_mutex_destroy, (pthread_mutex_t * mutex), destroy_mutex(mutex))
 
-WRAP(int, pthread_mutex_lock, (pthread_mutex_t * mutex), lock_mutex(mutex, NO_DEADLINE))
-WRAP(int, pthread_mutex_trylock, (pthread_mutex_t * mutex), lock_mutex(mutex, DO_NOT_WAIT))
+WRAP_WITH(mutex, int, pthread_mutex_lock, (pthread_mutex_t * mutex), lock_mutex(mutex, NO_DEADLINE))
+WRAP_WITH(mutex, int, pthread_mutex_trylock, (pthread_mutex_t * mutex),
+          lock_mutex(mutex, DO_NOT_WAIT))
 WRAP(int, pthread_mutex_timedlock, (pthread_mutex_t * mutex, const struct timespec *time),
      lock_mutex(mutex, read_deadline(CLOCK_REALTIME, time)))
 WRAP(int, pthread_mutex_clocklock,
      (pthread_mutex_t * mutex, clockid_t clock, const struct timespec *time),
      can_wait_by(clock) ? lock_mutex(mutex, read_deadline(clock, time)) : EINVAL)
-WRAP(int, pthread_mutex_unlock, (pthread_mutex_t * mutex), unlock_mutex(mutex))
+WRAP_WITH(mutex, int, pthread_mutex_unlock, (pthread_mutex_t * mutex), unlock_mutex(mutex))

@@ -69,15 +69,15 @@ EXPORT int __wrap_sem_destroy(sem_t *semaphore) {
     return 0;
 }
 
-WRAP(int, sem_wait, (sem_t * semaphore), take(semaphore, NO_DEADLINE))
-WRAP(int, sem_trywait, (sem_t * semaphore), take(semaphore, DO_NOT_WAIT))
+WRAP_WITH(semaphore, int, sem_wait, (sem_t * semaphore), take(semaphore, NO_DEADLINE))
+WRAP_WITH(semaphore, int, sem_trywait, (sem_t * semaphore), take(semaphore, DO_NOT_WAIT))
 WRAP(int, sem_timedwait, (sem_t * semaphore, const struct timespec *time),
      take(semaphore, read_deadline(CLOCK_REALTIME, time)))
 WRAP(int, sem_clockwait, (sem_t * semaphore, clockid_t clock, const struct timespec *time),
      can_wait_by(clock) ? take(semaphore, read_deadline(clock, time)) : with_errno(EINVAL))
 
 EXPORT int __wrap_sem_post(sem_t *semaphore) {
-    ENTER();
+    ENTER_WITH(semaphore);
     point();
     struct gate *gate = look_at(semaphore);
     if (gate->count == SEM_VALUE_MAX)

@@ -41,14 +41,23 @@ void adopt_main_thread(word name) {
     install_signal_stack();
 }
 
+/* The frame holds nothing, so all of the stack beneath its top is the program's. */
+static __attribute__((noinline)) void *call_entry(void) {
+    self->stack_top = (word)__builtin_frame_address(0);
+    void *result = self->entry(self->argument);
+    self->stack_pointer = 0;
+    return result;
+}
+
 static void *run_thread(void *argument) {
     self = argument;
     announce_real_thread(self->id);
     await_first_turn();
     touch_gate(self->want.gate, false);
+    self->recollection.must_keep = false;
     self->want = (struct want){0};
     install_signal_stack();
-    self->result = self->entry(self->argument);
+    self->result = call_entry();
     end_thread();
 }
 
@@ -61,6 +70,7 @@ struct thread *spawn(void *(*entry)(void *), void *argument, word name, const ch
     thread->entry = entry;
     thread->argument = argument;
     thread->is_daemon = true;
+    thread->recollection.all = mix((word)entry, (word)argument);
     struct vector_clock *clock = &thread->clock;
     release(&clock);
 

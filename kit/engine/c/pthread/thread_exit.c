@@ -26,6 +26,8 @@ static void run_thread_destructors(void) {
 /* The real thread stays parked until the process goes, which keeps its addresses from reuse. */
 void end_thread(void) {
     finish_write();
+    if (matches_states())
+        restate((word)self->result);
     upcalls.let_go_of_gil();
     if (self->id != 0)
         run_thread_destructors();

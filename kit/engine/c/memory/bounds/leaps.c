@@ -47,6 +47,7 @@ bool note_leap(word base, word result, word site, bool is_certain) {
         return false;
     bool is_undefined = !may_be_an_end(&from, base, result);
     *leap = (struct leap){result, line_at(site)->place, from, is_certain && is_undefined};
+    self->recollection.must_keep = true;
     return is_undefined;
 }
 

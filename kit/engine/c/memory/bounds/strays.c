@@ -116,6 +116,7 @@ void note_stray(word base, word result, word site) {
     *(struct stray *)map_entry(&strays, result, sizeof(struct stray)) =
         (struct stray){member, member->life, site, own_frame(), is_vague, false};
     last_stray[self->id] = result;
+    self->recollection.must_keep = true;
 }
 
 static void doubt_about(const struct member *member, word address) {

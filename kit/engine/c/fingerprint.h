@@ -1,0 +1,3 @@
+#pragma once
+
+void end_if_searched(void);

@@ -1,0 +1,43 @@
+"""When a search matches states (c/fingerprint.c), and when it has to go back to doing without.
+
+Matching makes each execution slower and starts the search again, so a small search never does it.
+"""
+
+from kit.engine.execute.execution import Model
+from kit.engine.protocol.exchange import MAX_MOVES, Feature, Sighting
+from kit.program.subject import Subject
+from kit.trace.memory import Memory
+
+_EXECUTIONS_FIRST, _LARGE = 400, 20_000
+_KNOWN_FEATURES = Feature.STATES | Feature.REUSE | Feature.STRICT
+
+
+class Matching:
+    def __init__(self, subject: Subject) -> None:
+        self._is_possible = subject.python is None  # the interpreter's state has no fingerprint
+        self._has_stale_accesses = subject.memory is not Memory.SC
+        self._most_stale_without = 0
+
+    def begin(self, model: Model, executions: int, share_searched: float) -> Model:
+        """The model to go on with, after so many executions of one search."""
+        is_large = executions >= _EXECUTIONS_FIRST and executions > _LARGE * share_searched
+        if not (is_large and self._is_possible) or model.features not in Feature.REUSE:
+            return model
+        self._most_stale_without = model.most_stale
+        return model.with_feature(Feature.STATES)
+
+    def follow(self, model: Model, seen: Sighting) -> Model:
+        """The model to go on with, after an execution."""
+        if Feature.STATES not in model.features:
+            return model
+        if seen & Sighting.UNMATCHABLE or model.features not in _KNOWN_FEATURES:
+            self._is_possible = False
+            return without_matching(model)._replace(most_stale=self._most_stale_without)
+        # A state does not say whether a stale access would be worth trying, so all of them are.
+        if seen & Sighting.WEAK_ORDER and self._has_stale_accesses:
+            return model._replace(most_stale=MAX_MOVES)
+        return model
+
+
+def without_matching(model: Model) -> Model:
+    return model._replace(features=model.features ^ (model.features & Feature.STATES))

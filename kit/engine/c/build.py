@@ -47,6 +47,7 @@ _HOOK_FLAGS = (
 _C_FLAGS = (
     # Inlined code belongs to its header, so a call such as Py_DECREF would lose the user's line.
     "-Dalways_inline=",
+    *("-include", str(_HERE / "arch" / "registers.h")),
     *("-include", str(_HERE / "memory" / "loops.h")),
 )
 _CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")

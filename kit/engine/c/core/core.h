@@ -197,7 +197,7 @@ static inline bool in_library(word address) {
 }
 
 static inline bool matches_states(void) {
-    return plan->features & FEATURE_STATES;
+    return executing && plan->features & FEATURE_STATES;
 }
 
 /* endings.c */

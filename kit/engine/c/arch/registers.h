@@ -1,0 +1,10 @@
+/* Goes ahead of a snippet's C. What one pass of a loop leaves in a register would tell two states
+ * apart that do not differ. The compiler keeps any value that it still needs elsewhere. */
+#pragma GCC system_header
+
+#ifdef __x86_64__
+#define __kit_clear_registers()                                                                    \
+    __extension__({ __asm__ volatile("xor %%ebx, %%ebx; xor %%r12d, %%r12d" ::: "rbx", "r12"); })
+#else
+#define __kit_clear_registers() ((void)0)
+#endif

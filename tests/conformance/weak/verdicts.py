@@ -1,0 +1,50 @@
+"""Programs on the edge of some axiom, each with one outcome and the models that allow it.
+
+The outcome is the values read, and then as many final values as matter. See `shapes.parse`.
+"""
+
+NONE, C11, TSO_TOO = set(), {"c11"}, {"c11", "tso"}
+
+VERDICTS = {
+    "SB": ("Wx.rel Ry.acq | Wy.rel Rx.acq", (0, 0), TSO_TOO),
+    "SB, seq_cst": ("Wx.sc Ry.sc | Wy.sc Rx.sc", (0, 0), NONE),
+    "SB, one weak load": ("Wx.sc Ry.acq | Wy.sc Rx.sc", (0, 0), C11),
+    "SB, one weak store": ("Wx.rel Ry.sc | Wy.sc Rx.sc", (0, 0), TSO_TOO),
+    "SB, fences": ("Wx F.sc Ry | Wy F.sc Rx", (0, 0), NONE),
+    "SB, a fence and seq_cst": ("Wx F.sc Ry | Wy.sc Rx.sc", (0, 0), NONE),
+    "SB, weak fences": ("Wx F.acq_rel Ry | Wy F.acq_rel Rx", (0, 0), TSO_TOO),
+    "SB, exchanges": ("Xx.acq_rel Ry.acq | Xy.acq_rel Rx.acq", (0, 0, 0, 0), C11),
+    "SB, own stores read": ("Wx Rx.sc Ry.sc | Wy Ry.sc Rx.sc", (1, 0, 1, 0), TSO_TOO),
+    "MP": ("Wx Wy | Ry Rx", (1, 0), C11),
+    "MP, release and acquire": ("Wx Wy.rel | Ry.acq Rx", (1, 0), NONE),
+    "MP, no acquire": ("Wx Wy.sc | Ry Rx", (1, 0), C11),
+    "MP, fences": ("Wx F.rel Wy | Ry F.acq Rx", (1, 0), NONE),
+    "MP, fences swapped": ("Wx F.acq Wy | Ry F.rel Rx", (1, 0), C11),
+    "an add continues a release": ("Wx Wy.rel | Ay | Ry.acq Rx", (1, 11, 0), NONE),
+    "an add continues a fence": ("Wx F.rel Wy | Ay | Ry.acq Rx", (1, 11, 0), NONE),
+    "a store ends a release": ("Wx Wy.rel Wy | Ry.acq Rx", (2, 0), C11),
+    "LB": ("Rx Wy | Ry Wx", (1, 1), NONE),
+    "2+2W": ("Wx.rel Wy.rel | Wy.rel Wx.rel", (1, 2), C11),
+    "2+2W, seq_cst": ("Wx.sc Wy.sc | Wy.sc Wx.sc", (1, 2), NONE),
+    "2+2W, fences": ("Wx F.sc Wy | Wy F.sc Wx", (1, 2), NONE),
+    "R": ("Wx.rel Wy.rel | Wy.rel Rx.acq", (0, 1, 2), TSO_TOO),
+    "R, fences": ("Wx F.sc Wy | Wy F.sc Rx", (0, 1, 2), NONE),
+    "S": ("Wx Wy | Ry Wx", (1, 1), C11),
+    "S, release and acquire": ("Wx Wy.rel | Ry.acq Wx", (1, 1), NONE),
+    "CoRR": ("Wx Wx | Rx Rx", (2, 1), NONE),
+    "CoRW": ("Wx | Rx Wx", (1, 1), NONE),
+    "CoWR": ("Wx | Wx Rx", (1, 2), NONE),
+    "CoWW": ("Wx Wx | Wy", (1,), NONE),
+    "a lost update": ("Ax | Ax", (0, 0), NONE),
+    "WRC": ("Wx | Rx Wy | Ry.acq Rx", (1, 1, 0), C11),
+    "WRC, release and acquire": ("Wx | Rx Wy.rel | Ry.acq Rx", (1, 1, 0), NONE),
+    "IRIW": ("Wx.sc | Rx.acq Ry.sc | Ry.acq Rx.sc | Wy.sc", (1, 0, 1, 0), C11),
+    "IRIW, seq_cst": ("Wx.sc | Rx.sc Ry.sc | Ry.sc Rx.sc | Wy.sc", (1, 0, 1, 0), NONE),
+    "IRIW, fences": ("Wx | Rx F.sc Ry | Ry F.sc Rx | Wy", (1, 0, 1, 0), NONE),
+    "RWC, fences": ("Wx | Rx F.sc Ry | Wy F.sc Rx", (1, 0, 0), NONE),
+    "W+RWC, fences": ("Wx Wz.rel | Rz.acq F.sc Ry | Wy F.sc Rx", (1, 0, 0), NONE),
+    "Z6.U": ("Wx.sc Wy.rel | Ay.sc Ry | Wy.sc Rx.sc", (1, 2, 0), C11),
+    "psc through other places": ("Wx.sc Wz.rel | Rz.acq Ry.sc | Wy.sc Rx.sc", (1, 0, 0), NONE),
+    "psc, leaving by one place": ("Wx.sc Wx.rel | Rx.acq Ry.sc | Wy.sc Rx.sc", (2, 0, 0), C11),
+    "psc, arriving by one": ("Wx.sc Wy.rel | Ry.acq Ry.sc | Wy.sc Rx.sc", (1, 1, 0, 1, 2), C11),
+}

@@ -6,11 +6,10 @@ python -m tests.conformance.weak.agreement COUNT [FIRST_SEED]
 import sys
 from collections import Counter
 
-from kit.trace.memory import Memory
-
 from kit.engine.search.conclusions import start
 from kit.program.source.snippet import Snippet
 from kit.program.subject import Subject
+from kit.trace.memory import Memory
 from tests.conformance.differential.comparison import compare_all
 from tests.conformance.oracle.agreement import disagreement, shared_selector
 from tests.conformance.oracle.oracle import Endings

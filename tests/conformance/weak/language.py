@@ -25,6 +25,8 @@ class Step(NamedTuple):
     expected: int = 0  # the value that a cas replaces, or the least that ends a load's spin
     failure_order: str = RELAXED
     spins: bool = False
+    or_else: "Step | None" = None  # with it, a load is a spin that ends when either is not zero
+    also_watches: str = ""  # for such a second load, the place of the first
     call: str = ""  # the pthread event that it stands for, on a place of its own
 
     @property
@@ -32,7 +34,9 @@ class Step(NamedTuple):
         return self.kind not in ("store", "fence")
 
     def waits_at(self, old):
-        """Only a spin's last pass counts: to drop a read from an execution leaves it allowed."""
+        """Only a spin's last pass counts: an execution is still allowed without the idle ones."""
+        if self.kind == "exchange":
+            return self.spins and old == self.value
         return self.spins and (old != self.expected if self.kind == "cas" else old < self.expected)
 
 
@@ -59,16 +63,19 @@ class Thread(NamedTuple):
     def after(self, old):
         step, *code = self.code
         values = (*self.values_read, old) if step.reads and not step.call else self.values_read
+        if step.or_else and not old:
+            code.insert(0, step.or_else._replace(spins=True, expected=1, also_watches=step.place))
         while code and isinstance(branch := code[0], If):
             code[:1] = branch.body if values[-1] == branch.last_read else ()
         return Thread(tuple(code), values)
 
 
-def outcome(threads, final_values):
-    if any(thread.code for thread in threads):
-        return HANG
+def endings(threads, final_values):
+    """The outcome where no thread can move, unless a spin would end on its next pass."""
+    if waiting := [thread.code[0] for thread in threads if thread.code]:
+        return set() if any(final_values.get(step.also_watches) for step in waiting) else {HANG}
     values_read = (value for thread in threads for value in thread.values_read)
-    return (*values_read, *(final_values.get(name, 0) for name in VARIABLES))
+    return {(*values_read, *(final_values.get(name, 0) for name in VARIABLES))}
 
 
 def locked(mutex, *code):

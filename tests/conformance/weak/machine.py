@@ -5,7 +5,7 @@ The first has a buffer of stores for each thread. The second is the same machine
 
 from typing import NamedTuple
 
-from tests.conformance.weak.language import SEQ_CST, Thread, outcome
+from tests.conformance.weak.language import SEQ_CST, Thread, endings
 
 
 class State(NamedTuple):
@@ -55,7 +55,7 @@ def outcomes(program, drains):
         state = to_visit.pop()
         others = set(following(state, drains))
         if not others:
-            found.add(outcome(state.threads, dict(state.memory)))
+            found |= endings(state.threads, dict(state.memory))
         to_visit += others - seen
         seen |= others
     return found

@@ -27,6 +27,8 @@ from tests.conformance.weak.verdicts import VERDICTS
 
 LENGTHS = [(2, 2), (3, 2), (3, 3), (4, 3), (2, 2, 1), (2, 2, 2), (3, 2, 1), (2, 2, 1, 1)]
 UPDATES = ("exchange", "add", "cas")
+# A load waits for any store. So does an exchange, which puts the zero back.
+SPINS = {"load": {"expected": 1}, "exchange": {"value": 0, "adds_last_read": False}, "cas": {}}
 LEGAL_ORDERS = {"load": (RELAXED, ACQUIRE, SEQ_CST), "store": (RELAXED, RELEASE, SEQ_CST)}
 FAILURE_ORDERS = {
     ACQUIRE: (RELAXED, ACQUIRE),
@@ -118,8 +120,10 @@ class Generator:
         if kind == "cas":
             failure_order = rng.choice(FAILURE_ORDERS.get(step.order, [RELAXED]))
             step = step._replace(expected=rng.choice([0, 0, 1, 2]), failure_order=failure_order)
-        if kind in ("load", "cas") and self._happens(self._spin_share):
-            step = step._replace(spins=True, expected=step.expected if kind == "cas" else 1)
+        if kind == "load" and self._happens(self._spin_share / 2):
+            return step._replace(or_else=Step(kind, rng.choice(VARIABLES[:2]), self._order(kind)))
+        if kind in SPINS and self._happens(self._spin_share):
+            step = step._replace(spins=True, **SPINS[kind])
         return step
 
     def _thread(self, outline):

@@ -8,7 +8,16 @@ only add to each relation, so a candidate that breaks an axiom is dropped at onc
 from typing import NamedTuple
 
 from tests.conformance.weak.axioms import Graph, is_consistent
-from tests.conformance.weak.language import ACQ_REL, ACQUIRE, RELEASE, SEQ_CST, Thread, outcome
+from tests.conformance.weak.language import (
+    ACQ_REL,
+    ACQUIRE,
+    RELEASE,
+    SEQ_CST,
+    VARIABLES,
+    Step,
+    Thread,
+    endings,
+)
 from tests.conformance.weak.relations import MOST_EVENTS, pair
 
 
@@ -21,7 +30,8 @@ class Candidate(NamedTuple):
 
 
 def initial(program):
-    places = sorted(places_in(step for code in program for step in code))
+    calls = (step for code in program for step in code if isinstance(step, Step) and step.call)
+    places = sorted({*VARIABLES, *(step.place for step in calls)})
     # The initial writes need no sb: each stays first in mo, so no edge ever leads to one.
     every = sum(pair(event, event) for event in range(len(places)))
     return Candidate(
@@ -31,11 +41,6 @@ def initial(program):
         frozenset((place, event) for event, place in enumerate(places)),
         frozenset((place, ((event, 0),)) for event, place in enumerate(places)),
     )
-
-
-def places_in(code):
-    nested = (places_in(step.body) if hasattr(step, "body") else {step.place} for step in code)
-    return set().union(*nested) - {""}
 
 
 def with_event(candidate, index, kind, place, order):
@@ -108,7 +113,7 @@ def rc11_outcomes(program):
             steps = {i: thread.code[0] for i, thread in enumerate(candidate.threads) if thread.code}
             # A spin sees the newest value in the end, so only that value can keep it waiting.
             if all(step.waits_at(newest.get(step.place)) for step in steps.values()):
-                found.add(outcome(candidate.threads, newest))
+                found |= endings(candidate.threads, newest)
             for index in steps:
                 grown.update(extensions(candidate, index))
         candidates = [each for each in grown if is_consistent(each.graph)]

@@ -46,23 +46,31 @@ CALLS = {
 }
 
 
-def statement(step, child):
-    if isinstance(step, If):
-        return f"if (last == {step.last_read}) {{\n{block(step.body, child)}}}\n"
-    if step.call:
-        return CALLS[step.call].format(place=step.place, child=child)
-    call = ATOMICS[step.kind].format(
+def atomic(step):
+    return ATOMICS[step.kind].format(
         place=step.place,
         value=f"last + {step.value}" if step.adds_last_read else step.value,
         order=f"memory_order_{step.order}",
         failure=f"memory_order_{step.failure_order}",
     )
+
+
+def statement(step, child):
+    if isinstance(step, If):
+        return f"if (last == {step.last_read}) {{\n{block(step.body, child)}}}\n"
+    if step.call:
+        return CALLS[step.call].format(place=step.place, child=child)
+    call = atomic(step)
+    if step.or_else:
+        loop = f"while (!(old = {call}) &&\n       !(other = {atomic(step.or_else)})) {{}}\n"
+        return f"{loop}last = note(log, old);\nif (!old) last = note(log, other);\n"
     if step.kind == "cas":
         reset = f"old = {step.expected};"
         attempt = f"while (!{call}) {reset}" if step.spins else f"{call};"
         return f"{reset}\n{attempt}\nlast = note(log, old);\n"
     if step.spins:
-        return f"while ((old = {call}) < {step.expected}) {{}}\nlast = note(log, old);\n"
+        waits = f"== {step.value}" if step.kind == "exchange" else f"< {step.expected}"
+        return f"while ((old = {call}) {waits}) {{}}\nlast = note(log, old);\n"
     return f"last = note(log, {call});\n" if step.reads else f"{call};\n"
 
 
@@ -74,7 +82,7 @@ def functions(program, name="thread"):
     """The last comes first, since another may start it."""
     child = f"{name}_{len(program) - 1}, &logs[{len(program) - 1}]"
     return "".join(
-        f"static void *{name}_{index}(void *log) {{\n    int last = 0, old = 0;\n"
+        f"static void *{name}_{index}(void *log) {{\n    int last = 0, old = 0, other = 0;\n"
         f"{block(program[index], child)}    return 0;\n}}\n"
         for index in (len(program) - 1, *range(len(program) - 1))
     )

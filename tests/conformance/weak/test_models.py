@@ -32,7 +32,10 @@ def all_seq_cst(code):
     def stronger(step):
         if isinstance(step, If):
             return step._replace(body=all_seq_cst(step.body))
-        return step if step.call else step._replace(order=SEQ_CST, failure_order=SEQ_CST)
+        if step.call:
+            return step
+        or_else = step.or_else and stronger(step.or_else)
+        return step._replace(order=SEQ_CST, failure_order=SEQ_CST, or_else=or_else)
 
     return tuple(map(stronger, code))
 
@@ -69,6 +72,14 @@ def test_a_spin_hangs_only_if_the_newest_value_keeps_it_waiting(memory):
     up, down = Step("store", "x", value=1), Step("store", "x", value=0)
     assert MODELS[memory](((up,), (spin,))) == {(1, 1, 0, 0)}
     assert MODELS[memory](((up, down), (spin,))) == {(1, 0, 0, 0), HANG}
+
+
+@pytest.mark.parametrize("memory", MODELS)
+def test_a_spin_on_two_variables_ends_by_either(memory):
+    spin = Step("load", "x", or_else=Step("load", "y"))
+    assert MODELS[memory]((*parse("Wx"), (spin,))) == {(1, 1, 0, 0)}
+    assert MODELS[memory]((*parse("Wy"), (spin,))) == {(0, 1, 0, 1, 0)}
+    assert MODELS[memory]((*parse("Wz"), (spin,))) == {HANG}
 
 
 def test_each_model_allows_all_that_a_stronger_one_does():

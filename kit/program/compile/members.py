@@ -19,6 +19,8 @@ _USES_ARRAYS = re.compile(
 _OPEN_ENDED = re.compile(rb"\w+\s*\[\s*[01]?\s*\]")
 _STD_ARRAY = re.compile(rb"(std::)?array\b")
 _GIVES_POINTER = re.compile(rb"data|c?r?(begin|end)")
+_METHOD = re.compile(rb"[^(]*?(\w+)::~?\w+\s*\(")
+_RETURNS_POINTER = re.compile(rb"(std::)?(\w+(cpy|cat|chr)|memmove|memset|strstr)\b")
 _CLASSES = ("struct_specifier", "class_specifier")
 _UNEVALUATED = (
     *("sizeof_expression", "alignof_expression", "decltype", "type_descriptor"),
@@ -44,6 +46,7 @@ class Members:
         self._arrays: dict[bytes, _Array] = {}
         self._classes: set[bytes] = set()
         self._plain: set[bytes] = set()
+        self._neighbours: set[bytes] = set()  # each follows an array
         self._unfit: set[bytes] = set()  # it has no address, or a longer block may extend it
         pending = list(roots)
         while pending:
@@ -55,6 +58,7 @@ class Members:
                 self._add_fields(node)
         for each in self._unfit:
             self._arrays.pop(each, None)
+            self._neighbours.discard(each)
 
     def any_in(self, code: str) -> bool:
         return any(name.encode() in self._arrays for name in re.findall(r"(?:\.|->)\s*(\w+)", code))
@@ -72,6 +76,9 @@ class Members:
             if has_bits or (rank and _OPEN_ENDED.match(_text(outer))):
                 self._unfit.add(_text(name))
             elif rank or is_std:
+                # gcc reaches any member by a step from the struct's start, which is the first's too.
+                later = fields[index + 1 : index + 2 if index else None]
+                self._neighbours.update(_text(each) for _, each in later)
                 old = self._arrays.get(_text(name), _Array(0, is_first=False, is_last=False))
                 self._arrays[_text(name)] = _Array(
                     max(rank, old.rank),
@@ -98,9 +105,11 @@ class Members:
     def exposure_of(self, node: Node) -> tuple[str, str] | None:
         """What goes round this expression, if it is a member that a pointer is made from."""
         array = self._arrays.get(_name_of(node))
-        owner = self._owner_of(node) if array and _makes_pointer(node, array) else None
-        if not (array and owner) or re.search(rb"<[^()]*,", _text(node)):
-            return None  # a macro would split a template's arguments
+        if not array and _name_of(node) in self._neighbours:
+            is_wanted = _has_address_taken(node) and self._owner_of(node) and _is_running(node)
+            return (f"{EXPOSED}_neighbour(", ")") if is_wanted else None
+        if not (array and _makes_pointer(node, array) and (owner := self._owner_of(node))):
+            return None
         return f"{EXPOSED}(", f", {quoted(node)}, {f'sizeof({owner})' if array.is_first else 0})"
 
     def _owner_of(self, member: Node) -> str | None:
@@ -111,6 +120,8 @@ class Members:
         owner, operator = map(member.child_by_field_name, ("argument", "operator"))
         if not (owner and operator) or _is_temporary(member):
             return None
+        if re.search(rb"<[^()]*,", _text(member)):
+            return None  # a macro would split a template's arguments
         return f"{'*' * (operator.type == '->')}({' '.join(_text(owner).decode().split())})"
 
 
@@ -149,9 +160,9 @@ def _makes_pointer(member: Node, array: _Array) -> bool:
     while whole.parent and _is_indexed(whole):
         whole, depth = whole.parent, depth + 1
     parent = whole.parent
-    if not parent or member.has_error or any(_is_unevaluated(each) for each in _round(member)):
+    if not (parent and _is_running(member)):
         return False
-    if depth and parent.type == "pointer_expression" and _text(parent).startswith(b"&"):
+    if _has_address_taken(whole):
         return True
     if parent.type == "field_expression" and _GIVES_POINTER.fullmatch(_name_of(parent)):
         return True
@@ -162,6 +173,15 @@ def _makes_pointer(member: Node, array: _Array) -> bool:
         return array.is_last and (member.type == "identifier" or b"->" in _text(member))
     values = (parent.child_by_field_name(each) for each in ("value", "default_value", "right"))
     return parent.type in _TAKES_VALUE or (parent.type != "for_range_loop" and whole in values)
+
+
+def _has_address_taken(node: Node) -> bool:
+    parent = node.parent
+    return bool(parent and parent.type == "pointer_expression" and _text(parent).startswith(b"&"))
+
+
+def _is_running(node: Node) -> bool:
+    return not node.has_error and not any(map(_is_unevaluated, _round(node)))
 
 
 def _is_indexed(node: Node) -> bool:
@@ -187,9 +207,8 @@ def _class_round(name: Node) -> bytes:
             own = node.child_by_field_name("name")
             return _text(own) if own else b""
         head = node.child_by_field_name("declarator")
-        if node.type == "function_definition" and head:
-            if found := re.match(rb"[^(]*?(\w+)::~?\w+\s*\(", _text(head)):
-                return found[1]
+        if node.type == "function_definition" and head and (found := _METHOD.match(_text(head))):
+            return found[1]
     return b""
 
 
@@ -203,6 +222,12 @@ def _is_temporary(node: Node) -> bool:
         *("identifier", "qualified_identifier", "field_expression"),
         *("subscript_expression", "pointer_expression"),
     )
+
+
+def may_return_pointer(call: Node) -> bool:
+    """Into what it was given, and for the program to use."""
+    is_used = bool(call.parent and call.parent.type != "expression_statement")
+    return is_used and bool(_RETURNS_POINTER.match(_text(call)))
 
 
 def _start_of(pointer: Node) -> Node:

@@ -93,7 +93,7 @@ class _Units:
         self._write(texts)
         dumps = {file: self.objects[file].with_suffix(".ssa") for file in self._with_unseen_copies}
         extra = {f: (*flags, f"{struct_copies.DUMP_FLAG}../{dumps[f].name}") for f in dumps}
-        self._compile_each(extra, has_members=any(EXPOSED in text for text in texts.values()))
+        self._compile_each(extra, has_members=any(f"{EXPOSED}(" in text for text in texts.values()))
         # A file with no function has no dump.
         dump = "".join(path.read_text(errors="replace") for path in dumps.values() if path.exists())
         if not dump:

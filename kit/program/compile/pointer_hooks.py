@@ -55,9 +55,8 @@ def _labels_from(lines: list[str], start: int) -> tuple[set[str], int]:
 
 def as_written(code: str) -> str:
     """Takes those macros out again, as from the text that an `assert` quotes."""
-    while (start := code.find(f"{EXPOSED}(")) >= 0:
-        spans = list(argument_spans(code_only(code), start + len(EXPOSED) + 1))
-        if len(spans) < 3:
+    while found := re.search(rf"{EXPOSED}\w*\(", code):
+        if not (spans := list(argument_spans(code_only(code), found.end()))):
             break
-        code = code[:start] + code[slice(*spans[0])] + code[spans[-1][1] + 1 :]
+        code = code[: found.start()] + code[slice(*spans[0])] + code[spans[-1][1] + 1 :]
     return code

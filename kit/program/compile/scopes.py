@@ -12,7 +12,7 @@ from itertools import chain, count, pairwise
 from tree_sitter import Node
 
 from kit.program.compile.gaps import GAP, MARKER
-from kit.program.compile.members import Members, quoted
+from kit.program.compile.members import Members, may_return_pointer, quoted
 from kit.program.compile.temporaries import hides_references, last_uses
 from kit.program.source.c.parse import syntax_tree
 from kit.program.source.program import code_only
@@ -68,7 +68,7 @@ class _Insertions:
         self._members = members
         self._is_cxx, self._any_may_bind = is_cxx, any_may_bind
         self._last_uses: set[Node] = set()
-        self._given: set[Node] = set()
+        self._given: dict[Node, bool] = {}  # to the C library, and whether a pointer comes back
 
     def under(self, root: Node) -> Iterator[_Insertion]:
         """Of those at one position, the first to come goes first."""
@@ -120,14 +120,14 @@ class _Insertions:
 
     def _bounds_for(self, call: Node) -> Iterator[_Insertion]:
         if members := self._members.given_to(call):
-            self._given.update(members)
+            self._given |= dict.fromkeys(members, may_return_pointer(call))
             yield call.start_byte, "__kit_with_members("
             yield call.end_byte, ")"
 
     def _round_member(self, node: Node) -> Iterator[_Insertion]:
         if node in self._given:
             yield node.start_byte, f"__kit_member({quoted(node)}, "
-        if words := self._members.exposure_of(node):
+        if self._given.get(node, True) and (words := self._members.exposure_of(node)):
             yield from self._exposing(node, *words)
         if node in self._given:
             yield node.end_byte, ")"

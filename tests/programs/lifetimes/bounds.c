@@ -1,8 +1,11 @@
 /* Overflows. Each function has a bug unless `fixed`. */
 #include <alloca.h>
+#include <assert.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 int before[4], totals[4], after[4];
@@ -227,4 +230,23 @@ void second_variable_length(bool fixed) {
 void member_by_pointer(bool fixed) {
     for (int i = 0; i < 3 - fixed; i++)
         fill(queue.items, i, i + 1);
+}
+
+void small_semaphore(bool fixed) {
+    sem_t *ready = malloc(fixed ? sizeof *ready : sizeof(sem_t *));
+    sem_init(ready, 0, 0);
+}
+
+void overlapping_copy(bool fixed) {
+    char text[] = "  word";
+    if (fixed)
+        memmove(text, text + 2, 5);
+    else
+        strcpy(text, text + 2);
+}
+
+void far_into_fresh_memory(bool fixed) {
+    int *counts = fixed ? calloc(30000, sizeof *counts) : malloc(30000 * sizeof *counts);
+    counts = realloc(counts, 31000 * sizeof *counts);
+    assert(counts[29000] == 0);
 }

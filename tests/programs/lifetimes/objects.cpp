@@ -1,10 +1,12 @@
 // The lives of C++ objects. Each function has a bug unless `fixed`.
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cassert>
 #include <deque>
 #include <functional>
 #include <future>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -186,6 +188,22 @@ void destroyed_map(bool fixed) {
     if (fixed)
         cache.emplace();
     assert(entries.empty());
+}
+
+void end_of_map(bool fixed) {
+    std::map<int, int> prices{{1, 2}};
+    static_cast<void>(+prices.find(2 - fixed)->second);
+}
+
+void end_of_list(bool fixed) {
+    std::list<int> numbers{1};
+    static_cast<void>(+*std::find(numbers.begin(), numbers.end(), 2 - fixed));
+}
+
+void end_of_vector(bool fixed) {
+    std::vector<int> numbers{1};
+    numbers.reserve(4);
+    *std::find(numbers.begin(), numbers.end(), 2 - fixed) = 3;
 }
 
 class Ring {

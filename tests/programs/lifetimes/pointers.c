@@ -194,3 +194,26 @@ void member_in_assert(bool fixed) {
     struct user user = {.name = "ann"};
     assert(!strcmp(user.name, fixed ? "ann" : "bob"));
 }
+
+static int sum(const int *from, const int *end) {
+    int total = 0;
+    while (from < end)
+        total += *from++;
+    return total;
+}
+
+static void add(int *to, int more) {
+    *to += more;
+}
+
+void end_is_also_a_neighbour(bool fixed) {
+    static struct {
+        int counts[2], total;
+        atomic_int done;
+    } workers[2];
+    for (int i = 0; i < 2; i++) {
+        int total = sum(workers[i].counts, workers[i].counts + 3 - fixed);
+        add(&workers[i].total, total);
+        atomic_fetch_add(&workers[i].done, 1);
+    }
+}

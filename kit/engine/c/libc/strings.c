@@ -17,13 +17,19 @@ static char *copy(void *to, const void *from, size_t size, bool is_touch) {
     return memmove(to, from, size);
 }
 
+/* A compiler may copy a struct onto itself with memcpy. */
+static void check_apart(const char *to, size_t size, string from, size_t from_size) {
+    if (to != from && to < from + from_size && from < to + size)
+        fail(FAULT_MISUSE, "copies between overlapping bytes without memmove");
+}
+
 #define COPY(name, result)                                                                         \
-    MODEL(void *, name, (char *to, string from, size_t size), copy(to, from, size, is_touch),      \
-          result)
+    MODEL(void *, name, (char *to, string from, size_t size),                                      \
+          (check_apart(to, size, from, size), copy(to, from, size, is_touch)), result)
 
 COPY(memcpy, to)
 COPY(mempcpy, to + size)
-ALIAS(memmove, memcpy)
+MODEL(void *, memmove, (char *to, string from, size_t size), , copy(to, from, size, is_touch))
 MODEL(void *, bcopy, (string from, char *to, size_t size), , copy(to, from, size, is_touch))
 MODEL(void *, memset, (void *to, int byte, size_t size), WRITES(to, size), memset(to, byte, size))
 MODEL(void *, bzero, (void *to, size_t size), WRITES(to, size), memset(to, 0, size))
@@ -31,7 +37,7 @@ ALIAS(explicit_bzero, bzero)
 
 /* What clang calls for the copies that it makes itself. */
 EXPORT __typeof__(__wrap_memcpy) __tsan_memcpy __attribute__((alias("__wrap_memcpy")));
-EXPORT __typeof__(__wrap_memcpy) __tsan_memmove __attribute__((alias("__wrap_memcpy")));
+EXPORT __typeof__(__wrap_memcpy) __tsan_memmove __attribute__((alias("__wrap_memmove")));
 EXPORT __typeof__(__wrap_memset) __tsan_memset __attribute__((alias("__wrap_memset")));
 
 /* How far a search has to look. */
@@ -83,6 +89,7 @@ COMPARE_UP_TO(strncasecmp)
 static char *copy_string(char *to, string from, size_t limit, bool is_touch) {
     size_t length = read_string(from, limit, is_touch);
     WRITES_TEXT(to, length + 1);
+    check_apart(to, length + 1, from, length);
     memmove(to, from, length);
     to[length] = 0;
     return to + length;

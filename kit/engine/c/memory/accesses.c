@@ -121,6 +121,7 @@ void observe(word address, word size, enum access access, bool is_touch) {
     check_member_bounds(address, size, access);
     check_pointer(address, size, access);
     check_remains(address, size, access);
+    check_spare_bytes(address, size, access);
     if (writes && is_guarded(address, size))
         fail(FAULT_CRASH, "writes through a wild pointer, into the scheduler's own memory");
     (void)*(const volatile char *)address; /* crash here, before anything is half recorded */

@@ -41,7 +41,7 @@ static void poison_large_frame(const struct frame *frame) {
         const struct variable_row *row = &plan->variables[frame->function->first + i];
         word start = frame->base + row->offset;
         if (!row->is_parameter && variable_near(frame, start))
-            memset((void *)start, POISON, row->size < POISONED_BYTES ? row->size : POISONED_BYTES);
+            memset((void *)start, POISON, row->size);
     }
 }
 

@@ -59,6 +59,7 @@ static void *reuse(struct block *block, word size) {
     block->size = size;
     block->is_freed = false;
     block->life++;
+    block->spare_bytes = block->poisoned = 0;
     forget_accesses(block->start, size);
     use_made_up_byte(LIFE_OF(block), ACCESS_WRITE, true);
     touch_memory(block->start, size, true);
@@ -143,6 +144,23 @@ bool block_bounds(word address, word *start, word *size) {
     return true;
 }
 
+/* A large block is mostly left unused, and each page that is written slows every execution. */
+static void poison_pages(const struct block *block, word address, word size) {
+    enum { PAGE = 4096 };
+    static const char zeros[PAGE];
+    static struct map done;
+    word first = block->start + block->poisoned, end = block->start + block->size;
+    for (word page = address & -PAGE; page < address + size; page += PAGE) {
+        bool *is_done =
+            map_entry(&done, mix(mix(page, block->start), block->life), sizeof *is_done);
+        word from = page < first ? first : page, to = page + PAGE < end ? page + PAGE : end;
+        /* A call may have stored there before it said so. */
+        if (!*is_done && from < to && !memcmp((void *)from, zeros, to - from))
+            memset((void *)from, POISON, to - from);
+        *is_done = true;
+    }
+}
+
 void check_block(word address, word size, enum access access, bool is_touch) {
     struct block *block = heap_block(address);
     bool is_heap = block;
@@ -156,6 +174,17 @@ void check_block(word address, word size, enum access access, bool is_touch) {
         breach(access == ACCESS_QUIET ? ACTION_USE : attempt, (void *)address, FLAW_FREED);
     if (address < block->start || address + size > block->start + block->size)
         breach(attempt, (void *)address, FLAW_OUTSIDE_BLOCK);
+    if (block->poisoned && address + size > block->start + block->poisoned)
+        poison_pages(block, address, size);
+}
+
+void check_spare_bytes(word address, word size, enum access access) {
+    const struct block *block = heap_block(address);
+    if (block && address + size > block->start + block->size - block->spare_bytes) {
+        self->site = users_site();
+        fail(FAULT_CRASH, access & ACCESS_WRITE ? "writes past the last element of a vector"
+                                                : "reads past the last element of a vector");
+    }
 }
 
 bool is_freed(word address) {

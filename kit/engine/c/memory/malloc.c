@@ -3,8 +3,10 @@
 
 /* Fresh memory is not zero, so that code which counts on that does not pass by luck. */
 static void *allocate_poisoned(word size, word alignment) {
-    return memset(allocate_block(size, alignment), POISON,
-                  size < POISONED_BYTES ? size : POISONED_BYTES);
+    void *block = allocate_block(size, alignment);
+    if (size > POISONED_BYTES)
+        size = heap_block((word)block)->poisoned = POISONED_BYTES;
+    return memset(block, POISON, size);
 }
 
 WRAP(void *, malloc, (size_t size), allocate_poisoned(size, 16))
@@ -20,8 +22,13 @@ static void *reallocate(void *pointer, size_t size) {
         return allocate_poisoned(size, 16);
     word old_size = check_before_freeing(pointer, begin_access());
     void *moved = NULL;
-    if (size)
-        moved = memcpy(allocate_poisoned(size, 16), pointer, size < old_size ? size : old_size);
+    if (size) {
+        word kept = size < old_size ? size : old_size;
+        check_block((word)pointer, kept, ACCESS_QUIET, false); /* so that all of it is poisoned */
+        moved = memcpy(allocate_poisoned(size, 16), pointer, kept);
+        if (kept > POISONED_BYTES)
+            heap_block((word)moved)->poisoned = kept;
+    }
     free_block(pointer);
     return moved;
 }

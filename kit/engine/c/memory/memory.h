@@ -23,7 +23,7 @@
 /* Likewise for one that does `call` and returns 0. */
 #define SUCCEEDS(name, parameters, call) WRAP(int, name, parameters, (call, 0))
 
-enum { POISONED_BYTES = 1 << 16 }; /* at the start of a fresh block or variable */
+enum { POISONED_BYTES = 1 << 16 }; /* at once, at the start of a fresh block */
 
 enum access { ACCESS_READ = 0, ACCESS_WRITE = 1, ACCESS_ATOMIC = 2, ACCESS_QUIET = 4 };
 
@@ -48,6 +48,8 @@ struct block {
     bool is_freed;
     word life;                /* how often its address has been given again */
     word capacity;            /* what glibc would have set aside for it */
+    word spare_bytes;         /* at its end, which its vector has no elements in */
+    word poisoned;            /* if it is not 0, the rest is poisoned only as it is used */
     struct block *next_spare; /* among the freed blocks that malloc may give again */
     word freer, freed_at;     /* who gave it back to its arena, and when by that thread's clock */
 
@@ -64,6 +66,7 @@ void *allocate_block(word size, word alignment);
 word check_before_freeing(void *pointer, bool is_touch);
 void free_block(void *pointer);
 void check_block(word address, word size, enum access access, bool is_touch);
+void check_spare_bytes(word address, word size, enum access access);
 bool in_heap(word address);
 bool is_freed(word address);
 bool block_bounds(word address, word *start, word *size);

@@ -21,6 +21,7 @@ __attribute__((__nothrow__)) void *__kit_expose_member(const volatile void *arra
                                                        unsigned long size,
                                                        unsigned long element_size, int has_records,
                                                        const char *name, unsigned long struct_size);
+__attribute__((__nothrow__)) void *__kit_expose_neighbour(const volatile void *member);
 
 #ifdef __cplusplus
 }
@@ -95,6 +96,8 @@ struct __kit_shape<const Array<T, N>> : __kit_shape<Array<T, N>> {};
                               __kit_is_record(*__kit_if_array(member)), __VA_ARGS__),              \
                           member)
 #endif
+
+#define __kit_exposed_neighbour(member) (*(__typeof__(member) *)__kit_expose_neighbour(&(member)))
 
 #define __kit_joined(left, right) left##right
 #define __kit_at_load(number)                                                                      \

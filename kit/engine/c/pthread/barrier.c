@@ -76,6 +76,7 @@ EXPORT int __wrap_pthread_barrier_init(pthread_barrier_t *barrier, const void *o
     if (!count || count >= INT32_MAX)
         return EINVAL;
     renew(barrier, MARK(barrier), FLAW_AWAITED);
+    check_room(barrier);
     *usage_of(barrier) = (struct usage){.rounds = usage_of(barrier)->rounds + 1};
     *MARK(barrier) = count;
     return 0;

@@ -7,6 +7,7 @@ static struct map mutex_of_waiters;
 
 void init_condition(pthread_cond_t *condition, clockid_t clock) {
     renew(condition, MARK(condition), FLAW_AWAITED);
+    check_room(condition);
     *MARK(condition) = clock;
 }
 

@@ -27,6 +27,12 @@ void check_before_waiting(const void *object) {
         check_memory((word)object, 1, ACCESS_QUIET, begin_departure());
 }
 
+/* For any but a spin lock. No machine's is smaller, and `malloc(sizeof pointer)` is. */
+void check_room(const void *object) {
+    if (in_heap((word)object))
+        check_block((word)object, 2 * sizeof(word), ACCESS_WRITE, false);
+}
+
 /* In a forked child, whatever the parent's threads were doing with it. */
 void start_afresh(struct gate *gate) {
     gate->count = 0;

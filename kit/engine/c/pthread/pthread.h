@@ -13,6 +13,7 @@
 /* objects.c */
 enum { DESTROYED = -1 };
 struct gate *usable(const void *object, const int *mark);
+void check_room(const void *object);
 void check_before_waiting(const void *object);
 /* The process that last used a lock or a condition. A child that assigns it afresh clears this. */
 #define LAST_PROCESS(object) (((int *)(object))[1])

@@ -159,6 +159,7 @@ EXPORT int __wrap_pthread_rwlock_init(pthread_rwlock_t *lock, const pthread_rwlo
         pthread_rwlockattr_getkind_np(options, &kind);
     }
     renew(lock, MARK(lock), FLAW_LOCKED);
+    check_room(lock);
     *readers_of(lock) = (struct readers){0};
     *MARK(lock) = kind + 1;
     return 0;

@@ -58,6 +58,7 @@ EXPORT int __wrap_sem_init(sem_t *semaphore, int is_shared, unsigned value) {
     if (value > SEM_VALUE_MAX)
         return with_errno(EINVAL);
     renew(semaphore, MARK(semaphore), 0);
+    check_room(semaphore);
     set_value(gate_of(semaphore), value);
     return 0;
 }

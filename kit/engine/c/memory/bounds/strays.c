@@ -23,6 +23,7 @@ struct stray {
     word life, site, frame;
     bool is_vague;   /* it may have been computed from the struct, and not from its first member */
     bool is_excused; /* the program has since made that pointer in a proper way */
+    bool is_neighbour; /* that pointer was to a member which is no array, so it takes no steps */
 };
 
 static struct map cells; /* the members in each */
@@ -96,6 +97,14 @@ EXPORT void *__kit_expose_member(void *array, word size, word element_size, int 
     return array;
 }
 
+/* A later member's address may be a stray too, as the array's end is. */
+EXPORT void *__kit_expose_neighbour(void *member) {
+    struct stray *stray = stray_at((word)member);
+    if (stray)
+        stray->is_excused = stray->is_neighbour = true;
+    return member;
+}
+
 static bool is_multiple(int64_t distance, int64_t size) {
     return distance % size == 0;
 }
@@ -104,7 +113,7 @@ void note_stray(word base, word result, word site) {
     if (!cells.count || base == result)
         return;
     struct stray *from = stray_at(base);
-    if (from && from->site == site && from->frame == own_frame())
+    if (from && from->site == site && (from->is_neighbour || from->frame == own_frame()))
         from->is_excused = false; /* the same loop walks on */
     const struct member *member = from && !from->is_excused ? from->member : member_at(base);
     if (!member || result - member->start < member->size ||
@@ -114,7 +123,7 @@ void note_stray(word base, word result, word site) {
     if (is_vague && is_multiple(result - base, member->struct_size))
         return; /* to another of an array of such structs */
     *(struct stray *)map_entry(&strays, result, sizeof(struct stray)) =
-        (struct stray){member, member->life, site, own_frame(), is_vague, false};
+        (struct stray){member, member->life, site, own_frame(), is_vague, false, false};
     last_stray[self->id] = result;
 }
 

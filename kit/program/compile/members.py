@@ -76,7 +76,7 @@ class Members:
             if has_bits or (rank and _OPEN_ENDED.match(_text(outer))):
                 self._unfit.add(_text(name))
             elif rank or is_std:
-                # gcc reaches any member by a step from the struct's start, which is the first's too.
+                # gcc steps to each member from the struct's start, which is the first member's.
                 later = fields[index + 1 : index + 2 if index else None]
                 self._neighbours.update(_text(each) for _, each in later)
                 old = self._arrays.get(_text(name), _Array(0, is_first=False, is_last=False))
@@ -168,6 +168,8 @@ def _makes_pointer(member: Node, array: _Array) -> bool:
         return True
     if not array.rank:
         return False
+    if depth >= array.rank and parent.type == "update_expression":
+        return True  # clang lets `++` have an index that is one too high
     if depth >= array.rank:
         # gcc checks no index of a last member that it reaches through a pointer.
         return array.is_last and (member.type == "identifier" or b"->" in _text(member))

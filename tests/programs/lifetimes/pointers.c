@@ -212,7 +212,8 @@ void end_is_also_a_neighbour(bool fixed) {
         atomic_int done;
     } workers[2];
     for (int i = 0; i < 2; i++) {
-        int total = sum(workers[i].counts, workers[i].counts + 3 - fixed);
+        const int *counts = workers[i].counts;
+        int total = sum(counts, counts + 3 - fixed);
         add(&workers[i].total, total);
         atomic_fetch_add(&workers[i].done, 1);
     }

@@ -8,12 +8,16 @@ struct dereference {
     uint8_t alignment, kind;
 };
 enum { MEMBER_ACCESS = 3, MEMBER_CALL };
+enum { LARGEST_STRUCT = 1 << 20 };
 
 /* Each thread's latest, until its next access. gcc does not pass the pointer, and clang does. */
 static struct following {
     const struct dereference *check;
     word pointer;
+    word step; /* where one has led since */
 } following[MAX_THREADS];
+
+static bool is_clang;
 
 static bool selects_member(const struct dereference *check) {
     return check && (check->kind == MEMBER_ACCESS || check->kind == MEMBER_CALL);
@@ -47,7 +51,7 @@ EXPORT void __ubsan_handle_pointer_overflow(const void *check, word base, word r
         follow_to_struct(base, SITE()); /* to gcc, `p->id` is a step too */
     else
         note_stray(base, result, SITE());
-    own->check = NULL;
+    *own = (struct following){.step = result};
     take_step(base, result, SITE(), true);
 }
 
@@ -55,14 +59,17 @@ EXPORT void __ubsan_handle_type_mismatch_v1(const struct dereference *check, wor
     if (!self)
         return;
     struct following *own = &following[self->id], last = *own;
-    *own = (struct following){check, pointer};
+    *own = (struct following){check, pointer, 0};
+    is_clang |= pointer != 0;
     if (pointer && selects_member(check))
         follow_to_struct(pointer, SITE());
-    /* To clang, `p->id` is a second check at one spot. All of a macro is one spot, though. */
-    if (pointer && selects_member(last.check) && last.check->line == check->line &&
+    /* To clang, `p->id` is a second check at one spot. All of a macro is one spot, though, so this
+     * counts only where it looks like a block that is too small for its struct. */
+    if (selects_member(last.check) && !selects_member(check) && in_heap(last.pointer) &&
+        pointer - last.pointer < LARGEST_STRUCT && last.check->line == check->line &&
         last.check->column == check->column) {
         note_leap(last.pointer, pointer, SITE(), false);
-        own->check = selects_member(check) ? check : NULL;
+        own->check = NULL;
     }
 }
 
@@ -74,7 +81,7 @@ void check_pointer(word address, word size, enum access access) {
         check_stray(address, size);
     else if (own->check && !own->pointer)
         check_stray(address, 0);
-    else if (access & (ACCESS_ATOMIC | ACCESS_QUIET))
-        check_fresh_stray(address, size);
-    own->check = NULL;
+    else if (access & (ACCESS_ATOMIC | ACCESS_QUIET) || (is_clang && own->step == address))
+        check_fresh_stray(address, size); /* clang has no check on `p[i]++` */
+    *own = (struct following){0};
 }

@@ -51,8 +51,10 @@ def effect_of(entry: Entry, names: Names) -> Effect | None:
 
 
 def action_of(access: Entry) -> Action:
-    if access.event in (Event.FREE, Event.MARK):
-        return Action.FREE if access.event is Event.FREE else Action(access.value)
+    if access.event in (Event.FREE, Event.DEPART):
+        return Action.FREE if access.event is Event.FREE else Action.END_LIFE
+    if access.event is Event.MARK:
+        return Action(access.value)
     return Action.WRITE if is_write(access) else Action.READ
 
 

@@ -114,9 +114,11 @@ class StepBuilder:
                 self._follows_null = True
             case Event.BREACH:
                 self._breach(entry)
-            case Event.DEPART if effect := self._lifetimes.effect_of(entry):
-                self._add(entry, effect)
-                self._lifetimes.cause = len(self.steps) - 1
+            case Event.DEPART:
+                self._last_access[entry.thread] = entry
+                if effect := self._lifetimes.effect_of(entry):
+                    self._add(entry, effect)
+                    self._lifetimes.cause = len(self.steps) - 1
             case Event.TURN:
                 self._starts_step = True
             case Event.FORK:
@@ -276,7 +278,7 @@ class StepBuilder:
             self._add_access(entry, effect)
         if entry.event is Event.READ and entry.data == _NULL and self.names.is_known(entry.address):
             name, kind = self.names.memory(entry.address, entry.value)
-            if kind and kind.is_pointer:
+            if kind and kind.is_pointer and not name.startswith("__"):  # a macro's temporary
                 self._causes.note_null(entry, name)
         # One that is left out counts as part of the next step, unless the last one stands for it.
         self._accesses[entry.offset] = entry, len(self.steps) - bool(is_folded or effect)
@@ -325,7 +327,7 @@ class StepBuilder:
             return  # the journal had no room left for plain accesses
         (earlier, cause), later = self._accesses[entry.value], self._last_access[entry.thread]
         mark = next((each for each in (earlier, later) if each.event is Event.MARK), None)
-        named = earlier if later.event is Event.FREE else later
+        named = earlier if later.event in (Event.FREE, Event.DEPART) else later
         target = self.names.memory(*((mark.address,) if mark else (named.address, named.value)))[0]
 
         def access(each: Entry) -> Access:
@@ -333,6 +335,8 @@ class StepBuilder:
             return Access(self.names.threads[each.thread], action, place_of(each.stack))
 
         first, second = access(earlier), access(later)
+        if later.event is Event.DEPART and not self._first_race:
+            self._add(later, Effect(Action.END_LIFE, target))
         race = Race(target, first, second)
         self.races.setdefault((target, frozenset((earlier.stack[:1], later.stack[:1]))), race)
         failure = Failure(Verdict.DATA_RACE, race, second.thread, later.stack, target, cause)

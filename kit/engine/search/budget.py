@@ -34,7 +34,7 @@ class Budget:
         seconds = self._options.seconds
         return (time.monotonic() - self._started) / seconds if seconds else 0
 
-    def is_time_to_sample(self, share_searched: float) -> bool:
+    def is_time_to_sample(self, share_searched: float | None) -> bool:
         now = time.monotonic()
         share = _share_for_sampling(self.share_used(), share_searched)
         self._owed_to_sampling += (now - self._asked) * (share - self._is_sampling)
@@ -42,8 +42,13 @@ class Budget:
         return self._is_sampling
 
 
-def _share_for_sampling(used: float, searched: float) -> float:
-    """`searched` is a rough guess, so the complete search always keeps some of the time."""
+def _share_for_sampling(used: float, searched: float | None) -> float:
+    """`searched` is a rough guess, so the complete search always keeps some of the time.
+
+    There is no guess for a search that matches states, which is known to be a large one.
+    """
+    if searched is None:
+        return 0.5 if used > 0.1 else 0
     if (used > 0.1 and used > 1000 * searched) or (used > 0.5 and used > 10 * searched):
         return 0.85
     return 0.5 if used > 0.4 else 0

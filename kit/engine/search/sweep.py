@@ -176,7 +176,8 @@ class _Sweep:
     def _search(self) -> None:
         """To the end, or until the model grows."""
         executor, search, has_begun = self._executor, self._executor.new_search(), False
-        model, libraries, searched = executor.model, executor.library_count, 1.0
+        model, libraries = executor.model, executor.library_count
+        searched = None if Feature.STATES in model.features else 1.0
         first, self._must_restart = self._findings.executions - self._findings.samples, False
         while plan := search.next_plan():
             while self._budget.is_time_to_sample(searched) and self._sample():
@@ -203,7 +204,7 @@ class _Sweep:
                 self._give_up(Doubt(Obstacle.DIVERGED))
                 return
             runs = self._findings.executions - self._findings.samples - first
-            if runs % _STEPS_PER_GUESS == 0 and Feature.STATES not in model.features:
+            if runs % _STEPS_PER_GUESS == 0 and searched is not None:
                 searched = search.share_searched()
                 if (matching := self._matching.begin(model, runs, searched)) != model:
                     executor.use(matching)

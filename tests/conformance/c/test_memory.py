@@ -79,3 +79,8 @@ def test_a_thread_local_dies_with_its_thread(c_threads):
     result = c_threads(shared, "p = &own;", after="*p = 1;")
     assert result.summary.endswith("uses a's own, whose thread has ended.")
     assert result.trace.steps[result.trace.failure.cause].effects[0].action is Action.END
+
+
+def test_a_null_pointer_is_named_by_the_atomic_that_held_it(c_threads):
+    result = c_threads("int *_Atomic shared;", "*atomic_load(&shared) = 1;")
+    assert result.summary.endswith("after reading NULL from shared.")

@@ -213,3 +213,12 @@ def test_a_schedule_is_refused_under_a_model_that_forbids_it(c_code):
     table = kit.compare({"message": scenario}, {"it": snippet}, memory=["tso", "c11"])
     assert [table["it", name].verdict for name in table.scenarios] == ["passed", "assertion"]
     assert list(table.scenarios) == ["message on tso", "message on c11"]
+
+
+@pytest.mark.parametrize(("order", "verdict"), [("relaxed", "data-race"), ("seq_cst", "passed")])
+def test_the_end_of_a_local_is_a_plain_write(c_threads, order, verdict):
+    lend = f"{{ int result = 0; slot = &result; while (!get(y, {order})) {{}} }}"
+    fill = f"while (!slot) {{}} *slot = 1; put(y, 1, {order});"
+    result = c_threads(SHORT + "int *_Atomic slot;", lend, fill)
+    assert result.verdict == verdict
+    assert verdict == "passed" or "b writes result" in result.summary

@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 from itertools import batched
 
-from kit.engine.protocol.exchange import Ending, Fault
+from kit.engine.protocol.exchange import Ending, Fault, Feature
 from kit.engine.search.conclusions import start
 from kit.engine.search.options import Options
 from kit.engine.search.replaying import confirm
@@ -70,12 +70,15 @@ def disagreement(executor, expected):
 
 
 def check_batch(seeds):
+    return check_programs([generate(seed) for seed in seeds], Feature(0))
+
+
+def check_programs(programs, features):
     """Runs in a worker. Returns what went wrong by seed, and a tally of the right verdicts."""
-    programs = [generate(seed) for seed in seeds]
     c, python = batch_sources(programs)
     selector = shared_selector()
     executor = start(Subject(python and Script("/batch.py", python), c and Snippet(c)))
-    model, wrong, tally = executor.model, {}, Counter()
+    model, wrong, tally = executor.model.with_feature(features), {}, Counter()
     for selector.value, program in enumerate(programs):
         expected = brute_force(program)
         executor.use(model)

@@ -133,7 +133,7 @@ def is_race(calls):
 
 
 def brute_force(program):
-    codes = [flatten(block, []) for block in program.threads]
+    codes = [flatten(block * program.rounds, []) for block in program.threads]
     states, failures, has_race = set(), set(), False
     visited, pending = set(), [((Thread(),) * len(codes), {})]
     while pending:

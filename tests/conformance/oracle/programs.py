@@ -32,6 +32,7 @@ class Program(NamedTuple):
     kind: str
     threads: tuple  # of blocks
     languages: tuple  # what each thread is written in
+    rounds: int = 1  # how often each thread runs its block
 
 
 def generate(seed):
@@ -49,6 +50,18 @@ def generate(seed):
         for block in threads
     )
     return Program(seed, kind, threads, ("python",) * 3 if kind == "python" else languages)
+
+
+def generate_loops(seed):
+    """In C, for matching states. Little is remembered, so that many roads lead to one state."""
+    rng, table = random.Random(seed), OBJECTS["c"]
+    pool = {role: rng.sample(table[role], 1 + (role != "others")) for role in table}
+    sizes, rounds = rng.choice([((2, 2), 2), ((1, 2), 3), ((1, 1, 1), 2), ((2, 1, 1), 1)])
+    threads = tuple([s for _ in range(size) for s in _piece(rng, pool, 0)] for size in sizes)
+    # A wait outside a loop acts on a spurious wake-up, and the kit then tries more than one.
+    if repr(threads).count("'wait'") > repr(threads).count("('until', ('load', 'c_ready'"):
+        return generate_loops(rng.getrandbits(32))._replace(seed=seed)
+    return Program(seed, "c", threads, ("c",) * len(threads), rounds)
 
 
 def _access(rng, pool):

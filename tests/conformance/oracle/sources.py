@@ -184,7 +184,8 @@ def batch_sources(programs):
         for number, block in enumerate(program.threads):
             if program.languages[number] == "c":
                 c += f"void *thread_{index}_{number}(void *unused) {{\nlong seen = 0;\n"
-                c += f"{c_block(block)}return (void *)seen;\n}}\n"
+                loop = f"for (int i = 0; i < {program.rounds}; i++) " * (program.rounds > 1)
+                c += f"{loop}{{\n{c_block(block)}}}\nreturn (void *)seen;\n}}\n"
         if kind != "c":
             script += python_program(index, program, helpers)
     if kind == "c":

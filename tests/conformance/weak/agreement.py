@@ -21,13 +21,13 @@ from tests.conformance.weak.sources import batch_source, functions
 BATCH = 100
 
 
-def check_programs(programs):
+def check_programs(programs, features=0):
     """Runs in a worker. Returns what went wrong by the program's key, and a tally."""
     snippet, selector = Snippet(batch_source(list(programs.values()))), shared_selector()
     wrong, tally = {}, Counter(programs=len(programs))
     for memory, outcomes_of in MODELS.items():
         executor = start(Subject(None, snippet, memory=Memory.named(memory)))
-        model = executor.model
+        model = executor.model.with_feature(features)
         for selector.value, (key, program) in enumerate(programs.items()):
             allowed = outcomes_of(program)
             expected = Endings(allowed - {HANG}, {"spin"} if HANG in allowed else set(), False)

@@ -248,7 +248,7 @@ void retire_thread_storage(void) {
 
 static word digest_of_block(const struct block *block) {
     word digest = mix(mix(block->start, block->size), block->is_freed << 1 | block->has_successor);
-    digest = mix(digest, block->origin ? block->origin->start : 0);
+    digest = mix(mix(digest, block->spare_bytes), block->origin ? block->origin->start : 0);
     return block->is_freed ? digest : digest + digest_of_memory(block->start, block->size);
 }
 

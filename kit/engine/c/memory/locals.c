@@ -272,6 +272,7 @@ void end_local(struct local **link, enum flaw end, bool is_touch) {
     local->departure = journal_departure(0, 0, end);
     if (is_touch)
         touch_memory(LIFE_OF(local), 1, true);
+    check_races_at_end(LIFE_OF(local), local->start, local->size);
     check_races(LIFE_OF(local), 1, ACCESS_WRITE | ACCESS_QUIET, 0);
     /* Or else no loop that calls a function with such a local could be a spin. */
     if (local->is_shared)

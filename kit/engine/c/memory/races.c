@@ -20,8 +20,28 @@ static struct contested {
 
 static struct map cells;
 
-/* Returns whether it is new. */
+bool has_data_race(void) {
+    for (word i = 0; i < report->race_count; i++)
+        if (exchange->races[i].is_data_race)
+            return true;
+    return false;
+}
+
+static bool is_listed(word site) {
+    static struct map sites;
+    bool *entry = map_entry(&sites, site, sizeof *entry), was_listed = *entry;
+    *entry = true;
+    return was_listed;
+}
+
+/* Returns whether it is new. N lines make N * N pairs, so after the first few, a pair is kept only
+ * if it has a new site to promote, or is the first data race. */
 bool add_race(struct race race) {
+    enum { FIRST_FEW = 256 };
+    bool has_new_site = !is_listed(race.earlier);
+    has_new_site |= !is_listed(race.later);
+    if (report->race_count >= FIRST_FEW && !has_new_site && (!race.is_data_race || has_data_race()))
+        return false;
     for (word i = 0; i < report->race_count; i++)
         if (memcmp(&exchange->races[i], &race, sizeof race) == 0)
             return false;
@@ -29,13 +49,6 @@ bool add_race(struct race race) {
         give_up("raced in more places than the search can follow");
     exchange->races[report->race_count++] = race;
     return true;
-}
-
-bool has_data_race(void) {
-    for (word i = 0; i < report->race_count; i++)
-        if (exchange->races[i].is_data_race)
-            return true;
-    return false;
 }
 
 static void note_contest(word cell, const struct access_record *record) {

@@ -17,6 +17,8 @@ class Option:
     stack: Stack
     path: tuple[tuple[int, int], ...]  # every move from the start up to and including this one
     choice: tuple[int, int]  # the thread's number, and which way an open choice goes
+    is_unseen: bool = False  # the trace has no step for it, yet what happens next depends on it
+    instead_of: Effect | None = None  # what it passes up, if that is all there is to say of it
 
 
 class Halt(Enum):

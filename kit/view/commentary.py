@@ -3,7 +3,7 @@
 from kit.base.words import shorten
 from kit.trace.position import Halt, Hint, Option, Position, Standing
 from kit.trace.source import Stack
-from kit.trace.steps import Trace, Wait, WaitKind, place_of
+from kit.trace.steps import Action, Effect, Trace, Wait, WaitKind, place_of
 from kit.trace.verdict import Verdict
 from kit.view import markup, wording
 from kit.view.cards import GOOD_TINT, block, note
@@ -42,13 +42,21 @@ OPENING = note(
 
 def label(option: Option) -> str:
     """What a move does, as in "lock mutex_"."""
+    if option.instead_of:
+        return f"do not {_command(option.instead_of)}"
     if not (effect := option.effect):
-        return "go on"
-    verb = wording.verb(effect.action, effect.hidden, is_imperative=True)
-    text = " ".join(f"{verb} {effect.target}".split())
+        return "touch shared state" if option.is_unseen else "go on"
+    text = _command(effect)
+    if effect.action is Action.DELAY:  # or its several lengths would read alike
+        return f"{text} for {effect.value}"
     if effect.woken:
         return f"{text}, waking {' and '.join(effect.woken)}"
     return f"{text}, and wake spuriously" if option.wakes_spuriously else text
+
+
+def _command(effect: Effect) -> str:
+    verb = wording.verb(effect.action, effect.hidden, is_imperative=True)
+    return " ".join(f"{verb} {effect.target}".split())
 
 
 def reason(standing: Standing) -> str:
@@ -104,6 +112,11 @@ def after_move(position: Position, since: int, sought: Verdict) -> str:
         for index in steps
     )
     return block("".join(lines))
+
+
+def after_unseen_move(option: Option) -> str:
+    text = "The picture has no step for that, but a thread that moves now comes after it."
+    return note(f"{option.thread} has moved on.", text)
 
 
 def first_hint(hint: Hint, sought: Verdict) -> str:

@@ -33,7 +33,7 @@ _VERBS = {
     Action.LOCK: ("locks", "lock"),
     Action.UNLOCK: ("unlocks", "unlock"),
     Action.FIND_BUSY: ("fails to take", "try to take"),
-    Action.BLOCK: ("has to wait for", "go on to"),
+    Action.BLOCK: ("has to wait for", "go on to wait for"),
     Action.WAIT: ("waits on", "wait on"),
     Action.WAKE: ("wakes from", "wake from"),
     Action.TIME_OUT: ("times out on", "time out on"),

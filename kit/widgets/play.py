@@ -99,6 +99,8 @@ class Play(Panel):
             self._refuse(standing)
         else:
             self._advance(lambda: self._game.move(option))
+            if option.is_unseen and not self._game.position.is_over:
+                self._say(commentary.after_unseen_move(option))
 
     def _run(self, standing: Standing) -> None:
         if standing.options:

@@ -1,5 +1,6 @@
 """Lets a person pick each move. A position is a prefix run afresh, so nothing waits in between."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 from kit.base.errors import KitError
@@ -19,6 +20,7 @@ from kit.trace.steps import Action, Effect, Manner, Trace
 _HINT_BUDGET = 2000
 _GIL_GATE = GATE_CELL | KEY_GIL
 _MOST_UNSEEN_MOVES = 200  # that one click passes over, since each costs an execution
+_LONG_TURN = 100  # moves, within which a thread nearly always has to wait or ends
 _STOPPED = {ThreadState.ENDED: Halt.ENDED, ThreadState.HALTED: Halt.EXITING}
 _FATES = {Action.END: Halt.ENDED, Action.FAIL: Halt.FAILED, Action.VANISH: Halt.VANISHED}
 
@@ -70,10 +72,20 @@ class Board:
                 return found
             self._witness = found
         choices = self._witness.choices
+        options = [option for each in self.position(path).threads for option in each.options]
+        for option in options:
+            if choices[: len(option.path)] == option.path:
+                return Choice(*option.choice)
+        # The witness switches threads within a click, so the click needs a witness of its own.
         ahead = range(len(path), len(choices))
-        # A move that shows nothing waits for its thread's next click.
-        shown = (at for at in ahead if self._look(choices[: at + 1])[1].last_move)
-        return choices[next(shown, len(path))] if ahead else False
+        shown = (choices[at] for at in ahead if self._look(choices[: at + 1])[1].last_move)
+        likely = next(shown, None)
+        for option in sorted(options, key=lambda each: each.choice != likely):
+            found = self._search_from(tuple(Choice(*move) for move in option.path))
+            if not isinstance(found, bool):
+                self._witness = found
+                return Choice(*option.choice)
+        return likely or False
 
     def _search_from(self, root: Prefix) -> Execution | bool:
         search, is_exact, libraries = Dpor(), True, self._executor.library_count
@@ -108,10 +120,13 @@ class Board:
         return path
 
     def _options(self, path: Prefix, thread: int, name: str) -> tuple[Option, ...]:
+        start, unseen_end = len(path), None
         for _ in range(_MOST_UNSEEN_MOVES):
             if not self._needs_no_click(path, thread):
                 break
             path = (*path, Choice(thread))
+            if not unseen_end and self._switch_matters(path, start):
+                unseen_end = path
         moves = self._look((*path, Choice(thread)))[0].moves
         options = []
         for choice in range(moves[len(path)].options if len(moves) > len(path) else 1):
@@ -122,8 +137,33 @@ class Board:
             effect = first and _as_offered(first)
             is_spurious = any(each.manner is Manner.SPURIOUSLY for each, _ in done)
             settled = self._settled(following)
-            options.append(Option(name, effect, is_spurious, stack, settled, following[-1]))
+            options.append(
+                Option(name, effect, is_spurious, stack, settled, following[-1], not done)
+            )
+        if unseen_end:  # it is shown on the line that it leads to
+            stack = options[0].stack
+            return (Option(name, None, False, stack, unseen_end, unseen_end[-1], is_unseen=True),)
+        if options[0].is_unseen and len(options) > 1:  # such as a clock that might have jumped
+            options[0] = replace(options[0], instead_of=options[1].effect, stack=options[1].stack)
         return tuple(options)
+
+    def _switch_matters(self, path: Prefix, start: int) -> bool:
+        """Whether the others would do something new between the unseen moves and the next one."""
+        execution, narration = self._look(path)
+        before, unseen, turn = path[:start], path[start:], path[-1:]
+        is_alone = sum(map(_can_move, narration.standings)) == 1
+        if is_alone or all(move.gate for move in execution.moves[start : len(path)]):
+            return False
+        threads = (Choice(n) for n in range(execution.thread_count) if n != turn[0].thread)
+        others = tuple(each for each in threads for _ in range(_LONG_TURN)) * 2
+
+        def outcome(order: Prefix) -> bytes:
+            run = self._executor.run_loosely((*before, *order, *others, *turn))
+            return causal_digest(run.record, run.move_count)
+
+        between = outcome(unseen + others + turn)
+        whole_clicks = others + unseen + turn, unseen + turn + others
+        return all(outcome(order) != between for order in whole_clicks)
 
     def _needs_no_click(self, path: Prefix, thread: int) -> bool:
         """The thread's next move shows nothing, so it is made together with the one after."""

@@ -108,7 +108,10 @@ function kitGame(root, saved, onChange) {
     }
     const deeds = turns.at(-1).flatMap(({ move }) => move.deeds).slice(-MOST_TOLD);
     const lines = deeds.map(({ thread, text }) => element("div", "", element("b", "", thread), ` ${text}.`));
-    if (!lines.length) return say("", turns.at(-1)[0].thread, "goes on.");
+    if (!lines.length) {
+      const text = "The picture has no step for that, but a thread that moves now comes after it.";
+      return say("", `${turns.at(-1)[0].thread} has moved on.`, text);
+    }
     message.dataset.tone = "";
     message.replaceChildren(...lines);
   }

@@ -1,7 +1,9 @@
 import random
+import runpy
 import threading
 from contextlib import closing
 from pathlib import Path
+from textwrap import indent
 
 import pytest
 
@@ -121,3 +123,40 @@ def test_a_move_that_will_fail_does_not_say_so():
         game.run_until_blocked("main")
         click(game, "measure", "read job->width")
         assert game.result().verdict == "use-after-free"
+
+
+def script_game(tmp_path, name):
+    """A script of the test programs, as a scenario."""
+    body = indent((PROGRAMS.parent / name).read_text(), "    ")
+    (tmp_path / "script.py").write_text(f"def scenario():\n{body}")
+    return closing(Game(runpy.run_path(str(tmp_path / "script.py"))["scenario"]))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "faithful/weakref_twice_bug.py",
+        "faithful/default_queue_bug.py",
+        "faithful/remaining_time_bug.py",
+        "faithful/gc_finalizer_bug.py",
+        pytest.param("faithful/pool_rendezvous_bug.py", marks=pytest.mark.slow),
+    ],
+)
+def test_a_failure_that_needs_an_unseen_move_is_won_with_buttons_that_say_something(tmp_path, name):
+    with script_game(tmp_path, name) as game:
+        while not game.position.is_over:
+            for thread in game.position.threads:
+                labels = [label(each) for each in thread.options]
+                assert len(set(labels)) == len(labels)
+                for option in thread.options:
+                    assert label(option) != "go on" or game.look(option.path).trace.failure
+            game.move(game.hint().option)
+        assert game.result().verdict == game.verdict
+
+
+def test_an_unseen_move_is_a_click_only_while_a_switch_after_it_matters(tmp_path):
+    with script_game(tmp_path, "faithful/default_queue_bug.py") as game:
+        click(game, "main", "start send")
+        assert [label(each) for each in standing(game, "main").options] == ["touch shared state"]
+        game.run_until_blocked("send")
+        click(game, "main", "call mailboxes['alice'].put('hi')")

@@ -1,6 +1,7 @@
 """A measurement as a bar for each median and a dot for each run: in plotly, SVG and text."""
 
 import html
+import math
 from dataclasses import dataclass
 
 from kit.base.words import shorten
@@ -30,7 +31,7 @@ class Chart:
     bars: tuple[Bar, ...]
 
     def label(self, bar: Bar) -> str:
-        ratio = "" if bar.ratio is None else f", {bar.ratio:,.2f}×"
+        ratio = "" if bar.ratio is None else f", {_ratio(bar.ratio)}×"
         return f"{_number(bar.median)} {self.unit}{ratio}"
 
     @property
@@ -166,6 +167,13 @@ def as_svg(chart: Chart) -> str:
 
 def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def _ratio(value: float) -> str:
+    """To no more digits than a timing is good for, and never rounded to nothing."""
+    if 0 < abs(value) < 0.1:
+        return f"{value:.{1 - math.floor(math.log10(abs(value)))}f}"
+    return _number(value) if abs(value) >= 10 else f"{value:.2f}"
 
 
 def _name(bar: Bar) -> str:

@@ -86,3 +86,9 @@ def test_the_chart_is_valid_and_names_stay_text():
     assert (figure.data[0].x, figure.data[1].x) == ((2,), (1, 2, 4))
     assert not re.search(r"<a|\$", json.dumps(bundle[PLOTLY]))
     assert name in ElementTree.fromstring(bundle["image/svg+xml"]).itertext()
+
+
+def test_a_ratio_is_never_rounded_to_nothing_or_given_to_six_digits():
+    costs = Measurement("Wait", "s", {"a": (1.0,), "b": (0.000255,), "c": (1263.39,)})
+    assert ", 0.00026×" in repr(costs)
+    assert ", 1,263×" in repr(costs)

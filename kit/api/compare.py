@@ -11,6 +11,7 @@ from kit.base.errors import KitError
 from kit.engine.search.options import DEFAULT_EXECUTIONS, Options
 from kit.program.source.snippet import Snippet
 from kit.trace.memory import Memory
+from kit.view.text.table import Grid
 
 
 def compare(
@@ -30,7 +31,8 @@ def compare(
     _check(scenarios, "scenarios", "function", callable)
     _check(variants, "variants", "Snippet", lambda value: isinstance(value, Snippet))
     results: dict[tuple[str, str], Result] = {}
-    columns = _columns(scenarios, memory)
+    models = _models(memory)
+    columns = _columns(scenarios, models, memory)
     cells = list(product(variants, columns))
     searches = [(columns[name][0], variants[variant], columns[name][1]) for variant, name in cells]
     options = Options(keep_going=True, max_executions=max_executions, late_timeouts=late_timeouts)
@@ -40,16 +42,22 @@ def compare(
                 results[variant, name] = next(found)
             except KitError as error:
                 raise KitError(f"In {name} with {variant}: {error}") from None
-    return Table({name: each[0] for name, each in columns.items()}, dict(variants), results)
+    named = {name: each[0] for name, each in columns.items()}
+    return Table(named, dict(variants), results, Grid(tuple(scenarios), models) if models else None)
+
+
+def _models(memory: object) -> tuple[str, ...]:
+    """Empty unless there is a list of them."""
+    listed = memory if isinstance(memory, list | tuple) else ()
+    return tuple(dict.fromkeys(str(Memory.named(each)) for each in listed))
 
 
 def _columns(
-    scenarios: Mapping[str, Scenario], memory: object
+    scenarios: Mapping[str, Scenario], models: tuple[str, ...], memory: object
 ) -> dict[str, tuple[Scenario, str | None]]:
-    if not (isinstance(memory, list | tuple) and memory):
+    if not models:
         model = None if memory is None else str(Memory.named(memory))
         return {name: (scenario, model) for name, scenario in scenarios.items()}
-    models = [str(Memory.named(each)) for each in memory]
     return {
         f"{name} on {each}": (scenarios[name], each) for name, each in product(scenarios, models)
     }

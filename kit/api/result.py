@@ -6,7 +6,7 @@ from typing import Literal
 from kit.trace.outcome import Outcome
 from kit.trace.steps import Trace
 from kit.trace.verdict import Verdict
-from kit.view import findings
+from kit.view import findings, misses, remedy
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,6 +49,26 @@ class Result:
     def advice(self) -> str:
         """On an option or a change that bears on the verdict. Often empty."""
         return findings.ADVICE[self.outcome.advice]
+
+    @property
+    def stale(self) -> tuple[str, ...]:
+        """A sentence for each access of the failing run that missed a store."""
+        trace = self.outcome.trace
+        is_shown = self.outcome.counterexamples or not self.outcome.coverage
+        return misses.miss_sentences(trace) if trace and is_shown else ()
+
+    @property
+    def fails_on_x86(self) -> bool | None:
+        """For a failure that misses a store. None for any other, or if that is not known."""
+        trace = self.outcome.trace
+        if not (trace and trace.failure and trace.misses):
+            return None
+        return all(each.is_possible_on_x86 for each in trace.misses) or self.outcome.fails_on_x86
+
+    @property
+    def remedy(self) -> tuple[str, ...]:
+        """The changes of memory order that together make the program pass. Often empty."""
+        return tuple(edit.sentence for edit in remedy.edits(self.outcome))
 
     @property
     def failing(self) -> Literal["some", "every"] | None:

@@ -44,6 +44,7 @@ class Missed:
     source: Store
     newest: Store
     is_possible_on_x86: bool  # the run as a whole, up to and including this access
+    count: int = 1  # of the stores after `source`, `newest` among them
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from kit.trace.steps import Action, Parting, Trace
-from kit.view.landmarks import accesses_to_target, landmarks, milestone
+from kit.view.landmarks import accesses_to_target, landmarks, milestone, weak_marks
 
 _SHORT_TRACE = 60  # up to this many steps, only repeats are folded
 _LONGEST_LOOP = 12
@@ -56,7 +56,7 @@ def _ranks(trace: Trace, parting: Parting | None) -> list[int]:
     for index in accesses_to_target(trace)[-6:] + milestones[-6:]:
         promote(index, index + 1, _BY_LANDMARK)
     promote(len(steps) - 8, len(steps), _BY_LANDMARK)
-    for mark in (0, len(steps) - 1, *landmarks(trace, parting).values()):
+    for mark in (0, len(steps) - 1, *landmarks(trace, parting).values(), *weak_marks(trace)):
         promote(mark - 2, mark + 3, _BY_LANDMARK)
         promote(mark, mark + 1, _LANDMARK)
     return ranks

@@ -1,7 +1,9 @@
 """The steps that every view of a trace points out."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
+from kit.trace.memory import Missed
 from kit.trace.steps import Action, Parting, Step, Trace
 from kit.trace.verdict import Verdict
 from kit.view.fields import overlap
@@ -21,7 +23,56 @@ class Landmark(StrEnum):
     CAUSE = "the cause"
     RACER = "the racing access"
     SEEN = "the failing thread reads this write"
+    STALE = "a stale read"
+    LATE = "a late store"
+    MISSED = "the store that is missed"
     PARTING = "a passing run parts here"
+
+
+@dataclass(frozen=True)
+class Miss:
+    """A stale read or a late store, and where it is in its trace."""
+
+    index: int
+    thread: str
+    action: Action
+    variable: str
+    value: str
+    missed: Missed
+    writes_back: bool  # a read-modify-write, whose store is late since its read is stale
+
+
+def misses_in(trace: Trace) -> list[Miss]:
+    return [
+        Miss(
+            index,
+            step.thread,
+            effect.action,
+            effect.target,
+            effect.value or "",
+            effect.missed,
+            effect.action is Action.READ and _stores_late(step, index, effect.target),
+        )
+        for index, step in enumerate(trace.steps)
+        for effect in step.effects
+        if effect.missed
+    ]
+
+
+def _stores_late(step: Step, index: int, variable: str) -> bool:
+    histories = (each for each in step.histories if each.variable == variable)
+    return any(store.step == index for each in histories for store in each.stores[:-1])
+
+
+def weak_marks(trace: Trace) -> dict[int, list[Landmark]]:
+    """By step. Unlike other landmarks, a run may have several of each."""
+    marks: dict[int, list[Landmark]] = {}
+    for miss in misses_in(trace):
+        is_read = miss.action is Action.READ
+        marks.setdefault(miss.index, []).append(Landmark.STALE if is_read else Landmark.LATE)
+        if is_read and miss.missed.newest.step is not None:
+            marks.setdefault(miss.missed.newest.step, []).append(Landmark.MISSED)
+    return marks
 
 
 def lead(trace: Trace) -> tuple[Landmark, int] | None:
@@ -34,8 +85,9 @@ def lead(trace: Trace) -> tuple[Landmark, int] | None:
         return Landmark.RACER, failure.cause
     if failure.verdict is Verdict.USE_AFTER_FREE:
         return Landmark.CAUSE, failure.cause
-    is_write = trace.steps[failure.cause].does(Action.WRITE)
-    return (Landmark.SEEN, failure.cause) if is_write else None
+    # Once a store is missed, the last write in time need not be the one that was read.
+    is_seen = trace.steps[failure.cause].does(Action.WRITE) and not trace.misses
+    return (Landmark.SEEN, failure.cause) if is_seen else None
 
 
 def landmarks(trace: Trace, parting: Parting | None) -> dict[Landmark, int]:
@@ -45,7 +97,9 @@ def landmarks(trace: Trace, parting: Parting | None) -> dict[Landmark, int]:
 
 
 def landmarks_at(trace: Trace, parting: Parting | None, index: int) -> tuple[Landmark, ...]:
-    return tuple(mark for mark, step in landmarks(trace, parting).items() if step == index)
+    marks = [mark for mark, step in landmarks(trace, parting).items() if step == index]
+    weak = weak_marks(trace).get(index, ())
+    return tuple(mark for mark in Landmark if mark in marks or mark in weak)
 
 
 def milestone(step: Step) -> str | None:
@@ -65,6 +119,8 @@ def lost_update(trace: Trace) -> tuple[int, int, int] | None:
     target, found = fault_target(trace), None
     reads: dict[str, int] = {}  # by thread, since it last wrote
     written = -1
+    if any(miss.variable == target for miss in misses_in(trace)):
+        return None  # its stores are not in the order of their steps
     for index, step in enumerate(trace.steps):
         for effect in step.effects:
             if effect.target == target and effect.action is Action.READ:

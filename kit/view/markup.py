@@ -20,6 +20,9 @@ TINTS = {
     Landmark.CAUSE: AMBER_TINT,
     Landmark.RACER: AMBER_TINT,
     Landmark.SEEN: AMBER_TINT,
+    Landmark.STALE: AMBER_TINT,
+    Landmark.LATE: AMBER_TINT,
+    Landmark.MISSED: AMBER_TINT,
     Landmark.PARTING: BLUE_TINT,
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from kit.base.words import shorten
+from kit.trace.memory import Missed, Store
 from kit.trace.source import Stack
 from kit.trace.steps import (
     Action,
@@ -150,16 +151,32 @@ def effect_phrase(effect: Effect) -> str:
     value = breach_phrase(effect.breach) if effect.breach else effect.value
     remarks = value, MANNERS[effect.manner], woken, nesting if holds else ""
     remark = shorten(" ".join(", ".join(filter(None, remarks)).splitlines()), 60)
-    return f"{phrase} {_REMARKS.get(action, '({})').format(remark)}" if remark else phrase
+    phrase += f" {_REMARKS.get(action, '({})').format(remark)}" if remark else ""
+    return f"{phrase} ({_miss_remark(action, effect.missed)})" if effect.missed else phrase
+
+
+def brief_value(value: str) -> str:
+    return shorten(" ".join(value.split()), 40) or "?"
+
+
+def store_name(store: Store) -> str:
+    """As in "worker's 42"."""
+    owner = "the initial" if store.thread is None else f"{store.thread}'s"
+    return f"{owner} {brief_value(store.value)}"
+
+
+def _miss_remark(action: Action, missed: Missed) -> str:
+    how = "missing" if action is Action.READ else "landing before"
+    return f"{how} {store_name(missed.newest)}"
 
 
 def step_phrase(step: Step, limit: int = 8, about: str | None = None) -> str:
     """What the step did. Of too many effects, those on `about` stay, and reads go first."""
     effects = step.effects
 
-    def weight(index: int) -> tuple[bool, bool, int]:
+    def weight(index: int) -> tuple[bool, bool, bool, int]:
         effect = effects[index]
-        return effect.target == about, effect.action is not Action.READ, index
+        return bool(effect.missed), effect.target == about, effect.action is not Action.READ, index
 
     kept = sorted(sorted(range(len(effects)), key=weight)[-limit:])
     phrase = listing(list(_phrases(step, [effects[index] for index in kept])), limit)
@@ -214,6 +231,19 @@ def wait_phrase(wait: Wait, fate: str | None = None, purpose: str = "") -> str:
 def parting_sentence(trace: Trace, parting: Parting) -> str:
     opening = f"The nearest passing run parts from this one at step {parting.step + 1}"
     here = trace.steps[parting.step].thread
-    if here == parting.thread:
-        return f"{opening}, where {here} goes on in another way."
-    return f"{opening}, where {parting.thread} goes on instead of {here}."
+    other = "" if here == parting.thread else f" of {here}"
+    return f"{opening}, where {parting.thread} {parting_deed(trace, parting)}{other}."
+
+
+def parting_deed(trace: Trace, parting: Parting) -> str:
+    """What the passing run's thread does there."""
+    step = trace.steps[parting.step]
+    if step.thread != parting.thread:
+        return "goes on instead"
+    # Of several on one line, the nearest run differs in the last.
+    for effect in reversed(step.effects):
+        if effect.missed:
+            newest = store_name(effect.missed.newest)
+            is_read = effect.action is Action.READ
+            return f"reads {newest} instead" if is_read else f"has its store land after {newest}"
+    return "goes on in another way"

@@ -57,7 +57,8 @@ class StepBuilder:
         self._at_gate: dict[int, Entry] = {}
         self._accesses: dict[int, tuple[Entry, int]] = {}  # by journal offset, with their step
         self._last_access: dict[int, Entry] = {}
-        self._stores, self._misses = Stores(names, self._accesses), dict[int, Entry]()
+        self._stores, self._misses = Stores(names, self._accesses), dict[int, tuple[Entry, int]]()
+        self._last_chance = 0  # before a miss, it is the number of stores missed
         pairs = (pair for pair in pairwise(entries) if pair[1].event is Event.RACE)
         self._raced = {offset for later, race in pairs for offset in (later.offset, race.value)}
         self._causes = Causes()
@@ -77,20 +78,23 @@ class StepBuilder:
 
     def take(self, entry: Entry) -> None:
         self.names.follow(entry)
-        effects_before = len(self.last_move)
+        if entry.event is Event.MISS:  # part of the access that follows, and no deed of its own
+            self._misses[entry.thread] = entry, self._last_chance
+            return
+        effects_before, miss = len(self.last_move), self._misses.get(entry.thread)
         self._take_event(entry)
         if entry.event < Event.TURN or entry.note[0] in ("access", "call", "look"):
             woken = entry.data * (entry.event is Event.SIGNAL)
             step = len(self.steps) - (len(self.last_move) > effects_before)
-            what = entry.event, entry.thread, entry.stack, woken
+            what = entry.event, entry.thread, entry.stack, woken, miss and miss[1]
             self.deeds.append((what, self.names.threads[entry.thread], step))
 
     def _take_event(self, entry: Entry) -> None:
         match entry.event:
             case Event.READ | Event.WRITE:
                 self._take_access(entry)
-            case Event.MISS:
-                self._misses[entry.thread] = entry
+            case Event.CHANCE:
+                self._last_chance = entry.value
             case Event.HISTORY:
                 self._stores.follow(entry)
                 self._update_last_step()
@@ -268,9 +272,8 @@ class StepBuilder:
         is_folded = entry.offset in self._hardware.inner or self.names.is_plumbing(entry)
         effect = None if is_folded else access_of(entry, self.names, self._relevance)
         if miss := self._misses.pop(entry.thread, None):  # shown even if a library made it
-            effect = replace(
-                plain_effect(entry, self.names), missed=self._stores.missed(miss, entry)
-            )
+            missed = self._stores.missed(miss[0], entry, miss[1])
+            effect = replace(plain_effect(entry, self.names), missed=missed)
         if effect:
             self._add_access(entry, effect)
         if entry.event is Event.READ and entry.data == _NULL and self.names.is_known(entry.address):

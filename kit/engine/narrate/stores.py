@@ -21,9 +21,9 @@ class Stores:
     def histories(self) -> tuple[History, ...]:
         return tuple(self._histories.values())
 
-    def missed(self, miss: Entry, access: Entry) -> Missed:
+    def missed(self, miss: Entry, access: Entry, count: int) -> Missed:
         source, newest = (self._store(row, access) for row in _rows(miss))
-        return Missed(source, newest, bool(miss.value))
+        return Missed(source, newest, bool(miss.value), count)
 
     def follow(self, history: Entry) -> None:
         rows = _rows(history)[::-1]

@@ -86,8 +86,7 @@ def _heading(trace: Trace, parting: Parting | None, moment: Moment, folded: int)
     for mark in landmarks_at(trace, parting, moment.index):
         if mark is Landmark.PARTING and parting:
             other = shorten(parting.thread, 30)
-            same = parting.thread == moment.step.thread
-            notes.append(f"{mark}: there {other} goes on {'in another way' if same else 'instead'}")
+            notes.append(f"{mark}: there {other} {wording.parting_deed(trace, parting)}")
         else:
             notes.append(mark)
     if moment.index == len(trace.steps) - 1 and not trace.failure:

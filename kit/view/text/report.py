@@ -7,13 +7,14 @@ from kit.base.words import shorten
 from kit.trace.outcome import Outcome
 from kit.trace.steps import Parting, Trace
 from kit.trace.verdict import Verdict
-from kit.view import findings, markup, wording
+from kit.view import findings, markup, misses, remedy, wording
 from kit.view.markup import element, escape
 from kit.view.text.columns import WIDTH, columns_html, columns_text
 from kit.view.waiting import wait_sentences
 
 _MOST_ITEMS = 20
 _MOST_OUTPUT_LINES = 30
+_BULLET = textwrap.TextWrapper(WIDTH, "  - ", "    ", break_on_hyphens=False)
 _HOW_OFTEN = {"some": "Some schedules fail and others pass.", "every": "Every schedule fails."}
 _HAS_PASSED = {Verdict.PASSED: True, Verdict.INCONCLUSIVE: None}
 
@@ -25,8 +26,14 @@ class _Text:
         return textwrap.fill(text, WIDTH, break_on_hyphens=False)
 
     def bullets(self, title: str, items: Sequence[str]) -> str:
-        bullet = textwrap.TextWrapper(WIDTH, "  - ", "    ", break_on_hyphens=False)
-        return "\n".join([f"{title}:", *map(bullet.fill, items)])
+        return "\n".join([f"{title}:", *map(_BULLET.fill, items)])
+
+    def edits(self, title: str, edits: Sequence[remedy.Edit]) -> str:
+        lines = [self.sentence(f"{title}:")]
+        for sentence, code in edits:
+            lines.append(_BULLET.fill(sentence))
+            lines += [f"      {shorten(code, WIDTH - 6)}"] * bool(code)
+        return "\n".join(lines)
 
     def verbatim(self, title: str, text: str) -> str:
         return f"{title}:\n{textwrap.indent(text, '  ')}"
@@ -37,6 +44,14 @@ class _Html:
 
     def bullets(self, title: str, items: Sequence[str]) -> str:
         bullets = "".join(element("li", escape(item)) for item in items)
+        return element("b", title) + element("ul", bullets, "margin:0")
+
+    def edits(self, title: str, edits: Sequence[remedy.Edit]) -> str:
+        style = "font:12px monospace;opacity:0.75"
+        bullets = "".join(
+            element("li", escape(sentence) + element("div", escape(shorten(code, 160)), style))
+            for sentence, code in edits
+        )
         return element("b", title) + element("ul", bullets, "margin:0")
 
     def verbatim(self, title: str, text: str) -> str:
@@ -77,6 +92,7 @@ def _sections(form: _Form, outcome: Outcome) -> Iterator[str]:
         yield form.sentence(searched)
     if outcome.trace and (outcome.counterexamples or not outcome.coverage):
         yield from _run(form, outcome.trace, outcome.parting)
+        yield from _weak_memory(form, outcome, outcome.trace)
     if outcome.advice:
         yield form.sentence(findings.ADVICE[outcome.advice])
     others = [findings.failure_sentence(failure) for failure in outcome.failures[1:]]
@@ -99,6 +115,14 @@ def _run(form: _Form, trace: Trace, parting: Parting | None) -> Iterator[str]:
         shown = [shorten(line, 500) for line in lines[-_MOST_OUTPUT_LINES:]]
         cut = f" (the last {len(shown)} of {len(lines):,} lines)" if len(shown) < len(lines) else ""
         yield form.verbatim(f"Output{cut}", "\n".join(shown))
+
+
+def _weak_memory(form: _Form, outcome: Outcome, trace: Trace) -> Iterator[str]:
+    if trace.misses:
+        yield from _list(form, "Weak memory", misses.miss_sentences(trace))
+        yield form.sentence(misses.hardware_sentence(trace, outcome.fails_on_x86))
+    if edits := remedy.edits(outcome):
+        yield form.edits(remedy.remedy_title(len(edits)), edits)
 
 
 def _list(form: _Form, title: str, items: Sequence[str]) -> Iterator[str]:

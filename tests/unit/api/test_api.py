@@ -24,21 +24,22 @@ CALLS = {
     "Snippet.from_files": "*paths, flags, hardware",
     "animate": "run",
     "challenge": "scenario, incident, *, max_executions",
-    "compare": "scenarios, variants, *, max_executions, hold_gil, late_timeouts",
+    "compare": "scenarios, variants, *, max_executions, hold_gil, late_timeouts, memory",
     "explore": (
-        "scenario, snippet, *, keep_going, max_executions, allow_races, hold_gil, late_timeouts"
+        "scenario, snippet, *, keep_going, max_executions, allow_races, hold_gil, late_timeouts, "
+        "memory"
     ),
     "grade": "answer, incident, *, max_executions",
     "hints": "incident",
     "incident": "slug",
     "lessons": "",
     "measure": "workload, variants, *, per, unit, title, repeats, timeout, hold_gil",
-    "play": "scenario, snippet, *, hold_gil, goal",
+    "play": "scenario, snippet, *, hold_gil, memory, goal",
     "predict": "incident, question",
     "process.exit": "*, kill_threads, keep_gil",
     "process.fork": "child",
     "process.unload": "lib, *, loader",
-    "replay": "scenario, snippet, schedule, *, allow_races, hold_gil",
+    "replay": "scenario, snippet, schedule, *, allow_races, hold_gil, memory",
     "run_native": "scenario, snippet, *, runs, timeout, hold_gil",
 }
 ATTRIBUTES = {
@@ -50,8 +51,8 @@ ATTRIBUTES = {
     NativeResult: "clean failed failures hung stacks summary",
     Play: "close result",
     Result: (
-        "assert_passed assumptions complete coverage executions failing failures races schedule "
-        "summary trace verdict"
+        "assert_passed assumptions complete coverage executions failing fails_on_x86 failures "
+        "races remedy schedule stale summary trace verdict"
     ),
     kit.Snippet: "diff from_files name show variant",
     Table: "assert_as_declared scenarios variants",
@@ -66,7 +67,7 @@ INTERNAL = {
     Measurement: "title unit",
     NativeResult: "requested runs timeout",
     Result: "advice outcome",
-    kit.Snippet: "base program sources",
+    kit.Snippet: "base memory program sources",
 }
 
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from kit.trace.memory import Missed
-from kit.trace.steps import Action, Parting, Step, Trace
+from kit.trace.steps import Action, Failure, Parting, Step, Trace, WaitKind
 from kit.trace.verdict import Verdict
 from kit.view.fields import overlap
 
+_WITH_A_CAUSE = (Verdict.DATA_RACE, Verdict.USE_AFTER_FREE)
 _MILESTONES = {
     Action.FORK: "fork",
     Action.RESUME: "back in the parent",
@@ -51,7 +52,7 @@ def misses_in(trace: Trace) -> list[Miss]:
             effect.target,
             effect.value or "",
             effect.missed,
-            effect.action is Action.READ and _stores_late(step, index, effect.target),
+            effect.action is Action.READ and stores_late(step, index, effect.target),
         )
         for index, step in enumerate(trace.steps)
         for effect in step.effects
@@ -59,7 +60,8 @@ def misses_in(trace: Trace) -> list[Miss]:
     ]
 
 
-def _stores_late(step: Step, index: int, variable: str) -> bool:
+def stores_late(step: Step, index: int, variable: str) -> bool:
+    """Whether the step made a store that is not the variable's newest."""
     histories = (each for each in step.histories if each.variable == variable)
     return any(store.step == index for each in histories for store in each.stores[:-1])
 
@@ -79,15 +81,26 @@ def lead(trace: Trace) -> tuple[Landmark, int] | None:
     """The earlier step that the failure points back to, under a name that claims no more than is
     known. Only the end of memory that is then used is sure to be a cause."""
     failure = trace.failure
+    if failure and trace.misses and failure.verdict not in _WITH_A_CAUSE:
+        return _weak_lead(trace, failure)
     if not failure or failure.cause is None or not 0 <= failure.cause < len(trace.steps):
         return None
     if failure.verdict is Verdict.DATA_RACE:
         return Landmark.RACER, failure.cause
     if failure.verdict is Verdict.USE_AFTER_FREE:
         return Landmark.CAUSE, failure.cause
-    # Once a store is missed, the last write in time need not be the one that was read.
-    is_seen = trace.steps[failure.cause].does(Action.WRITE) and not trace.misses
-    return (Landmark.SEEN, failure.cause) if is_seen else None
+    is_write = trace.steps[failure.cause].does(Action.WRITE)
+    return (Landmark.SEEN, failure.cause) if is_write else None
+
+
+def _weak_lead(trace: Trace, failure: Failure) -> tuple[Landmark, int] | None:
+    """The last end of a miss whose thread is not in sight anyway, as failing or as stuck."""
+    stuck = (wait.thread for wait in trace.steps[-1].waits if wait.kind is not WaitKind.JOIN)
+    in_sight = {failure.thread, *stuck}
+    for index, marks in sorted(weak_marks(trace).items(), reverse=True):
+        if trace.steps[index].thread not in in_sight:
+            return marks[0], index
+    return None
 
 
 def landmarks(trace: Trace, parting: Parting | None) -> dict[Landmark, int]:
@@ -135,7 +148,7 @@ def lost_update(trace: Trace) -> tuple[int, int, int] | None:
 def unread_writes(trace: Trace) -> dict[str, int]:
     """For each thread, latest first, its last write that came too late: nobody read it, and the
     others that had read the variable have ended. A failed check may be for lack of it."""
-    if not trace.failure or trace.failure.verdict is not Verdict.ASSERTION:
+    if not trace.failure or trace.failure.verdict is not Verdict.ASSERTION or trace.misses:
         return {}
     ended = {step.thread for step in trace.steps if step.does(Action.END)}
     readers: dict[str, set[str]] = {}

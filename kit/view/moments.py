@@ -1,12 +1,13 @@
 """The state of the program after each step that gets a frame."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kit.trace.source import Stack
-from kit.trace.steps import Action, Manner, Step, Trace, Wait
+from kit.trace.steps import Action, Effect, Manner, Step, Trace, Wait
 from kit.view import wording
 from kit.view.fields import effects_by_field, is_aggregate, is_part
+from kit.view.landmarks import stores_late
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def moments(trace: Trace, indices: list[int]) -> list[Moment]:
         if failure and failure.thread:
             seen.append((failure.thread, failure.stack))
         stacks.update((thread, stack) for thread, stack in seen if stack)
-        _update(values, step, index)
+        _update(values, _as_memory_has_it(step, index), index)
         is_idle = any(effect.manner is Manner.SPINNING for effect in step.effects)
         retrying = retrying | {step.thread} if is_idle else retrying - {step.thread}
         for effect in step.effects:
@@ -74,6 +75,20 @@ def moments(trace: Trace, indices: list[int]) -> list[Moment]:
 def _is_in_block(name: str, block: str) -> bool:
     dereferenced = name == f"*{block}" or name.startswith(f"{block}->")
     return dereferenced or is_part(name, block) or (name == block and block.startswith("*"))
+
+
+def _as_memory_has_it(step: Step, index: int) -> Step:
+    """A stale read or a late store says only that the newest store is still the variable's."""
+    newest: dict[str, str] = {}
+    effects = []
+    for effect in step.effects:
+        name = effect.target
+        if effect.missed:
+            newest[name] = effect.missed.newest.value
+        is_write_back = effect.action is Action.WRITE and stores_late(step, index, name)
+        is_behind = name in newest and (effect.missed or is_write_back)
+        effects.append(Effect(Action.READ, name, newest[name] or None) if is_behind else effect)
+    return replace(step, effects=tuple(effects)) if newest else step
 
 
 def _update(values: dict[str, Value], step: Step, index: int) -> None:

@@ -29,6 +29,7 @@ class LivePicture:
     """
 
     def __init__(self, example: Trace | None) -> None:
+        self._example = example
         self._threads = example.threads if example else ()
         steps = example.steps if example else ()
         self._entries = {step.thread: step.stack for step in reversed(steps) if step.stack}
@@ -73,7 +74,7 @@ class LivePicture:
             scene.text(Font("titles", 10), 0, top + 12, [Span("TIMELINE", Tone.MUTED, True)])
             scene.text(Font("empty"), 0, top + 32, [Span("Your moves appear here.", Tone.MUTED)])
         box = Box(SOURCE_WIDTH + GAP, 0, WIDTH, _PANELS_HEIGHT)
-        SituationPanel(trace, [now]).draw(scene, now, box)
+        SituationPanel(trace, [now], self._example).draw(scene, now, box)
         _NextLines(trace, threads, upcoming, self.entries(trace)).draw(scene, now)
         return scene, height
 

@@ -8,7 +8,7 @@ from kit.base.words import count
 from kit.trace.cycles import cycles
 from kit.trace.steps import Action, Parting, Trace, WaitKind
 from kit.view import markup, wording
-from kit.view.landmarks import Landmark, landmarks, lead, milestone
+from kit.view.landmarks import Landmark, landmarks, lead, milestone, weak_marks
 from kit.view.moments import Moment
 from kit.view.picture.lettering import Span, Tone, fit, text_width
 from kit.view.picture.lock_colours import lock_fills
@@ -48,7 +48,9 @@ class LanesPanel:
     def __init__(self, trace: Trace, parting: Parting | None, moments: Sequence[Moment]) -> None:
         self._moments, self._locks = moments, lock_fills(trace)
         self._marks = landmarks(trace, parting)
-        self._lead = lead(trace)
+        self._ringed = {index: marks[0] for index, marks in weak_marks(trace).items()}
+        if found := lead(trace):
+            self._ringed[found[1]] = found[0]
         self._is_hang = trace.hangs
         self._pitch = (RIGHT - LEFT) / max(len(moments) - 1, 1)
         self._lanes: dict[str | None, _Lane] = {}  # None gathers the threads with no lane
@@ -87,7 +89,11 @@ class LanesPanel:
 
     def _draw_key(self, scene: Scene) -> None:
         short = key = "● step    ◆ write    ▨ waiting    ▬ lock held"
-        key += f"    ◯ {self._lead[0]}" if self._lead else ""
+        kinds = set(self._ringed.values())
+        if kinds == {Landmark.STALE, Landmark.MISSED}:
+            key += "    ◯ stale read, missed store"
+        elif kinds:
+            key += f"    ◯ {kinds.pop() if len(kinds) == 1 else 'a marked step'}"
         key += "    // steps folded" * (self._moments[-1].index >= len(self._moments))
         for text, sizes in (key, Size.DESK), (short, Size.PHONE):
             scene.text(Font("key", 10, "end", sizes=sizes), WIDTH, 11, [Span(text, Tone.MUTED)])
@@ -159,7 +165,7 @@ class LanesPanel:
                 scene.draw(Mark("diamond", markup.BLUE, size), point)
             else:
                 scene.draw(Mark("circle", _GREY, size), point)
-            if self._lead and moment.index == self._lead[1]:
+            if moment.index in self._ringed:
                 scene.draw(Mark("circle-open", markup.AMBER, 15), point)
             if frame and moment.index > self._moments[frame - 1].index + 1:
                 x, y = self._x(frame - 0.5), self._ceiling

@@ -1,4 +1,7 @@
-"""The right-hand column: the wait-for graph or the fault, over the variables or a hang's stacks."""
+"""The right-hand column: the wait-for graph or the fault, over the variables or a hang's stacks.
+
+Where a store can be missed, the stores come above all of those.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,31 +9,50 @@ from dataclasses import replace
 from kit.trace.cycles import cycles
 from kit.trace.steps import Trace, WaitKind
 from kit.view import markup
+from kit.view.landmarks import Landmark, lead
 from kit.view.moments import Moment
 from kit.view.picture.lock_colours import lock_fills
 from kit.view.picture.panels import fault, graph
 from kit.view.picture.panels.stack import StackPanel
+from kit.view.picture.panels.stores import StoresPanel
 from kit.view.picture.panels.variables import VariablesPanel
 from kit.view.picture.scene import GAP, Box, Fill, Scene
 
 _LEAST_HEIGHT = 280
 _LEAST_GRAPH = 157  # three rows, so that a game's variables seldom move
 _LEAST_STACK = 70
+_BRIEF_FAULT = 130  # under the stores
 
 
 class SituationPanel:
-    def __init__(self, trace: Trace, moments: Sequence[Moment]) -> None:
+    def __init__(
+        self, trace: Trace, moments: Sequence[Moment], example: Trace | None = None
+    ) -> None:
+        """`example` is for a game, in which any move may yet miss a store."""
         self._trace, self._locks = trace, lock_fills(trace)
-        self._variables = VariablesPanel(trace)
+        self._stores = StoresPanel([trace, example] if example else [trace] * bool(trace.misses))
+        self._variables = VariablesPanel(trace, self._stores.names)
         self._fault = fault.FaultPanel(trace) if trace.failure and not trace.hangs else None
-        heights = (graph.lay_out(moment).height for moment in moments)
+        heights = [graph.lay_out(moment).height for moment in moments]
         self._upper = max(*heights, fault.HEIGHT if self._fault else _LEAST_GRAPH)
+        if self._stores.names:
+            # They tell what led to the failure, unless that is a race or a free.
+            mark, _ = lead(trace) or (None, 0)
+            is_told = trace.misses and mark not in (Landmark.CAUSE, Landmark.RACER)
+            self._fault = None if is_told else self._fault
+            self._upper = max(*heights, _BRIEF_FAULT if self._fault else 0)
         self._stacks = StackPanel(trace).height
         at_the_end = graph.lay_out(_without_joins(moments[-1])).height + self._stacks
         self.best_height = max(self._upper + GAP + self._variables.height(), at_the_end)
         self.least_height = max(min(self.best_height, _LEAST_HEIGHT), self._upper)
+        if self._stores.names:
+            self.best_height += self._stores.height() + GAP
+            self.least_height = self._upper + GAP + self._stores.least_height
 
     def draw(self, scene: Scene, moment: Moment, box: Box) -> None:
+        if above := self._stores.height(box.height - self._upper - GAP):
+            self._stores.draw(scene, moment, replace(box, bottom=box.top + above))
+            box = replace(box, top=box.top + above + GAP)
         if moment.failed and self._stacks:
             self._draw_stacks(scene, _without_joins(moment), box)
             return

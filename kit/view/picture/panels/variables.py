@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Collection
 
 from kit.base.words import shorten
 from kit.trace.steps import Action, Trace
@@ -19,8 +20,9 @@ _HEADER = 20
 
 
 class VariablesPanel:
-    def __init__(self, trace: Trace) -> None:
-        self._names = _by_relevance(trace)
+    def __init__(self, trace: Trace, drawn: Collection[str] = ()) -> None:
+        """Those that another panel has `drawn` come last."""
+        self._names = sorted(_by_relevance(trace), key=drawn.__contains__)
 
     def height(self, room: float = math.inf) -> int:
         """Of as many rows as fit in `room`. With none, there is no panel."""

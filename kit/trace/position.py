@@ -19,6 +19,7 @@ class Option:
     choice: tuple[int, int]  # the thread's number, and which way an open choice goes
     is_unseen: bool = False  # the trace has no step for it, yet what happens next depends on it
     instead_of: Effect | None = None  # what it passes up, if that is all there is to say of it
+    is_newest: bool = False  # it heeds the newest store, where another option misses that
 
 
 class Halt(Enum):
@@ -38,6 +39,10 @@ class Standing:
     thread: str
     options: tuple[Option, ...]
     reason: Wait | Halt | None  # why it has none, or why moving it would get it no further
+
+    @property
+    def may_miss(self) -> bool:
+        return any(each.effect and each.effect.missed for each in self.options)
 
     @property
     def runs_on(self) -> bool:

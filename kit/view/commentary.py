@@ -47,11 +47,29 @@ def label(option: Option) -> str:
     if not (effect := option.effect):
         return "touch shared state" if option.is_unseen else "go on"
     text = _command(effect)
+    if (effect.missed or option.is_newest) and effect.action in (Action.READ, Action.WRITE):
+        return _weak_label(effect)
     if effect.action is Action.DELAY:  # or its several lengths would read alike
         return f"{text} for {effect.value}"
     if effect.woken:
         return f"{text}, waking {' and '.join(effect.woken)}"
     return f"{text}, and wake spuriously" if option.wakes_spuriously else text
+
+
+def _weak_label(effect: Effect) -> str:
+    """Of one of several moves that differ only in which store they read or follow."""
+    name, missed = shorten(effect.target, 30), effect.missed
+    if effect.action is Action.WRITE:
+        if not missed:
+            return f"write {name}, landing last"
+        above = wording.store_name(missed.newest)
+        above = f"the last {missed.count} stores" if missed.count > 1 else above
+        return f"write {name}, landing before {above}"
+    value = wording.brief_value(effect.value or "")
+    if not missed:
+        return f"read {name} = {value}, the newest"
+    age = f"{missed.count} stores back" if missed.count > 1 else "the old value"
+    return f"read {name} = {value}, {age}"
 
 
 def _command(effect: Effect) -> str:
@@ -81,6 +99,8 @@ def button_texts(standing: Standing, trace: Trace, entry: Stack) -> list[str]:
     if not standing.options:
         stack = standing.reason.stack if isinstance(standing.reason, Wait) else ()
         return [_two_lines(f"{thread} {why}", code(stack))]
+    if standing.may_miss:  # these need all the room, and the picture has their line
+        return [_two_lines(f"{thread}: {label(option)}", "") for option in standing.options]
     caveat = why and f" (it {why})"
     ahead = f"next: {code(entry)}" if entry else ""
     return [

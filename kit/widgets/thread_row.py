@@ -35,6 +35,7 @@ class ThreadRow:
         for index in range(len(self._moves), len(texts)):
             self._moves.append(self._make_button("", partial(self._move, index), "kit-move"))
         self._options.children = self._moves
+        set_class(self.widget, "kit-stores", standing.may_miss)
         for index, button in enumerate(self._moves):
             button.layout.display = None if index < len(texts) else "none"
         for index, (button, text) in enumerate(zip(self._moves, texts, strict=False)):

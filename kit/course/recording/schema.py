@@ -41,11 +41,20 @@ class Thread(_Record):
     runs_on: bool  # whether "Run until blocked" makes its first move, once it is under way
 
 
+class History(_Record):
+    """An atomic variable under weak memory."""
+
+    variable: str
+    stores: tuple[tuple[str, str], ...]  # oldest first: a value, and the thread that stored it
+    oldest_visible: tuple[tuple[str, int], ...]  # each thread may read that store, or a later one
+
+
 class Position(_Record):
     threads: tuple[Thread, ...]
     values: tuple[tuple[str, str], ...]
     failure: str  # empty unless the game is won
     is_over: bool
+    histories: tuple[History, ...] = ()
 
 
 class RecordedGame(_Record):

@@ -31,6 +31,19 @@ def position_view(position: Position) -> schema.Position:
         values=tuple(sorted((name, value.now) for name, value in now.values.items())),
         failure=failure_sentence(_in_one_order(trace.failure)) if trace.failure else "",
         is_over=position.is_over,
+        histories=_histories(now.step),
+    )
+
+
+def _histories(step: Step) -> tuple[schema.History, ...]:
+    return tuple(
+        schema.History(
+            variable=history.variable,
+            stores=tuple((store.value, store.thread or "") for store in history.stores),
+            oldest_visible=history.oldest_visible,
+        )
+        for history in sorted(step.histories, key=lambda each: each.variable)
+        if len(history.stores) > 1
     )
 
 

@@ -19,7 +19,7 @@ _CONFLICTS_WITH_ALL = MoveFlag.TOUCHES_ALL | MoveFlag.IS_BARRIER
 type _Name = tuple[int, int]  # a move's thread, and which of that thread's moves it is
 
 
-def causal_digest(record: bytes, length: int) -> bytes:
+def causal_digest(record: bytes, length: int, *, with_gates: bool = False) -> bytes:
     """Of an execution's first `length` moves: what each chose, and which it had to follow."""
     made: Counter[int] = Counter()
     follows: dict[_Name, tuple[int, list[_Name]]] = {}
@@ -32,7 +32,7 @@ def causal_digest(record: bytes, length: int) -> bytes:
             earlier.update(follows)
             walls.append(name)
         for cell, mask, writes, is_gate in _TOUCH.iter_unpack(touches):
-            if not is_gate:
+            if with_gates or not is_gate:
                 earlier.update(by for by, of, wrote in uses[cell] if of & mask and wrote | writes)
                 uses[cell].append((name, mask, writes))
         follows[name] = move.choice, sorted(earlier)

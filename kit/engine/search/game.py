@@ -62,7 +62,9 @@ class Board:
     def glance(self, path: Prefix) -> tuple[bytes, Trace]:
         """Cheaper than `position`. The digest is of the order of the conflicts on memory."""
         execution, narration = self._look(path)
-        return causal_digest(execution.record, len(path)), narration.trace
+        # Under weak memory, the order at a lock or a fence decides what a thread can see.
+        digest = causal_digest(execution.record, len(path), with_gates=bool(self._model.most_stale))
+        return digest, narration.trace
 
     def next_move_to_failure(self, path: Prefix) -> Choice | bool:
         """A move on the way to a failure, or else whether it is certain that there is none."""
@@ -133,7 +135,8 @@ class Board:
             following = (*path, Choice(thread, choice))
             narration = self._look(following)[1]
             done = narration.last_move
-            first, stack = done[0] if done else (None, ())
+            missing = [each for each in done if each[0].missed]
+            first, stack = (missing or done)[0] if done else (None, ())
             effect = first and _as_offered(first)
             is_spurious = any(each.manner is Manner.SPURIOUSLY for each, _ in done)
             settled = self._settled(following)
@@ -145,7 +148,7 @@ class Board:
             return (Option(name, None, False, stack, unseen_end, unseen_end[-1], is_unseen=True),)
         if options[0].is_unseen and len(options) > 1:  # such as a clock that might have jumped
             options[0] = replace(options[0], instead_of=options[1].effect, stack=options[1].stack)
-        return tuple(options)
+        return _newest_first(options)
 
     def _switch_matters(self, path: Prefix, start: int) -> bool:
         """Whether the others would do something new between the unseen moves and the next one."""
@@ -176,6 +179,17 @@ class Board:
         leaves_gil = this.gate == _GIL_GATE and after[0].gate != _GIL_GATE
         is_alone = sum(map(_can_move, narration.standings)) == 1
         return this.options == 1 and (is_alone or not leaves_gil)
+
+
+def _newest_first(options: list[Option]) -> tuple[Option, ...]:
+    """The first stays first, so that a thread that is left to run misses nothing."""
+
+    def age(option: Option) -> int:
+        return option.effect.missed.count if option.effect and option.effect.missed else 0
+
+    if not any(map(age, options)):
+        return tuple(options)
+    return replace(options[0], is_newest=True), *sorted(options[1:], key=age)
 
 
 def _can_move(standing: Entry) -> bool:

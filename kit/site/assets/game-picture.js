@@ -86,6 +86,19 @@ window.kitGamePicture = (() => {
     return element("div", in_cycle ? "wait ring" : "wait", ...parts);
   }
 
+  function history({ variable, stores, oldest_visible }) {
+    const row = (heading, cells) => element("tr", "", element("th", "", heading), ...cells);
+    const chips = stores.map(([value, thread]) =>
+      element("td", "store", element("b", "", value), element("div", "legend", thread || "initial")),
+    );
+    const seers = oldest_visible.map(([thread, oldest]) =>
+      row(`${thread} can read`, stores.map((_, at) => element("td", "seen", at >= oldest ? "●" : ""))),
+    );
+    const box = element("div", "history", element("table", "", row(variable, chips), ...seers));
+    box.tabIndex = 0; // it may have to scroll
+    return box;
+  }
+
   function situation(position, before) {
     const waits = position.threads.filter((thread) => thread.waiting).map(waitRow);
     if (position.threads.some((thread) => thread.waiting?.in_cycle)) {
@@ -95,7 +108,9 @@ window.kitGamePicture = (() => {
     const values = position.values.map(([name, value]) =>
       element("div", known.get(name) === value ? "value" : "value fresh", element("span", "", name), element("span", "", value)),
     );
+    const histories = position.histories.map(history);
     return [
+      ...(histories.length ? [panel("Stores, oldest first", ...histories)] : []),
       panel("Who waits for whom", ...(waits.length ? waits : ["Nobody is waiting."])),
       panel("Variables", ...(values.length ? values : ["None has been used yet."])),
     ];

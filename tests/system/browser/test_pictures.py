@@ -20,6 +20,7 @@ from kit.view.picture.scene import Size
 from tests.course.lessons.course import LESSONS
 from tests.system.browser.lab import PATIENCE_SECONDS
 from tests.unit.view.runs import outcome, parting
+from tests.unit.view.weak_runs import WEAK_NAMES, result
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
@@ -120,6 +121,17 @@ def test_figures_of_awkward_programs_are_legible_on_a_phone_too(lab, player):
     assert faults_in_every_view(lab, figures + games) == []
     assert faults(lab, figures, "328px") == []
     expect(player).to_contain_class("stacked")
+
+
+def test_figures_of_missed_stores_are_legible(lab, player):
+    figures, games = [], []
+    for name in WEAK_NAMES:
+        trace, parts = result(name).trace, result(name).outcome.parting
+        bundle = Animation(trace, parts)._repr_mimebundle_()
+        figures.append([name, json.dumps(bundle[PLOTLY_TYPE])])
+        games += [[name, LivePicture(trace).svg(trace, {}, "", size)] for size in SIZES]
+    assert faults_in_every_view(lab, figures + games) == []
+    assert faults(lab, figures, "328px") == []
 
 
 def test_the_check_sees_each_kind_of_fault(lab, player):

@@ -11,7 +11,6 @@ from kit.base.errors import KitError
 from kit.engine.search.options import DEFAULT_EXECUTIONS, Options
 from kit.program.source.snippet import Snippet
 from kit.trace.memory import Memory
-from kit.view.text.table import Grid
 
 
 def compare(
@@ -43,7 +42,7 @@ def compare(
             except KitError as error:
                 raise KitError(f"In {name} with {variant}: {error}") from None
     named = {name: each[0] for name, each in columns.items()}
-    return Table(named, dict(variants), results, Grid(tuple(scenarios), models) if models else None)
+    return Table(named, dict(variants), results, len(models))
 
 
 def _models(memory: object) -> tuple[str, ...]:

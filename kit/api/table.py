@@ -10,7 +10,7 @@ from kit.base.errors import KitError
 from kit.program.source.declared import DeclaredSnippet
 from kit.program.source.snippet import Snippet
 from kit.trace.verdict import Verdict
-from kit.view.text.table import Grid, Row, table_html, table_text
+from kit.view.text.table import Row, table_html, table_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,7 +20,7 @@ class Table:
     scenarios: Mapping[str, Callable[..., object]]
     variants: Mapping[str, Snippet]
     _results: Mapping[tuple[str, str], Result]
-    _grid: Grid | None = None
+    _models: int = 0  # how many columns each scenario has, if it has one for each memory model
 
     def __getitem__(self, key: str | tuple[str, str]) -> Result:
         """`table[variant, scenario]`, or `table[variant]` where there is one scenario."""
@@ -43,7 +43,7 @@ class Table:
         return table_text(list(self.scenarios), list(map(self._row, self.variants)))
 
     def _repr_html_(self) -> str:
-        return table_html(list(self.scenarios), list(map(self._row, self.variants)), self._grid)
+        return table_html(list(self.scenarios), list(map(self._row, self.variants)), self._models)
 
     def _row(self, variant: str) -> Row:
         outcomes = [self._results[variant, scenario].outcome for scenario in self.scenarios]

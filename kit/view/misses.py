@@ -8,8 +8,8 @@ from kit.view.landmarks import Miss, misses_in
 from kit.view.wording import brief_value
 
 _ON_X86 = (
-    "x86 can do this too: a store waits in its processor's store buffer, where other threads "
-    "cannot see it, while its own thread goes on."
+    "x86 can do this too. It lets a load go ahead of its own thread's earlier store, which waits "
+    "in the store buffer where no other thread can see it."
 )
 _C11_ALLOWS = (
     "C11 allows it, so a weaker processor such as ARM or POWER is free to do it. So is a compiler "

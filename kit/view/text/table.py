@@ -1,7 +1,6 @@
 """Outcomes as a table, with a row for each variant and a column for each scenario."""
 
 from collections.abc import Iterator, Sequence
-from itertools import batched
 from typing import NamedTuple
 
 from kit.base.words import count, shorten
@@ -15,7 +14,6 @@ from kit.view.wording import printable
 
 _CELL = f"text-align:left;vertical-align:top;padding:6px 10px;border:1px solid {RULE}"
 _NARROW = "overflow-wrap:anywhere;min-width:6.5em"  # a call of an atomic is one long word
-_ROW = "background-color:transparent"
 _SMALL = "font-size:12px;font-weight:normal"
 _BULLET = f"{_SMALL};margin-top:3px;padding-left:0.9em;text-indent:-0.9em"
 _BRIEF_LENGTH = 80
@@ -31,13 +29,6 @@ class Row(NamedTuple):
     origin: str = ""  # empty, like the title, unless an incident declares the variant
 
 
-class Grid(NamedTuple):
-    """Says that a row's outcomes are each of these scenarios under each of these memory models."""
-
-    scenarios: tuple[str, ...]
-    models: tuple[str, ...]
-
-
 def table_text(scenarios: Sequence[str], rows: Sequence[Row]) -> str:
     width = max(map(len, scenarios))
     lines = []
@@ -49,12 +40,19 @@ def table_text(scenarios: Sequence[str], rows: Sequence[Row]) -> str:
     return "\n".join(map(printable, lines))
 
 
-def table_html(scenarios: Sequence[str], rows: Sequence[Row], grid: Grid | None = None) -> str:
-    body = "".join(_grid_rows(row, grid) if grid else _row(row) for row in rows)
-    if grid and len(grid.scenarios) > 1:
-        scenarios = ["Scenario", *(f"on {model}" for model in grid.models)]
-    heads = "".join(element("th", escape(name), _CELL) for name in ("Variant", *scenarios))
-    content = element("thead", element("tr", heads)) + element("tbody", body)
+def table_html(scenarios: Sequence[str], rows: Sequence[Row], models: int = 0) -> str:
+    """If each scenario has a column for each of several `models`, they go one under another."""
+    width, cell = (models, f"{_CELL};{_NARROW}") if models else (len(scenarios), _CELL)
+    content = ""
+    for start in range(0, len(scenarios), width):
+        part = slice(start, start + width)
+        heads = (element("th", escape(name), cell) for name in ("Variant", *scenarios[part]))
+        head = element("tr", "".join(heads))
+        body = "".join(_row(row._replace(outcomes=row.outcomes[part]), cell) for row in rows)
+        if start:
+            content += element("tbody", head + body)
+        else:
+            content = element("thead", head) + element("tbody", body)
     style = "border-collapse:collapse;table-layout:auto;margin:0;font-size:13px;line-height:1.4"
     return element("table", content, style)
 
@@ -94,31 +92,16 @@ def _unbroken(text: str) -> str:
     )
 
 
-def _row(row: Row) -> str:
-    cells = element("th", _head(row), _CELL) + "".join(map(_cell, row.outcomes))
-    return element("tr", cells, _ROW)
-
-
-def _grid_rows(row: Row, grid: Grid) -> str:
-    """A row for each scenario, so that there are never more columns of results than models."""
-    head = f'<th rowspan="{len(grid.scenarios)}" style="{_CELL}">{_head(row)}</th>'
-    lines = []
-    for name, outcomes in zip(grid.scenarios, batched(row.outcomes, len(grid.models)), strict=True):
-        label = element("th", escape(name), f"{_CELL};{_NARROW}") * (len(grid.scenarios) > 1)
-        cells = "".join(_cell(outcome, f"{_CELL};{_NARROW}") for outcome in outcomes)
-        lines.append(element("tr", head * (not lines) + label + cells, _ROW))
-    return "".join(lines)
-
-
-def _head(row: Row) -> str:
+def _row(row: Row, style: str) -> str:
     head = element("div", escape(row.variant), f"font-family:{MONO};white-space:nowrap")
     if row.origin:
         head += element("div", escape(row.title), _SMALL)
         head += element("div", _ORIGINS[row.origin], f"{_SMALL};font-style:italic")
-    return head
+    cells = element("th", head, _CELL) + "".join(_cell(each, style) for each in row.outcomes)
+    return element("tr", cells, "background-color:transparent")
 
 
-def _cell(outcome: Outcome, style: str = _CELL) -> str:
+def _cell(outcome: Outcome, style: str) -> str:
     mark, tint = ("✗", ALARM_TINT) if outcome.verdict.is_failure else ("?", AMBER_TINT)
     if outcome.verdict is Verdict.PASSED:
         mark, tint = "✓", BLUE_TINT

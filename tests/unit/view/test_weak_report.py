@@ -125,7 +125,8 @@ def test_a_table_has_one_column_for_each_model_however_many_scenarios():
     scenarios = {"one": both_enter, "two": both_enter}
     table = kit.compare(scenarios, {"door": DOOR}, memory=["sc", "tso"])
     rows = table._repr_html_().split("<tr")[1:]
-    assert [row.count("<td") for row in rows] == [0, 2, 2]
-    assert "on tso" in rows[0]
+    assert [row.count("<td") for row in rows] == [0, 2, 0, 2]
+    assert "one on tso" in rows[0]
+    assert "two on tso" in rows[2]
     assert "after a stale read of wants[" in repr(table)
     assert table["door", "two on sc"].verdict == "passed"

@@ -49,6 +49,7 @@ class LanesPanel:
         self._moments, self._locks = moments, lock_fills(trace)
         self._marks = landmarks(trace, parting)
         self._ringed = {index: marks[0] for index, marks in weak_marks(trace).items()}
+        self._ringed.pop(self._marks.get(Landmark.FAILURE, -1), None)  # it would blur the cross
         if found := lead(trace):
             self._ringed[found[1]] = found[0]
         self._is_hang = trace.hangs

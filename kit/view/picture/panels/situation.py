@@ -33,14 +33,16 @@ class SituationPanel:
         self._stores = StoresPanel([trace, example] if example else [trace] * bool(trace.misses))
         self._variables = VariablesPanel(trace, self._stores.names)
         self._fault = fault.FaultPanel(trace) if trace.failure and not trace.hangs else None
-        heights = [graph.lay_out(moment).height for moment in moments]
+        heights = (graph.lay_out(moment).height for moment in moments)
         self._upper = max(*heights, fault.HEIGHT if self._fault else _LEAST_GRAPH)
         if self._stores.names:
             # They tell what led to the failure, unless that is a race or a free.
             mark, _ = lead(trace) or (None, 0)
             is_told = trace.misses and mark not in (Landmark.CAUSE, Landmark.RACER)
             self._fault = None if is_told else self._fault
-            self._upper = max(*heights, _BRIEF_FAULT if self._fault else 0)
+            waiting = filter(lambda each: each.step.waits, map(_without_joins, moments))
+            needs = [graph.lay_out(moment).height for moment in waiting]
+            self._upper = max([*needs, _BRIEF_FAULT if self._fault else 0])
         self._stacks = StackPanel(trace).height
         at_the_end = graph.lay_out(_without_joins(moments[-1])).height + self._stacks
         self.best_height = max(self._upper + GAP + self._variables.height(), at_the_end)
@@ -50,9 +52,26 @@ class SituationPanel:
             self.least_height = self._upper + GAP + self._stores.least_height
 
     def draw(self, scene: Scene, moment: Moment, box: Box) -> None:
-        if above := self._stores.height(box.height - self._upper - GAP):
+        if self._stores.names:
+            self._draw_with_stores(scene, moment, box)
+        else:
+            self._draw_waits(scene, moment, box)
+
+    def _draw_with_stores(self, scene: Scene, moment: Moment, box: Box) -> None:
+        """The stores need the room, so a thread that only joins gets no graph."""
+        moment = _without_joins(moment)
+        above = self._stores.height(box.height - self._upper - GAP)
+        rest = replace(box, top=box.top + above + GAP * bool(above))
+        if moment.step.waits or (self._fault and moment.failed):
+            self._draw_waits(scene, moment, rest)
+        elif self._variables.height(rest.height):
+            self._variables.draw(scene, moment, rest)
+        else:
+            scene.box(Fill(markup.GREY_TINT), replace(box, top=box.top + above))
+        if above:
             self._stores.draw(scene, moment, replace(box, bottom=box.top + above))
-            box = replace(box, top=box.top + above + GAP)
+
+    def _draw_waits(self, scene: Scene, moment: Moment, box: Box) -> None:
         if moment.failed and self._stacks:
             self._draw_stacks(scene, _without_joins(moment), box)
             return

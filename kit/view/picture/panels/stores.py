@@ -197,12 +197,11 @@ def _draw_miss(scene: Scene, miss: Miss, chips: dict[Fill | None, Box], box: Box
 
 def _by_relevance(runs: Sequence[Trace]) -> Iterator[_Variable]:
     """Those that were missed, and then the others that threads share and change."""
-    steps = [step for run in reversed(runs) for step in run.steps]
     missed = dict.fromkeys(miss.variable for run in runs for miss in reversed(misses_in(run)))
     longest: dict[str, History] = {}
     users: dict[str, dict[str, bool]] = {}  # whether each thread reads it
-    for step in steps:
-        for history in step.histories:
+    for run, step in ((run, step) for run in reversed(runs) for step in run.steps):
+        for history in step.histories if run is runs[0] or run.misses else ():
             known = longest.get(history.variable, history)
             longest[history.variable] = max(history, known, key=lambda each: len(each.stores))
         for effect in step.effects:

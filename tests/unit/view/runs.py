@@ -227,6 +227,15 @@ int main(void) {
     current = NULL;
     return pthread_join(thread, NULL);
 }""",
+    "freed lock": """
+struct door { pthread_mutex_t lock; } *door;
+int bystander;
+int main(void) {
+    door = calloc(1, sizeof *door);
+    free(door);
+    bystander = 1;
+    return pthread_mutex_lock(&door->lock);
+}""",
     "never set": """
 int *never_set;
 int main(void) { return *never_set; }""",

@@ -300,3 +300,19 @@ def test_a_notebook_gets_the_transcript_as_an_output_of_its_own(monkeypatch):
 def test_fitted_text_fits(text, room):
     for line in [fit(text, room, 12), *wrap(text, room, 12, 3)]:
         assert text_width(line, 12) <= room + 1e-6
+
+
+def last_scene_words(name):
+    drawn = figure(name)
+    return words(jump(drawn["data"], drawn["frames"], drawn["frames"][-1]["name"]))
+
+
+def test_what_happened_to_a_lock_leaves_out_other_steps():
+    shown = last_scene_words("freed lock")
+    assert "frees door" in shown
+    assert "writes bystander" not in shown
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_short_wait_is_not_labelled_with_half_a_phrase(name):
+    assert not re.search("^(for|on) ", last_scene_words(name), re.MULTILINE)

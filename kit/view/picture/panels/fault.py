@@ -35,7 +35,8 @@ class FaultPanel:
         self._marked = {index: mark for mark, index in reversed(landmarks(trace, None).items())}
         accesses = accesses_to_target(trace)
         self.first_access = min(accesses, default=len(trace.steps))
-        context = accesses or list(range(len(trace.steps)))
+        # Other steps would not belong under a title that names the target.
+        context = accesses if self._target else list(range(len(trace.steps)))
         changes = [index for index in context if _changes(trace.steps[index], self._target)]
         milestones = [index for index, step in enumerate(trace.steps) if milestone(step)]
         lost = lost_update(trace)

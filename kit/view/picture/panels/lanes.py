@@ -113,7 +113,7 @@ class LanesPanel:
                 verb = "spins" if wait.kind is WaitKind.SPIN else "waits"
                 about = "on" if wait.kind is WaitKind.SPIN else "for"
                 phrase = wording.wait_phrase(wait)
-                choices = phrase, f"{verb} {about} {wait.target}", f"{about} {wait.target}"
+                choices = phrase, f"{verb} {about} {wait.target}"
                 label = next((each for each in choices if text_width(each, 10) <= room), verb)
                 scene.text(_LABEL, box.left + 10, box.bottom - 3, [Span(label)])
 

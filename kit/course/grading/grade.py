@@ -89,9 +89,10 @@ class Grade:
 
     def _repr_html_(self) -> str:
         parts = [block(escape(each), markup.AMBER_TINT) for each in self.unused]
-        for sign, name, purpose, finding in self.rows():
-            row = f"<b>{sign} {escape(name)}:</b> {escape(purpose)}<br>{escape(finding)}"
-            parts.append(element("div", row, "padding-left:1.2em;text-indent:-1.2em"))
+        rows = [_row_html(*row) for row in self.rows()]
+        if self.status == "failed":
+            return self._failure_html(parts, rows)
+        parts += rows
         if self.refusal:
             style = "white-space:pre-wrap;word-break:normal"
             parts.append(element("pre", escape(self.refusal), style))
@@ -103,7 +104,20 @@ class Grade:
             if "text/html" in difference:
                 parts.append(markup.details(_DIFFERENCE, difference["text/html"]))
             parts.append(markup.details(_ASSUMED, element("ul", items)))
-        body = "".join(element("div", part, "margin-top:8px") for part in parts)
+        return self._page(parts, 8)
+
+    def _failure_html(self, warnings: list[str], rows: list[str]) -> str:
+        """Short, since the animation below it has to fit the same screen."""
+        *earlier, failing = rows
+        parts = [*warnings, failing, *map(escape, filter(None, [self.note]))]
+        if others := earlier + [escape(each) for each in self._still_to_come()]:
+            passes = sum(each.verdict is Verdict.PASSED for each in self.results.values())
+            title = f"The other scenarios: {passes} of {len(self.scenarios) - 1} passed so far"
+            parts.append(markup.details(title, "".join(element("div", each) for each in others)))
+        return self._page(parts, 3)
+
+    def _page(self, parts: list[str], gap: int) -> str:
+        body = "".join(element("div", part, f"margin-top:{gap}px") for part in parts)
         body = headline(self.status, self.summary) + body
         return element("div", body, "line-height:1.45;word-wrap:break-word")
 
@@ -123,8 +137,7 @@ class Grade:
     def _remarks(self) -> Iterator[str]:
         if self.note:
             yield self.note
-        if self.status == "failed" and (rest := list(self.scenarios)[len(self.results) :]):
-            yield f"Still to come, once that passes: {', '.join(rest)}."
+        yield from self._still_to_come()
         if self.status == "inconclusive":
             yield (
                 "A schedule that was not searched could still fail. Keep to what the model covers, "
@@ -133,11 +146,20 @@ class Grade:
         if self.passed and self.snippet:
             yield _comparison(self._base, self._merged, self.snippet)
 
+    def _still_to_come(self) -> Iterator[str]:
+        if self.status == "failed" and (rest := list(self.scenarios)[len(self.results) :]):
+            yield f"Still to come, once that passes: {', '.join(rest)}."
+
     def _text(self) -> str:
         return self.snippet.sources[-1].text.strip("\n") if self.snippet else ""
 
     def _assumptions(self) -> list[str]:
         return list(dict.fromkeys(a for each in self.results.values() for a in each.assumptions))
+
+
+def _row_html(sign: str, name: str, purpose: str, finding: str) -> str:
+    row = f"<b>{sign} {escape(name)}:</b> {escape(purpose)}<br>{escape(finding)}"
+    return element("div", row, "padding-left:1.2em;text-indent:-1.2em")
 
 
 def headline(status: Status, summary: str) -> str:

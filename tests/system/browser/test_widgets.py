@@ -17,6 +17,9 @@ PROGRAM = HOME / "tests/programs/verdicts/lock_order_bug.c"
 PLAY = f"import kit\nkit.play(None, kit.Snippet.from_files({str(PROGRAM)!r}))"
 GRADE = """incident = kit.incident("wal-lock-order")
 kit.grade(incident.original.variant("int unused;"), incident)"""
+WRONG = HOME / "data/incidents/flight-recorder/answers/wrong-no-second-lookup.c"
+LATE_FAILURE = f"""import kit
+kit.grade(kit.Snippet({WRONG.read_text()!r}, "answer.c"), kit.incident("flight-recorder"))"""
 FIRST, SECOND = "print_then_scan", "scan_then_print"
 PREDICT = """from dataclasses import replace
 import kit
@@ -147,6 +150,20 @@ def test_shift_enter_leaves_a_whole_game_or_a_verdict_in_view(lab, width):
                 && document.elementFromPoint(pane.left + 200, pane.top + 16) === game;
         }"""
     )
+
+
+@pytest.mark.parametrize("width", [1024, 1366])
+def test_a_failed_grade_fits_the_screen_with_its_animation(lab, width):
+    lab.page.set_viewport_size({"width": width, "height": 768})
+    notebook = notebook_of(LATE_FAILURE)
+    notebook.cells.append(nbformat.v4.new_markdown_cell("Read on.\n\n" * 40))
+    nbformat.write(notebook, lab.folder / "panels.ipynb")
+    lab.open("panels.ipynb")
+    lab.page.locator(".jp-CodeCell .cm-content").click()
+    lab.page.keyboard.press("Shift+Enter")
+    expect(lab.page.locator(".player.ready")).to_be_visible()
+    for part in ".kit-verdict", ".player-controls":
+        expect(lab.page.locator(part)).to_be_in_viewport(ratio=0.95)
 
 
 def test_games_are_played_from_the_keyboard(lab):

@@ -91,7 +91,10 @@ def test_a_wrong_answer_gets_its_own_counterexample(grade, folder):
     assert (result.status, bool(result), list(result.results)) == ("failed", False, ["together"])
     assert "answer.c:3" in repr(kit.animate(result.counterexample))
     assert "Still to come, once that passes: alone." in repr(result)
-    assert "add &lt;one&gt; each" in result._repr_html_()
+    shown, _, folded = result._repr_html_().partition("<details>")
+    assert "add &lt;one&gt; each" in shown
+    assert "0 of 1 passed so far" in folded
+    assert "Still to come, once that passes: alone." in folded
     assert "pthread_mutex_lock" not in repr(result) + result._repr_html_()
     assert progress.read(folder) == {}
     call = repr(result.counterexample).splitlines()[-1].strip()

@@ -2,7 +2,7 @@
 // it then shows in the figure's place, in the wrong colours. It still draws every other figure.
 const PLOTLY_TYPE = "application/vnd.plotly.v1+json";
 const SPARE_HEIGHT = 16;
-const UNDER_A_GAMES_FIGURE = 36;
+const LINE_BELOW = 36; // a game's schedule, or the transcript's fold
 
 export function activate(app, registry) {
   // By then plotly's extension has registered, and no notebook has been drawn.
@@ -45,7 +45,9 @@ async function show(renderer, figure, text) {
 
 function tallest(player) {
   const pane = player.closest(".jp-WindowedPanel-outer")?.clientHeight || innerHeight;
-  const game = player.closest(".kit-game");
+  const before = player.closest(".jp-OutputArea-child")?.previousElementSibling;
+  // A game's buttons, or the verdict that the figure explains, must fit the pane with it.
+  const head = player.closest(".kit-game") ?? (before?.querySelector(".kit-verdict") && before);
   const top = (node) => node.getBoundingClientRect().top;
-  return pane - SPARE_HEIGHT - (game ? top(player) - top(game) + UNDER_A_GAMES_FIGURE : 0);
+  return pane - SPARE_HEIGHT - (head ? top(player) - top(head) + LINE_BELOW : 0);
 }

@@ -97,6 +97,9 @@
       fix.querySelector(".verdict").open = true;
       if (verdict === "passed") fix.closest(".fixes").classList.add("done");
     }
+    // It opens at the foot of a verdict, where a phone would show none of it.
+    const watch = fix.querySelector("details:has(> .player, > * > .player):not(.verdict)");
+    watch?.addEventListener("toggle", () => watch.open && watch.scrollIntoView());
     if (progress.guesses[key]) reveal(progress.guesses[key]);
     for (const button of buttons) {
       button.addEventListener("click", () => {

@@ -140,6 +140,9 @@
   };
   input.form.addEventListener("submit", toFirstResult);
   input.addEventListener("keydown", (event) => event.key === "ArrowDown" && toFirstResult(event));
+  // A search from another page arrives with the focus here, where the same keys must work.
+  const summary = document.getElementById("Status");
+  summary.addEventListener("keydown", (event) => ["Enter", "ArrowDown"].includes(event.key) && toFirstResult(event));
   show();
-  (input.value ? document.getElementById("Status") : input).focus();
+  (input.value ? summary : input).focus();
 })();

@@ -1,4 +1,4 @@
-// The theme, the menu, the outline and tables. It runs before the page is drawn, so nothing flashes.
+// The theme, the menu, the outline, tables and listings. It runs before the page is drawn, so nothing flashes.
 (() => {
   "use strict";
   const root = document.documentElement;
@@ -33,6 +33,16 @@
     table.classList.add("stacks");
     for (const cell of table.querySelectorAll("tbody :is(td, th)")) {
       if (cell.cellIndex) cell.dataset.column = names[cell.cellIndex] ?? "";
+    }
+  }
+
+  // A call that is too long for a phone then breaks at its bracket, and not within a name.
+  function allowBreaks(listing) {
+    const walker = document.createTreeWalker(listing, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+      const bracket = walker.currentNode.data.search(/\((?!\))/);
+      if (bracket < 0) continue;
+      walker.currentNode.splitText(bracket + 1).before(document.createElement("wbr"));
     }
   }
 
@@ -72,5 +82,6 @@
     }
     followSections();
     document.querySelectorAll("article table").forEach(labelCells);
+    document.querySelectorAll(":is(.listing, .change) pre").forEach(allowBreaks);
   });
 })();

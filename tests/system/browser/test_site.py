@@ -97,6 +97,11 @@ def test_the_first_result_is_one_key_away(page, site):
     for key in "Enter", "ArrowDown":
         page.get_by_role("searchbox").press(key)
         expect(first).to_be_focused()
+        visit(page, site / "index.html")
+        page.keyboard.type("/deadlock\n")
+        expect(page.locator("#Status")).to_be_focused()
+        page.keyboard.press(key)
+        expect(first).to_be_focused()
 
 
 def test_the_menu_and_the_theme_work_on_a_phone(page, site):

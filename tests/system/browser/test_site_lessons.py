@@ -30,6 +30,24 @@ SEEN = """game => [...game.querySelectorAll(".thread")].map(card => [
     [...card.querySelectorAll(".holds .lock")].map(each => each.textContent),
 ])"""
 
+CUT = """() => {
+    const blocks = [...document.querySelectorAll(".output pre, .change pre, .brand")];
+    const cut = blocks.filter(each => each.scrollWidth > each.clientWidth + 1);
+    return cut.map(each => each.textContent);
+}"""
+SPLIT_NAMES = """() => [...document.querySelectorAll(":is(.listing, .change) pre")].flatMap(pre => {
+    const walker = document.createTreeWalker(pre, NodeFilter.SHOW_TEXT), split = [];
+    while (walker.nextNode()) {
+        for (const name of walker.currentNode.data.matchAll(/\\w+/g)) {
+            const range = new Range();
+            range.setStart(walker.currentNode, name.index);
+            range.setEnd(walker.currentNode, name.index + name[0].length);
+            if (name[0].length < 30 && range.getClientRects().length > 1) split.push(name[0]);
+        }
+    }
+    return split;
+})"""
+
 
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
@@ -78,7 +96,7 @@ def test_a_newcomer_takes_the_primer_on_a_phone_and_sees_no_answer_early(phone, 
     button(wrong, "It passes").tap()
     expect(wrong.get_by_role("status")).to_have_text("Not so: it fails.")
     wrong.get_by_text("Watch it fail").tap()
-    expect(wrong.locator(".js-plotly-plot")).to_be_visible()
+    expect(wrong.locator(".js-plotly-plot")).to_be_in_viewport(ratio=0.5)
     expect(button(phone, "Skip the fixes")).to_be_visible()
     button(right, "It passes").tap()
     expect(right.get_by_text("passes every schedule")).to_be_visible()
@@ -222,6 +240,12 @@ def test_on_a_phone_every_verdict_is_in_sight_and_a_swipe_over_a_chart_scrolls(p
         points = [{"x": x, "y": y - rise}]
         touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
     phone.wait_for_function(f"() => scrollY > {before} + 100")
+
+
+def test_on_a_phone_no_output_is_cut_off_and_code_wraps_between_names(phone, site):
+    visit_whole(phone, site / PRIMER)
+    assert phone.evaluate(CUT) == []
+    assert phone.evaluate(SPLIT_NAMES) == []
 
 
 def test_with_no_javascript_a_lesson_is_whole(chromium, site):

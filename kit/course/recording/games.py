@@ -4,7 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from kit.api.game import Game
@@ -96,7 +96,9 @@ def _experience(trace: Trace) -> Hashable:
     for step in trace.steps:
         for effect in step.effects:
             if effect.action is not Action.BLOCK:
-                own[step.thread].append((step.stack, effect))
+                # Without the steps of what it missed, whose numbers depend on the way here.
+                seen = replace(effect, missed=None), effect.missed and effect.missed.count
+                own[step.thread].append((step.stack, seen))
             if effect.action in (Action.LOCK, Action.PASS):
                 locks[step.thread].add(effect.target)
             elif effect.action in _CHANGES:

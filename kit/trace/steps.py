@@ -5,6 +5,7 @@ Names, values and a model's remarks are text to show. Whatever code has to ask i
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 
 from kit.trace.memory import History, Missed
 from kit.trace.source import Source, Stack
@@ -264,7 +265,7 @@ class Trace:
     failure: Failure | None = None
     output: str = ""
 
-    @property
+    @cached_property  # a view asks at each row
     def misses(self) -> list[Missed]:
         return [each.missed for step in self.steps for each in step.effects if each.missed]
 

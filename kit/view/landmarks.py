@@ -44,6 +44,8 @@ class Miss:
 
 
 def misses_in(trace: Trace) -> list[Miss]:
+    if not trace.misses:
+        return []
     return [
         Miss(
             index,

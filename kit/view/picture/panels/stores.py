@@ -200,10 +200,11 @@ def _by_relevance(runs: Sequence[Trace]) -> Iterator[_Variable]:
     missed = dict.fromkeys(miss.variable for run in runs for miss in reversed(misses_in(run)))
     longest: dict[str, History] = {}
     users: dict[str, dict[str, bool]] = {}  # whether each thread reads it
-    for run, step in ((run, step) for run in reversed(runs) for step in run.steps):
-        for history in step.histories if run is runs[0] or run.misses else ():
-            known = longest.get(history.variable, history)
-            longest[history.variable] = max(history, known, key=lambda each: len(each.stores))
+    followed = [run for run in reversed(runs) if run is runs[0] or run.misses]
+    for history in (each for run in followed for step in run.steps for each in step.histories):
+        known = longest.get(history.variable, history)
+        longest[history.variable] = max(history, known, key=lambda each: len(each.stores))
+    for step in (step for run in reversed(runs) for step in run.steps):
         for effect in step.effects:
             if effect.action in (Action.READ, Action.WRITE):
                 reads = users.setdefault(effect.target, {})

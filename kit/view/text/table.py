@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 from kit.base.words import count, shorten
 from kit.trace.outcome import Outcome
-from kit.trace.steps import Failure
+from kit.trace.steps import Failure, Trace
 from kit.trace.verdict import Verdict
 from kit.view.findings import failure_account, summary
 from kit.view.markup import ALARM_TINT, AMBER_TINT, BLUE_TINT, MONO, RULE, element, escape
+from kit.view.misses import miss_brief
 from kit.view.wording import printable
 
 _CELL = f"text-align:left;vertical-align:top;padding:6px 10px;border:1px solid {RULE}"
+_NARROW = "overflow-wrap:anywhere;min-width:6.5em"  # a call of an atomic is one long word
 _SMALL = "font-size:12px;font-weight:normal"
 _BULLET = f"{_SMALL};margin-top:3px;padding-left:0.9em;text-indent:-0.9em"
 _BRIEF_LENGTH = 80
@@ -38,9 +40,19 @@ def table_text(scenarios: Sequence[str], rows: Sequence[Row]) -> str:
     return "\n".join(map(printable, lines))
 
 
-def table_html(scenarios: Sequence[str], rows: Sequence[Row]) -> str:
-    heads = "".join(element("th", escape(name), _CELL) for name in ("Variant", *scenarios))
-    content = element("thead", element("tr", heads)) + element("tbody", "".join(map(_row, rows)))
+def table_html(scenarios: Sequence[str], rows: Sequence[Row], models: int = 0) -> str:
+    """If each scenario has a column for each of several `models`, they go one under another."""
+    width, cell = (models, f"{_CELL};{_NARROW}") if models else (len(scenarios), _CELL)
+    content = ""
+    for start in range(0, len(scenarios), width):
+        part = slice(start, start + width)
+        heads = (element("th", escape(name), cell) for name in ("Variant", *scenarios[part]))
+        head = element("tr", "".join(heads))
+        body = "".join(_row(row._replace(outcomes=row.outcomes[part]), cell) for row in rows)
+        if start:
+            content += element("tbody", head + body)
+        else:
+            content = element("thead", head) + element("tbody", body)
     style = "border-collapse:collapse;table-layout:auto;margin:0;font-size:13px;line-height:1.4"
     return element("table", content, style)
 
@@ -58,16 +70,18 @@ def _details(outcome: Outcome) -> Iterator[str]:
     """Each distinct failure, or why there is no verdict."""
     if outcome.verdict is Verdict.INCONCLUSIVE:
         yield summary(outcome)
-    briefs = list(dict.fromkeys(map(_brief, outcome.failures)))
+    traces = (each.trace for each in outcome.counterexamples)
+    briefs = list(dict.fromkeys(map(_brief, outcome.failures, traces)))
     if len(briefs) > _MOST_BULLETS:
         briefs[_MOST_BULLETS - 1 :] = [f"and {len(briefs) - _MOST_BULLETS + 1} more"]
     yield from briefs
 
 
-def _brief(failure: Failure) -> str:
+def _brief(failure: Failure, trace: Trace) -> str:
     """The headline gives the verdict, and a check's message is shown only if there is room."""
     has_room = len(failure_account(failure)) <= _BRIEF_LENGTH
-    return shorten(failure_account(failure, with_message=has_room), 2 * _BRIEF_LENGTH)
+    account = shorten(failure_account(failure, with_message=has_room), 2 * _BRIEF_LENGTH)
+    return f"{account.removesuffix('.')}, {miss}." if (miss := miss_brief(trace)) else account
 
 
 def _unbroken(text: str) -> str:
@@ -78,16 +92,16 @@ def _unbroken(text: str) -> str:
     )
 
 
-def _row(row: Row) -> str:
+def _row(row: Row, style: str) -> str:
     head = element("div", escape(row.variant), f"font-family:{MONO};white-space:nowrap")
     if row.origin:
         head += element("div", escape(row.title), _SMALL)
         head += element("div", _ORIGINS[row.origin], f"{_SMALL};font-style:italic")
-    cells = element("th", head, _CELL) + "".join(map(_cell, row.outcomes))
+    cells = element("th", head, _CELL) + "".join(_cell(each, style) for each in row.outcomes)
     return element("tr", cells, "background-color:transparent")
 
 
-def _cell(outcome: Outcome) -> str:
+def _cell(outcome: Outcome, style: str) -> str:
     mark, tint = ("✗", ALARM_TINT) if outcome.verdict.is_failure else ("?", AMBER_TINT)
     if outcome.verdict is Verdict.PASSED:
         mark, tint = "✓", BLUE_TINT
@@ -95,4 +109,4 @@ def _cell(outcome: Outcome) -> str:
     content += element("div", _effort(outcome), _SMALL)
     for brief in _details(outcome):
         content += element("div", f"• {_unbroken(brief)}", _BULLET)
-    return element("td", content, f"{_CELL};background-color:{tint}")
+    return element("td", content, f"{style};background-color:{tint}")

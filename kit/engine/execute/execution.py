@@ -17,6 +17,7 @@ from kit.engine.protocol.exchange import (
     Race,
     Sighting,
 )
+from kit.trace.memory import Memory
 from kit.trace.source import readable_bytes
 
 
@@ -26,6 +27,7 @@ class Model(NamedTuple):
     promoted: frozenset[int]
     features: Feature
     most_stale: int = 0  # how many accesses of an execution may miss a store
+    memory: Memory | None = None  # in the place of the subject's
 
     def with_feature(self, feature: int) -> "Model":
         return self._replace(features=self.features | feature)

@@ -18,7 +18,6 @@ from kit.engine.protocol.exchange import Choice, Ending, Exchange, Feature, Mend
 from kit.engine.strategy.dpor import Dpor, Plan
 from kit.engine.strategy.pct import Sample
 from kit.program.subject import Subject
-from kit.trace.memory import Memory
 from kit.trace.schedule import WITHIN, Turn
 
 _FORKS_BEFORE_REWINDING, _FIRST_PAUSE = 1, 3
@@ -47,7 +46,6 @@ class Executor:
         self.model = Model(frozenset(), Feature.GIL if subject.holds_gil else Feature(0))
         self._exchange = Exchange.from_buffer(mmap.mmap(-1, ctypes.sizeof(Exchange)))
         self._plan = self._exchange.plan
-        self.use_memory(subject.memory)
         if built:
             self._describe_code(built)
         self._libraries: list[str] = []
@@ -74,9 +72,6 @@ class Executor:
 
     def new_search(self) -> Dpor:
         return Dpor(self._exchange if Feature.STATES in self.model.features else None)
-
-    def use_memory(self, memory: Memory) -> None:
-        self._plan.memory = memory.value
 
     def use(self, model: Model) -> None:
         self.model = model
@@ -149,6 +144,8 @@ class Executor:
     ) -> None:
         plan = self._plan
         plan.root_length, plan.most_stale = 0, self.model.most_stale
+        chosen = None if steering is Steering.SEGMENTS else self.model.memory
+        plan.memory = (chosen or self.subject.memory).value
         plan.steering, plan.keeps_going, plan.keeps_journal = steering, keeps_going, keeps_journal
         plan.prefix_length = _fill(plan.prefix, prefix)
         plan.sleeper_count = _fill(plan.sleepers, sleepers)

@@ -13,9 +13,9 @@ _KNOWN_FEATURES = Feature.STATES | Feature.REUSE | Feature.STRICT
 
 
 class Matching:
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Subject, model: Model) -> None:
         self._is_possible = subject.python is None  # the interpreter's state has no fingerprint
-        self._has_stale_accesses = subject.memory is not Memory.SC
+        self._has_stale_accesses = (model.memory or subject.memory) is not Memory.SC
         self._most_stale_without = 0
 
     def begin(self, model: Model, executions: int, share_searched: float) -> Model:

@@ -11,6 +11,7 @@ from kit.engine.search.matching import Matching, without_matching
 from kit.engine.search.options import Options
 from kit.engine.strategy.dpor import DivergedError
 from kit.engine.strategy.pct import Pct
+from kit.trace.memory import Memory
 from kit.trace.outcome import Doubt, Obstacle
 
 _MOST_FAILURES = 4
@@ -18,7 +19,7 @@ _STEPS_PER_GUESS = 16
 _TRIED_LAST = Sighting.CONDITION_WAIT | Sighting.CHANCE
 # A program that is meant to run for ever is a livelock at once, which would hide its real bug.
 _EXECUTIONS_AFTER_LIVELOCK = 200
-_FEWER_STALE_TRIES, _FEWER_STALE_BUDGET = 3, 1000
+_FEWER_STALE_TRIES, _PLAINER_BUDGET = 3, 1000
 _SAMPLES_AFTER_STEP_LIMIT, _SHARE_AFTER_STEP_LIMIT = 1000, 0.15
 
 
@@ -82,26 +83,34 @@ def model_needed(execution: Execution) -> Model:
     return model._replace(promoted=model.promoted.union(raced))
 
 
-def sweep(executor: Executor, options: Options, *, seeks_fewest_stale: bool = True) -> Findings:
+def sweep(executor: Executor, options: Options, *, seeks_plainest: bool = True) -> Findings:
     if options.late_timeouts:
         executor.use(executor.model.with_feature(Feature.LATE_TIMEOUTS))
     findings = _Sweep(executor, options).run()
-    if seeks_fewest_stale:
-        _seek_fewest_stale(executor, options, findings)
+    if seeks_plainest:
+        _seek_plainest(executor, options, findings)
     return findings
 
 
-def _seek_fewest_stale(executor: Executor, options: Options, findings: Findings) -> None:
-    """Puts a failure with fewer stale accesses first, if a short search finds one."""
+def _seek_plainest(executor: Executor, options: Options, findings: Findings) -> None:
+    """Puts first a failure with the fewest stale accesses, and of those one that x86 can make."""
     model, first = executor.model, next(iter(findings.failures.values()), None)
-    brief = replace(options, keep_going=False, seconds=None, max_executions=_FEWER_STALE_BUDGET)
-    for most in range(1, min(first.stale_count, _FEWER_STALE_TRIES + 1) if first else 0):
-        executor.use(model._replace(most_stale=most))
-        if fewer := _Sweep(executor, brief).run().failures:
+    brief = replace(options, keep_going=False, seconds=None, max_executions=_PLAINER_BUDGET)
+
+    def finds_one(most_stale: int, memory: Memory | None) -> bool:
+        executor.use(model._replace(most_stale=most_stale, memory=memory))
+        plainer = _Sweep(executor, brief).run().failures
+        if plainer:
             others = findings.failures if options.keep_going else {}
-            findings.failures = fewer | {key: others[key] for key in others if key not in fewer}
-            break
-    executor.use(model)
+            findings.failures = plainer | {key: others[key] for key in others if key not in plainer}
+        executor.use(model)
+        return bool(plainer)
+
+    if first and first.stale_count:
+        fewer = range(1, min(first.stale_count, _FEWER_STALE_TRIES + 1))
+        fewest = next((most for most in fewer if finds_one(most, None)), first.stale_count)
+        if executor.subject.memory is Memory.C11 and not options.keep_going:
+            finds_one(fewest, Memory.TSO)
 
 
 class _Sweep:
@@ -109,7 +118,7 @@ class _Sweep:
         self._executor, self._options = executor, options
         self._findings, self._budget, self._pct = Findings(), Budget(options), Pct()
         self._is_over = self._must_restart = False
-        self._matching = Matching(executor.subject)
+        self._matching = Matching(executor.subject, executor.model)
         self._races_before_restart: dict[frozenset[int], Execution] = {}
         self._doubtful: Execution | None = None
         self._left_after_livelock = _EXECUTIONS_AFTER_LIVELOCK

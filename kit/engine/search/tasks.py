@@ -61,7 +61,7 @@ def set_up_game(subject: Subject, options: Options) -> tuple[Outcome, PlainModel
 
     executor = _executor(subject)
     findings = sweep(executor, options)
-    promoted, features, most_stale = executor.model
+    promoted, features, most_stale, _ = executor.model
     model = promoted, int(features), most_stale
     outcome = judge(executor, findings, options)
     return outcome, model, _board(Setup(subject, outcome.verdict, model)).start()

@@ -36,7 +36,7 @@ class _Trials:
     def passes(self) -> bool:
         options = replace(self._options, keep_going=False, max_executions=self._left, seconds=None)
         self._executor.use(self._model._replace(most_stale=0))
-        findings = sweep(self._executor, options, seeks_fewest_stale=False)
+        findings = sweep(self._executor, options, seeks_plainest=False)
         self._left -= findings.executions
         if findings.failures or (findings.races and not options.allow_races):
             return False
@@ -60,28 +60,25 @@ def explained(outcome: Outcome, executor: Executor, model: Model, options: Optio
 
 
 def _fails_on_x86(executor: Executor, model: Model, options: Options) -> bool | None:
-    executor.use_memory(Memory.TSO)
+    model = model._replace(memory=Memory.TSO)
     try:  # a data race is one on every machine, so it says nothing of this one
         return not _Trials(
             executor, model, replace(options, allow_races=True), _X86_BUDGET
         ).passes()
     except _UnfinishedError:
         return None
-    finally:
-        executor.use_memory(executor.subject.memory)
 
 
 def _remedy(executor: Executor, model: Model, options: Options) -> tuple[Change, ...]:
     """It holds under C11, and so on every machine."""
     assert executor.built
-    executor.use_memory(Memory.C11)
+    model = model._replace(memory=Memory.C11)
     try:
         mends = _weakest(executor, _Trials(executor, model, options, _REMEDY_BUDGET))
     except _UnfinishedError:
         return ()
     finally:
         executor.mends = None
-        executor.use_memory(executor.subject.memory)
     changes = (
         Change(at, Operation(each.operation), _ORDERS[each.declared], _ORDERS[each.order], fenced)
         for each in mends

@@ -37,9 +37,12 @@ KEPT_IN = {
     "a thread-local": "static __thread int own; own = SEEN; rest(); assert(own == WANTED);",
     "errno": "errno = SEEN; rest(); assert(errno == WANTED);",
     "a semaphore": "if (SEEN) sem_post(&gone); rest(); assert(!sem_trywait(&gone) == WANTED);",
-    "a generator": "srand(1 + SEEN); rest(); int r = rand(); srand(1 + WANTED); assert(r == rand());",
+    "a generator": (
+        "srand(1 + SEEN); rest(); int r = rand(); srand(1 + WANTED); assert(r == rand());"
+    ),
     "a key": (
-        "pthread_key_t key; pthread_key_create(&key, 0); pthread_setspecific(key, (void *)(long)SEEN);"
+        "pthread_key_t key; pthread_key_create(&key, 0);"
+        "pthread_setspecific(key, (void *)(long)SEEN);"
         "rest(); assert((long)pthread_getspecific(key) == WANTED);"
     ),
 }

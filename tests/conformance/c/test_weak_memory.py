@@ -222,3 +222,19 @@ def test_the_end_of_a_local_is_a_plain_write(c_threads, order, verdict):
     result = c_threads(SHORT + "int *_Atomic slot;", lend, fill)
     assert result.verdict == verdict
     assert verdict == "passed" or "b writes result" in result.summary
+
+
+def test_neighbouring_atomics_of_different_sizes_keep_their_own_stores(c_threads):
+    shared = SHORT + "_Alignas(8) struct { char pad; atomic_char small; atomic_int large; } both;"
+    send = "put(both.large, 256, relaxed); put(both.small, 1, relaxed);"
+    receive = "if (get(both.small, relaxed)) assert(get(both.large, relaxed) == 256);"
+    (miss,) = c_threads(shared, send, receive).trace.misses
+    assert (miss.source.value, miss.newest.value) == ("0", "256")
+
+
+def test_a_failure_that_x86_can_make_comes_first(c_threads):
+    send = "put(z, 1, relaxed); put(x, 1, relaxed); r = get(y, relaxed);"
+    receive = "put(y, 1, relaxed); if ((s = get(x, relaxed))) assert(get(z, relaxed));"
+    for bodies in ((send, receive), (receive, send)):
+        (miss,) = c_threads(SHORT, *bodies, after="assert(r || s);").trace.misses
+        assert miss.is_possible_on_x86

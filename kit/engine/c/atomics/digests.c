@@ -45,7 +45,7 @@ word digest_of_stores(void) {
             continue;
         word older = 0;
         for (word i = 0; i < each->size; i++)
-            older = mix(older + 1, store->older->value[i]);
+            older = mix(older, store->older->value[i]);
         digest += mix(mix(mix(name, older), store->is_update), digest_of_sightings(store));
     }
     return digest;

@@ -110,7 +110,7 @@ static bool compare_exchange(volatile void *address, word size, void *expected, 
 }
 
 #define ARGUMENTS(address, value, order)                                                           \
-    mix(mix(mix(mix(0, (word)(address)), (word)(value)), (uint128_t)(value) >> 64), order)
+    mix(mix(mix((word)(address), (word)(value)), (uint128_t)(value) >> 64), order)
 
 #define UPDATE(bits, name, result)                                                                 \
     EXPORT uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t *address,           \

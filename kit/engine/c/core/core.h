@@ -178,11 +178,17 @@ word users_site(void); /* the running thread's site, or else the user's call tha
     for (word index_ = 0; index_ < report->thread_count; index_++)                                 \
         for (struct thread *thread = threads[index_]; thread; thread = NULL)
 
-/* These three are inline, as every access to memory needs them. */
+/* These are inline, as every access to memory needs them. */
+static inline word scramble(word value) {
+    value *= 0x9e3779b97f4a7c15;
+    value = (value ^ value >> 32) * 0xd6e8feb86659fd93;
+    return value ^ value >> 32;
+}
+
+/* The first is spread out first, or else all pairs with the same exclusive or would collide. */
 static inline word mix(word hash, word value) {
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-    hash = (hash ^ hash >> 32) * 0xd6e8feb86659fd93;
-    return hash ^ hash >> 32;
+    hash = (hash + 0x2545f4914f6cdd1d) * 0xbf58476d1ce4e5b9;
+    return scramble(hash ^ hash >> 29 ^ value);
 }
 
 /* The bytes of an eight-byte cell that a range covers. */

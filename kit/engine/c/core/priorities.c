@@ -14,11 +14,11 @@ static word state, demotions, turn_length;
 static word demoted_at[MAX_THREADS];
 
 word random_below(word limit) {
-    return mix(plan->seed, ++state) % limit;
+    return scramble(plan->seed ^ ++state) % limit;
 }
 
 static word drawn(word purpose, word index) {
-    return mix(mix(~plan->seed, purpose), index);
+    return scramble(scramble(~plan->seed ^ purpose) ^ index);
 }
 
 /* Half of the schedules let time pass only as a last resort. */

@@ -20,16 +20,16 @@ word digest_of_memory(word start, word size) {
     word digest = 0, value, end = start + size;
     for (; start + sizeof value <= end; start += sizeof value)
         if (memcpy(&value, (void *)start, sizeof value), value)
-            digest += mix(mix(0, start), value);
+            digest += mix(start, value);
     for (; start < end; start++)
-        digest += mix(mix(1, start), *(uint8_t *)start);
+        digest += mix(~start, *(uint8_t *)start);
     return digest;
 }
 
 void recollect(word value) {
     struct recollection *own = &self->recollection;
-    own->all = mix(own->all + 1, value);
-    own->in_call = mix(own->in_call + 1, value);
+    own->all = mix(own->all, value);
+    own->in_call = mix(own->in_call, value);
     own->must_keep |= !own->is_stateless;
 }
 

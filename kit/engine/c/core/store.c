@@ -75,7 +75,7 @@ void *allocate(size_t bytes) {
 }
 
 static struct map_slot *slot_for(const struct map *map, word key) {
-    for (word index = mix(0, key);; index++) {
+    for (word index = scramble(key);; index++) {
         struct map_slot *slot = &map->slots[index & (map->capacity - 1)];
         if (!slot->value || slot->key == key)
             return slot;

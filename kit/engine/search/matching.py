@@ -5,22 +5,24 @@ Matching makes each execution slower and starts the search again, so a small sea
 
 from kit.engine.execute.execution import Model
 from kit.engine.protocol.exchange import MAX_MOVES, Feature, Sighting
+from kit.engine.search.options import Options
 from kit.program.subject import Subject
 from kit.trace.memory import Memory
 
-_EXECUTIONS_FIRST, _LARGE = 400, 20_000
+_EXECUTIONS_FIRST, _LARGE = 400, 30_000
 _KNOWN_FEATURES = Feature.STATES | Feature.REUSE | Feature.STRICT
 
 
 class Matching:
-    def __init__(self, subject: Subject, model: Model) -> None:
+    def __init__(self, subject: Subject, model: Model, options: Options) -> None:
+        self._large = min(_LARGE, options.max_executions or _LARGE)
         self._is_possible = subject.python is None  # the interpreter's state has no fingerprint
         self._has_stale_accesses = (model.memory or subject.memory) is not Memory.SC
         self._most_stale_without = 0
 
     def begin(self, model: Model, executions: int, share_searched: float) -> Model:
         """The model to go on with, after so many executions of one search."""
-        is_large = executions >= _EXECUTIONS_FIRST and executions > _LARGE * share_searched
+        is_large = executions >= _EXECUTIONS_FIRST and executions > self._large * share_searched
         if not (is_large and self._is_possible) or model.features not in Feature.REUSE:
             return model
         self._most_stale_without = model.most_stale

@@ -118,7 +118,7 @@ class _Sweep:
         self._executor, self._options = executor, options
         self._findings, self._budget, self._pct = Findings(), Budget(options), Pct()
         self._is_over = self._must_restart = False
-        self._matching = Matching(executor.subject, executor.model)
+        self._matching = Matching(executor.subject, executor.model, options)
         self._races_before_restart: dict[frozenset[int], Execution] = {}
         self._doubtful: Execution | None = None
         self._left_after_livelock = _EXECUTIONS_AFTER_LIVELOCK

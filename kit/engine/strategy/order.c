@@ -267,7 +267,8 @@ static void reverse_for_future(int index) {
 
 /* As find_reversals would, for a touch that comes some time after the path's end. */
 void find_future_reversals(const struct future_touch *future) {
-    int own = last_own[future->thread];
+    const struct use *spawn = *latest_use(GATE_CELL | (KEY_START + future->thread));
+    int own = last_own[future->thread] == NONE && spawn ? spawn->index : last_own[future->thread];
     uint8_t uncovered = future->mask;
     for (struct use *use = *latest_use(future->cell); use && uncovered; use = use->earlier) {
         if (!(use->touch.mask & uncovered) || !(use->touch.writes || future->writes))

@@ -12,6 +12,7 @@ from kit.program.subject import Subject
 from kit.worker.worker import run_in_worker
 from tests.conformance.oracle.matching import check_loops, check_weak
 from tests.support.searching import HEADERS
+from tests.unit.cli.test_check import cases
 
 PROGRAM = """
 #define put(x, v) atomic_store_explicit(&x, v, memory_order_relaxed)
@@ -92,6 +93,12 @@ def test_counting_under_a_lock_takes_far_fewer_executions_than_it_has_orders():
     outcome = outcome_of(count, count)
     assert outcome.verdict == "passed"
     assert outcome.executions < 300  # of 184,756
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("arguments", "expected"), list(cases("large")))
+def test_a_large_search_comes_to_match_states_within_the_usual_budget(arguments, expected):
+    assert kit.explore(None, kit.Snippet.from_files(*arguments)).verdict == expected["verdict"]
 
 
 @pytest.mark.parametrize("check", [check_loops, check_weak])

@@ -25,6 +25,7 @@ _CLASSES = ("struct_specifier", "class_specifier")
 _UNEVALUATED = (
     *("sizeof_expression", "alignof_expression", "decltype", "type_descriptor"),
     *("offsetof_expression", "lambda_capture_specifier", "static_assert_declaration"),
+    "template_argument_list",
 )
 _TAKES_VALUE = (
     *("argument_list", "initializer_list", "initializer_pair", "return_statement"),

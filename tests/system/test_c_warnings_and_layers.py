@@ -24,7 +24,7 @@ ORDER = ["protocol", "arch", "rewind", "core", "memory", "libc", "pthread", "cxx
 def compile_all(compiler, texts, folder, *flags):
     """Returns what the compiler printed. Each object lies beside its source."""
     for name, text in texts.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     printed = ""
     for name in texts:

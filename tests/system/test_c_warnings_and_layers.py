@@ -36,7 +36,7 @@ ORDER = [
 def compile_all(compiler, texts, folder, *flags):
     """Returns what the compiler printed. Each object lies beside its source."""
     for name, text in texts.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     printed = ""
     for name in texts:

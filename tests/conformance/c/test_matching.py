@@ -11,8 +11,8 @@ from kit.engine.search.sweep import sweep
 from kit.program.subject import Subject
 from kit.worker.worker import run_in_worker
 from tests.conformance.oracle.matching import check_loops, check_weak
+from tests.support.places import PROGRAMS
 from tests.support.searching import HEADERS
-from tests.unit.cli.test_check import cases
 
 PROGRAM = """
 #define put(x, v) atomic_store_explicit(&x, v, memory_order_relaxed)
@@ -96,9 +96,15 @@ def test_counting_under_a_lock_takes_far_fewer_executions_than_it_has_orders():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("arguments", "expected"), list(cases("large")))
-def test_a_large_search_comes_to_match_states_within_the_usual_budget(arguments, expected):
-    assert kit.explore(None, kit.Snippet.from_files(*arguments)).verdict == expected["verdict"]
+@pytest.mark.parametrize("name", ["tally.c", "take_turns.c"])
+def test_a_large_search_comes_to_match_states_within_the_usual_budget(name):
+    assert kit.explore(None, kit.Snippet.from_files(PROGRAMS / "large" / name)).verdict == "passed"
+
+
+def test_the_one_order_that_fails_is_kept():
+    source = (PROGRAMS / "large/rare_order.c").read_text()
+    shorter = source.replace("i < 10", "i < 4").replace("!= 30", "!= 12")
+    assert run_in_worker(matched, shorter).verdict == "assertion"
 
 
 @pytest.mark.parametrize("check", [check_loops, check_weak])

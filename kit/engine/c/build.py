@@ -48,6 +48,11 @@ _C_FLAGS = (
 _CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
 # Each local has memory of its own, in the order of their declarations.
 _GCC_FLAGS = ("-fstack-reuse=none", "--param=min-size-for-stack-sharing=2000000000")
+_COMPARISONS = "-fsanitize-coverage=trace-cmp"  # see clock/comparisons.c
+_CLANG_COVERAGE = "-fsanitize-coverage=func,trace-pc-guard"
+_CLOCKS = frozenset(
+    f"__wrap_{name}" for name in ("clock", "clock_gettime", "gettimeofday", "time", "timespec_get")
+)
 
 
 @dataclass(frozen=True)
@@ -77,15 +82,24 @@ def build_runtime() -> Built:
 
 
 def build_instrumented(snippet: Snippet) -> Built:
+    """A hook on each comparison changes the frames, so only code that needs them gets them."""
+    built = _build_with(snippet)
+    return built if _CLOCKS.isdisjoint(built.debug_info.imports) else _build_with(snippet, True)
+
+
+def _build_with(snippet: Snippet, hooks_comparisons: bool = False) -> Built:
     runtime = build_runtime()
     wrapped = sorted(name for name in runtime.debug_info.exports if name.startswith("__wrap_"))
     has_cxx = isinstance(snippet.program, CxxProgram)
     for_cxx = _CLANG_FLAGS if has_cxx and find_compiler(is_cxx=True).is_clang() else ()
+    is_clang = find_compiler().is_clang()
+    comparisons = (_COMPARISONS,) * hooks_comparisons
+    c_flags = (*_CLANG_FLAGS, *(_CLANG_COVERAGE,) * hooks_comparisons) if is_clang else _GCC_FLAGS
     try:
         path = build(
             snippet,
-            compile_flags=(*_PLAIN_FLAGS, *_HOOK_FLAGS, *FRAME_FLAGS),
-            c_flags=(*_C_FLAGS, *(_CLANG_FLAGS if find_compiler().is_clang() else _GCC_FLAGS)),
+            compile_flags=(*_PLAIN_FLAGS, *_HOOK_FLAGS, *FRAME_FLAGS, *comparisons),
+            c_flags=(*_C_FLAGS, *c_flags),
             cxx_flags=(*cxx_flags(), *(for_cxx or _GCC_FLAGS)) if has_cxx else (),
             link_flags=(
                 *(cxx_link_flags(for_cxx) if has_cxx else ()),

@@ -35,6 +35,8 @@ EXPORT void kit_attach(struct exchange *shared, word main_name) {
     reserve_store();
     reserve_heap();
     reserve_stacks();
+    reserve_comparisons();
+    reserve_lengths();
     adopt_main_thread(main_name);
     install_signal_handlers();
     install_fork_handlers();

@@ -68,6 +68,13 @@ class Executor:
         self._plan.allows_spurious_wake = is_allowed
         return was_allowed
 
+    def take_up_lengths(self) -> bool:
+        """Returns whether executions have found more ways to hold a thread up."""
+        lengths = self._exchange.lengths
+        has_news = bool(lengths.has_news)
+        lengths.tried, lengths.has_news = lengths.count, False
+        return has_news
+
     def run_exactly(
         self, plan: Plan, *, keeps_going: bool, root: Sequence[Choice] = ()
     ) -> Execution:

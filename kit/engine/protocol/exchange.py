@@ -22,6 +22,7 @@ MAX_SLEEPER_TOUCHES = 65_536
 MAX_SITES = 65_536
 MAX_RACES = 1024
 MAX_FRAMES = 48
+MAX_LENGTHS = 32
 MOVE_WORDS = 1 << 21
 JOURNAL_BYTES = 1 << 25
 OUTPUT_BYTES = 1 << 14
@@ -74,6 +75,7 @@ class Feature(IntFlag):
     WORKERS = auto()  # a pool's tasks can tell its workers apart
     SHORT_POOL = auto()  # it might matter that a pool can start a worker too few
     IDLE_COUNT = auto()  # it does, so the pool counts its idle workers as CPython's does
+    SET_ORDER = auto()  # a set of strings or objects may give its items in any order
     # With each of these a shortcut gives way to the library's own source.
     THREAD = auto()
     CONDITION = auto()
@@ -105,6 +107,7 @@ class Sighting(IntFlag):
     OLD_ADDRESS = auto()  # the program could tell if malloc gave a freed address again
     CHANCE = auto()  # something may go another way, which is tried along with spurious wake-ups
     DELAY = auto()
+    SET_ORDER = auto()
     DOUBT = auto()  # a failure would be real, but a pass would not
 
 
@@ -341,11 +344,18 @@ class Report(Structure):
     )
 
 
+class Lengths(Structure):
+    """Of delay, in nanoseconds. Executions add to them: see c/clock/lengths.c."""
+
+    _fields_ = (*_words("count tried has_news"), ("values", c_uint64 * MAX_LENGTHS))
+
+
 class Exchange(Structure):
     _fields_ = (
         ("report", Report),
         ("races", _table(Race, MAX_RACES)),
         ("output", c_uint8 * OUTPUT_BYTES),
+        ("lengths", Lengths),
         ("plan", Plan),
         ("moves", c_uint64 * MOVE_WORDS),
         ("journal", c_uint64 * (JOURNAL_BYTES // 8)),

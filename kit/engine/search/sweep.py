@@ -105,6 +105,7 @@ class _Sweep:
         self._executor.allow_spurious_wake(True)
         if findings.is_complete and findings.sightings & Sighting.OVERRUN:
             self._search_again_with(Feature.PUNCTUALITY)  # see c/core/timeouts.c
+        self._search_with_other_inputs()
         self._search_with_reused_addresses()
         if findings.is_complete and not findings.passing and not findings.failures:
             findings.is_complete = False
@@ -120,6 +121,21 @@ class _Sweep:
         failures = sorted(findings.failures.items(), key=lambda item: _is_livelock(item[1]))
         findings.failures = dict(failures if self._options.keep_going else failures[:1])
         return findings
+
+    def _search_with_other_inputs(self) -> None:
+        """The orders of sets, and the lengths of delay, that the program can tell apart."""
+        findings = self._findings
+        while findings.is_complete and not findings.failures:
+            if findings.races and not self._options.allow_races:
+                return
+            has_orders = Feature.SET_ORDER in self._executor.model.features
+            if findings.sightings & Sighting.SET_ORDER and not has_orders:
+                self._search_again_with(Feature.SET_ORDER)
+            elif self._executor.take_up_lengths():
+                findings.is_complete = False
+                self._search_again_with(Feature.DELAYS)
+            else:
+                return
 
     def _search_with_reused_addresses(self) -> None:
         """This comes last, since it would hide a use after a free. See c/memory/reuse.c."""

@@ -5,7 +5,7 @@
  * The folders over this one define both kinds of function, and the kit_* functions that Python
  * calls. Each folder may call those before it, and no two files call each other in a circle:
  *
- *     arch, rewind, core, memory, libc, pthread, cxx, cpython, server.c
+ *     arch, rewind, core, memory, libc, clock, pthread, cxx, cpython, server.c
  *
  * protocol/exchange.h is made from protocol/exchange.py, which explains the plan and the report.
  *
@@ -105,7 +105,7 @@ struct thread {
     const struct block *renewed; /* see memory/reuse.c */
     bool is_departing;           /* its scheduling point is the end of a life */
 
-    int64_t timeout, time_waited; /* see libc/clock.c */
+    int64_t timeout, time_waited; /* see clock/clock.c */
     word idle_readings;
 
     struct history *history; /* these are for spins.c */

@@ -152,6 +152,19 @@ EXPORT word kit_choose(word options) {
     return choose(options);
 }
 
+/* For what a loop may choose on each pass, and still be a spin. */
+EXPORT word kit_choose_afresh(word options) {
+    return choose(options);
+}
+
+EXPORT void kit_note_set_order(void) {
+    report->sightings |= SAW_SET_ORDER;
+}
+
+EXPORT void kit_doubt(const char *reason) {
+    doubt(reason);
+}
+
 /* A point that a schedule may stop at, and that the search has only if it is needed. */
 EXPORT void kit_optional_point(bool is_needed) {
     enter_from_python(0);
@@ -363,6 +376,10 @@ EXPORT int64_t kit_read_clock(int clock) {
     note_news();
     pass_gil();
     return now;
+}
+
+EXPORT void kit_note_comparison(word site, double left, double right) {
+    note_comparison(PYTHON_SITE | site, left, right);
 }
 
 EXPORT void kit_keep_deadline(void) {

@@ -1,4 +1,4 @@
-/* The C library, apart from its threads: strings, output, time, the process and the loader.
+/* The C library, apart from its threads and clocks: strings, output, the process and the loader.
  *
  * Invariants:
  * - The compiler's hooks do not see into the library, so each model states the memory that its call
@@ -48,27 +48,11 @@ static inline int with_errno(int error) {
     return error ? -1 : 0;
 }
 
+#define WALL_CLOCK_LEAD (1750000000 * SECOND + 30 * MICROSECOND) /* a day in June 2025 */
+
 /* strings.c */
 #define NO_LIMIT ((size_t)1 << 40)
 size_t read_string(const char *text, size_t limit, bool is_touch);
-
-/* clock.c */
-#define YEAR (365 * 86400 * SECOND)
-#define FAR_FUTURE (INT64_MAX / 2)
-#define WALL_CLOCK_LEAD (1750000000 * SECOND + 30 * MICROSECOND) /* a day in June 2025 */
-bool is_clock(clockid_t clock);
-int64_t lead_of(clockid_t clock); /* over the virtual clock, in which deadlines are kept */
-void look_at_clock(void);
-int64_t read_clock(clockid_t clock);
-int64_t read_clock_for_timeout(void);
-
-/* sleeping.c */
-enum { BAD_DEADLINE = DO_NOT_WAIT - 1 };
-bool can_wait_by(clockid_t clock);
-int64_t read_deadline(clockid_t clock, const struct timespec *time);
-int64_t deadline_after(int64_t nanoseconds);
-void sleep_for(int64_t nanoseconds);
-int sleep_by(const struct timespec *time);
 
 /* hidden.c */
 extern word forker; /* the thread that made this process */

@@ -8,7 +8,7 @@
  * - What POSIX leaves undefined is a FAULT_MISUSE.
  */
 #pragma once
-#include "libc/libc.h"
+#include "clock/clock.h"
 
 /* objects.c */
 enum { DESTROYED = -1 };

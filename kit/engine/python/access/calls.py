@@ -11,6 +11,7 @@ from kit.engine.python.access import built_ins, identity, lifetimes, loans, shar
 from kit.engine.python.access.built_ins import READS, Function, models
 from kit.engine.python.access.muting import Unseen
 from kit.engine.python.access.usage import ATOMS, CONTAINERS, Use
+from kit.engine.python.inputs import durations, set_orders
 from kit.engine.python.loading import sources
 from kit.engine.python.stdlib import clock
 
@@ -33,6 +34,8 @@ def callee(site: int, function: Any) -> Any:
     """`function` itself if the scheduler will see what it does, or else a wrapper that tells."""
     if Unseen.current:
         return function
+    if set_orders.are_searched and set_orders.needs_age(function):
+        return partial(_make_watched, site, function)
     if model := models.get(id(function)):
         return model(site, function)
     kind = type(function)
@@ -46,7 +49,7 @@ def callee(site: int, function: Any) -> Any:
         if function.__name__ == "__subclasses__":
             built_ins.refuse_beside_threads(site, "__subclasses__")
     elif issubclass(type(function), type) and lifetimes.has_finalizer(function):
-        return partial(_make_mortal, site, function)
+        return partial(_make_watched, site, function)
     elif _is_visible(function) or not callable(function):
         return function
     if not scheduler.is_watching:
@@ -77,11 +80,16 @@ def _is_visible(function: Any) -> bool:
     )
 
 
-def _make_mortal(site: int, kind: type, /, *args: object, **kwargs: object) -> object:
-    lifetimes.begin_to_matter()
+def _make_watched(site: int, kind: type, /, *args: object, **kwargs: object) -> object:
+    """For an object whose end matters, or whose age does."""
+    if is_mortal := lifetimes.has_finalizer(kind):
+        lifetimes.begin_to_matter()
     is_seen = _is_visible(kind) or not scheduler.is_watching
     made = kind(*args, **kwargs) if is_seen else call_built_in(site, kind, *args, **kwargs)
-    lifetimes.watch(made)
+    if is_mortal:
+        lifetimes.watch(made)
+    if set_orders.are_searched:
+        set_orders.note_birth(made)
     return made
 
 
@@ -130,6 +138,8 @@ def call_built_in(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
     if function is len and sharing.is_plain and len(args) == 1 and type(args[0]) in CONTAINERS:
         sharing.access(site, usage.whole(args[0], False))
         return function(*args, **kwargs)
+    if durations.are_followed and (function is min or function is max) and len(args) == 2:
+        durations.compare(site, *args)
     if looked_up := _looked_up_in_class(function, args):
         sharing.access(site, usage.field(usage.CLASSES, looked_up, False))
         return function(*args, **kwargs)
@@ -138,6 +148,13 @@ def call_built_in(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
         built_ins.refuse(built_ins.qualified(module, name))
     if module in built_ins.PER_THREAD_MODULES:
         identity.ask()
+    if any(map(set_orders.is_set, args)) and set_orders.shows_order(function, kwargs):
+        args = tuple(set_orders.in_order(x) if set_orders.is_set(x) else x for x in args)
+    elif set_orders.is_set(receiver) and not args and not kwargs:
+        if name == "pop" and (chosen := set_orders.next_to_pop(receiver)):
+            return _pop_from_set(site, receiver, chosen.pop())
+        if name == "__iter__":
+            return call_built_in(site, iter, receiver)
     arguments = (*args, *kwargs.values())
     if type(receiver) in ATOMS and ATOMS.issuperset(map(type, arguments)):
         return function(*args, **kwargs)
@@ -165,6 +182,13 @@ def call_built_in(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
     if module in built_ins.WEAK_MODULES and type(receiver) in (type, type(None)):
         lifetimes.watch_referent(result)
     return result
+
+
+def _pop_from_set(site: int, items: Any, item: object) -> object:
+    with Unseen():  # the real one hashes nothing
+        set.discard(items, item)
+    sharing.show_container(site, items, True)
+    return item
 
 
 def _uses_of_method(

@@ -3,6 +3,7 @@
 import itertools
 import operator
 import sys
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from types import FunctionType, GeneratorType, MethodDescriptorType
@@ -17,6 +18,7 @@ from kit.engine.python.access.muting import Unseen
 from kit.engine.python.access.places import Attribute, Item, Place, Variable, load_attribute
 from kit.engine.python.access.sharing import show_container
 from kit.engine.python.access.usage import ATOMS, CONTAINERS
+from kit.engine.python.inputs import durations, set_orders
 from kit.engine.python.loading import on_demand, sources
 
 __all__ = ["Attribute", "Item", "Unseen", "callee", "load_attribute"]
@@ -121,6 +123,8 @@ def _apply(site: int, operation: Callable[[Any, Any], object], left: object, rig
 
 
 def operate(site: int, node: str, left: object, right: object) -> object:
+    if durations.are_followed and node not in _IN_PLACE:
+        durations.compare(site, left, right)
     if type(left) in ATOMS and type(right) in ATOMS:
         return _OPERATORS[node](left, right)
     result = _apply(site, _OPERATORS[node], left, right)
@@ -136,6 +140,8 @@ def operate_in_place(site: int, node: str, left: object, right: object) -> objec
     if type(getattr(type(left), f"__{_IN_PLACE[node].__name__}__", None)) is FunctionType:
         result = _IN_PLACE[node](inspect(site, left), right)  # which reports for itself
     else:
+        if set_orders.is_set(right) and issubclass(type(left), list | deque):
+            right = set_orders.in_order(right)
         result = sharing.consume(
             site,
             lambda: usage.surface(left, True) + usage.reachable([right], READS),
@@ -147,6 +153,8 @@ def operate_in_place(site: int, node: str, left: object, right: object) -> objec
 
 def _comparison(operation: Callable[[Any, Any], object]) -> Any:
     def compare(self: "Operand", other: "Operand") -> object:
+        if durations.are_followed:
+            durations.compare(self.site, self.value, other.value)
         result = _apply(self.site, operation, self.value, other.value)
         show_container(self.site, self.value)
         return result
@@ -198,7 +206,7 @@ def inspect[T](site: int, value: T, looks_inside: bool = False) -> T:
 
 def unpack(site: int, value: Any) -> Any:
     """An `__iter__` that is written in Python may hand out an iterator over anything."""
-    if type(getattr(type(value), "__iter__", None)) is FunctionType:
+    if type(getattr(type(value), "__iter__", None)) is FunctionType or set_orders.is_set(value):
         return iterate(site, value, True)
     return inspect(site, value)
 
@@ -260,7 +268,8 @@ def iterate(site: int, iterable: Iterable[object], unpacks: bool = False) -> Ite
         return _list_items(site, iterable)
     if iterable is sys.modules:
         built_ins.refuse_beside_threads(site, "a loop over sys.modules")
-    iterator = sharing.perform(site, lambda: usage.surface(iterable), lambda: iter(iterable))
+    ordered = set_orders.in_order(iterable) if set_orders.is_set(iterable) else iterable
+    iterator = sharing.perform(site, lambda: usage.surface(iterable), lambda: iter(ordered))
     # A container's iterator is new and nobody else's. Any other may be shared, or lead anywhere.
     source = iterable if type(iterable) in CONTAINERS else iterator
     return _items(site, source, iterator, unpacks)

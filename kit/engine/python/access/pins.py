@@ -8,6 +8,7 @@ pinned: dict[int, object] = {}
 owners: dict[int, int] = {}  # the id of an instance, by that of its `__dict__`
 in_loop_state: set[int] = set()
 given_to_c: set[int] = set()
+set_orders: dict[int, list[int]] = {}  # the ids of a set's items, by its own
 
 c_counts_references = False
 """Then objects are not pinned for being used. C may drop the last reference at any line, and a
@@ -33,6 +34,7 @@ def release(key: int) -> None:
     scheduler.forget_object(key, key in in_loop_state)
     in_loop_state.discard(key)
     owners.pop(key, None)
+    set_orders.pop(key, None)
     pinned.pop(key, None)
 
 

@@ -24,6 +24,7 @@ from kit.engine.python.access import (
     usage,
 )
 from kit.engine.python.access.failures import fail_with
+from kit.engine.python.inputs import set_orders
 from kit.engine.python.loading import imports, on_demand, sources
 from kit.engine.python.rewrite.rewriter import HOOKS
 from kit.engine.python.shortcuts import unseen
@@ -56,6 +57,7 @@ def install(user_modules: dict[str, str | None], libraries: Collection[str]) -> 
     sharing.attach()
     lifetimes.matter = uses(Feature.FINALIZERS) or pins.c_counts_references
     collector.is_searched = uses(Feature.CYCLES)
+    set_orders.are_searched = uses(Feature.SET_ORDER)
     sys.setrecursionlimit(_FRAMES_PER_CALL * sys.getrecursionlimit())
     setattr(builtins, HOOKS, hooks)
     _disown_finalizers()

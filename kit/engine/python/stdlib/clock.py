@@ -10,6 +10,7 @@ from typing import Any
 
 from kit.engine.c.scheduler import scheduler
 from kit.engine.python.access import sharing
+from kit.engine.python.inputs import durations
 from kit.engine.python.stdlib.primitives import like_built_in, seconds_of, span
 
 # These read the clock only to work out what is left of a timeout.
@@ -33,6 +34,7 @@ def sleep(duration: float, /) -> None:
 def _read(clock: int, /) -> int:
     time.clock_getres(clock)  # raises if there is no such clock
     sharing.prepare()
+    durations.are_followed = True
     return int(scheduler.read_clock(clock))
 
 

@@ -3,21 +3,18 @@
  * Every reading takes a tick, so no two are equal. Readings do not conflict with one another.
  * Instead, one reading in an execution may be delayed. That changes the clock, so the search tries
  * it on each side of every other reading, and any deadline can pass between two of them. */
-#include "libc/libc.h"
+#include "clock/clock.h"
 
 #include <sys/time.h>
 
 #define TICK MICROSECOND
 #define COARSE_TICK (4000 * MICROSECOND)
-/* A week, less a little, so that it is still positive as a 32-bit count of microseconds. */
-#define LEAP (603000 * SECOND)
 
 /* A lasting one comes again at the thread's next few readings, for code that gives it more tries.
- */
-enum { NO_DELAY, LONGEST_DELAY = 3, LASTING_DELAY, SLIGHT_DELAY, DELAY_COUNT };
+ * The length of a found one is among those that lengths.c has asked for. */
+enum { NO_DELAY, LONGEST_DELAY = 3, LASTING_DELAY, SLIGHT_DELAY, FOUND_DELAY, DELAY_COUNT };
 enum { LASTING_READINGS = 8 };
-static const int64_t delays[DELAY_COUNT] = {0,    150000 * MICROSECOND, 3 * SECOND,
-                                            LEAP, 600 * SECOND,         TICK};
+static const int64_t delays[DELAY_COUNT] = {0, SHORT_LENGTH, MIDDLE_LENGTH, LEAP, 600 * SECOND, TICK};
 enum { STEADY_READINGS = 8, MOST_DOUBLINGS = 32 };
 
 static word reading_count;
@@ -78,37 +75,59 @@ static word delays_to_try(void) {
         return 0;
     if (plan->features & FEATURE_LATE_TIMEOUTS)
         return report->thread_count > 1 && !is_for_cxx_library();
-    return is_for_cxx_library() ? 1 : LASTING_DELAY;
+    return is_for_cxx_library() ? 1 : LASTING_DELAY + exchange->lengths.tried;
+}
+
+/* A schedule spells it out in microseconds, three digits at a time. */
+static int64_t spell_out(int64_t length) {
+    int64_t spelt = 0;
+    for (int64_t unit = 1000000 * SECOND; unit >= MICROSECOND; unit /= 1000)
+        spelt += unit * by_chance(length / unit % 1000, 1000);
+    return spelt;
 }
 
 static void hold_up(word option) {
-    if (option && plan->features & FEATURE_LATE_TIMEOUTS)
+    int64_t length = 0, start = clock_time;
+    if (option && plan->features & FEATURE_LATE_TIMEOUTS) {
         option = SLIGHT_DELAY;
-    else if (option && is_for_cxx_library())
+    } else if (option && is_for_cxx_library()) {
         option = LONGEST_DELAY;
-    else if (self == slow_thread && delay_count < LASTING_READINGS && !is_probing)
+    } else if (option > LASTING_DELAY) {
+        length = exchange->lengths.values[option - LASTING_DELAY - 1];
+        option = FOUND_DELAY;
+    } else if (self == slow_thread && delay_count < LASTING_READINGS && !is_probing) {
         option = LASTING_DELAY;
+    }
     word delay = by_chance(option, DELAY_COUNT);
     if (delay == NO_DELAY)
         return;
+    length = delay == FOUND_DELAY ? spell_out(length) : delays[delay];
     delay_count++;
     slow_thread = delay == LASTING_DELAY ? self : NULL;
     report->sightings |= SAW_DELAY;
     note_news();
-    pass_time(delays[delay]);
-    if (delay != LONGEST_DELAY) {
-        JOURNAL(EVENT_DELAY, 0, delays[delay]);
-        return;
+    pass_time(length);
+    if (delay == LONGEST_DELAY) {
+        remark(EVENT_DELAY, NULL, "a week");
+        pass_time((START_TIME % SECOND - clock_time % SECOND + SECOND) % SECOND);
+    } else {
+        JOURNAL(EVENT_DELAY, 0, length);
     }
-    remark(EVENT_DELAY, NULL, "a week");
-    pass_time((START_TIME % SECOND - clock_time % SECOND + SECOND) % SECOND);
+    bool is_plain = delay != LASTING_DELAY && delay != SLIGHT_DELAY && !is_for_cxx_library();
+    note_delay(is_plain ? clock_time - start : NOT_FOLLOWED);
+}
+
+static int64_t take_reading(clockid_t clock) {
+    tick();
+    int64_t time = time_on(clock);
+    note_reading(time);
+    return time;
 }
 
 int64_t read_clock(clockid_t clock) {
     look_at_clock();
     hold_up(try_each(1 + delays_to_try()));
-    tick();
-    return time_on(clock);
+    return take_reading(clock);
 }
 
 /* For a reading that serves only to work out what is left of a timeout. That may fire at any moment
@@ -139,7 +158,10 @@ static void leap_if_idle(void) {
     }
     if (!self->has_leapt) {
         note_news();
-    } else if (is_probing) {
+        return;
+    }
+    note_delay(NOT_FOLLOWED);
+    if (is_probing) {
         if (clock_time - probe_start > 10 * YEAR)
             end_execution(ENDING_REDUNDANT, 0);
         pass_time((clock_time - probe_start) / 8);
@@ -165,8 +187,7 @@ static int64_t tell_time(clockid_t clock, void *into, word size) {
     }
     leap_if_idle();
     self->idle_readings *= !is_probing;
-    tick();
-    int64_t time = time_on(clock);
+    int64_t time = take_reading(clock);
     if (into) {
         note_time_variable(into, size);
         plain_access(into, size, ACCESS_WRITE);

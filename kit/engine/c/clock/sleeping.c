@@ -1,5 +1,5 @@
 /* Deadlines, and the ways to sleep. */
-#include "libc/libc.h"
+#include "clock/clock.h"
 
 #include <sys/time.h>
 

@@ -1,0 +1,28 @@
+"""Shows the scheduler the numbers that are compared, in case they are times. See c/clock."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from kit.engine.c.scheduler import scheduler
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LARGEST = 1 << 63
+
+are_followed = False  # the program has read the clock
+
+
+def compare(site: int, left: object, right: object) -> None:
+    if (first := _as_number(left)) is not None and (second := _as_number(right)) is not None:
+        scheduler.note_comparison(site, first, second)
+
+
+def _as_number(value: Any) -> float | None:
+    kind = type(value)
+    if kind is float or kind is int:
+        return float(value) if abs(value) < _LARGEST else None
+    if kind is timedelta:
+        return timedelta.total_seconds(value)
+    if kind is datetime:  # another zone's offset might run the program's code
+        is_plain = value.tzinfo is None or type(value.tzinfo) is type(UTC)
+        return _as_number(value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) if is_plain else None
+    return None

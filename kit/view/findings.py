@@ -82,8 +82,9 @@ _ASSUMPTIONS = {
         "is ever too slow for one."
     ),
     Assumption.VIRTUAL_TIME: (
-        "Time is virtual: a timeout may fire at any moment, and one thread may be held up for "
-        "0.15 s, 3 s, 10 minutes or a week before it reads the clock. Nobody sets the clock."
+        "Time is virtual: a timeout may fire at any moment, and one thread may be held up "
+        "before it reads the clock, for each length that the program's comparisons tell apart. "
+        "Nobody sets the clock."
     ),
     Assumption.FAIRNESS: (
         "Scheduling is fair, and a loop's pass that changed nothing was not repeated."

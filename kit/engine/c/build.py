@@ -1,5 +1,6 @@
 """Builds the scheduler, and builds a snippet so that it calls the scheduler's hooks."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from kit.base.errors import KitError
 from kit.base.processor import FRAME_FLAGS
 from kit.engine.c.cxx_build import cxx_flags, cxx_link_flags, without_covered
-from kit.engine.c.unmodelled import PYTHON_API, unmodelled_among
+from kit.engine.c.unmodelled import PYTHON_API, floating_point_in, unmodelled_among
 from kit.engine.protocol.c_sources import FLAGS, c_snippet
 from kit.program.compile.build import build
 from kit.program.compile.compiler import find_compiler
@@ -50,9 +51,7 @@ _CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
 _GCC_FLAGS = ("-fstack-reuse=none", "--param=min-size-for-stack-sharing=2000000000")
 _COMPARISONS = "-fsanitize-coverage=trace-cmp"  # see clock/comparisons.c
 _CLANG_COVERAGE = "-fsanitize-coverage=func,trace-pc-guard"
-_CLOCKS = frozenset(
-    f"__wrap_{name}" for name in ("clock", "clock_gettime", "gettimeofday", "time", "timespec_get")
-)
+_CLOCK = re.compile(r"__wrap_(clock|clock_gettime|gettimeofday|time|timespec_get)$|.*_clock::now")
 
 
 @dataclass(frozen=True)
@@ -64,6 +63,18 @@ class Built:
     @property
     def uses_python_api(self) -> bool:
         return any(name.startswith(PYTHON_API) for name in self.debug_info.imports)
+
+    @property
+    def reads_clock(self) -> bool:
+        return any(map(_CLOCK.match, self.debug_info.imports))
+
+    @property
+    def unseen_times(self) -> str | None:
+        """clang has no hook for a comparison of floating-point numbers."""
+        has_cxx = any(is_cxx(source.name) for source in self.debug_info.sources)
+        if self.reads_clock and find_compiler(is_cxx=has_cxx).is_clang():
+            return floating_point_in(self.debug_info.sources)
+        return None
 
     @property
     def unmodelled(self) -> list[str]:
@@ -84,10 +95,10 @@ def build_runtime() -> Built:
 def build_instrumented(snippet: Snippet) -> Built:
     """A hook on each comparison changes the frames, so only code that needs them gets them."""
     built = _build_with(snippet)
-    return built if _CLOCKS.isdisjoint(built.debug_info.imports) else _build_with(snippet, True)
+    return _build_with(snippet, hooks_comparisons=True) if built.reads_clock else built
 
 
-def _build_with(snippet: Snippet, hooks_comparisons: bool = False) -> Built:
+def _build_with(snippet: Snippet, *, hooks_comparisons: bool = False) -> Built:
     runtime = build_runtime()
     wrapped = sorted(name for name in runtime.debug_info.exports if name.startswith("__wrap_"))
     has_cxx = isinstance(snippet.program, CxxProgram)

@@ -80,5 +80,13 @@ def unseen_code_in(sources: Iterable[Source]) -> str | None:
     return None
 
 
+def floating_point_in(sources: Iterable[Source]) -> str | None:
+    for source in sources:
+        if found := re.search(r"\b(double|float|difftime)\b", code_only(source.text)):
+            line = _line_of(found, source)
+            return f"times in floating point under clang, as there may be at {line} (use gcc)"
+    return None
+
+
 def _line_of(found: re.Match[str], source: Source) -> str:
     return f"{source.name}:{found.string[: found.start()].count('\n') + 1}"

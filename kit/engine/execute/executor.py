@@ -69,10 +69,12 @@ class Executor:
         return was_allowed
 
     def take_up_lengths(self) -> bool:
-        """Returns whether executions have found more ways to hold a thread up."""
+        """Turns to the delays that executions have asked for. Returns whether there are any."""
         lengths = self._exchange.lengths
-        has_news = bool(lengths.has_news)
-        lengths.tried, lengths.has_news = lengths.count, False
+        has_news = bool(lengths.has_new_dial or lengths.count > lengths.last)
+        lengths.only_found = has_news and not lengths.has_new_dial
+        lengths.first = lengths.last if lengths.only_found else 0
+        lengths.last, lengths.has_new_dial = lengths.count, False
         return has_news
 
     def run_exactly(

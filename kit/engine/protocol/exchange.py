@@ -75,7 +75,7 @@ class Feature(IntFlag):
     WORKERS = auto()  # a pool's tasks can tell its workers apart
     SHORT_POOL = auto()  # it might matter that a pool can start a worker too few
     IDLE_COUNT = auto()  # it does, so the pool counts its idle workers as CPython's does
-    SET_ORDER = auto()  # a set of strings or objects may give its items in any order
+    HASHES = auto()  # those of strings and objects vary, and so does the order of a set
     # With each of these a shortcut gives way to the library's own source.
     THREAD = auto()
     CONDITION = auto()
@@ -107,7 +107,7 @@ class Sighting(IntFlag):
     OLD_ADDRESS = auto()  # the program could tell if malloc gave a freed address again
     CHANCE = auto()  # something may go another way, which is tried along with spurious wake-ups
     DELAY = auto()
-    SET_ORDER = auto()
+    HASHES = auto()
     DOUBT = auto()  # a failure would be real, but a pass would not
 
 
@@ -347,7 +347,11 @@ class Report(Structure):
 class Lengths(Structure):
     """Of delay, in nanoseconds. Executions add to them: see c/clock/lengths.c."""
 
-    _fields_ = (*_words("count tried has_news"), ("values", c_uint64 * MAX_LENGTHS))
+    _fields_ = (
+        *_words("count has_new_dial"),
+        *_words("first last only_found"),  # which of them this round tries
+        ("values", c_uint64 * MAX_LENGTHS),
+    )
 
 
 class Exchange(Structure):

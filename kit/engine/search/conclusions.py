@@ -69,6 +69,9 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
         return replace(outcome, doubt=findings.doubt, advice=advice)
     if executor.built and (line := executor.built.debug_info.unchecked):
         return replace(outcome, doubt=Doubt(Obstacle.UNCHECKED_LOCALS, line), complete=False)
+    is_held_up = findings.sightings & Sighting.DELAY and not options.late_timeouts
+    if is_held_up and executor.built and (code := executor.built.unseen_times):
+        return replace(outcome, doubt=Doubt(Obstacle.UNSEEN_CODE, code), complete=False)
     return replace(outcome, verdict=Verdict.PASSED)
 
 

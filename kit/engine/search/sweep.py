@@ -123,17 +123,18 @@ class _Sweep:
         return findings
 
     def _search_with_other_inputs(self) -> None:
-        """The orders of sets, and the lengths of delay, that the program can tell apart."""
+        """The lengths of delay, and the hashes, that the program can tell apart."""
         findings = self._findings
-        while findings.is_complete and not findings.failures:
+        # A witness has to keep its meaning, and other lengths would give its choices another.
+        while findings.is_complete and not (findings.failures or self._doubtful):
+            has_hashes = Feature.HASHES in self._executor.model.features
             if findings.races and not self._options.allow_races:
                 return
-            has_orders = Feature.SET_ORDER in self._executor.model.features
-            if findings.sightings & Sighting.SET_ORDER and not has_orders:
-                self._search_again_with(Feature.SET_ORDER)
-            elif self._executor.take_up_lengths():
+            if self._executor.take_up_lengths():
                 findings.is_complete = False
                 self._search_again_with(Feature.DELAYS)
+            elif findings.sightings & Sighting.HASHES and not has_hashes:
+                self._search_again_with(Feature.HASHES)
             else:
                 return
 
@@ -143,6 +144,7 @@ class _Sweep:
         has_failed = findings.failures or (findings.races and not self._options.allow_races)
         if findings.is_complete and findings.sightings & Sighting.OLD_ADDRESS and not has_failed:
             self._search_again_with(Feature.REUSE)
+            self._search_with_other_inputs()
 
     def _search_again_with(self, feature: Feature) -> None:
         promoted, features = self._executor.model

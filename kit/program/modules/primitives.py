@@ -12,8 +12,10 @@ from kit.program.users_code import is_users_module
 _MODULES = ("threading", "_thread", "queue", "_queue", "logging", "random", "concurrent")
 _STAND_INS = "kit.engine.python."
 _IN_BOTH = frozenset({"_target", "_args", "_kwargs", "_parties", "_action", "_max_workers"})
-_USUAL_WORKERS = min(32, (os.cpu_count() or 1) + 4)  # the model has a default of its own
 _QUEUES = ("Queue", "LifoQueue", "PriorityQueue")
+
+SPARE_WORKERS = 4  # what a pool has by default, over the number of processors
+USUAL_WORKERS = min(32, (os.cpu_count() or 1) + SPARE_WORKERS)  # the model has its own default
 
 
 def is_primitive(value: object) -> bool:
@@ -82,7 +84,7 @@ def _own_attributes(value: object, kind: Any) -> dict[str, Any]:
         name: each
         for name, each in getattr(value, "__dict__", {}).items()
         if name not in inner or (type(each) is FunctionType and hasattr(kind, name))
-        if name != "_max_workers" or each != _USUAL_WORKERS
+        if name != "_max_workers" or each != USUAL_WORKERS
     }
 
 

@@ -75,7 +75,9 @@ static word delays_to_try(void) {
         return 0;
     if (plan->features & FEATURE_LATE_TIMEOUTS)
         return report->thread_count > 1 && !is_for_cxx_library();
-    return is_for_cxx_library() ? 1 : LASTING_DELAY + exchange->lengths.tried;
+    const struct lengths *found = &exchange->lengths;
+    word usual = found->only_found ? 0 : LASTING_DELAY;
+    return is_for_cxx_library() ? !found->only_found : usual + found->last - found->first;
 }
 
 /* A schedule spells it out in microseconds, three digits at a time. */
@@ -88,12 +90,13 @@ static int64_t spell_out(int64_t length) {
 
 static void hold_up(word option) {
     int64_t length = 0, start = clock_time;
+    word usual = exchange->lengths.only_found ? 0 : LASTING_DELAY;
     if (option && plan->features & FEATURE_LATE_TIMEOUTS) {
         option = SLIGHT_DELAY;
     } else if (option && is_for_cxx_library()) {
         option = LONGEST_DELAY;
-    } else if (option > LASTING_DELAY) {
-        length = exchange->lengths.values[option - LASTING_DELAY - 1];
+    } else if (option > usual) {
+        length = exchange->lengths.values[exchange->lengths.first + option - usual - 1];
         option = FOUND_DELAY;
     } else if (self == slow_thread && delay_count < LASTING_READINGS && !is_probing) {
         option = LASTING_DELAY;

@@ -2,7 +2,7 @@
  *
  * Invariants:
  * - What comparisons.c and lengths.c learn changes nothing in the execution that learns it. The
- *   search takes up new lengths only between its rounds, and they keep their numbers.
+ *   search takes up new lengths only between its rounds.
  */
 #pragma once
 #include "libc/libc.h"

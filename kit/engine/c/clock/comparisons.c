@@ -7,7 +7,8 @@
 
 #define NOISE (5 * MICROSECOND)
 #define fabs __builtin_fabs
-enum { READINGS = 64, SIGHTS = 1 << 14, DIALS = 256, UNITS = 7 };
+enum { READINGS = 64, SIGHTS = 1 << 16, DIALS = 256, UNITS = 7 };
+enum { RUNS = 128, MOST_CHANGES = 32 };
 static const double units[UNITS] = {SECOND,      MILLISECOND,   MICROSECOND,   1,
                                     60 * SECOND, 3600 * SECOND, 86400 * SECOND};
 
@@ -101,15 +102,6 @@ static int64_t as_elapsed(double number, double unit) {
     return 0;
 }
 
-/* A deadline that is set after the delay moves with it, and so decides nothing. */
-static int64_t as_time_of_day(double number, double unit, double other, bool is_other_still) {
-    bool is_past = other * unit < after.times[0] - delay / 2;
-    struct dial clock = {0, unit};
-    if (is_other_still || is_past)
-        return among(&after, number, clock);
-    return 0;
-}
-
 /* As in `stamp < now - age`, where only the other side is a reading. */
 static int64_t as_cut_off(double number, double unit, double other) {
     struct dial clock = {0, unit};
@@ -151,58 +143,91 @@ static void learn_dial(word site, double number, double other) {
     int64_t now = after.times[(after.count < READINGS ? after.count : READINGS) - 1];
     lore->dials[lore->dial_count++] =
         (struct dial){now - (int64_t)(fabs(number) * unit), number < 0 ? -unit : unit};
-    exchange->lengths.has_news = true; /* the shorter delays went by without it */
+    exchange->lengths.has_new_dial = true; /* the shorter delays went by without it */
 }
 
-static void cut(word site, word question, double number, double other, double unit, int64_t time) {
-    double change = (other - number) * unit, step = is_whole(other) ? step_of(number, unit) : 0;
-    try_other_side(delay, (struct threshold){delay + change, time + change, step, question, site});
-}
+/* How a number moves with the clock. */
+struct motion {
+    int64_t time; /* the reading that it was made from, or 0 if it is not known to move */
+    double unit;
+    enum { DURATION, TIME_OF_DAY, DIAL, WITH_ITS_LIMIT } kind;
+};
 
-static bool follow_known(word site, double number, double other, bool is_other_still) {
+static struct motion motion_of(double number, double other, bool is_other_still) {
     int64_t time;
     for (int i = 0; i < UNITS; i++) {
         double unit = units[i], either_way = number < 0 ? -unit : unit;
         if ((time = as_elapsed(number, either_way)))
-            cut(site, mix(site, bits_of(other)), number, other, either_way, time);
-        else if (unit > SECOND)
+            return (struct motion){time, either_way, DURATION};
+        if (unit > SECOND)
             continue;
-        else if ((time = as_time_of_day(number, unit, other, is_other_still)))
-            cut(site, site, number, other, unit, time);
-        else if (among(&after, number, (struct dial){0, unit}))
-            return true;
-        else if ((time = as_cut_off(number, unit, other)))
-            cut(site, site, number, other, unit, time);
-        if (time)
-            return true;
+        /* A deadline that is set after the delay moves with it, and so decides nothing. */
+        bool is_fixed = is_other_still || other * unit < after.times[0] - delay / 2;
+        if ((time = among(&after, number, (struct dial){0, unit})))
+            return (struct motion){time, unit, is_fixed ? TIME_OF_DAY : WITH_ITS_LIMIT};
+        if ((time = as_cut_off(number, unit, other)))
+            return (struct motion){time, unit, TIME_OF_DAY};
     }
-    for (word i = 0; i < lore->dial_count; i++) {
-        struct dial dial = lore->dials[i];
-        if (!(time = among(&after, number, dial)))
-            continue;
-        cut(site, mix(site, bits_of(other)), number, other, dial.unit, time);
-        if (!(site & PYTHON_SITE) && is_whole(number)) /* gcc tests a range by `x - low <= size` */
-            cut(site, mix(site, 0), number, 0, dial.unit, time);
-        return true;
-    }
-    return false;
+    for (word i = 0; i < lore->dial_count; i++)
+        if ((time = among(&after, number, lore->dials[i])))
+            return (struct motion){time, lore->dials[i].unit, DIAL};
+    return (struct motion){0};
 }
 
-static void follow(word site, double number, double other, bool is_other_still) {
-    if (follow_known(site, number, other, is_other_still) || delay < LEAP || delay > LEAP + SECOND)
-        return;
+static struct motion learn_motion(word site, double number, double other, bool is_other_still) {
+    struct motion motion = motion_of(number, other, is_other_still);
+    bool is_week = LEAP <= delay && delay <= LEAP + SECOND;
+    if (motion.time || !is_week)
+        return motion;
     learn_dial(site, number, other);
-    follow_known(site, number, other, is_other_still);
+    return motion_of(number, other, is_other_still);
+}
+
+static void cut(word site, struct motion motion, double number, double other) {
+    double change = (other - number) * motion.unit;
+    double step = is_whole(other) ? step_of(number, motion.unit) : 0;
+    word question = motion.kind == TIME_OF_DAY ? site : mix(site, bits_of(other));
+    try_other_side(delay,
+                   (struct threshold){delay + change, motion.time + change, step, question, site});
+}
+
+/* A loop's counter, or its data, would soon pass through some number that looks like a time. */
+static bool is_counting(word site, const double operands[2]) {
+    static struct run {
+        word site, readings, changes;
+        double operands[2];
+    } runs[RUNS];
+    struct run *run = &runs[mix(site, 0) % RUNS];
+    word readings = before.count + after.count;
+    bool is_by_one = false;
+    if (run->site != site || run->readings != readings)
+        *run = (struct run){site, readings, 0, {operands[0], operands[1]}};
+    for (int side = 0; side < 2; side++) {
+        run->changes += operands[side] != run->operands[side];
+        is_by_one |= fabs(operands[side] - run->operands[side]) == 1;
+        run->operands[side] = operands[side];
+    }
+    return is_by_one || run->changes > MOST_CHANGES;
 }
 
 void note_comparison(word site, double left, double right) {
-    if (delay == NOT_FOLLOWED || !before.count || !(fabs(left) + fabs(right) < 1e19))
+    const double operands[2] = {left, right};
+    if (delay == NOT_FOLLOWED || !before.count || !(fabs(left) + fabs(right) < 1e19) ||
+        is_counting(site, operands))
         return;
-    bool is_left_still = stands_still(site, 0, left), is_right_still = stands_still(site, 1, right);
-    if (after.count && !is_left_still && left)
-        follow(site, left, right, is_right_still);
-    if (after.count && !is_right_still && right)
-        follow(site, right, left, is_left_still);
+    const bool is_still[2] = {stands_still(site, 0, left), stands_still(site, 1, right)};
+    struct motion motions[2] = {0};
+    for (int side = 0; side < 2 && after.count; side++)
+        if (!is_still[side] && operands[side])
+            motions[side] = learn_motion(site, operands[side], operands[!side], is_still[!side]);
+    int side = !motions[0].time;
+    struct motion motion = motions[side];
+    if (!motion.time || motions[!side].time || motion.kind == WITH_ITS_LIMIT)
+        return;
+    cut(site, motion, operands[side], operands[!side]);
+    /* gcc tests a range by an unsigned `x - low <= size`, which also turns at 0. */
+    if (motion.kind == DIAL && !(site & PYTHON_SITE) && is_whole(operands[side]))
+        cut(site, motion, operands[side], 0);
 }
 
 /* What -fsanitize-coverage=trace-cmp calls. Only a program that reads the clock is built so. */

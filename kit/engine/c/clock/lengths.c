@@ -58,7 +58,6 @@ static void ask_for(double low, double high, word question, word site) {
         low = high = BRIEF;
     questions[found->count] = question;
     found->values[found->count++] = round_between(low, high < 4 * low ? high : 4 * low);
-    found->has_news = true;
 }
 
 /* Rounded times can be equal, which neither `<` nor `>` expects. */

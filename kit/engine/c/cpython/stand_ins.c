@@ -157,8 +157,8 @@ EXPORT word kit_choose_afresh(word options) {
     return choose(options);
 }
 
-EXPORT void kit_note_set_order(void) {
-    report->sightings |= SAW_SET_ORDER;
+EXPORT void kit_note_hashes(void) {
+    report->sightings |= SAW_HASHES;
 }
 
 EXPORT void kit_doubt(const char *reason) {

@@ -18,7 +18,7 @@ from kit.engine.python.access.muting import Unseen
 from kit.engine.python.access.places import Attribute, Item, Place, Variable, load_attribute
 from kit.engine.python.access.sharing import show_container
 from kit.engine.python.access.usage import ATOMS, CONTAINERS
-from kit.engine.python.inputs import durations, set_orders
+from kit.engine.python.inputs import durations, set_orders, shards
 from kit.engine.python.loading import on_demand, sources
 
 __all__ = ["Attribute", "Item", "Unseen", "callee", "load_attribute"]
@@ -125,6 +125,8 @@ def _apply(site: int, operation: Callable[[Any, Any], object], left: object, rig
 def operate(site: int, node: str, left: object, right: object) -> object:
     if durations.are_followed and node not in _IN_PLACE:
         durations.compare(site, left, right)
+    if shards.hashes and (shard := shards.shard_of(node, left, right)) is not None:
+        return shard
     if type(left) in ATOMS and type(right) in ATOMS:
         return _OPERATORS[node](left, right)
     result = _apply(site, _OPERATORS[node], left, right)
@@ -133,6 +135,8 @@ def operate(site: int, node: str, left: object, right: object) -> object:
 
 
 def operate_in_place(site: int, node: str, left: object, right: object) -> object:
+    if shards.hashes and (shard := shards.shard_of(node, left, right)) is not None:
+        return shard
     if type(left) in ATOMS:
         if type(right) in ATOMS:
             return _IN_PLACE[node](left, right)
@@ -178,6 +182,9 @@ class Operand:
     def __contains__(self, other: "Operand") -> bool:
         container: Any = self.value
         key = other.value
+        if durations.are_followed and type(container) is range:
+            durations.compare(self.site, key, container.start)
+            durations.compare(self.site, key, container.stop)
         if type(container) in ATOMS and type(key) in ATOMS:
             return key in container
         survey = partial(usage.searching, container, key)

@@ -118,12 +118,8 @@ def return_to_built_in(frame: FrameType, value: object) -> None:
         taken[1:] = [value]  # the first may be an iterator, and the rest are used as they come
     elif frame.f_code.co_flags & CO_GENERATOR or not any(use[3] for use in survey()):
         return
-    prepare()
-    notes.note_position(is_aside=True)
-    is_touch = scheduler.begin_access(site)
-    if is_touch:
-        scheduler.vary()
-    _report(site, survey(), is_touch)
+    _step_aside()
+    _begin_and_survey(site, survey)
 
 
 def _is_called_by_built_in(frame: FrameType) -> bool:
@@ -149,9 +145,13 @@ def access(site: int, *uses: Use) -> None:
 
 def access_aside(site: int, *uses: Use) -> None:
     """One that the line does not show, and that a schedule counts apart from those that it does."""
+    _step_aside()
+    _report(site, uses, scheduler.begin_access(site))
+
+
+def _step_aside() -> None:
     prepare()
     notes.note_position(is_aside=True)
-    _report(site, uses, scheduler.begin_access(site))
 
 
 def read(site: int, holder: object, offset: int, size: int = 1) -> None:
@@ -170,6 +170,10 @@ def access_surveyed(site: int, survey: Survey) -> bool:
     """What is reachable may change while the thread waits for its turn, so look afterwards."""
     if not is_plain:
         prepare()
+    return _begin_and_survey(site, survey)
+
+
+def _begin_and_survey(site: int, survey: Survey) -> bool:
     is_touch: bool = scheduler.begin_access(site)
     if is_touch:
         scheduler.vary()

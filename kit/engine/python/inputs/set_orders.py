@@ -78,8 +78,12 @@ def _rank(item: Any) -> tuple[object, ...]:
     return ("object", age) if made_as is kind else ("other",)
 
 
-def _varies(item: Any) -> bool:
-    return any(map(_varies, item)) if type(item) in (tuple, frozenset) else type(item) not in _STEADY
+def hash_varies(item: Any) -> bool:
+    return (
+        any(map(hash_varies, item))
+        if type(item) in (tuple, frozenset)
+        else type(item) not in _STEADY
+    )
 
 
 def _is_open(items: Any) -> bool:
@@ -87,15 +91,17 @@ def _is_open(items: Any) -> bool:
     if not scheduler.is_watching:
         return False
     if not are_searched and _has_many_orders(items):
-        scheduler.note_set_order()
+        scheduler.note_hashes()
     return are_searched
 
 
 def _has_many_orders(items: Any) -> bool:
-    return len(found := list(items)) > 1 and any(map(_varies, found))
+    found = list(items)
+    is_steady = len(found) < 2 or _STEADY.issuperset(map(type, found))
+    return not is_steady and any(map(hash_varies, found))
 
 
-def _begin_choice() -> None:
+def begin_choice() -> None:
     sharing.prepare()
     scheduler.point()
     scheduler.vary()
@@ -134,7 +140,7 @@ def in_order(items: Any) -> Any:
     """A set, or an iterator over it. That still fails if the set's size changes."""
     if not _is_open(items):
         return items
-    _begin_choice()
+    begin_choice()
     known = pins.set_orders.get(id(items), [])
     is_new = _has_many_orders(items) and not set(known).issuperset(map(id, items))
     sharing.touch((items, 0, LIST_BYTES, is_new, False))
@@ -148,7 +154,7 @@ def next_to_pop(items: Any) -> list[object]:
     """Begins the step that pops. Empty if the set's own choice will do."""
     if not _is_open(items):
         return []
-    _begin_choice()
+    begin_choice()
     sharing.touch(usage.whole(items, True))
     if not _has_many_orders(items):
         return []

@@ -57,7 +57,7 @@ def install(user_modules: dict[str, str | None], libraries: Collection[str]) -> 
     sharing.attach()
     lifetimes.matter = uses(Feature.FINALIZERS) or pins.c_counts_references
     collector.is_searched = uses(Feature.CYCLES)
-    set_orders.are_searched = uses(Feature.SET_ORDER)
+    set_orders.are_searched = uses(Feature.HASHES)
     sys.setrecursionlimit(_FRAMES_PER_CALL * sys.getrecursionlimit())
     setattr(builtins, HOOKS, hooks)
     _disown_finalizers()

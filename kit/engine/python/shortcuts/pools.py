@@ -31,12 +31,11 @@ from kit.engine.python.stdlib.primitives import (
     subject,
 )
 from kit.engine.python.stdlib.simple_queue import HEAD, TAIL, Channel
+from kit.program.modules.primitives import SPARE_WORKERS, USUAL_WORKERS
 
 _STATE, _IDLE = range(2)  # cells
 _NO_LONGER_UNUSED = 0  # a latch: the queue has had a task, or never will
 _WORK = subject("work from {}")
-_SPARE_WORKERS = 4  # by default, over the number of processors
-_USUAL_WORKERS = min(32, (os.cpu_count() or 1) + _SPARE_WORKERS)
 
 _serials = count()
 
@@ -90,7 +89,7 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
         initializer: object = None,
         initargs: object = (),
     ) -> None:
-        self._max_workers = _USUAL_WORKERS if max_workers is None else max_workers
+        self._max_workers = USUAL_WORKERS if max_workers is None else max_workers
         if self._max_workers <= 0 or initializer is not None or uses(Feature.THREAD):
             self._give_way()
         self._thread_name_prefix = thread_name_prefix or f"ThreadPoolExecutor-{next(_serials)}"
@@ -108,8 +107,8 @@ class ThreadPoolExecutor(Shortcut, _base.Executor):
 
     def submit(self, fn: Any, /, *args: Any, **kwargs: Any) -> Any:
         self._begin_step()
-        if not self.__size and len(self.__workers) > _SPARE_WORKERS:  # only now does it matter
-            self.__size = process.count_processors() + _SPARE_WORKERS
+        if not self.__size and len(self.__workers) > SPARE_WORKERS:  # only now does it matter
+            self.__size = process.count_processors() + SPARE_WORKERS
             self._begin_step()
         self._read_cell(_STATE)
         _registry._read_cell(_STATE)

@@ -25,6 +25,8 @@ _ONLY_IN_SOURCE = ("_MainThread", "_DummyThread", "_main_thread", "_active", "_l
 
 _by_number: dict[int, "Thread"] = {}
 _main_number = 0
+_is_exiting = False
+_ENDS_RACE = sys.version_info < (3, 13)  # two threads that find one ended can trip over each other
 _serials = count(1)
 
 
@@ -34,7 +36,7 @@ class Thread(Shortcut):
 
     __number: int | None = None
     __label: str | None = None
-    __last_asker: tuple[int, int] | None = None  # a thread, and its time
+    __first_asker: tuple[int, int] | None = None  # a thread, and its time
     __has_ended = __was_missed = False  # for all to see, and by `enumerate`
     _is_left_behind = False  # by a fork
     _is_quick_worker = False  # the real pool may have fewer threads, and end them sooner
@@ -124,7 +126,8 @@ class Thread(Shortcut):
             return
         if not number:
             need(Feature.MAIN_END)
-            self._await_latch(_MAIN_CODE_ENDED, code)
+            if self._await_latch(_MAIN_CODE_ENDED, code):
+                self.__see_end()
         elif scheduler.join(number, code):
             self.__see_end()
 
@@ -135,7 +138,9 @@ class Thread(Shortcut):
             return False
         if not self.__number:
             need(Feature.MAIN_END)
-            return not self._is_open(_MAIN_CODE_ENDED)
+            if has_ended := self._is_open(_MAIN_CODE_ENDED):
+                self.__see_end()
+            return not has_ended
         if self.__was_missed and not self.__has_ended:
             self._give_way()  # the real one leaves the list a little before it ends
         if has_ended := scheduler.has_ended(self.__number):
@@ -143,14 +148,19 @@ class Thread(Shortcut):
         return not has_ended
 
     def __see_end(self) -> None:
-        """Before Python 3.13, two threads that find this out at once can trip over each other."""
-        me = scheduler.current_thread()
-        if sys.version_info < (3, 13) and (first := self.__last_asker):
-            if scheduler.time_seen(first[0]) < first[1]:
-                self._give_way()
+        """At the exit, the main thread does this too, for itself and for all but daemons."""
+        if _ENDS_RACE and self.__first_asker:
+            self._check_first_asker()
+        elif _ENDS_RACE and _is_exiting and not self._daemonic and not _is_main():
+            self._give_way()
         else:
-            self.__last_asker = me, scheduler.time_seen(me)
+            me = scheduler.current_thread()
+            self.__first_asker = me, scheduler.time_seen(me)
         self.__has_ended = True
+
+    def _check_first_asker(self) -> None:
+        if (first := self.__first_asker) and scheduler.time_seen(first[0]) < first[1]:
+            self._give_way()
 
     def _usual_name(self) -> str:
         return "the main thread"  # no other has a latch
@@ -208,6 +218,10 @@ def _current() -> Thread:
     return _by_number[number]
 
 
+def _is_main() -> bool:
+    return bool(scheduler.current_thread() == _main_number)
+
+
 def name_of_current() -> str:
     """For a caller that does not let the program see it."""
     return _current()._name
@@ -232,19 +246,30 @@ def living() -> list[Thread]:
 
 
 def _shut_down() -> None:
+    global _is_exiting
     threading: Any = sys.modules["threading"]
     for handler in threading._threading_atexits[::-1]:
         calls.callee(Site.EXIT, handler)()
+    _is_exiting = True
+    for thread in _by_number.values():
+        if _ENDS_RACE and not thread._daemonic and not thread._is_left_behind:
+            thread._check_first_asker()
     if not exits.has_more_to_do():
         return
     if not _main_number:
         begin_step()
         _by_number[0]._open_latch(_MAIN_CODE_ENDED)
     joined = {scheduler.current_thread()}
-    while awaited := _not_joined(joined) or (scheduler.count_threads(False) or _not_joined(joined)):
+    while awaited := _still_to_join(joined):
         for number in awaited:
             scheduler.join(number, NO_DEADLINE)
             joined.add(number)
+
+
+def _still_to_join(joined: set[int]) -> list[int]:
+    if not _not_joined(joined):
+        scheduler.count_threads(False)  # a daemon may yet start one, so the search tries that first
+    return _not_joined(joined)
 
 
 def _not_joined(joined: set[int]) -> list[int]:

@@ -14,6 +14,7 @@ from kit.engine.python.access import built_ins, calls, loans, notes, sharing, us
 from kit.engine.python.access.built_ins import Function, model_of
 from kit.engine.python.access.places import Attribute
 from kit.engine.python.access.usage import Use
+from kit.engine.python.inputs import shards
 
 _MISSING = object()
 # What these evaluate is an annotation, or a method that only does the obvious to its fields.
@@ -68,6 +69,13 @@ def _print(site: int, *values: object, **options: Any) -> object:
         if not isinstance(sys.stdout, usage.Model):
             options["file"] = sys.stdout
     return calls.call_built_in(site, print, *values, **options)
+
+
+@model_of(hash)
+def _hash(site: int, /, *key: object, **options: object) -> object:
+    value: Any = calls.call_built_in(site, hash, *key, **options)
+    shards.note_hash(key[0], value)
+    return value
 
 
 @model_of(getattr)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from kit.engine.c.build import build_instrumented, build_runtime
 from kit.engine.c.unmodelled import unseen_code_in
-from kit.engine.execute.execution import Execution
+from kit.engine.execute.execution import Execution, Model
 from kit.engine.execute.executor import Executor
 from kit.engine.narrate.narration import Narration
 from kit.engine.protocol.exchange import Ending, Feature, Sighting
@@ -28,7 +28,14 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
     executor = start(subject)
     if isinstance(executor, Outcome):
         return executor
-    return judge(executor, sweep(executor, options), options)
+    outcome = judge(executor, findings := sweep(executor, options), options)
+    is_lost = outcome.doubt and outcome.doubt.obstacle is Obstacle.NOT_REPLAYED
+    promoted, features = executor.model
+    if is_lost and findings.sightings & Sighting.HASHES and Feature.HASHES not in features:
+        # A replay has other addresses, so the schedule has to say how each set was ordered.
+        executor.use(Model(promoted, features | Feature.HASHES))
+        return judge(executor, sweep(executor, options), options)
+    return outcome
 
 
 def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:

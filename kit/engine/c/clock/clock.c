@@ -14,7 +14,8 @@
  * The length of a found one is among those that lengths.c has asked for. */
 enum { NO_DELAY, LONGEST_DELAY = 3, LASTING_DELAY, SLIGHT_DELAY, FOUND_DELAY, DELAY_COUNT };
 enum { LASTING_READINGS = 8 };
-static const int64_t delays[DELAY_COUNT] = {0, SHORT_LENGTH, MIDDLE_LENGTH, LEAP, 600 * SECOND, TICK};
+static const int64_t delays[DELAY_COUNT] = {0,    SHORT_LENGTH, MIDDLE_LENGTH,
+                                            LEAP, 600 * SECOND, TICK};
 enum { STEADY_READINGS = 8, MOST_DOUBLINGS = 32 };
 
 static word reading_count;

@@ -1,7 +1,8 @@
 /* Finds the comparisons that a delay decides, and the length at which each would go the other way.
  *
  * No hook follows a reading through the program's sums. But the virtual clock is exact, so a number
- * that moves with it is known by its value. To take some other number for one costs only executions.
+ * that moves with it is known by its value. To take some other number for one costs only
+ * executions.
  */
 #include "clock/clock.h"
 
@@ -252,8 +253,6 @@ EXPORT void __sanitizer_cov_trace_switch(int64_t value, const int64_t *cases) {
 }
 
 /* clang hooks no comparison unless it may also call these. */
-EXPORT void __sanitizer_cov_trace_pc_guard(void) {
-}
+EXPORT void __sanitizer_cov_trace_pc_guard(void) {}
 
-EXPORT void __sanitizer_cov_trace_pc_guard_init(void) {
-}
+EXPORT void __sanitizer_cov_trace_pc_guard_init(void) {}

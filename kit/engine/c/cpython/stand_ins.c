@@ -47,6 +47,10 @@ EXPORT word kit_moves_made(void) {
     return report->move_count;
 }
 
+EXPORT word kit_progress_made(void) {
+    return self->progress_count;
+}
+
 EXPORT void kit_use_memory(word site, word address, word size, bool writes, bool is_touch) {
     self->site = PYTHON_SITE | site;
     observe(address, size, writes | ACCESS_QUIET, is_touch);

@@ -138,8 +138,8 @@ def call_built_in(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
     if function is len and sharing.is_plain and len(args) == 1 and type(args[0]) in CONTAINERS:
         sharing.access(site, usage.whole(args[0], False))
         return function(*args, **kwargs)
-    if durations.are_followed and (function is min or function is max) and len(args) == 2:
-        durations.compare(site, *args)
+    if durations.are_followed:
+        durations.note_call(site, function, args)
     if looked_up := _looked_up_in_class(function, args):
         sharing.access(site, usage.field(usage.CLASSES, looked_up, False))
         return function(*args, **kwargs)

@@ -123,8 +123,8 @@ def _apply(site: int, operation: Callable[[Any, Any], object], left: object, rig
 
 
 def operate(site: int, node: str, left: object, right: object) -> object:
-    if durations.are_followed and node not in _IN_PLACE:
-        durations.compare(site, left, right)
+    if durations.are_followed:
+        durations.note_operation(site, node, left, right)
     if shards.hashes and (shard := shards.shard_of(node, left, right)) is not None:
         return shard
     if type(left) in ATOMS and type(right) in ATOMS:
@@ -267,7 +267,9 @@ class Private(usage.Model):
         return next(self._generator)
 
 
-def iterate(site: int, iterable: Iterable[object], unpacks: bool = False) -> Iterable[object]:
+def iterate(
+    site: int, iterable: Iterable[object], unpacks: bool = False, *, shows_order: bool = True
+) -> Iterable[object]:
     if type(iterable) in ATOMS or (type(iterable) is tuple and not unpacks):
         return iterable
     if type(iterable) is list and sharing.is_plain and not unpacks:
@@ -275,11 +277,19 @@ def iterate(site: int, iterable: Iterable[object], unpacks: bool = False) -> Ite
         return _list_items(site, iterable)
     if iterable is sys.modules:
         built_ins.refuse_beside_threads(site, "a loop over sys.modules")
-    ordered = set_orders.in_order(iterable) if set_orders.is_set(iterable) else iterable
+    is_open = shows_order and set_orders.is_set(iterable)
+    ordered = set_orders.in_order(iterable) if is_open else iterable
     iterator = sharing.perform(site, lambda: usage.surface(iterable), lambda: iter(ordered))
     # A container's iterator is new and nobody else's. Any other may be shared, or lead anywhere.
     source = iterable if type(iterable) in CONTAINERS else iterator
     return _items(site, source, iterator, unpacks)
+
+
+def fold(site: int, iterable: Iterable[object], unpacks: bool) -> Iterable[object]:
+    """For a comprehension whose result is the same in any order, as a sum is."""
+    if set_orders.are_searched or not set_orders.is_set(iterable):
+        return iterate(site, iterable, unpacks)
+    return set_orders.folded(iterable, iterate(site, iterable, unpacks, shows_order=False))
 
 
 def _list_items(site: int, items: list[object]) -> Iterator[object]:

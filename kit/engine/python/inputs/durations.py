@@ -1,5 +1,6 @@
 """Shows the scheduler the numbers that are compared, in case they are times. See c/clock."""
 
+from bisect import bisect_left, bisect_right
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -7,6 +8,8 @@ from kit.engine.c.scheduler import scheduler
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LARGEST = 1 << 63
+_COMPARISONS = frozenset({"Eq", "NotEq", "Lt", "LtE", "Gt", "GtE", "Sub"})
+_DIVISIONS = frozenset({"Div", "FloorDiv", "Mod"})
 
 are_followed = False  # the program has read the clock
 
@@ -14,6 +17,24 @@ are_followed = False  # the program has read the clock
 def compare(site: int, left: object, right: object) -> None:
     if (first := _as_number(left)) is not None and (second := _as_number(right)) is not None:
         scheduler.note_comparison(site, first, second)
+
+
+def note_operation(site: int, node: str, left: object, right: object) -> None:
+    """A difference turns negative, and a division fails, with no comparison in sight."""
+    if node in _COMPARISONS:
+        compare(site, left, right)
+    elif node in _DIVISIONS:
+        compare(site, right, 0)
+
+
+def note_call(site: int, function: object, args: tuple[Any, ...]) -> None:
+    if len(args) != 2:
+        return
+    if function is min or function is max:
+        compare(site, *args)
+    elif (function is bisect_left or function is bisect_right) and type(args[0]) in (list, tuple):
+        for bound in args[0]:
+            compare(site, args[1], bound)
 
 
 def _as_number(value: Any) -> float | None:

@@ -8,6 +8,7 @@ import functools
 import itertools
 import math
 import weakref
+from collections.abc import Iterable, Iterator
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -148,6 +149,18 @@ def in_order(items: Any) -> Any:
         known = _choose_order([id(item) for item in sorted(items, key=_rank)])
         pins.set_orders[id(items)] = known
     return map(_Order(items, known), items) if _has_many_orders(items) else items
+
+
+def folded(items: Any, loop: Iterable[object]) -> Iterator[object]:
+    """The order cannot matter if the loop runs to its end in one move, and changes nothing."""
+    deeds, is_idle = (scheduler.moves_made(), scheduler.progress_made()), False
+    is_open = scheduler.is_watching and _has_many_orders(items)
+    try:
+        yield from loop
+        is_idle = deeds == (scheduler.moves_made(), scheduler.progress_made())
+    finally:
+        if is_open and not is_idle:
+            scheduler.note_hashes()
 
 
 def next_to_pop(items: Any) -> list[object]:

@@ -20,6 +20,7 @@ GUARDED_YIELD = "guarded_yield"
 _CONSUMERS = frozenset(
     {"any", "all", "sum", "min", "max", "sorted", "list", "tuple", "set", "next"}
 )
+_FOLDS = frozenset({"any", "all", "sum", "min", "max", "sorted", "set", "frozenset"})
 
 type _Function = ast.FunctionDef | ast.AsyncFunctionDef
 type _Binding = _Function | ast.ClassDef | ast.Import | ast.ImportFrom
@@ -56,6 +57,7 @@ class _Rewriter(ast.NodeTransformer):
         self._file, self._names, self._is_users = file, names, library is None
         self._is_standard, self._unseen = library or Library(False, [])
         self._guarded: set[ast.AST] = set()
+        self._folded: set[ast.AST] = set()  # comprehensions whose order their result does not show
         self._class = ""
         self._rebound: set[str] = set()  # cell variables whose assignments became hook calls
         self._site_count = 0
@@ -196,6 +198,9 @@ class _Rewriter(ast.NodeTransformer):
         subject = callee.value if isinstance(callee, ast.Attribute) else (*node.args, callee)[0]
         node.func = self._hook(node, "callee", self._site(subject), self.visit(callee))
         is_consumer = isinstance(callee, ast.Name) and callee.id in _CONSUMERS - self._names.stored
+        is_fold = isinstance(callee, ast.Name) and callee.id in _FOLDS - self._names.stored
+        if is_fold and len(node.args) == 1 and all(k.arg != "key" for k in node.keywords):
+            self._folded.update(node.args)
         node.args = [
             self._hook(each, "Private", self.visit(each))
             if is_consumer and isinstance(each, ast.GeneratorExp)
@@ -267,8 +272,10 @@ class _Rewriter(ast.NodeTransformer):
     ) -> ast.expr:
         clauses, node.generators = node.generators, []
         self.generic_visit(node)
+        is_fold = node in self._folded and not isinstance(node, ast.DictComp)
+        hook = "fold" if is_fold or isinstance(node, ast.SetComp) else "iterate"
         for clause in clauses:
-            clause.iter = self._through("iterate", clause.iter, _is_unpacking(clause.target))
+            clause.iter = self._through(hook, clause.iter, _is_unpacking(clause.target))
             clause.ifs = [self._condition(test) for test in clause.ifs]
             if names := self._names.stored_within(clause.target):
                 item = f"__kit_item_{self._site_count}__"

@@ -187,7 +187,7 @@ def _settled_among(futures: list[Future]) -> list[Future]:
 
 
 def _distinct(futures: Iterable[Future]) -> list[Any]:
-    distinct = list(dict.fromkeys(hooks.iterate(Site.FUTURES, futures)))
+    distinct = list(dict.fromkeys(hooks.iterate(Site.FUTURES, futures, shows_order=False)))
     if not all(isinstance(future, Future) for future in distinct):
         Future._give_way()
     return distinct

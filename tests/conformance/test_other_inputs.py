@@ -30,6 +30,7 @@ CXX = """\
 #include <cassert>
 #include <chrono>
 using namespace std::chrono;
+auto now() {{ return steady_clock::now(); }}
 int main() {{ {}; }}
 """
 
@@ -66,16 +67,14 @@ def check(tmp_path, capsys):
         ("py", "a = monotonic(); e = monotonic() - a; e > 20 or time.sleep(LOW - e)"),
         (
             "py",
-            "a = datetime.now(); age = datetime.now() - a\n"
-            "assert not timedelta(minutes=LOW) < age < timedelta(minutes=20)",
+            "a, m = datetime.now(), timedelta(minutes=1); assert not LOW*m < a.now() - a < 20*m",
         ),
         ("c", "long a = ms(), e = ms() - a; assert(!(e >= LOW * 1000 && e < 20000))"),
         ("c", "long a = ms() + 60000, e = a - ms(); if (e < 20000) assert(e < LOW * 1000)"),
         ("c", "long a = time(0), b = time(0); if (b < a + 20) assert(b < a + LOW)"),
         (
             "cpp",
-            "auto a = steady_clock::now(); auto e = steady_clock::now() - a;"
-            "if (e < 20s) assert(e < seconds(LOW))",
+            "auto a = now(); auto e = now() - a; assert(e > 20s || e < LOWs)",
         ),
     ],
 )
@@ -151,7 +150,9 @@ def test_the_order_of_a_large_set_is_inconclusive(check):
     assert "program.py:6" in found["summary"]
 
 
-@pytest.mark.parametrize("awaited", ["threading.main_thread()", "worker"])
+@pytest.mark.parametrize(
+    "awaited", ["threading.main_thread()", pytest.param("worker", marks=pytest.mark.slow)]
+)
 def test_the_exit_races_with_a_join_before_python_3_13(check, awaited):
     code = (
         "worker = threading.Thread(); worker.start()\n"

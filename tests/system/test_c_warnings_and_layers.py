@@ -18,7 +18,19 @@ from kit.engine.protocol.c_sources import c_texts
 ENGINE = Path(kit.__file__).parent / "engine"
 TEXTS = c_texts(ENGINE / "c")
 WARNINGS = ("-Wall", "-Wextra")
-ORDER = ["protocol", "arch", "rewind", "core", "memory", "libc", "clock", "pthread", "cxx", "cpython", "."]
+ORDER = [
+    "protocol",
+    "arch",
+    "rewind",
+    "core",
+    "memory",
+    "libc",
+    "clock",
+    "pthread",
+    "cxx",
+    "cpython",
+    ".",
+]
 
 
 def compile_all(compiler, texts, folder, *flags):

@@ -193,30 +193,29 @@ static void cut(word site, struct motion motion, double number, double other) {
 }
 
 /* A loop's counter, or its data, would soon pass through some number that looks like a time. */
-static bool is_counting(word site, const double operands[2]) {
+static bool is_counting(word site, word side, double number) {
     static struct run {
         word site, readings, changes;
-        double operands[2];
-    } runs[RUNS];
-    struct run *run = &runs[mix(site, 0) % RUNS];
+        double number;
+    } runs[RUNS][2];
+    struct run *run = &runs[mix(site, 0) % RUNS][side];
     word readings = before.count + after.count;
-    bool is_by_one = false;
     if (run->site != site || run->readings != readings)
-        *run = (struct run){site, readings, 0, {operands[0], operands[1]}};
-    for (int side = 0; side < 2; side++) {
-        run->changes += operands[side] != run->operands[side];
-        is_by_one |= fabs(operands[side] - run->operands[side]) == 1;
-        run->operands[side] = operands[side];
-    }
+        *run = (struct run){site, readings, 0, number};
+    bool is_by_one = fabs(number - run->number) == 1;
+    run->changes += number != run->number;
+    run->number = number;
     return is_by_one || run->changes > MOST_CHANGES;
 }
 
 void note_comparison(word site, double left, double right) {
-    const double operands[2] = {left, right};
-    if (delay == NOT_FOLLOWED || !before.count || !(fabs(left) + fabs(right) < 1e19) ||
-        is_counting(site, operands))
+    if (delay == NOT_FOLLOWED || !before.count || !(fabs(left) + fabs(right) < 1e19))
         return;
-    const bool is_still[2] = {stands_still(site, 0, left), stands_still(site, 1, right)};
+    const double operands[2] = {left, right};
+    bool is_still[2];
+    for (int side = 0; side < 2; side++)
+        is_still[side] =
+            is_counting(site, side, operands[side]) || stands_still(site, side, operands[side]);
     struct motion motions[2] = {0};
     for (int side = 0; side < 2 && after.count; side++)
         if (!is_still[side] && operands[side])

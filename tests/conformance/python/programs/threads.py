@@ -1,5 +1,6 @@
 import _thread
 import atexit
+import sys
 import threading
 import time
 
@@ -66,13 +67,15 @@ assert raises(TypeError, time.sleep, "1")
 
 
 def outlive_main():
-    main.join()
-    caught.append(main.is_alive())
+    if sys.version_info >= (3, 13):  # before that, this races with the exit
+        main.join()
+        assert not main.is_alive()
+    caught.append("outlived")
 
 
 @atexit.register
 def last():
-    assert caught[-1] is False
+    assert caught[-1] == "outlived"
     print("the end")
 
 

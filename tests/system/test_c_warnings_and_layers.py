@@ -26,6 +26,7 @@ ORDER = [
     "memory",
     "atomics",
     "libc",
+    "clock",
     "pthread",
     "cxx",
     "cpython",

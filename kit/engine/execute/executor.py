@@ -83,6 +83,19 @@ class Executor:
         self._plan.allows_spurious_wake = is_allowed
         return was_allowed
 
+    def try_all_lengths(self) -> None:
+        """Rather than only those that were taken up last."""
+        self._exchange.lengths.only_found = self._exchange.lengths.first = 0
+
+    def take_up_lengths(self) -> bool:
+        """Turns to the delays that executions have asked for. Returns whether there are any."""
+        lengths = self._exchange.lengths
+        has_news = bool(lengths.has_new_dial or lengths.count > lengths.last)
+        lengths.only_found = has_news and not lengths.has_new_dial
+        lengths.first = lengths.last if lengths.only_found else 0
+        lengths.last, lengths.has_new_dial = lengths.count, False
+        return has_news
+
     def run_exactly(
         self, plan: Plan, *, keeps_going: bool, root: Sequence[Choice] = ()
     ) -> Execution:

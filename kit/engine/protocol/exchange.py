@@ -25,6 +25,7 @@ MAX_RACES = 16_384
 MAX_MENDS = 64
 SEARCHED_SLOTS, RIVALRY_SLOTS = 1 << 20, 1 << 16
 MAX_FRAMES = 48
+MAX_LENGTHS = 32
 MOVE_WORDS = 1 << 21
 JOURNAL_BYTES = 1 << 25
 OUTPUT_BYTES = 1 << 14
@@ -78,6 +79,7 @@ class Feature(IntFlag):
     WORKERS = auto()  # a pool's tasks can tell its workers apart
     SHORT_POOL = auto()  # it might matter that a pool can start a worker too few
     IDLE_COUNT = auto()  # it does, so the pool counts its idle workers as CPython's does
+    HASHES = auto()  # those of strings and objects vary, and so does the order of a set
     # With each of these a shortcut gives way to the library's own source.
     THREAD = auto()
     CONDITION = auto()
@@ -110,6 +112,7 @@ class Sighting(IntFlag):
     OLD_ADDRESS = auto()  # the program could tell if malloc gave a freed address again
     CHANCE = auto()  # something may go another way, which is tried along with spurious wake-ups
     DELAY = auto()
+    HASHES = auto()
     DOUBT = auto()  # a failure would be real, but a pass would not
     NEW_RIVAL = auto()  # fingerprints have more in them from now on: see memory/rivals.c
     UNMATCHABLE = auto()  # the future depends on something that no fingerprint has
@@ -396,6 +399,16 @@ class Report(Structure):
     )
 
 
+class Lengths(Structure):
+    """Of delay, in nanoseconds. Executions add to them: see c/clock/lengths.c."""
+
+    _fields_ = (
+        *_words("count has_new_dial"),
+        *_words("first last only_found"),  # which of them this round tries
+        ("values", c_uint64 * MAX_LENGTHS),
+    )
+
+
 class Exchange(Structure):
     _fields_ = (
         ("report", Report),
@@ -403,6 +416,7 @@ class Exchange(Structure):
         ("mend_count", c_uint64),
         ("mends", _table(Mend, MAX_MENDS)),  # executions add to these
         ("output", c_uint8 * OUTPUT_BYTES),
+        ("lengths", Lengths),
         ("plan", Plan),
         ("glimpses", _table(Glimpse, MAX_MOVES + 1)),  # of the states after the prefix
         ("searched", _table(Searched, SEARCHED_SLOTS)),  # these two last for a whole search

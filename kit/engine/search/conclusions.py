@@ -32,6 +32,11 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
         return executor
     findings = sweep(executor, options)
     model, outcome = executor.model, judge(executor, findings, options)
+    is_lost = outcome.doubt and outcome.doubt.obstacle is Obstacle.NOT_REPLAYED
+    if is_lost and findings.sightings & Sighting.HASHES and Feature.HASHES not in model.features:
+        # A replay has other addresses, so the schedule has to say how each set was ordered.
+        executor.use(model.with_feature(Feature.HASHES))
+        return judge(executor, sweep(executor, options), options)
     may_be_mended = outcome.verdict is Verdict.DATA_RACE or (outcome.trace and outcome.trace.misses)
     if options.explains_weak_orders and may_be_mended and findings.sightings & Sighting.WEAK_ORDER:
         return explained(outcome, executor, model, options)
@@ -76,6 +81,9 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
         return replace(outcome, doubt=findings.doubt, advice=advice)
     if executor.built and (line := executor.built.debug_info.unchecked):
         return replace(outcome, doubt=Doubt(Obstacle.UNCHECKED_LOCALS, line), complete=False)
+    is_held_up = findings.sightings & Sighting.DELAY and not options.late_timeouts
+    if is_held_up and executor.built and (code := executor.built.unseen_times):
+        return replace(outcome, doubt=Doubt(Obstacle.UNSEEN_CODE, code), complete=False)
     return replace(outcome, verdict=Verdict.PASSED)
 
 

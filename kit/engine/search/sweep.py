@@ -126,11 +126,14 @@ class _Sweep:
     def run(self) -> Findings:
         findings = self._findings
         self._search_all()
-        if findings.is_complete and findings.sightings & Sighting.OVERRUN:
-            self._search_again_with(Feature.PUNCTUALITY)  # see c/core/timeouts.c
-        self._search_with_stale_accesses()
-        self._search_with_reused_addresses()
-        self._search_with_stale_accesses()  # which only reuse may have brought about
+        searched = 0
+        while findings.is_complete and searched < findings.executions:  # each may call for another
+            searched = findings.executions
+            if findings.sightings & Sighting.OVERRUN:
+                self._search_again_with(Feature.PUNCTUALITY)  # see c/core/timeouts.c
+            self._search_with_other_inputs()
+            self._search_with_stale_accesses()
+            self._search_with_reused_addresses()
         self._executor.use(without_matching(self._executor.model))
         if findings.is_complete and not findings.passing and not findings.failures:
             findings.is_complete = False
@@ -165,8 +168,24 @@ class _Sweep:
         has_raced = findings.races and not self._options.allow_races
         is_due = findings.is_complete and findings.sightings & Sighting.OLD_STORE
         if is_due and not model.most_stale and not has_raced:
-            self._executor.use(model._replace(most_stale=MAX_MOVES))
+            self._widen(model._replace(most_stale=MAX_MOVES))
             self._search_all()
+
+    def _search_with_other_inputs(self) -> None:
+        """The lengths of delay, and the hashes, that the program can tell apart."""
+        findings = self._findings
+        # A witness has to keep its meaning, and other lengths would give its choices another.
+        while findings.is_complete and not (findings.failures or self._doubtful):
+            has_hashes = Feature.HASHES in self._executor.model.features
+            if findings.races and not self._options.allow_races:
+                return
+            if self._executor.take_up_lengths():
+                findings.is_complete = False
+                self._search_again_with(Feature.DELAYS)
+            elif findings.sightings & Sighting.HASHES and not has_hashes:
+                self._search_again_with(Feature.HASHES)
+            else:
+                return
 
     def _search_with_reused_addresses(self) -> None:
         """This comes last, since it would hide a use after a free. See c/memory/reuse.c."""
@@ -175,10 +194,15 @@ class _Sweep:
         if findings.is_complete and findings.sightings & Sighting.OLD_ADDRESS and not has_failed:
             self._search_again_with(Feature.REUSE)
 
+    def _widen(self, model: Model) -> None:
+        self._executor.use(model)
+        self._findings.is_complete = False
+        if not (self._findings.failures or self._doubtful):  # or their choices would change meaning
+            self._executor.try_all_lengths()
+
     def _search_again_with(self, feature: Feature) -> None:
         if feature not in self._executor.model.features:
-            self._executor.use(self._executor.model.with_feature(feature))
-            self._findings.is_complete = False
+            self._widen(self._executor.model.with_feature(feature))
         while not self._is_over and not self._findings.is_complete:
             self._search()
 

@@ -36,6 +36,7 @@ class _Trials:
     def passes(self) -> bool:
         options = replace(self._options, keep_going=False, max_executions=self._left, seconds=None)
         self._executor.use(self._model._replace(most_stale=0))
+        self._executor.try_all_lengths()
         findings = sweep(self._executor, options, seeks_plainest=False)
         self._left -= findings.executions
         if findings.failures or (findings.races and not options.allow_races):

@@ -42,6 +42,10 @@ EXPORT word kit_moves_made(void) {
     return report->move_count;
 }
 
+EXPORT word kit_progress_made(void) {
+    return self->progress_count;
+}
+
 EXPORT void kit_use_memory(word site, word address, word size, bool writes, bool is_touch) {
     self->site = PYTHON_SITE | site;
     observe(address, size, writes | ACCESS_QUIET, is_touch);
@@ -145,6 +149,19 @@ EXPORT word kit_choose(word options) {
     if (options > 1)
         note_progress();
     return choose(options);
+}
+
+/* For what a loop may choose on each pass, and still be a spin. */
+EXPORT word kit_choose_afresh(word options) {
+    return choose(options);
+}
+
+EXPORT void kit_note_hashes(void) {
+    report->sightings |= SAW_HASHES;
+}
+
+EXPORT void kit_doubt(const char *reason) {
+    doubt(reason);
 }
 
 /* A point that a schedule may stop at, and that the search has only if it is needed. */
@@ -358,6 +375,10 @@ EXPORT int64_t kit_read_clock(int clock) {
     note_news();
     pass_gil();
     return now;
+}
+
+EXPORT void kit_note_comparison(word site, double left, double right) {
+    note_comparison(PYTHON_SITE | site, left, right);
 }
 
 EXPORT void kit_keep_deadline(void) {

@@ -1,0 +1,3 @@
+bool take_permit(void) {
+    return atomic_exchange(&_counter, 0) > 0;
+}

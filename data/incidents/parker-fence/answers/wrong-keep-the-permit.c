@@ -1,0 +1,3 @@
+bool take_permit(void) {
+    return LOAD(_counter) > 0;
+}

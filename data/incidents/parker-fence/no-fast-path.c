@@ -1,0 +1,1 @@
+bool take_permit(void) { return false; }

@@ -29,7 +29,7 @@ STATE = ".kit-course"  # marks a working folder, and holds the kit's own files i
 TEAMS_FILE = f"{STATE}/teams.json"  # the team folders that a working folder has lessons from
 TEAMS_VARIABLE = "KIT_TEAM"
 _TEAMS_FORMAT = 1
-_FIRST_OF_PART_TWO = 6
+_PARTS = {"Part one": 0, "Part two": 6, "Part three": 13}  # with the first number of each
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def part_of(lesson: LessonFiles) -> str:
     """The heading that it is listed under."""
     if lesson.is_from_team:
         return "Your team's incidents"
-    return "Part one" if int(lesson.number) < _FIRST_OF_PART_TWO else "Part two"
+    return [part for part, first in _PARTS.items() if first <= int(lesson.number)][-1]
 
 
 def incident_folders(near: Path | None = None) -> dict[str, Path]:

@@ -6,6 +6,7 @@ knows a name that a program's author chose.
 
 from dataclasses import dataclass
 
+from kit.patterns.reordering import crossed_stores, overtaken_data, unordered_data
 from kit.patterns.run import Run
 from kit.patterns.syntax import is_destructor
 from kit.trace.cycles import first_cycle
@@ -27,6 +28,8 @@ def shape_of(trace: Trace) -> Shape | None:
     if not trace.failure or not trace.steps:
         return None
     run = Run(trace)
+    if shape := _reordered(run):
+        return shape
     if trace.failure.verdict not in (Verdict.DEADLOCK, Verdict.LIVELOCK):
         failure = trace.failure
         return _late_notify(run, failure) or _outlived(run, failure) or _torn_by_fork(run, failure)
@@ -37,6 +40,15 @@ def shape_of(trace: Trace) -> Shape | None:
     if any(wait.kind is WaitKind.LOCK and wait.holder not in threads for wait in run.waits):
         return None  # a lock whose holder is gone explains the other waits
     return next(filter(None, (rule(run, wait) for rule in rules for wait in run.waits)), None)
+
+
+def _reordered(run: Run) -> Shape | None:
+    """The search prefers a failure with no stale access, so where there is one it is the lead."""
+    if evidence := overtaken_data(run) or unordered_data(run):
+        return Shape("message-passing", evidence)
+    if evidence := crossed_stores(run):
+        return Shape("store-buffering", evidence)
+    return None
 
 
 def _self_wait(run: Run, wait: Wait) -> Shape | None:

@@ -195,6 +195,7 @@ def test_the_reference_opens_rendered_in_the_working_copy(lab):
     lab.open("start-here.ipynb")
     page = lab.page
     expect(page.get_by_text("Part two", exact=True)).to_be_visible()
+    expect(page.get_by_text("Part three", exact=True)).to_be_visible()
     page.get_by_role("link", name="from the symptom to the likely pattern").click()
     page.locator(".jp-Notebook:visible a[href*='patterns/lock-order.ipynb']").first.click()
     pattern = page.locator(".jp-Notebook:visible", has_text="Safe designs")

@@ -108,7 +108,7 @@ def test_the_table_of_fixes_agrees_with_the_incident(row):
     stated = {
         scenario: clause.split()[0]
         for clause in finding.split("; ")
-        for scenario in re.findall(r"`(\w+)`", clause)
+        for scenario in re.findall(r"`([\w ]+)`", clause)
     }
     assert (origin, stated) == (declared["origin"], failures)
     assert (finding == "passed") == (not failures)

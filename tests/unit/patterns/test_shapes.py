@@ -11,6 +11,7 @@ from kit.cli import main
 from kit.course.grading.scenarios import load_scenarios
 from kit.patterns.pages import patterns
 from kit.patterns.shapes import shape_of
+from tests.support.places import PROGRAMS
 
 C = """#include <pthread.h>
 #include <stdatomic.h>
@@ -27,6 +28,11 @@ CXX = """#include <condition_variable>
 std::mutex m;
 """
 PYTHON = "import threading\nlock = threading.Lock()\n"
+RELAXED = """#include <assert.h>
+        #define GET(v) atomic_load_explicit(&v, memory_order_relaxed)
+        #define SET(v, n) atomic_store_explicit(&v, n, memory_order_relaxed)
+        atomic_int x, y;
+        int plain;"""
 INNER = "void inner(void) { pthread_mutex_lock(&m); }"
 
 CASES = {
@@ -267,6 +273,108 @@ CASES = {
             worker.join();
         }""",
     ),
+    "a buffer that is given back with no order.c": (
+        "message-passing",
+        f"""
+        {RELAXED}
+        void *work(void *_) {{
+            assert(plain < 2);
+            SET(x, 1);
+            return 0;
+        }}
+        int main(void) {{
+            pthread_create(&t, 0, work, 0);
+            while (!GET(x)) {{}}
+            plain = 1;
+            pthread_join(t, 0);
+        }}""",
+    ),
+    "a pointer that is published with no order.c": (
+        "message-passing",
+        f"""
+        {RELAXED}
+        int *_Atomic shared;
+        void *work(void *_) {{
+            int *made = malloc(sizeof *made);
+            *made = 1;
+            SET(shared, made);
+            return 0;
+        }}
+        int main(void) {{
+            pthread_create(&t, 0, work, 0);
+            int *found = GET(shared);
+            if (found)
+                plain = *found;
+            pthread_join(t, 0);
+        }}""",
+    ),
+    "a race beside a relaxed counter.c": (
+        None,
+        f"""
+        {RELAXED}
+        void *work(void *_) {{
+            for (int i = 0; i < 2; i++) {{
+                atomic_fetch_add_explicit(&x, 1, memory_order_relaxed);
+                plain = 1;
+            }}
+            return 0;
+        }}
+        int main(void) {{
+            pthread_create(&t, 0, work, 0);
+            work(0);
+            pthread_join(t, 0);
+        }}""",
+    ),
+    "a flag that is set before its data.c": (
+        None,
+        f"""
+        {RELAXED}
+        void *work(void *_) {{
+            SET(x, 1);
+            SET(y, 1);
+            return 0;
+        }}
+        int main(void) {{
+            pthread_create(&t, 0, work, 0);
+            if (GET(x))
+                assert(GET(y));
+            pthread_join(t, 0);
+        }}""",
+    ),
+    "two threads that look before they store.c": (
+        None,
+        f"""
+        {RELAXED}
+        void *work(void *_) {{
+            if (!GET(x))
+                SET(y, 1);
+            return 0;
+        }}
+        int main(void) {{
+            pthread_create(&t, 0, work, 0);
+            if (!GET(y))
+                SET(x, 1);
+            pthread_join(t, 0);
+            assert(!GET(x) || !GET(y));
+        }}""",
+    ),
+    "two pairs of stores that land crosswise.c": (
+        None,
+        f"""
+        {RELAXED}
+        void *work(void *_) {{
+            SET(x, 1);
+            SET(y, 2);
+            return 0;
+        }}
+        int main(void) {{
+            pthread_create(&t, 0, work, 0);
+            SET(y, 1);
+            SET(x, 2);
+            pthread_join(t, 0);
+            assert(GET(x) == 2 || GET(y) == 2);
+        }}""",
+    ),
     "a child that locks twice.c": (
         None,
         """
@@ -293,6 +401,22 @@ def test_a_pattern_is_named_only_where_it_fits(name, tmp_path, capsys):
     assert (status, json.loads(capsys.readouterr().out)["pattern"]) == (1, expected)
 
 
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("wm_message_bug.c", "message-passing"),
+        ("wm_seqlock_bug.c", "message-passing"),
+        ("wm_store_buffer_bug.c", "store-buffering"),
+        ("wm_sleeper_bug.c", "store-buffering"),
+        ("wm_compiler_barrier_bug.c", "store-buffering"),
+        pytest.param("two_flags_bug.cpp", None, marks=pytest.mark.slow),
+    ],
+)
+def test_a_stale_read_is_named_by_the_accesses_around_it(name, expected, capsys):
+    status = main(["check", str(PROGRAMS / "weak-memory" / name), "--json", "--seconds", "600"])
+    assert (status, json.loads(capsys.readouterr().out)["pattern"]) == (1, expected)
+
+
 def test_the_report_points_to_the_page_and_the_lesson(capsys):
     main(["check", str(PATTERNS / "lock-order/bad.c")])
     named, replay = capsys.readouterr().out.split("\n\n")[-2:]
@@ -313,6 +437,8 @@ NAMED_LESSONS = {
     "static-guard": "hidden-locks",
     "logging-fork": "fork-with-threads",
     "capstone": "hidden-locks",
+    "parker-fence": "store-buffering",
+    "gemm-barriers": "message-passing",
 }
 
 

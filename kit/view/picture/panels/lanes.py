@@ -49,6 +49,7 @@ class LanesPanel:
         self._moments, self._locks = moments, lock_fills(trace)
         self._marks = landmarks(trace, parting)
         self._ringed = {index: marks[0] for index, marks in weak_marks(trace).items()}
+        self._ringed.pop(self._marks.get(Landmark.FAILURE, -1), None)  # it would blur the cross
         if found := lead(trace):
             self._ringed[found[1]] = found[0]
         self._is_hang = trace.hangs
@@ -119,7 +120,7 @@ class LanesPanel:
                 verb = "spins" if wait.kind is WaitKind.SPIN else "waits"
                 about = "on" if wait.kind is WaitKind.SPIN else "for"
                 phrase = wording.wait_phrase(wait)
-                choices = phrase, f"{verb} {about} {wait.target}", f"{about} {wait.target}"
+                choices = phrase, f"{verb} {about} {wait.target}"
                 label = next((each for each in choices if text_width(each, 10) <= room), verb)
                 scene.text(_LABEL, box.left + 10, box.bottom - 3, [Span(label)])
 

@@ -11,10 +11,11 @@ from kit.engine.execute.execution import Execution
 from kit.engine.execute.executor import Executor
 from kit.engine.narrate.narration import Narration
 from kit.engine.protocol.exchange import Ending, Feature, Sighting
+from kit.engine.search.findings import Findings, data_races, signature
 from kit.engine.search.options import Options
 from kit.engine.search.replaying import confirm, confirm_run, replay
 from kit.engine.search.shrink import nearest_pass, shrink
-from kit.engine.search.sweep import Findings, data_races, signature, sweep
+from kit.engine.search.sweep import sweep
 from kit.engine.search.weak import explained
 from kit.program.subject import Subject
 from kit.trace.memory import Memory

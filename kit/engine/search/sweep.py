@@ -1,12 +1,12 @@
 """Runs the search, and starts it again whenever the model has to grow."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from kit.engine.execute.execution import Execution, Model
 from kit.engine.execute.executor import Executor
-from kit.engine.protocol.exchange import MAX_MOVES, Ending, Fault, Feature, Sighting
+from kit.engine.protocol.exchange import MAX_MOVES, Ending, Feature, Sighting
 from kit.engine.search.budget import Budget
+from kit.engine.search.findings import Findings, data_races, is_livelock, keep_failure, signature
 from kit.engine.search.matching import Matching, without_matching
 from kit.engine.search.options import Options
 from kit.engine.strategy.dpor import DivergedError
@@ -14,50 +14,12 @@ from kit.engine.strategy.pct import Pct
 from kit.trace.memory import Memory
 from kit.trace.outcome import Doubt, Obstacle
 
-_MOST_FAILURES = 4
 _STEPS_PER_GUESS = 16
 _TRIED_LAST = Sighting.CONDITION_WAIT | Sighting.CHANCE
 # A program that is meant to run for ever is a livelock at once, which would hide its real bug.
 _EXECUTIONS_AFTER_LIVELOCK = 200
 _FEWER_STALE_TRIES, _PLAINER_BUDGET = 3, 1000
 _SAMPLES_AFTER_STEP_LIMIT, _SHARE_AFTER_STEP_LIMIT = 1000, 0.15
-
-
-@dataclass
-class Findings:
-    executions: int = 0
-    samples: int = 0  # how many of those were random
-    thread_count: int = 1
-    sightings: Sighting = field(default_factory=lambda: Sighting(0))
-    failures: dict[Hashable, Execution] = field(default_factory=dict)
-    races: dict[frozenset[int], Execution] = field(default_factory=dict)  # a witness of each
-    passing: Execution | None = None
-    has_race_free_pass: bool = False
-    is_complete: bool = False
-    doubt: Doubt | None = None  # why the search is not complete, unless it stopped at a failure
-    met_step_limit: bool = False
-
-
-def signature(execution: Execution) -> Hashable:
-    return execution.fault, execution.fault_site
-
-
-def data_races(execution: Execution) -> list[frozenset[int]]:
-    return [frozenset(race[:2]) for race in execution.races if race.is_data_race]
-
-
-def _is_livelock(execution: Execution) -> bool:
-    return execution.fault is Fault.LIVELOCK
-
-
-def _keep_failure(findings: Findings, execution: Execution) -> None:
-    """A witness from a finer model can be shrunk further."""
-    known = findings.failures.get(signature(execution))
-    is_finer = (
-        known and known.model != execution.model and execution.stale_count <= known.stale_count
-    )
-    if is_finer if known else len(findings.failures) < _MOST_FAILURES:
-        findings.failures[signature(execution)] = execution
 
 
 def _cause_of_doubt(executor: Executor, doubtful: Execution) -> str:
@@ -146,7 +108,7 @@ class _Sweep:
             )
         if not findings.is_complete and not findings.failures:
             findings.races = findings.races or self._races_before_restart
-        failures = sorted(findings.failures.items(), key=lambda item: _is_livelock(item[1]))
+        failures = sorted(findings.failures.items(), key=lambda item: is_livelock(item[1]))
         findings.failures = dict(failures if self._options.keep_going else failures[:1])
         return findings
 
@@ -276,7 +238,7 @@ class _Sweep:
         self._findings.doubt, self._is_over = doubt, True
 
     def _looks_on(self, execution: Execution) -> bool:
-        if execution.fault and not _is_livelock(execution):
+        if execution.fault and not is_livelock(execution):
             self._findings.failures = {signature(execution): execution}
             return False
         self._left_after_livelock -= 1
@@ -291,7 +253,7 @@ class _Sweep:
         if execution.sightings & Sighting.DOUBT:
             self._doubtful = self._doubtful or execution
         if execution.fault and not _is_guess(execution):
-            _keep_failure(findings, execution)
+            keep_failure(findings, execution)
         if findings.failures and not self._options.keep_going and not self._looks_on(execution):
             self._is_over = True
             return False

@@ -51,6 +51,9 @@ def _edit(change: Change, source: Source | None) -> Edit:
     spelling = _spelling(change.location.file, source.code if source else "", code)
     noun = _NOUNS[change.operation]
     what = f"{'each' if len(re.findall(rf'{noun}\w*\(', code)) > 1 else 'the'} {noun}"
+    is_load = change.operation is Operation.LOAD
+    if is_load and "compare_exchange" in code and "load" not in code:
+        what = "the order on failure"
     parts = []
     if change.order is not change.declared:
         parts.append(
@@ -59,6 +62,9 @@ def _edit(change: Change, source: Source | None) -> Edit:
         if "compare_exchange" in code and change.operation is Operation.UPDATE:
             failing = _ON_FAILURE.get(change.order)
             parts[0] += f" ({spelling.of(failing)} on failure)" if failing else ""
+        # The load may be the library's, as in `use_count()`, where its order cannot be changed.
+        if is_load and spelling is _CXX and change.order is Order.ACQUIRE and "load" not in code:
+            parts[0] += f", or add {spelling.fence}({spelling.of(Order.ACQUIRE)}) after it"
     if change.adds_fence:
         fence = f"{spelling.fence}({spelling.of(Order.SEQ_CST)})"
         parts.append(f"add {fence} after {'it' if parts else what}")

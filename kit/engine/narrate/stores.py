@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from kit.engine.narrate.journal import Entry
 from kit.engine.narrate.names import Names
-from kit.engine.protocol.exchange import StoreRow
+from kit.engine.protocol.exchange import Event, StoreRow
 from kit.trace.memory import History, Missed, Store
 
 _ROW = struct.Struct(f"{len(StoreRow._fields)}Q")
@@ -43,11 +43,11 @@ class Stores:
     def _store(self, row: StoreRow, variable: Entry) -> Store:
         raw = struct.pack("2Q", row.low, row.high)[: variable.value]
         kind = self._names.memory(variable.address, variable.value)[1]
+        write, step = self._accesses.get(row.write, (None, None))
+        if len(raw) < variable.value:  # too large for a row
+            raw = write.data if write else variable.data * (variable.event is Event.READ)
         value = self._names.value(raw, kind) if len(raw) == variable.value else None
-        if row.write not in self._accesses:
-            return Store(value or "")
-        write, step = self._accesses[row.write]
-        return Store(value or "", self._names.threads[write.thread], step)
+        return Store(value or "", self._names.threads[write.thread] if write else None, step)
 
 
 def _rows(entry: Entry) -> list[StoreRow]:

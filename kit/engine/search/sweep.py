@@ -211,7 +211,11 @@ class _Sweep:
         if not self._may_go_on():
             return False
         spurious = self._executor.allow_spurious_wake(self._pct.drawn % 5 == 4)
+        model = self._executor.model
+        if self._findings.sightings & Sighting.OLD_STORE and self._pct.drawn % 3 == 2:
+            self._executor.use(model._replace(most_stale=MAX_MOVES))  # their turn may never come
         execution = self._executor.run_sample(self._pct.next_sample())
+        self._executor.use(model)
         self._executor.allow_spurious_wake(spurious)
         self._pct.record(execution.move_count)
         self._findings.samples += 1
@@ -257,7 +261,8 @@ class _Sweep:
         if findings.failures and not self._options.keep_going and not self._looks_on(execution):
             self._is_over = True
             return False
-        needed = self._matching.follow(model_needed(execution), execution.sightings)
+        needed = model_needed(execution)._replace(most_stale=self._executor.model.most_stale)
+        needed = self._matching.follow(needed, execution.sightings)
         if needed != self._executor.model:
             self._executor.use(needed)
             if execution.ending is Ending.FINISHED and all(r.is_data_race for r in execution.races):

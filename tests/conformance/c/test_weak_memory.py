@@ -238,3 +238,29 @@ def test_a_failure_that_x86_can_make_comes_first(c_threads):
     for bodies in ((send, receive), (receive, send)):
         (miss,) = c_threads(SHORT, *bodies, after="assert(r || s);").trace.misses
         assert miss.is_possible_on_x86
+
+
+@pytest.mark.parametrize(("order", "verdict"), [("RELEASE", "inconclusive"), ("SEQ_CST", "passed")])
+def test_the_same_bytes_at_two_sizes(c_threads, order, verdict):
+    shared = "union { int whole; short half; } flag; int plain;"
+    send = f"plain = 1; __atomic_store_n(&flag.half, 1, __ATOMIC_{order});"
+    receive = "if (__atomic_load_n(&flag.whole, __ATOMIC_SEQ_CST)) assert(plain);"
+    assert c_threads(shared, send, receive).verdict == verdict
+
+
+def test_the_remedy_may_be_the_order_of_a_failed_exchange(c_threads):
+    receive = (
+        "int old = 0; if (!atomic_compare_exchange_strong_explicit("
+        "&y, &old, 2, memory_order_acq_rel, memory_order_relaxed)) assert(get(x, relaxed));"
+    )
+    result = c_threads(SHORT, "put(x, 1, relaxed); put(y, 1, release);", receive)
+    assert remedy_of(result) == [(Operation.LOAD, Order.ACQUIRE, False)]
+    assert "change the order on failure" in repr(result)
+
+
+def test_a_large_atomics_stores_have_their_values(c_threads):
+    shared = SHORT + "struct big { long a, b, c; }; _Atomic struct big all;"
+    send = "put(all, ((struct big){1, 2, 3}), relaxed); put(y, 1, relaxed);"
+    receive = "if (get(y, relaxed)) { struct big seen = get(all, relaxed); assert(seen.c); }"
+    (miss,) = c_threads(shared, send, receive).trace.misses
+    assert (miss.source.value, miss.newest.value) == ("{a=0, b=0, c=0}", "{a=1, b=2, c=3}")

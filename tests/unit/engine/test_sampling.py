@@ -26,11 +26,15 @@ int main(void) {
 
 
 def search(condition, executions, threads=10):
+    return sample(CROWD % (threads, condition), executions)
+
+
+def sample(source, executions):
     def only_sampling(subject, options):
         budget.Budget.is_time_to_sample = lambda *_: True
         return tasks.search(subject, options)
 
-    subject = Subject(None, kit.Snippet(CROWD % (threads, condition)))
+    subject = Subject(None, kit.Snippet(source))
     return run_in_worker(only_sampling, subject, Options(max_executions=executions))
 
 
@@ -66,3 +70,10 @@ def test_is_never_a_pass():
 )
 def test_gets_more_of_the_time_as_the_complete_search_looks_hopeless(used, searched, share):
     assert budget._share_for_sampling(used, searched) == share
+
+
+def test_makes_stale_accesses_before_the_complete_search_gets_to_them():
+    weak = "atomic_load_explicit(&b, 0), x = atomic_load_explicit(&a, 0)"
+    source = (CROWD % (10, "x || !y")).replace("x = a, y = b", f"y = {weak}")
+    source = source.replace("b = 1;", "atomic_store_explicit(&b, 1, 0);")
+    assert sample(source, 2000).trace.misses

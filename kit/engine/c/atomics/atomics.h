@@ -60,7 +60,7 @@ struct variable {
     struct store *newest, *last_made;
     word writers; /* a bit for each thread, modulo 64 */
     word shown;   /* a hash of the history that the journal has */
-    struct variable *next;
+    struct variable *next, *next_nearby;
 };
 
 /* An atomic operation that is about to happen. */
@@ -94,6 +94,7 @@ struct variable *variable_at(word address, word size);
 bool is_known(const struct store *store, const struct thread *thread);
 struct attempt resolved(struct attempt attempt, const struct store *source);
 struct deed *append_tentatively(const struct attempt *attempt, struct store *source);
+bool has_unknown_overlap(const struct variable *variable);
 void record_read(const struct attempt *attempt, struct store *source);
 void record_write(const struct attempt *attempt, struct store *older, word journal_offset);
 void record_fence(int order);
@@ -110,6 +111,7 @@ void journal_missed(const struct attempt *attempt, struct store *source);
 void journal_histories(void);
 
 /* stale.c */
+extern bool has_mixed_sizes;
 extern bool has_weak_order; /* until then, it is as if memory were sequentially consistent */
 struct store *choose_store(const struct attempt *attempt);
 

@@ -39,7 +39,7 @@ static word digest_of_sightings(const struct store *store) {
 }
 
 word digest_of_stores(void) {
-    word digest = plan->most_stale && has_weak_order;
+    word digest = (plan->most_stale && has_weak_order) + 2 * has_mixed_sizes;
     FOR_EACH_VISIBLE_STORE(store, name) {
         if (!visible_before(store))
             continue;

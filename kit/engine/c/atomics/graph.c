@@ -49,13 +49,27 @@ static struct store *insert_store(struct variable *variable, struct store *older
     return variable->last_made = store;
 }
 
+/* The variables that begin in the same 16 bytes. */
+static struct variable **nearby(word address) {
+    static struct map lists;
+    return map_entry(&lists, address / 16, sizeof(struct variable *));
+}
+
+/* The same bytes may be used at another size too, as a ticket lock's halves are. */
+#define FOR_EACH_OVERLAPPING(other, used)                                                          \
+    for (struct variable *other = *nearby((used)->address); other; other = other->next_nearby)     \
+        if (other != (used) && other->address < (used)->address + (used)->size &&                  \
+            (used)->address < other->address + other->size)
+
 /* A plain write has to be ordered with every other access, so it starts the history afresh. */
 struct variable *variable_at(word address, word size) {
-    static struct map by_address;
-    struct variable *variable = map_entry(&by_address, mix(address, size), sizeof *variable);
-    if (!variable->size) {
-        *variable = (struct variable){address, size, .next = variables};
-        variables = variable;
+    struct variable **first = nearby(address), *variable = *first;
+    while (variable && (variable->address != address || variable->size != size))
+        variable = variable->next_nearby;
+    if (!variable) {
+        variable = allocate(sizeof *variable);
+        *variable = (struct variable){address, size, .next = variables, .next_nearby = *first};
+        variables = *first = variable;
     }
     if (!variable->newest || memcmp(variable->newest->value, (void *)address, size) != 0)
         insert_store(variable, variable->newest);
@@ -73,6 +87,14 @@ bool is_known(const struct store *store, const struct thread *thread) {
     for (const struct deed *read = store->reads; read; read = read->earlier_read)
         if (has_heard_of(thread, read))
             return true;
+    return false;
+}
+
+bool has_unknown_overlap(const struct variable *variable) {
+    FOR_EACH_OVERLAPPING(other, variable) {
+        if (!is_known(other->newest, self))
+            return true;
+    }
     return false;
 }
 
@@ -165,6 +187,10 @@ void record_read(const struct attempt *attempt, struct store *source) {
         return;
     struct progress *own = &progress[self->id];
     struct knowledge news = source->published;
+    FOR_EACH_OVERLAPPING(other, attempt->variable) {
+        if (other->newest->published.count)
+            news = joined(news, other->newest->published);
+    }
     if (!acquires(attempt->order) && news.count) {
         own->seen_relaxed = joined(own->seen_relaxed, news);
         news = (struct knowledge){0};

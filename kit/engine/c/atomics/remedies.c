@@ -17,9 +17,21 @@ static const struct mend *mend_for(const struct attempt *attempt) {
     return mend;
 }
 
+/* A compare-exchange that asks for less when it fails is a load of its own then. */
+static void strengthen_failure(struct attempt *attempt) {
+    int implied = attempt->order == __ATOMIC_SEQ_CST ? __ATOMIC_SEQ_CST : __ATOMIC_ACQUIRE;
+    if (!attempt->expected || !acquires(attempt->order) || attempt->failure_order >= implied)
+        return;
+    const struct mend *mend =
+        mend_for(&(struct attempt){.operation = OPERATION_LOAD, .order = attempt->failure_order});
+    attempt->failure_order = mend ? (int)mend->order : attempt->failure_order;
+}
+
 bool strengthen(struct attempt *attempt) {
-    bool is_weak = attempt->order != __ATOMIC_SEQ_CST && report->thread_count > 1;
-    const struct mend *mend = plan->is_mending && is_weak ? mend_for(attempt) : NULL;
+    if (!plan->is_mending || report->thread_count == 1)
+        return false;
+    strengthen_failure(attempt);
+    const struct mend *mend = attempt->order == __ATOMIC_SEQ_CST ? NULL : mend_for(attempt);
     if (!mend)
         return false;
     if (mend->order != mend->declared && acquires(mend->order))

@@ -8,7 +8,7 @@
 
 enum { MOST_OPTIONS = 1000 }; /* a schedule writes each with three digits */
 
-bool has_weak_order;
+bool has_weak_order, has_mixed_sizes;
 
 static bool is_tied(const struct attempt *attempt) {
     const struct store *last = attempt->variable->last_made;
@@ -81,6 +81,10 @@ struct store *choose_store(const struct attempt *attempt) {
         has_weak_order = true;
         report->sightings |= SAW_WEAK_ORDER;
     }
+    has_mixed_sizes = has_mixed_sizes || has_unknown_overlap(attempt->variable);
+    if (has_mixed_sizes && has_weak_order && plan->memory != MEMORY_SC)
+        doubt("uses weak orders, and atomics of different sizes on the same bytes, which the "
+              "memory model does not cover");
     bool has_other_writer =
         attempt->variable->writers & ~((word)1 << self->id % 64) || report->thread_count > 64;
     if (!has_weak_order || !has_other_writer || self->device_depth || is_probing)

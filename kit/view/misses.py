@@ -12,7 +12,7 @@ _ON_X86 = (
     "in the store buffer where no other thread can see it."
 )
 _C11_ALLOWS = (
-    "C11 allows it, so a weaker processor such as ARM or POWER is free to do it. So is a compiler "
+    "C11 allows it, so a weaker processor such as ARM or POWER may do it. So may a compiler "
     "that reorders the accesses, even in a build for x86."
 )
 _TRY_TSO = '--memory tso (memory="tso")'

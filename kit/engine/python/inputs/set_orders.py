@@ -7,6 +7,7 @@ import collections
 import functools
 import itertools
 import math
+import sys
 import weakref
 from collections.abc import Iterable, Iterator
 from types import FunctionType, MethodType
@@ -15,6 +16,8 @@ from typing import Any
 from kit.engine.c.scheduler import scheduler
 from kit.engine.protocol.fields import LIST_BYTES
 from kit.engine.python.access import built_ins, pins, sharing, usage
+from kit.engine.python.loading import sources
+from kit.program.users_code import is_users
 
 _MOST_IN_EVERY_ORDER = 5
 _MOST_ROTATED = 32
@@ -99,7 +102,15 @@ def _is_open(items: Any) -> bool:
 def _has_many_orders(items: Any) -> bool:
     found = list(items)
     is_steady = len(found) < 2 or _STEADY.issuperset(map(type, found))
-    return not is_steady and any(map(hash_varies, found))
+    return not is_steady and any(map(hash_varies, found)) and not _are_a_librarys_names(found)
+
+
+def _are_a_librarys_names(found: list[Any]) -> bool:
+    """A library keeps its books in such sets, as `mock` does of the methods that it supports."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_code.co_filename.startswith(sources.MODELS):
+        frame = frame.f_back
+    return not is_users(frame.f_code.co_filename) and all(type(each) is str for each in found)
 
 
 def begin_choice() -> None:

@@ -50,7 +50,7 @@ static word fingerprint(void) {
     }
     digest = mix(digest, digest_of_gates());
     name_clocks_of_atomics();
-    digest = mix(mix(digest, digest_of_stores()), digest_of_accesses());
+    digest = mix(mix(digest, digest_of_stores()), digest_of_accesses(is_freed));
     digest = mix(mix(digest, digest_of_heap()), digest_of_holders());
     digest = mix(digest, digest_of_remains());
     return mix(digest, digest_of_memory(library.base + library.data, library.size - library.data));

@@ -56,7 +56,7 @@ void restate(word state) {
 void recollect_point(void) {
     struct recollection *own = &self->recollection;
     recollect(self->site);
-    if (own->is_stateless && own->has_arguments && self->stack_top && SAVED_REGISTER_BYTES) {
+    if (own->is_stateless && own->has_arguments && self->stack_top && SAVED_REGISTER_BYTES > 0) {
         word bottom = self->stack_pointer - SAVED_REGISTER_BYTES;
         word stack = digest_of_memory(bottom, self->stack_top - bottom);
         restate(mix(mix(mix(own->in_call, stack), errno), digest_of_locks_held(self)));

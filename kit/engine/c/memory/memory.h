@@ -65,7 +65,7 @@ word note_rival(word cell, enum access access); /* returns a bit for each thread
 
 /* races.c */
 bool has_data_race(void);
-word digest_of_accesses(void);
+word digest_of_accesses(bool (*is_gone)(word address));
 bool add_race(struct race race);
 void check_races(word address, word size, enum access access, word journal_offset);
 void check_races_at_end(word life, word address, word size);

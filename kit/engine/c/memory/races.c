@@ -60,13 +60,13 @@ static void note_contest(word cell, const struct access_record *record) {
     }
 }
 
-word digest_of_accesses(void) {
+word digest_of_accesses(bool (*is_gone)(word address)) {
     word digest = 0;
     for (const struct contested *each = contested; each; each = each->next) {
         const struct access_record *record = each->record;
         struct moment moment = {record->thread, record->time};
         if (record->is_covered || !(each->rivals & threads_unaware_of(moment)) ||
-            is_freed(8 * each->cell & ADDRESS_BITS))
+            is_gone(8 * each->cell & ADDRESS_BITS))
             continue;
         word what = record->thread << 16 | record->mask << 8 | record->access;
         digest += mix(mix(mix(each->cell, what), record->site), digest_of_knowers(&moment, 1));

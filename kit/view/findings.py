@@ -52,12 +52,14 @@ _ASSUMPTIONS = {
     Assumption.THIS_PROGRAM: (
         "Only this program was searched: other inputs or more threads may fail."
     ),
-    Assumption.SEQUENTIAL_CONSISTENCY: (
-        "Memory is sequentially consistent, and the C runs unoptimised."
+    Assumption.C11_MEMORY: "Atomics follow C11 (RC11), and the C runs unoptimised.",
+    Assumption.TSO_MEMORY: (
+        "Atomics behave as on x86 (TSO), and the C runs unoptimised. Other processors, or an "
+        "optimising compiler, may reorder more."
     ),
-    Assumption.NO_STALE_VALUES: (
-        "The program uses atomics weaker than seq_cst, but every load saw the latest "
-        "store: races follow the declared orders, and stale values were not tried."
+    Assumption.SC_MEMORY: (
+        "Every load sees the newest store (sequential consistency), and the C runs unoptimised. "
+        "No real processor promises that of weaker orders than seq_cst."
     ),
     Assumption.ALLOCATION: "Allocation never fails.",
     Assumption.ATOMIC_CALLS: (
@@ -82,8 +84,9 @@ _ASSUMPTIONS = {
         "is ever too slow for one."
     ),
     Assumption.VIRTUAL_TIME: (
-        "Time is virtual: a timeout may fire at any moment, and one thread may be held up for "
-        "0.15 s, 3 s, 10 minutes or a week before it reads the clock. Nobody sets the clock."
+        "Time is virtual: a timeout may fire at any moment, and one thread may be held up "
+        "before it reads the clock, for each length that the program's comparisons tell apart. "
+        "Nobody sets the clock."
     ),
     Assumption.FAIRNESS: (
         "Scheduling is fair, and a loop's pass that changed nothing was not repeated."

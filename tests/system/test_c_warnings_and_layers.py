@@ -18,13 +18,26 @@ from kit.engine.protocol.c_sources import c_texts
 ENGINE = Path(kit.__file__).parent / "engine"
 TEXTS = c_texts(ENGINE / "c")
 WARNINGS = ("-Wall", "-Wextra")
-ORDER = ["protocol", "arch", "rewind", "core", "memory", "libc", "pthread", "cxx", "cpython", "."]
+ORDER = [
+    "protocol",
+    "arch",
+    "rewind",
+    "core",
+    "memory",
+    "atomics",
+    "libc",
+    "clock",
+    "pthread",
+    "cxx",
+    "cpython",
+    ".",
+]
 
 
 def compile_all(compiler, texts, folder, *flags):
     """Returns what the compiler printed. Each object lies beside its source."""
     for name, text in texts.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
     printed = ""
     for name in texts:
@@ -49,7 +62,7 @@ def calls_in(folder):
 
 
 def level(file):
-    return ORDER.index(str(Path(file).parent))
+    return ORDER.index(str(Path(file).parent).partition("/")[0])
 
 
 def test_the_scheduler_draws_no_warning_and_calls_only_downwards(tmp_path):

@@ -1,5 +1,6 @@
 """Builds the scheduler, and builds a snippet so that it calls the scheduler's hooks."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -7,10 +8,11 @@ from pathlib import Path
 from kit.base.errors import KitError
 from kit.base.processor import FRAME_FLAGS
 from kit.engine.c.cxx_build import cxx_flags, cxx_link_flags, without_covered
-from kit.engine.c.unmodelled import PYTHON_API, unmodelled_among
+from kit.engine.c.unmodelled import PYTHON_API, floating_point_in, unmodelled_among
 from kit.engine.protocol.c_sources import FLAGS, c_snippet
 from kit.program.compile.build import build
 from kit.program.compile.compiler import find_compiler
+from kit.program.compile.pointer_hooks import ON_ARITHMETIC
 from kit.program.debuginfo.debug_info import DebugInfo
 from kit.program.debuginfo.definitions import THREAD_NAMES
 from kit.program.source.languages import CProgram, CxxProgram
@@ -38,16 +40,23 @@ _HOOK_FLAGS = (
     "-Dregister=__attribute__((__unused__))",
     # These let memory/variables.c tell each variable from its neighbours.
     *("-fsanitize=bounds", "-fdata-sections", "-fno-common", "-fstack-clash-protection"),
+    ON_ARITHMETIC,
     *("-include", str(_HERE / "memory" / "scopes.h")),
+    *("-include", str(_HERE / "atomics" / "barriers.h")),
+    *("-isystem", str(_HERE / "atomics" / "include")),
 )
 _C_FLAGS = (
     # Inlined code belongs to its header, so a call such as Py_DECREF would lose the user's line.
     "-Dalways_inline=",
+    *("-include", str(_HERE / "arch" / "registers.h")),
     *("-include", str(_HERE / "memory" / "loops.h")),
 )
 _CLANG_FLAGS = ("-mllvm", "-tsan-instrument-read-before-write")
 # Each local has memory of its own, in the order of their declarations.
 _GCC_FLAGS = ("-fstack-reuse=none", "--param=min-size-for-stack-sharing=2000000000")
+_COMPARISONS = "-fsanitize-coverage=trace-cmp"  # see clock/comparisons.c
+_CLANG_COVERAGE = "-fsanitize-coverage=func,trace-pc-guard"
+_CLOCK = re.compile(r"__wrap_(clock|clock_gettime|gettimeofday|time|timespec_get)$|.*_clock::now")
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,18 @@ class Built:
     @property
     def uses_python_api(self) -> bool:
         return any(name.startswith(PYTHON_API) for name in self.debug_info.imports)
+
+    @property
+    def reads_clock(self) -> bool:
+        return any(map(_CLOCK.match, self.debug_info.imports))
+
+    @property
+    def unseen_times(self) -> str | None:
+        """clang has no hook for a comparison of floating-point numbers."""
+        has_cxx = any(is_cxx(source.name) for source in self.debug_info.sources)
+        if self.reads_clock and find_compiler(is_cxx=has_cxx).is_clang():
+            return floating_point_in(self.debug_info.sources)
+        return None
 
     @property
     def unmodelled(self) -> list[str]:
@@ -77,15 +98,24 @@ def build_runtime() -> Built:
 
 
 def build_instrumented(snippet: Snippet) -> Built:
+    """A hook on each comparison changes the frames, so only code that needs them gets them."""
+    built = _build_with(snippet)
+    return _build_with(snippet, hooks_comparisons=True) if built.reads_clock else built
+
+
+def _build_with(snippet: Snippet, *, hooks_comparisons: bool = False) -> Built:
     runtime = build_runtime()
     wrapped = sorted(name for name in runtime.debug_info.exports if name.startswith("__wrap_"))
     has_cxx = isinstance(snippet.program, CxxProgram)
     for_cxx = _CLANG_FLAGS if has_cxx and find_compiler(is_cxx=True).is_clang() else ()
+    is_clang = find_compiler().is_clang()
+    comparisons = (_COMPARISONS,) * hooks_comparisons
+    c_flags = (*_CLANG_FLAGS, *(_CLANG_COVERAGE,) * hooks_comparisons) if is_clang else _GCC_FLAGS
     try:
         path = build(
             snippet,
-            compile_flags=(*_PLAIN_FLAGS, *_HOOK_FLAGS, *FRAME_FLAGS),
-            c_flags=(*_C_FLAGS, *(_CLANG_FLAGS if find_compiler().is_clang() else _GCC_FLAGS)),
+            compile_flags=(*_PLAIN_FLAGS, *_HOOK_FLAGS, *FRAME_FLAGS, *comparisons),
+            c_flags=(*_C_FLAGS, *c_flags),
             cxx_flags=(*cxx_flags(), *(for_cxx or _GCC_FLAGS)) if has_cxx else (),
             link_flags=(
                 *(cxx_link_flags(for_cxx) if has_cxx else ()),

@@ -17,7 +17,9 @@ _SUPPORT_FLAGS = ("-O1", "-fsanitize=thread", "-ffunction-sections", "-fno-built
 _FLAGS = (
     "-fsanitize-coverage=trace-pc",  # see cxx/loops.c
     "-D_GLIBCXX_ASSERTIONS",
+    *("-D_GLIBCXX_SANITIZE_VECTOR", "-D_GLIBCXX_SANITIZE_STD_ALLOCATOR"),  # see cxx/ends.c
     "-ffunction-sections",
+    *("-isystem", str(_SUPPORT / "include")),
 )
 _CLANG_FLAGS = ("-fsanitize-coverage=bb,no-prune",)
 _GCC_FLAGS = (

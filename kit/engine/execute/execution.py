@@ -17,6 +17,7 @@ from kit.engine.protocol.exchange import (
     Race,
     Sighting,
 )
+from kit.trace.memory import Memory
 from kit.trace.source import readable_bytes
 
 
@@ -25,6 +26,11 @@ class Model(NamedTuple):
 
     promoted: frozenset[int]
     features: Feature
+    most_stale: int = 0  # how many accesses of an execution may miss a store
+    memory: Memory | None = None  # in the place of the subject's
+
+    def with_feature(self, feature: int) -> "Model":
+        return self._replace(features=self.features | feature)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Execution:
     fault_site: int
     fault_move: int
     preemptions: int
+    stale_count: int
     thread_count: int
     library_base: int
     move_count: int
@@ -74,6 +81,7 @@ def read_execution(exchange: Exchange, model: Model, reason: str) -> Execution:
         report.fault_site,
         report.fault_move,
         report.preemptions,
+        report.stale_count,
         report.thread_count,
         report.library_base,
         report.move_count,

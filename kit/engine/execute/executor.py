@@ -5,7 +5,7 @@ import mmap
 import os
 from array import array
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import batched, chain
 from typing import Any
 
 from kit.base.errors import KitError
@@ -14,8 +14,8 @@ from kit.engine.c.layout import layout_of
 from kit.engine.execute.execution import Execution, Model, read_execution
 from kit.engine.execute.server_process import ServerProcess
 from kit.engine.protocol import exchange as layout
-from kit.engine.protocol.exchange import Choice, Ending, Exchange, Feature, Segment, Steering
-from kit.engine.strategy.dpor import Plan
+from kit.engine.protocol.exchange import Choice, Ending, Exchange, Feature, Mend, Segment, Steering
+from kit.engine.strategy.dpor import Dpor, Plan
 from kit.engine.strategy.pct import Sample
 from kit.program.subject import Subject
 from kit.trace.schedule import WITHIN, Turn
@@ -58,6 +58,21 @@ class Executor:
         """When it grows, addresses change, and so no execution compares with an earlier one."""
         return len(self._libraries)
 
+    @property
+    def mends(self) -> list[Mend] | None:
+        """Orders to use for the declared ones. Executions add the lines that they meet."""
+        width = len(Mend._fields)
+        rows = batched(self._exchange.mends[: width * self._exchange.mend_count], width)
+        return [Mend(*row) for row in rows] if self._plan.is_mending else None
+
+    @mends.setter
+    def mends(self, mends: list[Mend] | None) -> None:
+        self._plan.is_mending = mends is not None
+        self._exchange.mend_count = _fill(self._exchange.mends, _packed(mends or ()))
+
+    def new_search(self) -> Dpor:
+        return Dpor(self._exchange if Feature.STATES in self.model.features else None)
+
     def use(self, model: Model) -> None:
         self.model = model
         _copy(self._plan.promoted, _packed([sorted(model.promoted)]))
@@ -67,6 +82,19 @@ class Executor:
         was_allowed = bool(self._plan.allows_spurious_wake)
         self._plan.allows_spurious_wake = is_allowed
         return was_allowed
+
+    def try_all_lengths(self) -> None:
+        """Rather than only those that were taken up last."""
+        self._exchange.lengths.only_found = self._exchange.lengths.first = 0
+
+    def take_up_lengths(self) -> bool:
+        """Turns to the delays that executions have asked for. Returns whether there are any."""
+        lengths = self._exchange.lengths
+        has_news = bool(lengths.has_new_dial or lengths.count > lengths.last)
+        lengths.only_found = has_news and not lengths.has_new_dial
+        lengths.first = lengths.last if lengths.only_found else 0
+        lengths.last, lengths.has_new_dial = lengths.count, False
+        return has_news
 
     def run_exactly(
         self, plan: Plan, *, keeps_going: bool, root: Sequence[Choice] = ()
@@ -96,6 +124,7 @@ class Executor:
         self._set(Steering.SEGMENTS, _packed(choices), keeps_journal=True)
         self._plan.segment_count = _fill(self._plan.segments, _packed(map(_segment, turns)))
         _copy(self._plan.chances, _packed(turn.chances for turn in turns))
+        self._plan.most_stale = any(any(turn.chances) for turn in turns)  # for the histories
         features = Feature(sum(Feature[part.name] for part in turns[0].parts))
         while (execution := self._run(features)).ending is Ending.NEEDS_FEATURE:
             features |= execution.detail
@@ -127,7 +156,9 @@ class Executor:
         keeps_journal: bool = False,
     ) -> None:
         plan = self._plan
-        plan.root_length = 0
+        plan.root_length, plan.most_stale = 0, self.model.most_stale
+        chosen = None if steering is Steering.SEGMENTS else self.model.memory
+        plan.memory = (chosen or self.subject.memory).value
         plan.steering, plan.keeps_going, plan.keeps_journal = steering, keeps_going, keeps_journal
         plan.prefix_length = _fill(plan.prefix, prefix)
         plan.sleeper_count = _fill(plan.sleepers, sleepers)
@@ -142,7 +173,7 @@ class Executor:
                 break
             self._libraries.append(os.fsdecode(self._exchange.report.reason))
             self._close_server()
-        return read_execution(self._exchange, Model(self.model.promoted, features), reason)
+        return read_execution(self._exchange, self.model._replace(features=features), reason)
 
     def _server_for(self, features: Feature) -> ServerProcess:
         wanted = features & layout.PYTHON_FEATURES

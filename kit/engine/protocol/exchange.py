@@ -12,16 +12,20 @@ from ctypes import Array, Structure, c_char, c_uint8, c_uint64
 from enum import IntEnum, IntFlag, auto
 from typing import NamedTuple
 
+from kit.trace.memory import Memory, Operation
 from kit.trace.steps import Action, Flaw, Manner
 
-FROM_THE_TRACE = (Action, Flaw, Manner)  # C gets these enums too
+FROM_THE_TRACE = (Action, Flaw, Manner, Memory, Operation)  # C gets these enums too
 
 MAX_THREADS = 256
 MAX_MOVES = 20_000
 MAX_SLEEPER_TOUCHES = 65_536
 MAX_SITES = 65_536
-MAX_RACES = 1024
+MAX_RACES = 16_384
+MAX_MENDS = 64
+SEARCHED_SLOTS, RIVALRY_SLOTS = 1 << 20, 1 << 16
 MAX_FRAMES = 48
+MAX_LENGTHS = 32
 MOVE_WORDS = 1 << 21
 JOURNAL_BYTES = 1 << 25
 OUTPUT_BYTES = 1 << 14
@@ -66,6 +70,7 @@ class Feature(IntFlag):
     STRICT = auto()  # give up at a doubt, to say where it arose
     REUSE = auto()  # malloc gives freed addresses again
     PUNCTUALITY = auto()  # with late timeouts, sleeps are late too: see timeouts.c
+    STATES = 1 << 12  # a state that has been searched ends an execution: see fingerprint.c
     LATE_TIMEOUTS = 1 << 13  # chosen by the user. Bits 32 and up belong to it: see timeouts.c
     # These decide how Python is loaded, so each needs a new fork server, and a schedule names them.
     FINALIZERS = auto()  # it matters when an object goes
@@ -74,6 +79,7 @@ class Feature(IntFlag):
     WORKERS = auto()  # a pool's tasks can tell its workers apart
     SHORT_POOL = auto()  # it might matter that a pool can start a worker too few
     IDLE_COUNT = auto()  # it does, so the pool counts its idle workers as CPython's does
+    HASHES = auto()  # those of strings and objects vary, and so does the order of a set
     # With each of these a shortcut gives way to the library's own source.
     THREAD = auto()
     CONDITION = auto()
@@ -92,6 +98,7 @@ PYTHON_FEATURES = Feature(2 * Feature.LOGGING - Feature.FINALIZERS)
 class Sighting(IntFlag):
     CONDITION_WAIT = auto()  # or a weak compare-exchange: either may fail spuriously
     WEAK_ORDER = auto()
+    OLD_STORE = auto()  # an access could be stale, which is tried after all else
     WEAK_EXCHANGE = auto()
     SPIN = auto()
     TIMEOUT = auto()
@@ -105,7 +112,10 @@ class Sighting(IntFlag):
     OLD_ADDRESS = auto()  # the program could tell if malloc gave a freed address again
     CHANCE = auto()  # something may go another way, which is tried along with spurious wake-ups
     DELAY = auto()
+    HASHES = auto()
     DOUBT = auto()  # a failure would be real, but a pass would not
+    NEW_RIVAL = auto()  # fingerprints have more in them from now on: see memory/rivals.c
+    UNMATCHABLE = auto()  # the future depends on something that no fingerprint has
 
 
 class Ending(IntEnum):
@@ -123,7 +133,7 @@ class Ending(IntEnum):
 class Misfit(IntEnum):
     """Why a schedule cannot be followed."""
 
-    NO_SUCH_THREAD, CANNOT_RUN, STOP_NOT_REACHED, CHOICE, TOO_SHORT, TOO_LONG = range(6)
+    NO_SUCH_THREAD, CANNOT_RUN, STOP_NOT_REACHED, CHOICE, TOO_SHORT, TOO_LONG, MEMORY = range(7)
 
 
 class Fault(IntEnum):
@@ -170,6 +180,7 @@ class Event(IntEnum):
     DELAY = auto()  # likewise
     READ = auto()  # value: the size; data: the bytes, if they are few
     WRITE = auto()
+    MISS = auto()  # the next access is stale; value: whether x86 can do so; data: two StoreRows
     ALLOCATE = auto()  # value: the size
     FREE = auto()
     FAIL = auto()  # value: a Fault; data: words to show, such as "aborts"
@@ -195,6 +206,8 @@ class Event(IntEnum):
     DEPART = auto()  # a life ends; value: an object's size; data: the Flaw of a later use
     NAME = auto()  # data: that of an array which the debug information cannot place
     BLAME = auto()  # for the next BREACH. address: its DEPART's offset, or 0; the rest as for LOCAL
+    MARK = auto()  # a lock or the like is initialised or destroyed; value: that Action
+    HISTORY = auto()  # of an atomic variable; value: its size; data: StoreRows, the newest first
     MOVE = auto()  # only within the root
     STANDING = auto()  # of each thread after the root; address: whether it can run; value: state
     PYTHON = auto()  # data: a note from the Python side
@@ -259,12 +272,54 @@ class FunctionRow(NamedTuple):
     this_offset: int = 0  # from the frame pointer
     members_offset: int = 0  # from `this`
     members_size: int = 0
+    library_end: int = 0  # only for a destructor of the C++ library: where its code ends
 
 
 class Race(NamedTuple):
     earlier: int
     later: int
     is_data_race: int  # both are C's own accesses
+
+
+class StoreRow(NamedTuple):
+    write: int  # its offset in the journal, or 0 for a value that no atomic operation stored
+    low: int  # the first 16 bytes of the value
+    high: int
+    oldest_for: int  # a bit for each thread that may read this store, but none before it
+
+
+class Mend(NamedTuple):
+    """The order to use for the atomic operations of one line, kind and declared order."""
+
+    site: int
+    operation: int
+    declared: int
+    order: int
+    adds_fence: int
+
+
+class Glimpse(NamedTuple):
+    """The state before a move. Each thread has a bit in the last two."""
+
+    fingerprint: int  # or 0
+    runnable: int
+    asleep: int
+
+
+class Searched(NamedTuple):
+    fingerprint: int  # 0 marks a free slot
+    asleep: int  # whose next moves were left to other executions
+    summary: int
+
+
+class Rivalry(NamedTuple):
+    """Who has used a cell in any execution, with a bit for each thread."""
+
+    cell: int
+    readers: int
+    writers: int
+    atomic_readers: int
+    atomic_writers: int
 
 
 class Move(NamedTuple):
@@ -309,6 +364,7 @@ class Plan(Structure):
     _fields_ = (
         *_words("seed depth expected_moves one_site_in"),  # see strategy/pct.py
         *_words("steering features keeps_going keeps_journal allows_spurious_wake uses_python_api"),
+        *_words("memory most_stale is_mending"),  # see c/atomics
         *_words("root_length"),  # how much of the prefix a person chose, or 0
         *_words("prefix_length sleeper_count segment_count promoted_count line_count"),
         *_words("global_count thread_local_count function_count"),  # see c/layout.py
@@ -329,10 +385,11 @@ class Report(Structure):
     _fields_ = (
         *_words("ending detail sightings"),
         *_words("segment cursor choices_end chance_cursor chances_end"),  # how far the plan has got
-        *_words("fault fault_site fault_move"),
+        *_words("fault fault_site fault_move stale_count"),
         *_words("preemptions process heartbeat thread_count fork_count library_base"),
         *_words("move_count move_words race_count journal_bytes output_bytes frame_count"),
         *_words("child_status child_time"),  # how and when the last forked child ended
+        *_words("summary"),  # of the searched state that it ended in, or 0
         *_words("is_reading_stack"),  # to say where it gave up
         ("lock_takers", c_uint64 * 3),  # of each lock in the C library, a bit for each thread
         ("lock_forkers", c_uint64 * 3),  # likewise, for those whose forked child took it
@@ -342,12 +399,28 @@ class Report(Structure):
     )
 
 
+class Lengths(Structure):
+    """Of delay, in nanoseconds. Executions add to them: see c/clock/lengths.c."""
+
+    _fields_ = (
+        *_words("count has_new_dial"),
+        *_words("first last only_found"),  # which of them this round tries
+        ("values", c_uint64 * MAX_LENGTHS),
+    )
+
+
 class Exchange(Structure):
     _fields_ = (
         ("report", Report),
         ("races", _table(Race, MAX_RACES)),
+        ("mend_count", c_uint64),
+        ("mends", _table(Mend, MAX_MENDS)),  # executions add to these
         ("output", c_uint8 * OUTPUT_BYTES),
+        ("lengths", Lengths),
         ("plan", Plan),
+        ("glimpses", _table(Glimpse, MAX_MOVES + 1)),  # of the states after the prefix
+        ("searched", _table(Searched, SEARCHED_SLOTS)),  # these two last for a whole search
+        ("rivalries", _table(Rivalry, RIVALRY_SLOTS)),
         ("moves", c_uint64 * MOVE_WORDS),
         ("journal", c_uint64 * (JOURNAL_BYTES // 8)),
     )

@@ -11,11 +11,14 @@ from kit.engine.execute.execution import Execution
 from kit.engine.execute.executor import Executor
 from kit.engine.narrate.narration import Narration
 from kit.engine.protocol.exchange import Ending, Feature, Sighting
+from kit.engine.search.findings import Findings, data_races, signature
 from kit.engine.search.options import Options
 from kit.engine.search.replaying import confirm, confirm_run, replay
 from kit.engine.search.shrink import nearest_pass, shrink
-from kit.engine.search.sweep import Findings, data_races, signature, sweep
+from kit.engine.search.sweep import sweep
+from kit.engine.search.weak import explained
 from kit.program.subject import Subject
+from kit.trace.memory import Memory
 from kit.trace.outcome import Advice, Assumption, Counterexample, Coverage, Doubt, Obstacle, Outcome
 from kit.trace.schedule import Turn
 from kit.trace.steps import Action, Parting, Race, Trace
@@ -28,7 +31,17 @@ def search_outcome(subject: Subject, options: Options) -> Outcome:
     executor = start(subject)
     if isinstance(executor, Outcome):
         return executor
-    return judge(executor, sweep(executor, options), options)
+    findings = sweep(executor, options)
+    model, outcome = executor.model, judge(executor, findings, options)
+    is_lost = outcome.doubt and outcome.doubt.obstacle is Obstacle.NOT_REPLAYED
+    if is_lost and findings.sightings & Sighting.HASHES and Feature.HASHES not in model.features:
+        # A replay has other addresses, so the schedule has to say how each set was ordered.
+        executor.use(model.with_feature(Feature.HASHES))
+        return judge(executor, sweep(executor, options), options)
+    may_be_mended = outcome.verdict is Verdict.DATA_RACE or (outcome.trace and outcome.trace.misses)
+    if options.explains_weak_orders and may_be_mended and findings.sightings & Sighting.WEAK_ORDER:
+        return explained(outcome, executor, model, options)
+    return outcome
 
 
 def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
@@ -69,6 +82,9 @@ def judge(executor: Executor, findings: Findings, options: Options) -> Outcome:
         return replace(outcome, doubt=findings.doubt, advice=advice)
     if executor.built and (line := executor.built.debug_info.unchecked):
         return replace(outcome, doubt=Doubt(Obstacle.UNCHECKED_LOCALS, line), complete=False)
+    is_held_up = findings.sightings & Sighting.DELAY and not options.late_timeouts
+    if is_held_up and executor.built and (code := executor.built.unseen_times):
+        return replace(outcome, doubt=Doubt(Obstacle.UNSEEN_CODE, code), complete=False)
     return replace(outcome, verdict=Verdict.PASSED)
 
 
@@ -100,8 +116,9 @@ def _assumptions(executor: Executor, seen: Sighting, features: Feature) -> tuple
     waits, weak_exchange = seen & Sighting.CONDITION_WAIT, seen & Sighting.WEAK_EXCHANGE
     applies = {
         Assumption.THIS_PROGRAM: True,
-        Assumption.SEQUENTIAL_CONSISTENCY: c and not seen & Sighting.WEAK_ORDER,
-        Assumption.NO_STALE_VALUES: seen & Sighting.WEAK_ORDER,
+        Assumption.C11_MEMORY: c and executor.subject.memory is Memory.C11,
+        Assumption.TSO_MEMORY: c and executor.subject.memory is Memory.TSO,
+        Assumption.SC_MEMORY: c and executor.subject.memory is Memory.SC,
         Assumption.ALLOCATION: c,
         Assumption.ATOMIC_CALLS: python,
         Assumption.PYTHON_API: c and c.uses_python_api,

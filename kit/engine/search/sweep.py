@@ -1,62 +1,30 @@
 """Runs the search, and starts it again whenever the model has to grow."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 from kit.engine.execute.execution import Execution, Model
 from kit.engine.execute.executor import Executor
-from kit.engine.protocol.exchange import MAX_MOVES, Ending, Fault, Feature, Sighting
+from kit.engine.protocol.exchange import MAX_MOVES, Ending, Feature, Sighting
 from kit.engine.search.budget import Budget
+from kit.engine.search.findings import Findings, data_races, is_livelock, keep_failure, signature
+from kit.engine.search.matching import Matching, without_matching
 from kit.engine.search.options import Options
-from kit.engine.strategy.dpor import DivergedError, Dpor
+from kit.engine.strategy.dpor import DivergedError
 from kit.engine.strategy.pct import Pct
+from kit.trace.memory import Memory
 from kit.trace.outcome import Doubt, Obstacle
 
-_MOST_FAILURES = 4
 _STEPS_PER_GUESS = 16
 _TRIED_LAST = Sighting.CONDITION_WAIT | Sighting.CHANCE
 # A program that is meant to run for ever is a livelock at once, which would hide its real bug.
 _EXECUTIONS_AFTER_LIVELOCK = 200
+_FEWER_STALE_TRIES, _PLAINER_BUDGET = 3, 1000
 _SAMPLES_AFTER_STEP_LIMIT, _SHARE_AFTER_STEP_LIMIT = 1000, 0.15
-
-
-@dataclass
-class Findings:
-    executions: int = 0
-    samples: int = 0  # how many of those were random
-    thread_count: int = 1
-    sightings: Sighting = field(default_factory=lambda: Sighting(0))
-    failures: dict[Hashable, Execution] = field(default_factory=dict)
-    races: dict[frozenset[int], Execution] = field(default_factory=dict)  # a witness of each
-    passing: Execution | None = None
-    has_race_free_pass: bool = False
-    is_complete: bool = False
-    doubt: Doubt | None = None  # why the search is not complete, unless it stopped at a failure
-    met_step_limit: bool = False
-
-
-def signature(execution: Execution) -> Hashable:
-    return execution.fault, execution.fault_site
-
-
-def data_races(execution: Execution) -> list[frozenset[int]]:
-    return [frozenset(race[:2]) for race in execution.races if race.is_data_race]
-
-
-def _is_livelock(execution: Execution) -> bool:
-    return execution.fault is Fault.LIVELOCK
-
-
-def _keep_failure(findings: Findings, execution: Execution) -> None:
-    """A witness from a finer model can be shrunk further."""
-    known = findings.failures.get(signature(execution))
-    if known.model != execution.model if known else len(findings.failures) < _MOST_FAILURES:
-        findings.failures[signature(execution)] = execution
 
 
 def _cause_of_doubt(executor: Executor, doubtful: Execution) -> str:
     model = executor.model
-    executor.use(doubtful.model._replace(features=doubtful.model.features | Feature.STRICT))
+    executor.use(doubtful.model.with_feature(Feature.STRICT))
     reason = executor.run_loosely(doubtful.choices).reason
     executor.use(model)
     return reason
@@ -68,44 +36,67 @@ def _is_guess(execution: Execution) -> bool:
 
 
 def model_needed(execution: Execution) -> Model:
-    promoted, features = execution.model
+    model = execution.model
     if execution.ending is Ending.NEEDS_FEATURE:
-        features |= execution.detail
+        model = model.with_feature(execution.detail)
     elif _is_guess(execution):
-        features |= Feature.IDLE_COUNT
-    return Model(promoted.union(site for race in execution.races for site in race[:2]), features)
+        model = model.with_feature(Feature.IDLE_COUNT)
+    raced = (site for race in execution.races for site in race[:2])
+    return model._replace(promoted=model.promoted.union(raced))
 
 
-def sweep(executor: Executor, options: Options) -> Findings:
+def sweep(executor: Executor, options: Options, *, seeks_plainest: bool = True) -> Findings:
     if options.late_timeouts:
-        promoted, features = executor.model
-        executor.use(Model(promoted, features | Feature.LATE_TIMEOUTS))
-    return _Sweep(executor, options).run()
+        executor.use(executor.model.with_feature(Feature.LATE_TIMEOUTS))
+    findings = _Sweep(executor, options).run()
+    if seeks_plainest:
+        _seek_plainest(executor, options, findings)
+    return findings
+
+
+def _seek_plainest(executor: Executor, options: Options, findings: Findings) -> None:
+    """Puts first a failure with the fewest stale accesses, and of those one that x86 can make."""
+    model, first = executor.model, next(iter(findings.failures.values()), None)
+    brief = replace(options, keep_going=False, seconds=None, max_executions=_PLAINER_BUDGET)
+
+    def finds_one(most_stale: int, memory: Memory | None) -> bool:
+        executor.use(model._replace(most_stale=most_stale, memory=memory))
+        plainer = _Sweep(executor, brief).run().failures
+        if plainer:
+            others = findings.failures if options.keep_going else {}
+            findings.failures = plainer | {key: others[key] for key in others if key not in plainer}
+        executor.use(model)
+        return bool(plainer)
+
+    if first and first.stale_count:
+        fewer = range(1, min(first.stale_count, _FEWER_STALE_TRIES + 1))
+        fewest = next((most for most in fewer if finds_one(most, None)), first.stale_count)
+        if executor.subject.memory is Memory.C11 and not options.keep_going:
+            finds_one(fewest, Memory.TSO)
 
 
 class _Sweep:
     def __init__(self, executor: Executor, options: Options) -> None:
         self._executor, self._options = executor, options
         self._findings, self._budget, self._pct = Findings(), Budget(options), Pct()
-        self._is_over = False
+        self._is_over = self._must_restart = False
+        self._matching = Matching(executor.subject, executor.model, options)
         self._races_before_restart: dict[frozenset[int], Execution] = {}
         self._doubtful: Execution | None = None
         self._left_after_livelock = _EXECUTIONS_AFTER_LIVELOCK
 
     def run(self) -> Findings:
         findings = self._findings
-        # Spurious wake-ups and chances come last, so a failure that needs none is found first.
-        for allows_spurious_wake in (False, True):
-            self._executor.allow_spurious_wake(allows_spurious_wake)
-            findings.is_complete = False
-            while not self._is_over and not findings.is_complete:
-                self._search()
-            if self._is_over or not findings.sightings & _TRIED_LAST:
-                break
-        self._executor.allow_spurious_wake(True)
-        if findings.is_complete and findings.sightings & Sighting.OVERRUN:
-            self._search_again_with(Feature.PUNCTUALITY)  # see c/core/timeouts.c
-        self._search_with_reused_addresses()
+        self._search_all()
+        searched = 0
+        while findings.is_complete and searched < findings.executions:  # each may call for another
+            searched = findings.executions
+            if findings.sightings & Sighting.OVERRUN:
+                self._search_again_with(Feature.PUNCTUALITY)  # see c/core/timeouts.c
+            self._search_with_other_inputs()
+            self._search_with_stale_accesses()
+            self._search_with_reused_addresses()
+        self._executor.use(without_matching(self._executor.model))
         if findings.is_complete and not findings.passing and not findings.failures:
             findings.is_complete = False
             findings.doubt = Doubt(Obstacle.NO_END)
@@ -117,9 +108,46 @@ class _Sweep:
             )
         if not findings.is_complete and not findings.failures:
             findings.races = findings.races or self._races_before_restart
-        failures = sorted(findings.failures.items(), key=lambda item: _is_livelock(item[1]))
+        failures = sorted(findings.failures.items(), key=lambda item: is_livelock(item[1]))
         findings.failures = dict(failures if self._options.keep_going else failures[:1])
         return findings
+
+    def _search_all(self) -> None:
+        """Spurious wake-ups and chances come last, so a failure that needs none is found first."""
+        findings = self._findings
+        for allows_spurious_wake in (False, True):
+            self._executor.allow_spurious_wake(allows_spurious_wake)
+            findings.is_complete = False
+            while not self._is_over and not findings.is_complete:
+                self._search()
+            if self._is_over or not findings.sightings & _TRIED_LAST:
+                break
+        self._executor.allow_spurious_wake(True)
+
+    def _search_with_stale_accesses(self) -> None:
+        """A failure that needs none comes first, even if it is only a data race."""
+        findings, model = self._findings, self._executor.model
+        has_raced = findings.races and not self._options.allow_races
+        is_due = findings.is_complete and findings.sightings & Sighting.OLD_STORE
+        if is_due and not model.most_stale and not has_raced:
+            self._widen(model._replace(most_stale=MAX_MOVES))
+            self._search_all()
+
+    def _search_with_other_inputs(self) -> None:
+        """The lengths of delay, and the hashes, that the program can tell apart."""
+        findings = self._findings
+        # A witness has to keep its meaning, and other lengths would give its choices another.
+        while findings.is_complete and not (findings.failures or self._doubtful):
+            has_hashes = Feature.HASHES in self._executor.model.features
+            if findings.races and not self._options.allow_races:
+                return
+            if self._executor.take_up_lengths():
+                findings.is_complete = False
+                self._search_again_with(Feature.DELAYS)
+            elif findings.sightings & Sighting.HASHES and not has_hashes:
+                self._search_again_with(Feature.HASHES)
+            else:
+                return
 
     def _search_with_reused_addresses(self) -> None:
         """This comes last, since it would hide a use after a free. See c/memory/reuse.c."""
@@ -128,22 +156,28 @@ class _Sweep:
         if findings.is_complete and findings.sightings & Sighting.OLD_ADDRESS and not has_failed:
             self._search_again_with(Feature.REUSE)
 
+    def _widen(self, model: Model) -> None:
+        self._executor.use(model)
+        self._findings.is_complete = False
+        if not (self._findings.failures or self._doubtful):  # or their choices would change meaning
+            self._executor.try_all_lengths()
+
     def _search_again_with(self, feature: Feature) -> None:
-        promoted, features = self._executor.model
-        if feature not in features:
-            self._executor.use(Model(promoted, features | feature))
-            self._findings.is_complete = False
+        if feature not in self._executor.model.features:
+            self._widen(self._executor.model.with_feature(feature))
         while not self._is_over and not self._findings.is_complete:
             self._search()
 
     def _search(self) -> None:
         """To the end, or until the model grows."""
-        executor, search, has_begun = self._executor, Dpor(), False
-        model, libraries, searched = executor.model, executor.library_count, 1.0
+        executor, search, has_begun = self._executor, self._executor.new_search(), False
+        model, libraries = executor.model, executor.library_count
+        searched = None if Feature.STATES in model.features else 1.0
+        first, self._must_restart = self._findings.executions - self._findings.samples, False
         while plan := search.next_plan():
             while self._budget.is_time_to_sample(searched) and self._sample():
                 pass
-            if executor.model != model or not self._may_go_on():
+            if executor.model != model or self._must_restart or not self._may_go_on():
                 return
             execution = executor.run_exactly(plan, keeps_going=self._options.keep_going)
             if executor.library_count != libraries and has_begun:
@@ -164,8 +198,12 @@ class _Sweep:
             except DivergedError:
                 self._give_up(Doubt(Obstacle.DIVERGED))
                 return
-            if self._options.seconds and self._findings.executions % _STEPS_PER_GUESS == 0:
+            runs = self._findings.executions - self._findings.samples - first
+            if runs % _STEPS_PER_GUESS == 0 and searched is not None:
                 searched = search.share_searched()
+                if (matching := self._matching.begin(model, runs, searched)) != model:
+                    executor.use(matching)
+                    return
         self._findings.is_complete = True
 
     def _sample(self) -> bool:
@@ -173,7 +211,11 @@ class _Sweep:
         if not self._may_go_on():
             return False
         spurious = self._executor.allow_spurious_wake(self._pct.drawn % 5 == 4)
+        model = self._executor.model
+        if self._findings.sightings & Sighting.OLD_STORE and self._pct.drawn % 3 == 2:
+            self._executor.use(model._replace(most_stale=MAX_MOVES))  # their turn may never come
         execution = self._executor.run_sample(self._pct.next_sample())
+        self._executor.use(model)
         self._executor.allow_spurious_wake(spurious)
         self._pct.record(execution.move_count)
         self._findings.samples += 1
@@ -200,7 +242,7 @@ class _Sweep:
         self._findings.doubt, self._is_over = doubt, True
 
     def _looks_on(self, execution: Execution) -> bool:
-        if execution.fault and not _is_livelock(execution):
+        if execution.fault and not is_livelock(execution):
             self._findings.failures = {signature(execution): execution}
             return False
         self._left_after_livelock -= 1
@@ -215,11 +257,13 @@ class _Sweep:
         if execution.sightings & Sighting.DOUBT:
             self._doubtful = self._doubtful or execution
         if execution.fault and not _is_guess(execution):
-            _keep_failure(findings, execution)
+            keep_failure(findings, execution)
         if findings.failures and not self._options.keep_going and not self._looks_on(execution):
             self._is_over = True
             return False
-        if (needed := model_needed(execution)) != self._executor.model:
+        needed = model_needed(execution)._replace(most_stale=self._executor.model.most_stale)
+        needed = self._matching.follow(needed, execution.sightings)
+        if needed != self._executor.model:
             self._executor.use(needed)
             if execution.ending is Ending.FINISHED and all(r.is_data_race for r in execution.races):
                 # No Python flag ordered these, so they stand even if no later execution ends.
@@ -232,4 +276,5 @@ class _Sweep:
         if execution.ending in (Ending.FINISHED, Ending.REDUNDANT):
             for race in data_races(execution):
                 findings.races.setdefault(race, execution)
-        return True
+        self._must_restart = bool(execution.sightings & Sighting.NEW_RIVAL)
+        return not self._must_restart

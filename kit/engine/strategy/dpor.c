@@ -16,8 +16,10 @@ struct footprints {
 static struct state {
     struct footprints asleep;  /* threads whose next move is covered by another branch */
     struct footprints current; /* over all the choices of the path's thread */
-    word tried;
+    word tried, options; /* how many threads are done, and how many choices the path's one has */
     struct threads to_try;
+    struct glimpse glimpse;  /* these two only if states are matched */
+    struct summary *summary; /* of the branches that are done */
 } states[MAX_MOVES + 2];
 
 static bool has_started;
@@ -33,12 +35,32 @@ static void add(struct footprints *list, struct sleeper_touch entry) {
 
 static void clear(struct state *state) {
     state->asleep.count = state->current.count = state->tried = state->to_try.count = 0;
+    state->options = 0;
 }
 
-EXPORT void start_search(void) {
+/* The state at the path's end is new. `seen` is the number of moves that the run has made by then.
+ */
+static void look_at(struct state *state, word seen) {
+    if (!exchange)
+        return;
+    if (!state->summary && !(state->summary = malloc(sizeof *state->summary)))
+        abort();
+    *state->summary = (struct summary){0};
+    state->glimpse = exchange->glimpses[seen];
+}
+
+word runnable_before(word index) {
+    return states[index].glimpse.runnable;
+}
+
+/* States are matched if it is given the exchange. */
+EXPORT void start_search(struct exchange *shared) {
     while (path_length)
         drop_last_move();
     clear(states);
+    forget_summaries();
+    exchange = shared;
+    look_at(states, 0);
     has_started = false;
 }
 
@@ -62,6 +84,8 @@ static void take(const struct move *move) {
     word thread = move->thread;
     find_reversals(move);
     append_move(move);
+    state->options =
+        move->choice && state->options > move->options ? state->options : move->options;
     word cell = !(move->flags & MOVE_TOUCHES_ALL);
     add(&state->current, (struct sleeper_touch){thread, cell, 0, 0});
     FOR_EACH_TOUCH(touch, move) {
@@ -92,19 +116,24 @@ EXPORT bool record_run(const char *moves, word bytes, word skipped) {
                 add_reversal(path_length, &(struct threads){1, {move->thread}});
             else if (seen > known)
                 find_reversals(move);
+            if (seen > known && exchange)
+                add_to_summary(states[path_length].summary, move, NULL);
         } else if (++seen > known) {
             take(move);
+            look_at(&states[path_length], seen);
         } else if (seen > skipped) {
             const struct move *expected = move_at(seen - 1 - skipped);
             if (size_of(move) != size_of(expected) || memcmp(move, expected, size_of(move)) != 0)
                 return false;
         }
     }
+    if (exchange && exchange->report.summary)
+        recall_summary(exchange->report.summary, states[path_length].summary);
     return seen >= known;
 }
 
 static bool find_branch(struct state *state, struct move done, struct choice *branch) {
-    if (done.choice + 1 < done.options) {
+    if (done.choice + 1 < state->options) {
         *branch = (struct choice){done.thread, done.choice + 1};
         return true;
     }
@@ -127,6 +156,11 @@ EXPORT long plan_next_run(struct choice *prefix) {
     }
     while (path_length) {
         struct move done = *move_at(path_length - 1);
+        if (exchange) {
+            const struct state *finished = &states[path_length];
+            keep_summary(&finished->glimpse, finished->summary);
+            add_to_summary(finished[-1].summary, move_at(path_length - 1), finished->summary);
+        }
         drop_last_move();
         if (find_branch(&states[path_length], done, &prefix[path_length])) {
             for (word i = 0; i < path_length; i++)

@@ -35,11 +35,15 @@ static void journal_standstill(void) {
 
 static void hand_over(void) {
     int saved_errno = errno;
+    if (matches_states())
+        recollect_point();
     upcalls.end_move();
     wake_sleepers(close_move());
     if (plan->keeps_journal)
         journal_standstill();
     offer_timeouts();
+    if (matches_states())
+        upcalls.end_if_searched();
     struct thread *next = pick_next();
     if (!next)
         conclude();
@@ -163,6 +167,7 @@ static enum fault fault_of(enum flaw flaw) {
     case FLAW_RETURNED:
     case FLAW_OUT_OF_SCOPE:
     case FLAW_DESTRUCTED:
+    case FLAW_REMOVED:
     case FLAW_DROPPED:
         return FAULT_USE_AFTER_FREE;
     case FLAW_OUTSIDE_BLOCK:

@@ -75,7 +75,7 @@ void *allocate(size_t bytes) {
 }
 
 static struct map_slot *slot_for(const struct map *map, word key) {
-    for (word index = mix(0, key);; index++) {
+    for (word index = scramble(key);; index++) {
         struct map_slot *slot = &map->slots[index & (map->capacity - 1)];
         if (!slot->value || slot->key == key)
             return slot;
@@ -93,6 +93,13 @@ static void grow(struct map *map) {
 
 void *map_find(struct map *map, word key) {
     return map->capacity ? slot_for(map, key)->value : NULL;
+}
+
+void *map_next(const struct map *map, word *cursor) {
+    while (*cursor < map->capacity)
+        if (map->slots[(*cursor)++].value)
+            return map->slots[*cursor - 1].value;
+    return NULL;
 }
 
 void *map_entry(struct map *map, word key, size_t bytes) {

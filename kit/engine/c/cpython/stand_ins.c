@@ -32,11 +32,6 @@ EXPORT word kit_current_thread(void) {
     return self->id;
 }
 
-/* What pthread_self would give. It may be an ended thread's once the program looks at ids. */
-EXPORT word kit_thread_identity(void) {
-    return self->identity;
-}
-
 /* The program itself has got hold of a thread's id. A library that only keeps its books by them
  * cannot tell whether they are reused, which costs executions to try. */
 EXPORT void kit_show_identities(void) {
@@ -45,6 +40,10 @@ EXPORT void kit_show_identities(void) {
 
 EXPORT word kit_moves_made(void) {
     return report->move_count;
+}
+
+EXPORT word kit_progress_made(void) {
+    return self->progress_count;
 }
 
 EXPORT void kit_use_memory(word site, word address, word size, bool writes, bool is_touch) {
@@ -150,6 +149,19 @@ EXPORT word kit_choose(word options) {
     if (options > 1)
         note_progress();
     return choose(options);
+}
+
+/* For what a loop may choose on each pass, and still be a spin. */
+EXPORT word kit_choose_afresh(word options) {
+    return choose(options);
+}
+
+EXPORT void kit_note_hashes(void) {
+    report->sightings |= SAW_HASHES;
+}
+
+EXPORT void kit_doubt(const char *reason) {
+    doubt(reason);
 }
 
 /* A point that a schedule may stop at, and that the search has only if it is needed. */
@@ -363,6 +375,10 @@ EXPORT int64_t kit_read_clock(int clock) {
     note_news();
     pass_gil();
     return now;
+}
+
+EXPORT void kit_note_comparison(word site, double left, double right) {
+    note_comparison(PYTHON_SITE | site, left, right);
 }
 
 EXPORT void kit_keep_deadline(void) {

@@ -1,4 +1,4 @@
-/* The C library, apart from its threads: strings, output, time, the process and the loader.
+/* The C library, apart from its threads and clocks: strings, output, the process and the loader.
  *
  * Invariants:
  * - The compiler's hooks do not see into the library, so each model states the memory that its call
@@ -11,8 +11,13 @@
 
 #include <time.h>
 
+/* A file whose models keep nothing defines this as ENTER_STATELESS. */
+#ifndef ENTER_MODEL
+#define ENTER_MODEL ENTER
+#endif
+
 #define ENTER_CALL()                                                                               \
-    ENTER();                                                                                       \
+    ENTER_MODEL();                                                                                 \
     bool is_touch = begin_access()
 
 /* `uses` are statements made of the macros below. */
@@ -34,10 +39,17 @@
     EXPORT __typeof__(__wrap_##original) __wrap_##name __attribute__((alias("__"                   \
                                                                             "wrap_" #original)));
 
-#define READS(address, size) observe((word)(address), size, ACCESS_READ, is_touch)
+static inline void observe_call(const void *address, word size, enum access access, bool is_text,
+                                bool is_touch) {
+    observe((word)address, size, access, is_touch);
+    check_call_in_member((word)address, size, is_text);
+}
+
+#define READS(address, size) observe_call(address, size, ACCESS_READ, false, is_touch)
 #define READS_STRING(text) read_string(text, NO_LIMIT, is_touch)
 /* Comes just before the store, with no other write in between. */
-#define WRITES(address, size) observe((word)(address), size, ACCESS_WRITE, is_touch)
+#define WRITES(address, size) observe_call(address, size, ACCESS_WRITE, false, is_touch)
+#define WRITES_TEXT(address, size) observe_call(address, size, ACCESS_WRITE, true, is_touch)
 /* For a store that has been made already. */
 #define WROTE(address, size) (WRITES(address, size), note_change((word)(address), size))
 
@@ -48,27 +60,11 @@ static inline int with_errno(int error) {
     return error ? -1 : 0;
 }
 
+#define WALL_CLOCK_LEAD (1750000000 * SECOND + 30 * MICROSECOND) /* a day in June 2025 */
+
 /* strings.c */
 #define NO_LIMIT ((size_t)1 << 40)
 size_t read_string(const char *text, size_t limit, bool is_touch);
-
-/* clock.c */
-#define YEAR (365 * 86400 * SECOND)
-#define FAR_FUTURE (INT64_MAX / 2)
-#define WALL_CLOCK_LEAD (1750000000 * SECOND + 30 * MICROSECOND) /* a day in June 2025 */
-bool is_clock(clockid_t clock);
-int64_t lead_of(clockid_t clock); /* over the virtual clock, in which deadlines are kept */
-void look_at_clock(void);
-int64_t read_clock(clockid_t clock);
-int64_t read_clock_for_timeout(void);
-
-/* sleeping.c */
-enum { BAD_DEADLINE = DO_NOT_WAIT - 1 };
-bool can_wait_by(clockid_t clock);
-int64_t read_deadline(clockid_t clock, const struct timespec *time);
-int64_t deadline_after(int64_t nanoseconds);
-void sleep_for(int64_t nanoseconds);
-int sleep_by(const struct timespec *time);
 
 /* hidden.c */
 extern word forker; /* the thread that made this process */

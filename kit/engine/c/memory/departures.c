@@ -23,6 +23,15 @@ void end_object(word start, word size, word class) {
         leave_remains(start, size, class, begin_departure());
 }
 
+/* One whose destructor has said so already keeps that record. */
+void end_elements(word first, word size, word element_size) {
+    if (!size || !heap_block(first) || has_remains(first))
+        return;
+    bool is_touch = begin_departure();
+    for (word at = first; at < first + size && at < first + MAX_FOLLOWED_BYTES; at += element_size)
+        leave_element(at, element_size, is_touch);
+}
+
 #define FOR_EACH_OBJECT_PARAMETER(row, function)                                                   \
     for (const struct variable_row *                                                               \
              row = plan->variables + (function)->first + (function)->local_count,                  \
@@ -64,12 +73,12 @@ EXPORT void __kit_leave_scope(char *marker) {
         return;
     finish_write();
     if (next_to_end(scope)) {
-        ENTER();
+        ENTER_STATELESS();
         end_locals(scope);
     }
     self->frames[self->depth - 1].open_scopes--;
     if (forget_dynamic_arrays() && next_to_end(DYNAMIC_ARRAYS)) {
-        ENTER();
+        ENTER_STATELESS();
         end_locals(DYNAMIC_ARRAYS);
     }
     if (scope < MAX_SCOPES)
@@ -82,7 +91,7 @@ EXPORT void __kit_end_unnamed(void *pointer) {
         return;
     finish_write();
     if (next_to_end(TEMPORARIES)) {
-        ENTER();
+        ENTER_STATELESS();
         end_locals(TEMPORARIES);
     }
 }

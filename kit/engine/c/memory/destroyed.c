@@ -4,9 +4,9 @@
  * variable does in a loop. So a later write by the thread that destroyed it is taken for that. */
 #include "memory/memory.h"
 
-enum { MAX_FOLLOWED_BYTES = 1 << 16 };
-
 struct remains {
+    struct remains *earlier;
+    word size;
     word start, departure, class;
     const struct thread *destroyer, *stack_owner;
     word life;          /* of the heap block that it was in */
@@ -15,9 +15,11 @@ struct remains {
     word marked_bytes; /* poisoned, so that it shows if code with no hooks builds an object there */
     const struct variable_row *parameter;
     const struct function_row *function;
+    bool is_element;              /* only its container may begin another there */
     bool is_replaced, is_claimed; /* the second by a placement new */
 };
 
+static struct remains *latest;
 static struct map cells; /* the remains in each byte */
 
 static word life_of_block(word address) {
@@ -41,6 +43,10 @@ static struct remains *remains_at(word address) {
     return remains && are_still_there(remains) ? remains : NULL;
 }
 
+bool has_remains(word address) {
+    return remains_at(address);
+}
+
 /* The C++ library's frames are not kept, so nothing would say when such memory is used anew. */
 bool can_follow_object(word start) {
     const struct thread *owner = stack_owner(start);
@@ -59,6 +65,8 @@ static struct remains *new_remains(word start, word size, enum flaw flaw, bool i
         note_change(start, size);
     struct remains *remains = allocate(sizeof *remains);
     *remains = (struct remains){
+        .earlier = latest,
+        .size = size,
         .start = start,
         .departure = journal_departure(start, size, flaw),
         .destroyer = self,
@@ -68,6 +76,7 @@ static struct remains *new_remains(word start, word size, enum flaw flaw, bool i
         .depth = frame ? frame - owner->frames + 1 : 0,
         .serial = frame ? frame->serial : 0,
     };
+    latest = remains;
     for (word byte = start; byte < start + size;) {
         struct remains **cell = map_entry(&cells, byte / 8, 8 * sizeof *cell);
         do
@@ -85,6 +94,10 @@ void leave_remains(word start, word size, word class, bool is_touch) {
     remains->class = class;
     remains->marked_bytes = size < sizeof(word) ? size : sizeof(word);
     memset((void *)start, POISON, remains->marked_bytes);
+}
+
+void leave_element(word start, word size, bool is_touch) {
+    new_remains(start, size, FLAW_REMOVED, is_touch)->is_element = true;
 }
 
 /* An object that is passed by value is in the caller's frame, and the caller destroys it. To other
@@ -119,6 +132,8 @@ static bool begins_anew(const struct remains *remains, enum access access) {
     if (frame && frame->function->owner && object_of(frame) == remains->start &&
         (frame->function->is_constructor || frame->function->owner == remains->class))
         return frame->function->is_constructor;
+    if (remains->is_element && !remains->is_claimed && line_at(self->site)->place)
+        return frame && frame->function->is_constructor;
     return access & ACCESS_WRITE;
 }
 
@@ -142,7 +157,8 @@ void check_remains(word address, word size, enum access access) {
         bool comes_after = self->clock.time[remains->destroyer->id] >= remains->time;
         if (!comes_after || !begins_anew(remains, access)) {
             JOURNAL(EVENT_BLAME, remains->departure, 0);
-            breach(attempt_of(access), (void *)address, FLAW_DESTRUCTED);
+            breach(attempt_of(access), (void *)address,
+                   remains->is_element ? FLAW_REMOVED : FLAW_DESTRUCTED);
         }
         if (is_in_doubt(remains))
             give_up("wrote to an object after its destructor had run, which is a bug unless the "
@@ -150,4 +166,21 @@ void check_remains(word address, word size, enum access access) {
     }
     if (remains || access & ACCESS_WRITE)
         replace_remains(address, size);
+}
+
+word digest_of_remains(void) {
+    word digest = 0;
+    for (const struct remains *each = latest; each; each = each->earlier) {
+        bool is_seen =
+            remains_at(each->start) == each || remains_at(each->start + each->size - 1) == each;
+        if (!is_seen || is_freed(each->start))
+            continue;
+        struct moment end = {each->destroyer->id, each->time};
+        word how = each->destroyer->id << 3 | !each->parameter << 2 | each->is_element << 1 |
+                   each->is_claimed;
+        digest +=
+            mix(mix(mix(each->start, each->size), how),
+                !each->stack_owner && threads_unaware_of(end) ? digest_of_knowers(&end, 1) : 0);
+    }
+    return digest;
 }

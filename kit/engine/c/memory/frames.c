@@ -12,7 +12,16 @@ static void cross_library_edge(void) {
 
 EXPORT void __tsan_func_entry(void) {}
 
-EXPORT void __tsan_func_exit(void) {}
+/* The C++ library's frames are not kept, so only this shows that a container has been destroyed. */
+EXPORT void __tsan_func_exit(void) {
+    word site = (word)__builtin_return_address(0) - library.base;
+    const struct function_row *function = self ? function_before(site) : NULL;
+    if (function && site < function->library_end) {
+        word pointer = *(word *)__builtin_frame_address(0);
+        ENTER_WITH(0);
+        end_object(*(word *)(pointer + function->this_offset), function->members_size, 0);
+    }
+}
 
 static void make_room_for_frames(void) {
     self->frame_room = 4 * self->frame_room + 16;
@@ -32,7 +41,7 @@ static void poison_large_frame(const struct frame *frame) {
         const struct variable_row *row = &plan->variables[frame->function->first + i];
         word start = frame->base + row->offset;
         if (!row->is_parameter && variable_near(frame, start))
-            memset((void *)start, POISON, row->size < POISONED_BYTES ? row->size : POISONED_BYTES);
+            memset((void *)start, POISON, row->size);
     }
 }
 
@@ -84,10 +93,11 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
     push_frame((struct frame){(word)pointer, bottom, top, 0, ++serial,
                               .function = function_at((word)function - library.base)});
     if (!in_library((word)call)) {
+        self->sync_count += self->depth == 1; /* Python runs locked instructions between calls */
         self->in_python = false;
         JOURNAL(EVENT_ENTER, 0, 0); /* ahead of any wait for the GIL */
     }
-    ENTER();
+    ENTER_STATELESS();
     if (self->depth == 1)
         cross_library_edge();
     if (!self->device_depth && line_at(self->site)->is_device) {
@@ -101,7 +111,7 @@ EXPORT void __wrap___cyg_profile_func_enter(void *function, void *call) {
 EXPORT void __wrap___cyg_profile_func_exit(void *function) {
     if (!is_users_function(function))
         return;
-    ENTER();
+    ENTER_WITH(0);
     if (self->device_depth == self->depth)
         self->device_depth = 0;
     if (self->renewed)
@@ -135,7 +145,7 @@ void leave_all_frames(void) {
 /* The compiler is told to call this at the head of every loop. Without optimisation, all that a
  * function remembers from one pass to the next is in its frame. */
 EXPORT void __kit_loop_head(void) {
-    ENTER();
+    ENTER_WITH(0);
     /* The Python API has state that no hook sees, so a loop that may use it is no spin. */
     if (!self->depth || (self->holds_gil && plan->uses_python_api && !self->keeps_gil))
         return;
@@ -143,7 +153,7 @@ EXPORT void __kit_loop_head(void) {
     const word *top = (const word *)self->frames[0].top;
     if ((word)top - (word)bottom > MAX_STACK_BYTES)
         return;
-    word state = mix(self->site, self->frames[self->depth - 1].serial);
+    word state = mix(0, self->site);
     for (; bottom < top; bottom++) {
         bool is_time = self->has_time_variables && is_time_variable((word)bottom);
         state = mix(state, is_time ? (word)bottom : *bottom);

@@ -2,7 +2,7 @@
 #include "memory/memory.h"
 
 enum { MAX_BLOCKS = ARENA_BYTES / RED_ZONE / 2 };
-enum { LARGEST_CACHED = 1032, MAX_SPARES_TRIED = 64 };
+enum { LARGEST_CACHED = 1032, MAX_SPARES_TRIED = 64, MOST_MATCHED_BYTES = 1 << 20 };
 
 static struct arena {
     struct block *blocks;
@@ -59,9 +59,11 @@ static void *reuse(struct block *block, word size) {
     block->size = size;
     block->is_freed = false;
     block->life++;
+    block->spare_bytes = block->poisoned = 0;
     forget_accesses(block->start, size);
     use_made_up_byte(LIFE_OF(block), ACCESS_WRITE, true);
     touch_memory(block->start, size, true);
+    RECOLLECT(block->start);
     JOURNAL(EVENT_ALLOCATE, block->start, size);
     return memset((void *)block->start, 0, size);
 }
@@ -86,6 +88,7 @@ void *allocate_block(word size, word alignment) {
         self->renewed = block->origin = spare->origin;
     }
     note_progress();
+    RECOLLECT(start);
     JOURNAL(EVENT_ALLOCATE, start, size);
     return (void *)start;
 }
@@ -117,6 +120,15 @@ static struct block *storage_block(word address) {
     return NULL;
 }
 
+const struct thread *storage_owner(word address) {
+    FOR_EACH_THREAD(thread) {
+        const struct block *storage = &arenas[thread->id].thread_storage;
+        if (address - storage->start < storage->size)
+            return thread;
+    }
+    return NULL;
+}
+
 static struct block *foreign_stack(word address) {
     bool is_own = address >= self->stack_low && address < self->stack_high;
     for (word i = 1; !is_own && !in_library(address) && i < report->thread_count; i++)
@@ -134,6 +146,23 @@ bool block_bounds(word address, word *start, word *size) {
     return true;
 }
 
+/* A large block is mostly left unused, and each page that is written slows every execution. */
+static void poison_pages(const struct block *block, word address, word size) {
+    enum { PAGE = 4096 };
+    static const char zeros[PAGE];
+    static struct map done;
+    word first = block->start + block->poisoned, end = block->start + block->size;
+    for (word page = address & -PAGE; page < address + size; page += PAGE) {
+        bool *is_done =
+            map_entry(&done, mix(mix(page, block->start), block->life), sizeof *is_done);
+        word from = page < first ? first : page, to = page + PAGE < end ? page + PAGE : end;
+        /* A call may have stored there before it said so. */
+        if (!*is_done && from < to && !memcmp((void *)from, zeros, to - from))
+            memset((void *)from, POISON, to - from);
+        *is_done = true;
+    }
+}
+
 void check_block(word address, word size, enum access access, bool is_touch) {
     struct block *block = heap_block(address);
     bool is_heap = block;
@@ -147,6 +176,17 @@ void check_block(word address, word size, enum access access, bool is_touch) {
         breach(access == ACCESS_QUIET ? ACTION_USE : attempt, (void *)address, FLAW_FREED);
     if (address < block->start || address + size > block->start + block->size)
         breach(attempt, (void *)address, FLAW_OUTSIDE_BLOCK);
+    if (block->poisoned && address + size > block->start + block->poisoned)
+        poison_pages(block, address, size);
+}
+
+void check_spare_bytes(word address, word size, enum access access) {
+    const struct block *block = heap_block(address);
+    if (block && address + size > block->start + block->size - block->spare_bytes) {
+        self->site = users_site();
+        fail(FAULT_CRASH, access & ACCESS_WRITE ? "writes past the last element of a vector"
+                                                : "reads past the last element of a vector");
+    }
 }
 
 bool is_freed(word address) {
@@ -168,6 +208,7 @@ word check_before_freeing(void *pointer, bool is_touch) {
 void free_block(void *pointer) {
     JOURNAL(EVENT_FREE, pointer, 0);
     struct block *block = heap_block((word)pointer);
+    check_races_at_end(LIFE_OF(block), block->start, block->size);
     block->is_freed = true;
     if (block->capacity > LARGEST_CACHED) {
         give_back(block);
@@ -203,4 +244,29 @@ void retire_thread_storage(void) {
             blocks[i]->is_freed = true;
         }
     }
+}
+
+static word digest_of_block(const struct block *block) {
+    word digest = mix(mix(block->start, block->size), block->is_freed << 1 | block->has_successor);
+    digest = mix(mix(digest, block->spare_bytes), block->origin ? block->origin->start : 0);
+    return block->is_freed ? digest : digest + digest_of_memory(block->start, block->size);
+}
+
+word digest_of_heap(void) {
+    word digest = 0;
+    for (const struct arena *arena = arenas; arena < arenas + report->thread_count; arena++) {
+        if (arena->used > MOST_MATCHED_BYTES)
+            report->sightings |= SAW_UNMATCHABLE;
+        for (word i = 0; i < arena->count; i++)
+            digest += digest_of_block(&arena->blocks[i]);
+        digest = mix(digest, digest_of_block(&arena->thread_storage));
+        for (const struct block *spare = arena->cached; spare; spare = spare->next_spare)
+            digest = mix(digest, spare->start);
+        for (const struct block *spare = arena->returned; spare; spare = spare->next_spare) {
+            struct moment freed = {spare->freer, spare->freed_at};
+            digest +=
+                mix(spare->start, threads_unaware_of(freed) ? digest_of_knowers(&freed, 1) : 0);
+        }
+    }
+    return digest;
 }

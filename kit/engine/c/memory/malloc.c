@@ -3,14 +3,16 @@
 
 /* Fresh memory is not zero, so that code which counts on that does not pass by luck. */
 static void *allocate_poisoned(word size, word alignment) {
-    return memset(allocate_block(size, alignment), POISON,
-                  size < POISONED_BYTES ? size : POISONED_BYTES);
+    void *block = allocate_block(size, alignment);
+    if (size > POISONED_BYTES)
+        size = heap_block((word)block)->poisoned = POISONED_BYTES;
+    return memset(block, POISON, size);
 }
 
-WRAP(void *, malloc, (size_t size), allocate_poisoned(size, 16))
+WRAP_WITH(size, void *, malloc, (size_t size), allocate_poisoned(size, 16))
 
 EXPORT void *__wrap_calloc(size_t count, size_t size) {
-    ENTER();
+    ENTER_STATELESS();
     size_t bytes;
     return __builtin_mul_overflow(count, size, &bytes) ? NULL : allocate_block(bytes, 16);
 }
@@ -20,13 +22,19 @@ static void *reallocate(void *pointer, size_t size) {
         return allocate_poisoned(size, 16);
     word old_size = check_before_freeing(pointer, begin_access());
     void *moved = NULL;
-    if (size)
-        moved = memcpy(allocate_poisoned(size, 16), pointer, size < old_size ? size : old_size);
+    if (size) {
+        word kept = size < old_size ? size : old_size;
+        check_block((word)pointer, kept, ACCESS_QUIET, false); /* so that all of it is poisoned */
+        moved = memcpy(allocate_poisoned(size, 16), pointer, kept);
+        if (kept > POISONED_BYTES)
+            heap_block((word)moved)->poisoned = kept;
+    }
     free_block(pointer);
     return moved;
 }
 
-WRAP(void *, realloc, (void *pointer, size_t size), reallocate(pointer, size))
+WRAP_WITH(mix((word)pointer, size), void *, realloc, (void *pointer, size_t size),
+          reallocate(pointer, size))
 
 EXPORT void *__wrap_reallocarray(void *pointer, size_t count, size_t size) {
     ENTER();
@@ -77,7 +85,7 @@ EXPORT size_t __wrap_malloc_usable_size(void *pointer) {
 }
 
 EXPORT void __wrap_free(void *pointer) {
-    ENTER();
+    ENTER_WITH(pointer);
     if (pointer) {
         check_before_freeing(pointer, begin_access());
         free_block(pointer);

@@ -1,4 +1,4 @@
-/* The program's memory: the compiler's hooks, the race detector, atomics, lifetimes and bounds.
+/* The program's memory: the compiler's hooks, the race detector, lifetimes and bounds.
  *
  * Invariants:
  * - Every access, by the snippet or by a model on its behalf, goes through `observe`.
@@ -13,6 +13,27 @@
 /* Opens every function that the snippet calls. */
 #define ENTER() enter_from_c((word)__builtin_return_address(0) - 1, (word)__builtin_dwarf_cfa())
 
+/* For a call that keeps nothing but memory and gates: see core/recollection.c. */
+#define ENTER_STATELESS()                                                                          \
+    __builtin_unwind_init();                                                                       \
+    __attribute__((cleanup(leave_stateless), unused)) bool is_stateless_ = enter_stateless();      \
+    ENTER()
+
+/* The same, with a digest of all the arguments that make a difference after its first point. */
+#define ENTER_WITH(arguments)                                                                      \
+    ENTER_STATELESS();                                                                             \
+    if (is_stateless_)                                                                             \
+    self->recollection.has_arguments = true, self->recollection.in_call = (word)(arguments)
+
+static inline bool enter_stateless(void) {
+    return matches_states() && self && (self->recollection.is_stateless = true);
+}
+
+static inline void leave_stateless(const bool *is_stateless) {
+    if (*is_stateless)
+        self->recollection.is_stateless = self->recollection.has_arguments = false;
+}
+
 /* Takes the place of the function `name`, if one expression says all that it does. */
 #define WRAP(type, name, parameters, result)                                                       \
     EXPORT type __wrap_##name parameters {                                                         \
@@ -20,10 +41,16 @@
         return result;                                                                             \
     }
 
+#define WRAP_WITH(arguments, type, name, parameters, result)                                       \
+    EXPORT type __wrap_##name parameters {                                                         \
+        ENTER_WITH(arguments);                                                                     \
+        return result;                                                                             \
+    }
+
 /* Likewise for one that does `call` and returns 0. */
 #define SUCCEEDS(name, parameters, call) WRAP(int, name, parameters, (call, 0))
 
-enum { POISONED_BYTES = 1 << 16 }; /* at the start of a fresh block or variable */
+enum { POISONED_BYTES = 1 << 16 }; /* at once, at the start of a fresh block */
 
 enum access { ACCESS_READ = 0, ACCESS_WRITE = 1, ACCESS_ATOMIC = 2, ACCESS_QUIET = 4 };
 
@@ -33,9 +60,15 @@ enum access { ACCESS_READ = 0, ACCESS_WRITE = 1, ACCESS_ATOMIC = 2, ACCESS_QUIET
 
 /* Each file calls only those before it. */
 
+/* rivals.c */
+word note_rival(word cell, enum access access); /* returns a bit for each thread that may race */
+
 /* races.c */
+bool has_data_race(void);
+word digest_of_accesses(bool (*is_gone)(word address));
 bool add_race(struct race race);
 void check_races(word address, word size, enum access access, word journal_offset);
+void check_races_at_end(word life, word address, word size);
 void forget_accesses(word address, word size);
 bool is_used_by_others(word address, word size);
 void note_change(word address, word size);
@@ -48,6 +81,8 @@ struct block {
     bool is_freed;
     word life;                /* how often its address has been given again */
     word capacity;            /* what glibc would have set aside for it */
+    word spare_bytes;         /* at its end, which its vector has no elements in */
+    word poisoned;            /* if it is not 0, the rest is poisoned only as it is used */
     struct block *next_spare; /* among the freed blocks that malloc may give again */
     word freer, freed_at;     /* who gave it back to its arena, and when by that thread's clock */
 
@@ -59,14 +94,17 @@ struct block {
     } *copies;
 };
 void reserve_heap(void);
+word digest_of_heap(void);
 struct block *heap_block(word address);
 void *allocate_block(word size, word alignment);
 word check_before_freeing(void *pointer, bool is_touch);
 void free_block(void *pointer);
 void check_block(word address, word size, enum access access, bool is_touch);
+void check_spare_bytes(word address, word size, enum access access);
 bool in_heap(word address);
 bool is_freed(word address);
 bool block_bounds(word address, word *start, word *size);
+const struct thread *storage_owner(word address); /* whose thread-local variables those are */
 void adopt_thread_stack(const struct thread *thread);
 void adopt_thread_storage(void);
 void retire_thread_storage(void);
@@ -77,6 +115,7 @@ void retire_thread_storage(void);
 enum { MAX_SCOPES = 64 };           /* in one function, whose end its own thread can trip over */
 bool is_in_scope(const struct frame *frame, const struct variable_row *row);
 bool forget_dynamic_arrays(void); /* whose block has ended. Returns whether the last one went */
+const struct function_row *function_before(word site);
 const struct function_row *function_at(word site);
 const struct variable_row *variable_near(const struct frame *frame, word address);
 struct thread *stack_owner(word address);
@@ -85,6 +124,13 @@ enum action attempt_of(enum access access);
 word journal_departure(word address, word size, enum flaw flaw);
 void blame_local(const struct frame *frame, word start, word departure);
 enum flaw overflow_of(word start, word length, word address, word size);
+struct extent { /* of a variable or a block */
+    word start, size, gap_before, gap_after;
+    const struct frame *frame; /* for a local variable */
+    const char *name;          /* if the debug information has none */
+};
+bool variable_extent(word address, struct extent *extent);
+NORETURN void overflow(const struct extent *extent, enum flaw flaw, enum access access);
 void check_local_bounds(const struct thread *owner, word address, word size, enum access access);
 void check_global_bounds(word address, word size, enum access access);
 
@@ -93,14 +139,17 @@ static inline word object_of(const struct frame *frame) {
     return *(word *)(frame->base + frame->function->this_offset) + frame->function->members_offset;
 }
 
-/* members.c */
-void check_member_bounds(word address, word size, enum access access);
-
 /* reuse.c */
 #define ADDRESS_BITS (((word)1 << 48) - 1) /* a lock-free structure may keep a count above them */
+bool any_in_own_variables(bool (*test)(word value, const void *given), const void *given);
 void look_for_old_address(void);
 void note_stored_address(const word *place);
 void note_loaded_address(word value);
+void note_block_address_in_python(word value);
+
+/* successors.c */
+void note_loaded_thread_address(word value);
+void note_given_thread_address(const struct thread *thread, word value);
 
 /* loans.c */
 struct loan {
@@ -125,6 +174,8 @@ struct local {
     word known_to[MAX_THREADS / 64], stale_to[MAX_THREADS / 64]; /* who knows which life */
     struct local *next, *earlier, *next_buried;
 };
+word digest_of_locals(const struct thread *owner);
+word digest_of_holders(void);
 void give_pointer(const struct thread *thread, word value); /* as a new thread's argument */
 void note_stored_pointer(word address, word value);
 void note_loaded_pointer(word address, word value, enum access access);
@@ -136,6 +187,10 @@ struct local **next_to_end(word scope);
 void end_local(struct local **link, enum flaw end, bool is_touch);
 
 /* destroyed.c */
+enum { MAX_FOLLOWED_BYTES = 1 << 16 };
+bool has_remains(word address);
+void leave_element(word start, word size, bool is_touch);
+word digest_of_remains(void);
 bool can_follow_object(word start);
 void leave_remains(word start, word size, word class, bool is_touch);
 void leave_parameter(const struct frame *frame, const struct variable_row *row, bool is_touch);
@@ -143,7 +198,23 @@ void replace_remains(word start, word size);
 void claim_remains(word start, word size);
 void check_remains(word address, word size, enum access access);
 
-/* stack_size.c */
+/* bounds/members.c */
+void check_member_bounds(word address, word size, enum access access);
+
+/* bounds/leaps.c */
+bool note_leap(word base, word result, word site, bool is_certain);
+void check_leap(word address, enum access access);
+
+/* bounds/strays.c */
+void note_stray(word base, word result, word site);
+void check_stray(word pointer, word size);
+void check_fresh_stray(word address, word size);
+void check_call_in_member(word address, word size, bool is_text);
+
+/* bounds/pointers.c */
+void check_pointer(word address, word size, enum access access);
+
+/* bounds/stack_size.c */
 void check_stack_size(void);
 
 /* accesses.c */
@@ -151,7 +222,7 @@ void enter_from_c(word pc, word stack_pointer);
 void check_memory(word address, word size, enum access access, bool is_touch);
 void check_object(const void *object); /* a mutex or the like */
 bool begin_access(void); /* whether it was a scheduling point, and so must be a touch */
-void observe(word address, word size, enum access access, bool is_touch);
+word observe(word address, word size, enum access access, bool is_touch);
 void observe_in_order(word address, word size, enum access access);
 void plain_access(const void *address, word size, enum access access);
 bool use_hidden_state(const void *state, enum access access); /* returns as begin_access does */
@@ -163,6 +234,7 @@ void end_locals(word scope);                      /* of the innermost frame. Sco
 void begin_parameters(const struct frame *frame); /* the C++ objects that were passed by value */
 void end_parameters(const struct frame *frame);
 void end_object(word start, word size, word class);
+void end_elements(word first, word size, word element_size); /* of a vector or a deque */
 
 /* frames.c */
 void leave_frame(void);

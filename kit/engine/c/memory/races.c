@@ -8,12 +8,40 @@ struct access_record {
     uint32_t time, journal_offset;
     uint16_t thread;
     uint8_t mask, access;
+    bool is_covered; /* whatever races with it also races with a later write */
 };
+
+/* One that another thread could race with. These are kept only if states are matched. */
+static struct contested {
+    struct contested *next;
+    const struct access_record *record;
+    word cell, rivals;
+} *contested;
 
 static struct map cells;
 
-/* Returns whether it is new. */
+bool has_data_race(void) {
+    for (word i = 0; i < report->race_count; i++)
+        if (exchange->races[i].is_data_race)
+            return true;
+    return false;
+}
+
+static bool is_listed(word site) {
+    static struct map sites;
+    bool *entry = map_entry(&sites, site, sizeof *entry), was_listed = *entry;
+    *entry = true;
+    return was_listed;
+}
+
+/* Returns whether it is new. N lines make N * N pairs, so after the first few, a pair is kept only
+ * if it has a new site to promote, or is the first data race. */
 bool add_race(struct race race) {
+    enum { FIRST_FEW = 256 };
+    bool has_new_site = !is_listed(race.earlier);
+    has_new_site |= !is_listed(race.later);
+    if (report->race_count >= FIRST_FEW && !has_new_site && (!race.is_data_race || has_data_race()))
+        return false;
     for (word i = 0; i < report->race_count; i++)
         if (memcmp(&exchange->races[i], &race, sizeof race) == 0)
             return false;
@@ -21,6 +49,35 @@ bool add_race(struct race race) {
         give_up("raced in more places than the search can follow");
     exchange->races[report->race_count++] = race;
     return true;
+}
+
+static void note_contest(word cell, const struct access_record *record) {
+    word rivals = note_rival(cell, record->access);
+    if (rivals) {
+        struct contested *added = allocate(sizeof *added);
+        *added = (struct contested){contested, record, cell, rivals};
+        contested = added;
+    }
+}
+
+word digest_of_accesses(bool (*is_gone)(word address)) {
+    word digest = 0;
+    for (const struct contested *each = contested; each; each = each->next) {
+        const struct access_record *record = each->record;
+        struct moment moment = {record->thread, record->time};
+        if (record->is_covered || !(each->rivals & threads_unaware_of(moment)) ||
+            is_gone(8 * each->cell & ADDRESS_BITS))
+            continue;
+        word what = record->thread << 16 | record->mask << 8 | record->access;
+        digest += mix(mix(mix(each->cell, what), record->site), digest_of_knowers(&moment, 1));
+    }
+    return digest;
+}
+
+static bool covers(enum access access, word mask, const struct access_record *earlier) {
+    return (access & ~ACCESS_QUIET) == ACCESS_WRITE && !(earlier->mask & ~mask) &&
+           !(access & ~earlier->access & ACCESS_QUIET) &&
+           earlier->time <= self->clock.time[earlier->thread];
 }
 
 static void record_race(const struct access_record *earlier, word address, enum access access) {
@@ -34,6 +91,7 @@ static void check_cell(word cell, word address, word size, enum access access, w
     struct access_record **first = map_entry(&cells, cell, sizeof *first), *own = NULL;
     word mask = cell_mask(cell, address, size);
     for (struct access_record *record = *first; record; record = record->next) {
+        record->is_covered |= covers(access, mask, record);
         if (record->thread == self->id) {
             if (record->site == self->site && record->mask == mask && record->access == access)
                 own = record;
@@ -45,9 +103,14 @@ static void check_cell(word cell, word address, word size, enum access access, w
     }
     if (!own) {
         own = allocate(sizeof *own);
-        *own = (struct access_record){*first, self->site, 0, 0, self->id, mask, access};
+        *own = (struct access_record){*first, self->site, 0, 0, self->id, mask, access, false};
         *first = own;
+        if (matches_states())
+            note_contest(cell, own);
     }
+    if (matches_states())
+        recollect_cell(cell, access & ACCESS_WRITE);
+    own->is_covered = false;
     own->time = self->clock.time[self->id];
     own->journal_offset = offset;
 }
@@ -58,6 +121,16 @@ void check_races(word address, word size, enum access access, word journal_offse
         return;
     for (word cell = address / 8; 8 * cell < address + size; cell++)
         check_cell(cell, address, size, access, journal_offset);
+}
+
+/* The end of a life writes all of the memory. `life` is the made-up byte that each use has read. */
+void check_races_at_end(word life, word address, word size) {
+    struct access_record **first = map_find(&cells, life / 8), *use = first ? *first : NULL;
+    while (use && use->time <= self->clock.time[use->thread])
+        use = use->next;
+    for (word cell = address / 8; use && 8 * cell < address + size; cell++)
+        if (map_find(&cells, cell))
+            check_cell(cell, address, size, ACCESS_WRITE, 0);
 }
 
 bool is_used_by_others(word address, word size) {
@@ -74,8 +147,8 @@ bool is_used_by_others(word address, word size) {
 void forget_accesses(word address, word size) {
     for (word cell = address / 8; 8 * cell < address + size; cell++) {
         struct access_record **first = map_find(&cells, cell);
-        if (first)
-            *first = NULL;
+        for (; first && *first; *first = (*first)->next)
+            (*first)->is_covered = true;
     }
 }
 

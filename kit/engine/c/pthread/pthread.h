@@ -8,11 +8,12 @@
  * - What POSIX leaves undefined is a FAULT_MISUSE.
  */
 #pragma once
-#include "libc/libc.h"
+#include "clock/clock.h"
 
 /* objects.c */
 enum { DESTROYED = -1 };
 struct gate *usable(const void *object, const int *mark);
+void check_room(const void *object);
 void check_before_waiting(const void *object);
 /* The process that last used a lock or a condition. A child that assigns it afresh clears this. */
 #define LAST_PROCESS(object) (((int *)(object))[1])

@@ -17,7 +17,6 @@ from kit.engine.c.scheduler import scheduler
 from kit.engine.protocol.fields import LIST_BYTES
 from kit.engine.python.access import built_ins, pins, sharing, usage
 from kit.engine.python.loading import sources
-from kit.program.users_code import is_users
 
 _MOST_IN_EVERY_ORDER = 5
 _MOST_ROTATED = 32
@@ -110,7 +109,9 @@ def _are_a_librarys_names(found: list[Any]) -> bool:
     frame = sys._getframe(1)
     while frame.f_back and frame.f_code.co_filename.startswith(sources.MODELS):
         frame = frame.f_back
-    return not is_users(frame.f_code.co_filename) and all(type(each) is str for each in found)
+    return frame.f_code.co_filename not in sources.shown and all(
+        type(each) is str for each in found
+    )
 
 
 def begin_choice() -> None:

@@ -2,7 +2,8 @@
  * apart that do not differ. The compiler keeps any value that it still needs elsewhere. */
 #pragma GCC system_header
 
-#ifdef __x86_64__
+/* Unoptimised, clang keeps no value in these, but it may find its frame through the first. */
+#if defined __x86_64__ && !defined __clang__
 #define __kit_clear_registers()                                                                    \
     __extension__({ __asm__ volatile("xor %%ebx, %%ebx; xor %%r12d, %%r12d" ::: "rbx", "r12"); })
 #else

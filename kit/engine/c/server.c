@@ -6,7 +6,6 @@
 #include "descriptors/descriptors.h"
 #include "fingerprint.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -71,14 +70,6 @@ EXPORT void kit_attach(struct exchange *shared, word main_name) {
     install_signal_handlers();
     install_fork_handlers();
     capture_output();
-}
-
-/* Only one thread runs at a time, and the baton passes fastest within one core. */
-static void stay_on_this_core(void) {
-    cpu_set_t cores;
-    CPU_ZERO(&cores);
-    CPU_SET(sched_getcpu(), &cores);
-    own_system_call(SYS_sched_setaffinity, 0, sizeof cores, (long)&cores, 0);
 }
 
 static void begin_execution(void) {

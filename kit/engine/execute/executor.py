@@ -22,6 +22,7 @@ from kit.trace.schedule import WITHIN, Turn
 
 _FORKS_BEFORE_REWINDING, _FIRST_PAUSE = 1, 3
 _REWINDS_THAT_PAY = 10
+_HOOKS_THAT_PAY_FOR_A_CHECKPOINT = 2000
 
 
 class _Rewinding:
@@ -54,6 +55,8 @@ class Executor:
         self._loaded_with = Feature(0)
         self._until: float | None = None
         self._rewinding, self._is_rewinding = _Rewinding(), False
+        self._last_setting: object = None
+        self.checkpoint_spacing = _HOOKS_THAT_PAY_FOR_A_CHECKPOINT
 
     @property
     def library_count(self) -> int:
@@ -186,8 +189,19 @@ class Executor:
         plan.sleeper_count = _fill(plan.sleepers, sleepers)
         plan.promoted_count = 0 if steering is Steering.SEGMENTS else len(self.model.promoted)
 
+    def _may_resume(self) -> bool:
+        """Whether this plan differs from the last in nothing but its prefix and its sleepers."""
+        plan, last = self._plan, self._last_setting
+        is_plain = plan.steering == Steering.EXACTLY and not (plan.root_length or plan.is_mending)
+        self._last_setting = None
+        if is_plain and plan.has_python and Feature.STATES not in self.model.features:
+            lengths = bytes(self._exchange.lengths)
+            self._last_setting = self.model, plan.keeps_going, plan.allows_spurious_wake, lengths
+        return last is not None and last == self._last_setting
+
     def _run(self, features: Feature) -> Execution:
         self._plan.features = features
+        self._plan.checkpoint_spacing = self.checkpoint_spacing if self._may_resume() else 0
         reason = ""
         while (server := self._server_for(features)).is_serving:
             self._exchange.wish = b""

@@ -410,6 +410,7 @@ class Plan(Structure):
         *_words("steering features keeps_going keeps_journal allows_spurious_wake uses_python_api"),
         *_words("memory most_stale is_mending"),  # see c/atomics
         *_words("root_length"),  # how much of the prefix a person chose, or 0
+        *_words("checkpoint_spacing"),  # in hooks, or 0 for none: see c/core/checkpoints.c
         *_words("prefix_length sleeper_count segment_count promoted_count line_count"),
         *_words("global_count thread_local_count function_count"),  # see c/layout.py
         *_words("api_code_count has_python"),

@@ -7,6 +7,7 @@ from kit.trace.outcome import Doubt, Obstacle
 from kit.worker.child import report_progress
 
 _PROGRESS_SECONDS = 0.25
+_SHARE_FOR_A_SPELL = 0.01  # samples come in spells, as each spell costs the search its checkpoints
 
 
 class Budget:
@@ -38,7 +39,8 @@ class Budget:
         now = time.monotonic()
         share = _share_for_sampling(self.share_used(), share_searched)
         self._owed_to_sampling += (now - self._asked) * (share - self._is_sampling)
-        self._asked, self._is_sampling = now, self._owed_to_sampling > 0
+        least = 0 if self._is_sampling else _SHARE_FOR_A_SPELL * (self._options.seconds or 0)
+        self._asked, self._is_sampling = now, self._owed_to_sampling > least
         return self._is_sampling
 
 

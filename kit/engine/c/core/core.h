@@ -428,6 +428,7 @@ word random_below(word limit);
 
 /* picker.c */
 extern word planned_choice;
+void put_sleepers_to_sleep(void);
 void start_picking(void);
 word current_place(void);
 struct thread *pick_next(void); /* null if no thread can run */
@@ -442,6 +443,10 @@ void wake_sleepers(const struct move *move);
 void check_schedule_used(void);
 void skip_planned_move(void);
 void resume_after_child(void);
+
+/* checkpoints.c */
+extern word python_work; /* how many hooks have run since the last one */
+void offer_checkpoint(void);
 
 /* conclusion.c */
 void record_fault(enum fault fault, word site);

@@ -159,11 +159,17 @@ struct thread *pick_next(void) {
     return next;
 }
 
-void start_picking(void) {
+void put_sleepers_to_sleep(void) {
+    memset(asleep, 0, sizeof asleep);
+    sleeping_count = 0;
     for (word i = 0; i < plan->sleeper_count; i++) {
         sleeping_count += !asleep[plan->sleepers[i].thread];
         asleep[plan->sleepers[i].thread] = true;
     }
+}
+
+void start_picking(void) {
+    put_sleepers_to_sleep();
     if (plan->steering == STEER_SEGMENTS)
         start_segment();
     else

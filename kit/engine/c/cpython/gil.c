@@ -66,6 +66,7 @@ void enter_from_python(word site) {
     if (!self)
         give_up("ran on a thread that the scheduler did not start");
     finish_write();
+    python_work++;
     self->site = PYTHON_SITE | site;
     if (follows_api())
         follow_calls(false);

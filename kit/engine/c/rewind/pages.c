@@ -33,12 +33,18 @@ static struct tracker {
     word page_count, copied_count;
     struct page {
         char *address;
-        bool was_mapped; /* or else it starts as zeros */
+        const char *contents; /* to put back */
     } pages[MAX_PAGES];
+    word saved_count;
+    struct saving {
+        struct page *page;
+        const char *earlier;
+    } savings[MAX_PAGES];
     word known[2 * MAX_PAGES]; /* a hash set of their addresses */
     word entries[ENTRIES_AT_ONCE];
     char text[MAPS_BYTES];
     char copies[MAX_PAGES][PAGE] __attribute__((aligned(PAGE)));
+    char saved[MAX_PAGES][PAGE], zeros[PAGE];
 } *tracker;
 
 void reserve_page_copies(void *(*reserve_shared)(size_t bytes)) {
@@ -89,7 +95,8 @@ static bool add_page(word address) {
     bool was_mapped = false;
     for (word i = 0; i < tracker->at_fork.count && tracker->at_fork.each[i].start <= address; i++)
         was_mapped = address < tracker->at_fork.each[i].end;
-    tracker->pages[tracker->page_count++] = (struct page){(char *)address, was_mapped};
+    const char *contents = was_mapped ? tracker->copies[tracker->page_count] : tracker->zeros;
+    tracker->pages[tracker->page_count++] = (struct page){(char *)address, contents};
     return true;
 }
 
@@ -123,7 +130,7 @@ static long count_faults(void) {
 /* The fork server does this too, for a child that has stopped itself. */
 void copy_new_pages(void) {
     for (word i = tracker->copied_count; i < tracker->page_count; i++)
-        if (tracker->pages[i].was_mapped)
+        if (tracker->pages[i].contents != tracker->zeros)
             memcpy(tracker->copies[i], tracker->pages[i].address, PAGE);
     tracker->copied_count = tracker->page_count;
 }
@@ -135,7 +142,7 @@ static long open_file(const char *path) {
 /* Some kernels only pretend to have these files, so one page is written as a trial. */
 bool start_tracking_pages(void) {
     static volatile char trial[2 * PAGE];
-    tracker->page_count = tracker->copied_count = 0;
+    tracker->page_count = tracker->copied_count = tracker->saved_count = 0;
     memset(tracker->known, 0, sizeof tracker->known);
     tracker->pagemap = open_file("/proc/self/pagemap");
     tracker->maps = open_file("/proc/self/maps");
@@ -149,21 +156,48 @@ bool start_tracking_pages(void) {
     return true;
 }
 
-/* The caller is the only thread, and its stack is not in private memory. */
-bool restore_pages(void) {
-    if (count_faults() != tracker->faults) {
-        if (!list_private_memory(&tracker->now) || !find_written_pages(&tracker->now))
+static bool track_new_pages(void) {
+    if (count_faults() == tracker->faults)
+        return true;
+    if (!list_private_memory(&tracker->now) || !find_written_pages(&tracker->now))
+        return false;
+    while (*(volatile word *)&tracker->copied_count < tracker->page_count)
+        own_system_call(SYS_kill, own_system_call(SYS_getpid, 0, 0, 0, 0), SIGSTOP, 0, 0);
+    return true;
+}
+
+/* For both of these, the caller is the only thread, and its stack is not in private memory. */
+bool save_pages(void) {
+    if (!track_new_pages())
+        return false;
+    for (struct page *page = tracker->pages; page < tracker->pages + tracker->page_count; page++) {
+        if (memcmp(page->address, page->contents, PAGE) == 0)
+            continue;
+        if (tracker->saved_count == MAX_PAGES)
             return false;
-        while (*(volatile word *)&tracker->copied_count < tracker->page_count)
-            own_system_call(SYS_kill, own_system_call(SYS_getpid, 0, 0, 0, 0), SIGSTOP, 0, 0);
+        tracker->savings[tracker->saved_count] = (struct saving){page, page->contents};
+        page->contents = memcpy(tracker->saved[tracker->saved_count++], page->address, PAGE);
     }
+    return true;
+}
+
+bool restore_pages(void) {
+    if (!track_new_pages())
+        return false;
     struct tracker *kept = tracker;
-    for (word i = 0; i < kept->page_count; i++) {
-        if (kept->pages[i].was_mapped)
-            memcpy(kept->pages[i].address, kept->copies[i], PAGE);
-        else
-            memset(kept->pages[i].address, 0, PAGE);
-    }
+    for (word i = 0; i < kept->page_count; i++)
+        memcpy(kept->pages[i].address, kept->pages[i].contents, PAGE);
     tracker->faults = count_faults();
     return true;
+}
+
+word count_saved_pages(void) {
+    return tracker->saved_count;
+}
+
+void drop_saved_pages(word kept) {
+    while (tracker->saved_count > kept) {
+        struct saving last = tracker->savings[--tracker->saved_count];
+        last.page->contents = last.earlier;
+    }
 }

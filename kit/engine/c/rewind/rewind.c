@@ -12,15 +12,22 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-enum { OWN_STACK_BYTES = 1 << 16, SPARE_MALLOC_BYTES = 8 << 20 };
+enum { OWN_STACK_BYTES = 1 << 16, SPARE_MALLOC_BYTES = 8 << 20, MAX_CHECKPOINTS = 64 };
 
 /* Shared with the fork server, which also keeps it from being put back. */
 static struct rewinder {
     int requests, replies;
     bool is_reply_owed, has_started;
     cpu_set_t cores;
-    ucontext_t before_execution, between_executions;
+    ucontext_t before_execution, on_own_stack;
     int is_alive[MAX_THREADS]; /* the kernel clears each, when that real thread has gone */
+    word checkpoint_count;
+    struct checkpoint {
+        word position, saved_before;
+        bool (*is_usable)(word position);
+        ucontext_t context;
+    } checkpoints[MAX_CHECKPOINTS];
+    bool is_resuming;
     char stack[OWN_STACK_BYTES];
 } *rewinder;
 
@@ -64,6 +71,14 @@ static void await_real_threads(void) {
             own_system_call(SYS_futex, (long)&rewinder->is_alive[id], FUTEX_WAIT, 1, 0);
 }
 
+/* Only one thread runs at a time, and the baton passes fastest within one core. */
+void stay_on_this_core(void) {
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET(sched_getcpu(), &cores);
+    own_system_call(SYS_sched_setaffinity, 0, sizeof cores, (long)&cores, 0);
+}
+
 static void await_request(void) {
     /* So that it does not stay on a core that has become busy. */
     own_system_call(SYS_sched_setaffinity, 0, sizeof rewinder->cores, (long)&rewinder->cores, 0);
@@ -75,35 +90,87 @@ static void await_request(void) {
         _exit(EXIT_FOR_FORK);
 }
 
+static struct checkpoint *last_checkpoint(void) {
+    word count = rewinder->checkpoint_count;
+    return count ? &rewinder->checkpoints[count - 1] : NULL;
+}
+
+static void restore_or_exit(void) {
+    if (!restore_pages())
+        _exit(EXIT_CANNOT_REWIND);
+}
+
 /* On the main thread, but on a stack of its own. */
 static void between_executions(void) {
-    if (rewinder->has_started) {
-        await_real_threads();
-        if (!restore_pages())
+    if (!rewinder->has_started) {
+        if (!start_tracking_pages())
             _exit(EXIT_CANNOT_REWIND);
-        await_request();
-    } else if (!start_tracking_pages()) {
-        _exit(EXIT_CANNOT_REWIND);
+        rewinder->has_started = true;
+        setcontext(&rewinder->before_execution);
     }
-    rewinder->has_started = true;
-    setcontext(&rewinder->before_execution);
+    await_real_threads();
+    if (!last_checkpoint()) { /* so this can be done while the search makes its next plan */
+        restore_or_exit();
+        await_request();
+        setcontext(&rewinder->before_execution);
+    }
+    await_request();
+    struct checkpoint *last;
+    while ((last = last_checkpoint()) && !last->is_usable(last->position)) {
+        drop_saved_pages(last->saved_before);
+        rewinder->checkpoint_count--;
+    }
+    restore_or_exit();
+    rewinder->is_resuming = true;
+    setcontext(last ? &last->context : &rewinder->before_execution);
+}
+
+static void prepare_own_stack(void (*function)(void)) {
+    ucontext_t *context = &rewinder->on_own_stack;
+    getcontext(context);
+    context->uc_stack = (stack_t){.ss_sp = rewinder->stack, .ss_size = OWN_STACK_BYTES};
+    context->uc_link = NULL;
+    makecontext(context, function, 0);
+}
+
+/* Likewise. With no room left, the execution goes on with no checkpoint. */
+static void save_checkpoint(void) {
+    struct checkpoint *next = &rewinder->checkpoints[rewinder->checkpoint_count];
+    next->saved_before = count_saved_pages();
+    if (save_pages())
+        rewinder->checkpoint_count++;
+    else
+        drop_saved_pages(next->saved_before);
+    rewinder->is_resuming = false;
+    setcontext(&next->context);
+}
+
+bool keep_checkpoint(word position, bool (*is_usable)(word position)) {
+    if (!can_rewind || rewinder->checkpoint_count == MAX_CHECKPOINTS)
+        return false;
+    struct checkpoint *next = &rewinder->checkpoints[rewinder->checkpoint_count];
+    next->position = position;
+    next->is_usable = is_usable;
+    prepare_own_stack(save_checkpoint);
+    swapcontext(&next->context, &rewinder->on_own_stack);
+    prepare_own_stack(between_executions);
+    if (rewinder->is_resuming)
+        stay_on_this_core();
+    return rewinder->is_resuming;
 }
 
 void start_rewinding(int requests, int replies) {
     rewinder->requests = requests;
     rewinder->replies = replies;
     rewinder->has_started = false;
+    rewinder->checkpoint_count = 0;
     memset(rewinder->is_alive, 0, sizeof rewinder->is_alive);
     if (!restrict_system_calls())
         _exit(EXIT_CANNOT_REWIND);
     can_rewind = true;
     errno = 0; /* the server writes to this page, so it is no place to get it from */
-    ucontext_t *context = &rewinder->between_executions;
-    getcontext(context);
-    context->uc_stack = (stack_t){.ss_sp = rewinder->stack, .ss_size = OWN_STACK_BYTES};
-    context->uc_link = NULL;
-    makecontext(context, between_executions, 0);
-    swapcontext(&rewinder->before_execution, context);
+    prepare_own_stack(between_executions);
+    swapcontext(&rewinder->before_execution, &rewinder->on_own_stack);
 }
 
 void expect_real_thread(word id) {
@@ -119,7 +186,7 @@ void announce_real_thread(word id) {
 /* For a thread that does not have the baton. It runs no clean-up, as a fork's would not. */
 void leave_if_done(word id, bool has_ended) {
     if (is_over && !id)
-        setcontext(&rewinder->between_executions);
+        setcontext(&rewinder->on_own_stack);
     if (can_rewind && id && (is_over || has_ended))
         own_system_call(SYS_exit, 0, 0, 0, 0);
 }

@@ -6,6 +6,9 @@
  * process cannot be put back, so a system call that could change that kills the process, and the
  * execution is run again in an ordinary fork. So is every execution where any of this is refused.
  *
+ * While it has one thread, an execution can also keep a checkpoint, which is a copy of the pages
+ * that differ from the checkpoint before. A later execution may then start from there.
+ *
  * Invariants:
  * - What has to outlast a rewind is in shared memory, which is never put back.
  * - Pages are put back only when the main thread is the last, and is on a stack of its own.
@@ -24,6 +27,9 @@ enum { EXIT_FOR_FORK = 90, EXIT_CANNOT_REWIND };
 void prepare_rewinding(void *(*reserve_shared)(size_t bytes));
 void keep_memory_in_user_space(void);
 void start_rewinding(int requests, int replies); /* returns at the start of each execution */
+/* Returns true each time that a later execution starts here, which `is_usable` has to allow. */
+bool keep_checkpoint(word position, bool (*is_usable)(word position));
+void stay_on_this_core(void);
 void owe_reply(void);
 bool is_reply_owed(void);
 void expect_real_thread(word id);
@@ -34,5 +40,8 @@ void leave_if_done(word id, bool has_ended);
 /* pages.c */
 void reserve_page_copies(void *(*reserve_shared)(size_t bytes));
 bool start_tracking_pages(void);
-bool restore_pages(void);
+bool save_pages(void);
+word count_saved_pages(void);
+void drop_saved_pages(word kept);
+bool restore_pages(void); /* as they were last saved, or else at the fork */
 void copy_new_pages(void);

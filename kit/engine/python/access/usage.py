@@ -44,6 +44,15 @@ LIFETIMES = object()  # stands for which objects are still alive, where C counts
 SETTINGS = object()  # and this for what the functions in `built_ins.SETTINGS` share
 _MOST_OBJECTS = 50_000
 _VIEWS: tuple[type, ...] = tuple(map(type, ({}.keys(), {}.values(), {}.items(), vars(type))))
+_WALKERS = frozenset(
+    {enumerate, zip, *_VIEWS[:3]}
+    | {
+        type(walk(each))
+        for each in ([], (), deque(), {}.keys(), {}.values(), {}.items())
+        for walk in (iter, reversed)
+    }
+    | {type(iter(set())), type(iter(range(0))), type(iter(""))}
+) - {reversed}
 _ONLY_HOLD = (list, tuple, dict, set, frozenset)
 _INERT = (
     *(ModuleType, CodeType, Enum, FrameType, TracebackType),
@@ -197,11 +206,28 @@ def surface(value: Any, writes: bool = False) -> list[Use]:
         _before_resizing(value)
     if issubclass(kind, CONTAINERS):
         return [whole(value, writes), *(dropping(value) if writes else ())]
+    if not writes and kind in _WALKERS and (uses := _walking(value)) is not None:
+        return uses
     if not built_ins.native_bases(kind):
         return []  # its methods are rewritten
     if scheduler.is_watching and (name := built_ins.unknown_base(kind)):
         built_ins.refuse(name)
     return reachable([value], WRITES if writes or not _only_looks(kind) else READS)
+
+
+def _walking(walker: Any) -> list[Use] | None:
+    """A view or an iterator hands items out and never looks into them. None if it may do more."""
+    uses = [whole(walker, type(walker) not in _VIEWS)]
+    has_iterators = type(walker) in (enumerate, zip)
+    for each in walker.__reduce__()[1] if has_iterators else gc.get_referents(walker):
+        kind: Any = type(each)
+        if kind in _WALKERS and (inner := _walking(each)) is not None:
+            uses += inner
+        elif issubclass(kind, CONTAINERS):
+            uses.append(whole(each, False))
+        elif kind not in ATOMS and kind not in (tuple, frozenset, type):
+            return None
+    return uses
 
 
 def _before_resizing(value: object) -> None:

@@ -67,7 +67,11 @@ def generate_loops(seed, kind="c"):
     sizes, rounds = rng.choice(shapes if kind == "c" else [((1, 2), 2), ((1, 1), 3), ((1,) * 3, 1)])
     threads = tuple([s for _ in range(size) for s in _piece(rng, pool, 0)] for size in sizes)
     # A wait outside a loop acts on a spurious wake-up, and the kit then tries more than one.
-    if repr(threads).count("'wait', 'c") > repr(threads).count("('until', ('load', 'c_ready'"):
+    text = repr(threads)
+    waits_once = text.count("'wait', 'c") > text.count("('until', ('load', 'c_ready'")
+    # A loop that polls what C reaches through the API is no spin, so its search has no end.
+    polls_api = kind == "api" and any(f"('until', ('load', '{name}'" in text for name in IN_BOTH)
+    if waits_once or polls_api:
         return generate_loops(rng.getrandbits(32), kind)._replace(seed=seed)
     return Program(seed, kind, threads, _languages(rng, kind, threads), rounds)
 

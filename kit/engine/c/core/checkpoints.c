@@ -2,8 +2,9 @@
  * makes those with only one thread. Such a start is often most of a Python program's work. */
 #include "core/core.h"
 
+enum { MOST_MOVE_BYTES = 1024 };
+
 word python_work;
-static struct report report_at_checkpoint;
 
 /* It runs between executions, so it may use only the exchange, which has the last one's moves. */
 static bool plan_begins_as_last(word move_count) {
@@ -22,15 +23,21 @@ static bool plan_begins_as_last(word move_count) {
     return true;
 }
 
-/* Comes between two moves. Only the prefix gets any, since the search is sure to come back there. */
-void offer_checkpoint(void) {
+/* Comes where executions may part: before a move's first choice, and before a thread starts.
+ * Returns true in each later execution that starts here, which has yet to take up its plan. */
+bool resumes_here(void) {
+    static struct report kept_report; /* these two live in shared memory, which is not put back */
+    static char kept_move[MOST_MOVE_BYTES];
     if (!plan->checkpoint_spacing || python_work < plan->checkpoint_spacing ||
-        report->thread_count > 1 || report->move_count >= plan->prefix_length || exchange->wish[0])
-        return;
+        report->thread_count > 1 || exchange->wish[0] || !current_move ||
+        current_move->options > 1 || size_of(current_move) > MOST_MOVE_BYTES)
+        return false;
     python_work = 0;
-    report_at_checkpoint = *report;
-    if (keep_checkpoint(report->move_count, plan_begins_as_last)) {
-        *report = report_at_checkpoint;
-        put_sleepers_to_sleep();
-    }
+    kept_report = *report;
+    memcpy(kept_move, current_move, size_of(current_move));
+    if (!keep_checkpoint(report->move_count, plan_begins_as_last))
+        return false;
+    *report = kept_report;
+    memcpy(current_move, kept_move, sizeof kept_move);
+    return true;
 }

@@ -428,8 +428,8 @@ word random_below(word limit);
 
 /* picker.c */
 extern word planned_choice;
-void put_sleepers_to_sleep(void);
 void start_picking(void);
+void offer_checkpoint(void);
 word current_place(void);
 struct thread *pick_next(void); /* null if no thread can run */
 bool stops_here(void);
@@ -446,7 +446,7 @@ void resume_after_child(void);
 
 /* checkpoints.c */
 extern word python_work; /* how many hooks have run since the last one */
-void offer_checkpoint(void);
+bool resumes_here(void);
 
 /* conclusion.c */
 void record_fault(enum fault fault, word site);

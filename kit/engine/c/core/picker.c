@@ -159,7 +159,7 @@ struct thread *pick_next(void) {
     return next;
 }
 
-void put_sleepers_to_sleep(void) {
+static void put_sleepers_to_sleep(void) {
     memset(asleep, 0, sizeof asleep);
     sleeping_count = 0;
     for (word i = 0; i < plan->sleeper_count; i++) {
@@ -175,6 +175,14 @@ void start_picking(void) {
     else
         pick_by_prefix();
     journal_for(self, EVENT_TURN, 0, 0);
+}
+
+void offer_checkpoint(void) {
+    if (!resumes_here())
+        return;
+    put_sleepers_to_sleep();
+    cursor = report->move_count;
+    planned_choice = plan->prefix[cursor++].choice;
 }
 
 word current_place(void) {
@@ -200,6 +208,7 @@ bool stops_here(void) {
 }
 
 static word take_option(word options) {
+    offer_checkpoint();
     if (is_probing)
         note_progress();
     if (has_chosen == current_move && current_move->choice)
@@ -237,6 +246,7 @@ word try_each(word options) {
 word try_each_first(word options) {
     if (options < 2)
         return 0;
+    offer_checkpoint();
     word choice = planned_choice < options ? try_each(options) : 0;
     record_choice(choice, options);
     has_chosen = current_move;

@@ -52,7 +52,6 @@ static void hand_over(void) {
         return;
     }
     wake_sleepers(close_move());
-    offer_checkpoint();
     if (has_signals())
         divert_nudged_threads();
     if (plan->keeps_journal)

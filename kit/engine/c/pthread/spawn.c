@@ -74,6 +74,7 @@ struct thread *spawn(void *(*entry)(void *), void *argument, word name, const ch
     if (proxy_id)
         give_up("started a thread or a timer in a forked child that uses descriptors, which the "
                 "model does not cover");
+    offer_checkpoint();
     struct thread *thread = new_thread(name, identity);
     thread->entry = entry;
     thread->argument = argument;

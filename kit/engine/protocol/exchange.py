@@ -138,6 +138,7 @@ class Sighting(IntFlag):
     IRREDUCIBLE = auto()  # neither the matching of states nor elision would be right
     PLAIN_LOCK = auto()  # of Python's
     CUT = auto()  # a read or a write could be cut short
+    MANY_HASHES = auto()  # more of them matter than the order of one set of two
 
 
 class Ending(IntEnum):

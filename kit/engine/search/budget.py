@@ -2,24 +2,27 @@
 
 import time
 
+from kit.engine.search.findings import Findings
 from kit.engine.search.options import Options
 from kit.trace.outcome import Doubt, Obstacle
 from kit.worker.child import report_progress
 
+SHARE_FOR_BOUND = 0.2  # of the seconds. A budget in executions gets this much on top
+_SHARE_FOR_ADVICE = 0.05  # with one thread there is no preemption to bound
 _PROGRESS_SECONDS = 0.25
 _SHARE_FOR_A_SPELL = 0.01  # samples come in spells, as each spell costs the search its checkpoints
 
 
 class Budget:
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self, options: Options, findings: Findings) -> None:
+        self._options, self._findings = options, findings
         self._started = self._reported = self._asked = time.monotonic()
         self._owed_to_sampling = 0.0
         self._is_sampling = False
 
-    def used_up(self, executions: int) -> Doubt | None:
+    def used_up(self) -> Doubt | None:
         """Why the search must stop, if it must."""
-        now = time.monotonic()
+        now, executions = time.monotonic(), self._findings.executions
         if now - self._reported > _PROGRESS_SECONDS:
             self._reported = now
             report_progress(executions)
@@ -33,11 +36,18 @@ class Budget:
     def share_used(self) -> float:
         """Of its seconds. A budget in executions is all for the complete search."""
         seconds = self._options.seconds
+        if seconds and self._options.until:  # the rest goes to extent.py
+            seconds *= 1 - (_SHARE_FOR_ADVICE if self._is_alone() else SHARE_FOR_BOUND)
         return (time.monotonic() - self._started) / seconds if seconds else 0
+
+    def _is_alone(self) -> bool:
+        return self._findings.thread_count == 1
 
     def is_time_to_sample(self, share_searched: float | None) -> bool:
         now = time.monotonic()
         share = _share_for_sampling(self.share_used(), share_searched)
+        if self._is_alone():  # a sample starts from scratch, where a plan may have a checkpoint
+            share = min(share, 0.2)
         self._owed_to_sampling += (now - self._asked) * (share - self._is_sampling)
         least = 0 if self._is_sampling else _SHARE_FOR_A_SPELL * (self._options.seconds or 0)
         self._asked, self._is_sampling = now, self._owed_to_sampling > least

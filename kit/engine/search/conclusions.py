@@ -14,7 +14,7 @@ from kit.engine.execute.execution import Execution
 from kit.engine.execute.executor import Executor
 from kit.engine.narrate.narration import Narration
 from kit.engine.protocol.exchange import Ending, Feature, Sighting
-from kit.engine.search.extent import SHARE_FOR_BOUND, size_up
+from kit.engine.search.extent import size_up
 from kit.engine.search.findings import Findings, data_races, signature
 from kit.engine.search.options import Options
 from kit.engine.search.replaying import confirm, confirm_run, replay
@@ -66,14 +66,10 @@ def _search_within_budget(
     executor: Executor, options: Options
 ) -> tuple[Findings, Extent | None, Options]:
     """With the options for what follows, which has a little longer to explain a failure."""
-    seconds, until = options.seconds, None
-    if seconds is not None:
-        until = time.monotonic() + seconds
-        options = replace(options, seconds=seconds * (1 - SHARE_FOR_BOUND), until=until)
+    until = None if options.seconds is None else time.monotonic() + options.seconds
+    options = replace(options, until=until)
     findings, extent = sweep(executor, options), None
     doubt = findings.doubt
-    if doubt and doubt.obstacle is Obstacle.SECONDS:
-        findings.doubt = replace(doubt, detail=seconds or 0)
     is_unfinished = doubt and doubt.obstacle in _BUDGETS and not findings.has_failed(options)
     if (
         is_unfinished

@@ -8,6 +8,7 @@ from kit.engine.execute.executor import Executor
 from kit.engine.narrate.journal import read_journal
 from kit.engine.protocol.exchange import Choice, Event, Feature, Sighting
 from kit.engine.search.bounded import BoundedSearcher
+from kit.engine.search.budget import SHARE_FOR_BOUND
 from kit.engine.search.findings import Findings
 from kit.engine.search.options import Options
 from kit.engine.search.searcher import Searcher
@@ -16,7 +17,6 @@ from kit.engine.strategy.pct import Sample
 from kit.trace.outcome import Extent
 from kit.trace.source import Location
 
-SHARE_FOR_BOUND = 0.2  # of the seconds. A budget in executions gets this much on top
 _SAMPLES = 4
 _ASIDES = (Event.TURN, Event.UNBLOCK, Event.PYTHON)
 _CHOICE_BYTES = 8 * len(Choice._fields)
@@ -37,10 +37,11 @@ def size_up(
         spent = replace(findings, executions=executions, samples=unfinished.samples)
         return replace(spent, is_complete=False), None
     size = unfinished.size and max(unfinished.size, 2 * unfinished.executions)
+    seconds = (options.seconds or 0) * (1 - SHARE_FOR_BOUND)
     return unfinished, Extent(
         established,
         10 ** round(math.log10(size)) if size else None,
-        size * options.seconds / unfinished.executions if size and options.seconds else None,
+        size * seconds / unfinished.executions if size and seconds else None,
         busiest,
     )
 

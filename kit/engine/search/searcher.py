@@ -14,6 +14,7 @@ from kit.trace.outcome import Doubt, Obstacle
 _STEPS_PER_GUESS, _LEAST_SHARE = 16, 1e-100
 # A program that is meant to run for ever is a livelock at once, which would hide its real bug.
 _EXECUTIONS_AFTER_LIVELOCK = 200
+_EXECUTIONS_BEFORE_A_PAIR = 64
 _SAMPLES_AFTER_STEP_LIMIT, _SHARE_AFTER_STEP_LIMIT = 1000, 0.15
 
 
@@ -38,7 +39,7 @@ class Searcher:
         self.is_over = False
         self.races_before_restart: dict[frozenset[int], Execution] = {}
         self.doubtful: Execution | None = None
-        self._budget, self._pct = Budget(options), Pct()
+        self._budget, self._pct = Budget(options, self.findings), Pct()
         self._reductions = Reductions(executor.subject, executor.model, options)
         self._left_after_livelock = _EXECUTIONS_AFTER_LIVELOCK
 
@@ -78,10 +79,20 @@ class Searcher:
                 self.findings.size = runs / max(searched, _LEAST_SHARE)
                 if not self._reductions.elide(executor, self.findings):
                     executor.use(self._reductions.begin(model, runs, searched))
+                if runs >= _EXECUTIONS_BEFORE_A_PAIR and self._has_only_a_pair_left():
+                    executor.use(executor.model.with_feature(Feature.HASHES))
                 if executor.model != model:
                     self.findings.size = None
                     return
         self.findings.is_complete = True
+
+    def _has_only_a_pair_left(self) -> bool:
+        """The round for set orders repeats this one. With one pair it is only twice as large."""
+        findings, features = self.findings, self.executor.model.features
+        is_clean = not (findings.failures or findings.races or self.doubtful)
+        hashes = findings.sightings & (Sighting.HASHES | Sighting.MANY_HASHES)
+        is_simple = findings.thread_count == 1 and not features & (Feature.DELAYS | Feature.STATES)
+        return is_clean and is_simple and hashes == Sighting.HASHES
 
     def _sample(self) -> bool:
         """Runs one random schedule. Returns whether the search can go on as it was."""
@@ -111,7 +122,7 @@ class Searcher:
         self._give_up(doubt)
 
     def _may_go_on(self) -> bool:
-        if not self.is_over and (doubt := self._budget.used_up(self.findings.executions)):
+        if not self.is_over and (doubt := self._budget.used_up()):
             self._give_up(doubt)
         return not self.is_over
 

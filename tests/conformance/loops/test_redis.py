@@ -18,4 +18,4 @@ def test_a_timed_out_get_leaves_its_reply_for_the_next(install, capsys):
 
 def test_the_third_fix_drops_the_connection(install, capsys):
     install("redis==4.5.5")
-    assert main([*CHECK, "--late-timeouts"]) == 0, capsys.readouterr().out
+    assert main(CHECK) == 0, capsys.readouterr().out

@@ -33,3 +33,17 @@ EXPORT void *kit_as_built_in(word function, word result) {
     return PyCMethod_New(&method, PyLong_FromUnsignedLongLong(function * RESULT_KINDS + result),
                          NULL, NULL);
 }
+
+/* member_of(kind, name). It is outside the stable ABI, but has CPython's own cache behind it. */
+static void *member_of(void *unbound, void *const *arguments, ssize_t count) {
+    extern void *_PyType_Lookup(void *type, void *name);
+    (void)unbound, (void)count;
+    void *member = _PyType_Lookup(arguments[0], arguments[1]);
+    Py_IncRef(member);
+    return member ? member : none();
+}
+
+EXPORT void *kit_make_member_of(void) {
+    static struct method method = {"member_of", member_of, METH_FASTCALL, NULL};
+    return PyCMethod_New(&method, NULL, NULL, NULL);
+}

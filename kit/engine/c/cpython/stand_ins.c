@@ -155,8 +155,8 @@ EXPORT word kit_choose_afresh(word options) {
     return choose(options);
 }
 
-EXPORT void kit_note_hashes(void) {
-    report->sightings |= SAW_HASHES;
+EXPORT void kit_note_hashes(bool is_one_pair) {
+    report->sightings |= SAW_HASHES | (is_one_pair ? 0 : SAW_MANY_HASHES);
 }
 
 EXPORT void kit_note_token(void) {

@@ -185,10 +185,7 @@ def changes_its_argument(function: Any) -> bool:
 
 def member_of(kind: type, name: str) -> Any:
     """As the class stores it, or None. `getattr` would run a descriptor's `__get__`."""
-    for base in order_of(kind):
-        if name in (members := members_of(base)):
-            return members[name]
-    return None
+    return scheduler.member_of(kind, name)
 
 
 @cache

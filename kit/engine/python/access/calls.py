@@ -33,15 +33,16 @@ _C_FUNCTION: Any = ctypes.CFUNCTYPE(None).__base__
 
 def callee(site: int, function: Any) -> Any:
     """`function` itself if the scheduler will see what it does, or else a wrapper that tells."""
-    if Unseen.current:
+    kind = type(function)
+    inner = function.__func__ if kind is MethodType else function
+    is_rewritten = type(inner) is FunctionType and inner.__code__.co_filename in sources.rewritten
+    if (is_rewritten and id(function) not in models) or Unseen.current:
         return function
     if set_orders.are_searched and set_orders.needs_age(function):
         return partial(_make_watched, site, function)
     if model := models.get(id(function)):
         return model(site, function)
-    kind = type(function)
     if kind is MethodType or kind is FunctionType:
-        inner = function.__func__ if kind is MethodType else function
         if type(inner) is FunctionType and sources.is_visible(inner.__code__.co_filename):
             return function
     elif kind is BuiltinFunctionType:

@@ -39,6 +39,7 @@ _READ_BY_A_CALL = ("__code__", "__defaults__", "__kwdefaults__")
 _BUILT_IN_SLOT = type(object.__setattr__)
 _LOADS_ATTRIBUTE = BEGINS_ACCESS | ALSO_IN_CLASSES
 
+_ordinary: set[type] = set()  # classes for which a load has been found to need no care
 _thread_locals: defaultdict[int, dict[int, dict[str, object]]] = defaultdict(dict)
 
 
@@ -272,6 +273,10 @@ def load_attribute(site: int, holder: Any, name: str, offset: int) -> Any:
     kind: Any = type(holder)
     if name in out_of_step.by_name:
         out_of_step.check(holder, name)
+    is_usual = sharing.is_plain and kind in _ordinary and name != "__dict__"
+    if is_usual and type(scheduler.member_of(kind, name)) is not property:
+        scheduler.use(site, holder, offset, 1, _LOADS_ATTRIBUTE)
+        return getattr(holder, name)
     try:
         if not sharing.is_plain or name == "__dict__" or (extensions.vouched and is_vouched(kind)):
             return Attribute(site, holder, name).load_with_care()
@@ -281,6 +286,8 @@ def load_attribute(site: int, holder: Any, name: str, offset: int) -> Any:
             if issubclass(kind, _UNUSUAL) or type(member_of(kind, name)) is property:
                 return Attribute(site, holder, name).load_with_care()
             scheduler.use(site, holder, offset, 1, _LOADS_ATTRIBUTE)
+            if not issubclass(kind, usage.Model):
+                _ordinary.add(kind)
         return getattr(holder, name)
     except AttributeError:
         if issubclass(kind, usage.Model) and name in kind.HIDDEN:

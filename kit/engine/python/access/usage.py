@@ -266,13 +266,14 @@ def receiving(value: object, writes: bool) -> list[Use]:
 
 def reachable(roots: Iterable[object], effect: Effect) -> list[Use]:
     """All that a built-in could use, given these objects."""
+    if not (roots := [root for root in roots if type(root) not in ATOMS]):
+        return []
     uses: list[Use] = []
     seen: set[int] = set()
     passed_over: list[object] = []
     listed: list[object] = []  # built-in functions that are only items of a container
     may_call_items = False
     writes, looks_inside, _ = effect
-    roots = [root for root in roots if type(root) not in ATOMS]
     pending, given = list(roots), set(map(id, roots))
     while pending:
         value: Any = pending.pop()

@@ -29,7 +29,7 @@ def _rank(number: int) -> None:
         if places > _MOST_IN_EVERY_ORDER:
             scheduler.doubt(b"compared more addresses or hashes than the search can put in order")
             places = 1
-    scheduler.note_hashes()
+    scheduler.note_hashes(False)
     _ascending.insert(len(_ascending) - scheduler.choose(places), int(number))
 
 

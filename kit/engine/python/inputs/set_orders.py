@@ -30,6 +30,7 @@ _SET_LOOPS = (set.__iter__, frozenset.__iter__)
 
 are_searched = False
 _ages: dict[int, tuple[type, int]] = {}  # by id
+_shown: set[int] = set()  # the ids of the sets whose order the program has used
 _births = itertools.count()
 
 
@@ -96,8 +97,13 @@ def _is_open(items: Any) -> bool:
     if not scheduler.is_watching:
         return False
     if not are_searched and _has_many_orders(items):
-        scheduler.note_hashes()
+        _note_order_shown(items)
     return are_searched
+
+
+def _note_order_shown(items: Any) -> None:
+    _shown.add(id(items))
+    scheduler.note_hashes(len(items) == 2 and len(_shown) == 1)
 
 
 def _has_many_orders(items: Any) -> bool:
@@ -174,7 +180,7 @@ def folded(items: Any, loop: Iterable[object]) -> Iterator[object]:
         is_idle = deeds == (scheduler.moves_made(), scheduler.progress_made())
     finally:
         if is_open and not is_idle:
-            scheduler.note_hashes()
+            _note_order_shown(items)
 
 
 def next_to_pop(items: Any) -> list[object]:

@@ -26,7 +26,7 @@ def shard_of(node: str, left: Any, right: object) -> int | None:
     if not 1 < count <= _MOST_SHARDS or not scheduler.is_watching:
         return None
     if not set_orders.are_searched:
-        scheduler.note_hashes()
+        scheduler.note_hashes(False)
         return None
     set_orders.begin_choice()
     known = _shards[count]

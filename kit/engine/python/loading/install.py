@@ -58,7 +58,7 @@ _CALLED_OFTEN = """
     let_go last_site use_life forget_life optional_point time_seen is_daemon
     hold_sight add_to_sight create_plain_lock begin_adding end_adding
 """
-_GIVE_OBJECTS = ("as_built_in", "make_use", "let_go", "unreachable")
+_GIVE_OBJECTS = ("as_built_in", "make_use", "make_member_of", "let_go", "unreachable")
 _FRAMES_PER_CALL = 5  # hooks can put this many between two of the user's
 
 
@@ -139,6 +139,7 @@ def _call_scheduler_directly() -> None:
     """See c/cpython/built_ins.c."""
     for name in _GIVE_OBJECTS:
         getattr(scheduler, name).restype = ctypes.py_object
+    vars(scheduler)["member_of"] = scheduler.make_member_of()
     results = [None, ctypes.c_bool, ctypes.c_uint64, ctypes.py_object]
     for name in _CALLED_OFTEN.split():
         function = getattr(scheduler, name)

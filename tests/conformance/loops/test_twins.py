@@ -70,6 +70,22 @@ QUICK = {
             with contextlib.suppress(asyncio.CancelledError):
                 await stop.wait()
     """),
+    "a Ctrl-C that skips the clean-up": ("assertion", "except ValueError", "finally", """
+        import kit.process
+        state = []
+        async def work():
+            with kit.process.ctrl_c():
+                try:
+                    state.append("open")
+                    await asyncio.sleep(1)
+                    state.append("done")
+                GAP:
+                    state.append("closed")
+        with contextlib.suppress(KeyboardInterrupt):
+            asyncio.run(work())
+        async def main():
+            assert state[-1:] != ["open"]
+    """),
     "a timeout between two updates": ("assertion", "move()", "asyncio.shield(kept)", """
         books = {"a": 1, "b": 0}
         async def move():

@@ -31,6 +31,17 @@ TWINS = [
         """void h(int n) { lock(); unlock(); }
         int main(void) { signal(SIGALRM, h); alarm(1); GAP lock(); unlock(); }""",
     ),
+    *(
+        (
+            *(f"{name} that outlasts a sleep", "assertion", "", BLOCK),
+            f"""_Thread_local volatile int has_slept; void h(int n) {{ assert(!has_slept); }}
+            void *work(void *a) {{ {UNBLOCK} {send} has_slept = !usleep(200);
+                                  usleep(1); return a; }}
+            int main(void) {{ signal(SIGALRM, h); GAP
+                              pthread_t t; pthread_create(&t, 0, work, 0); pthread_join(t, 0); }}""",
+        )
+        for name, send in (("timer", "ualarm(100, 0);"), ("kill", "kill(getpid(), SIGALRM);"))
+    ),
     (
         *("half an update", "assertion", "", BLOCK),
         f"""volatile int a, b; void h(int n) {{ assert(a == b); }}
@@ -263,6 +274,14 @@ def test_a_watchdog_alarm_fires_early_unless_timeouts_are_late(search):
     assert "late_timeouts=True" in str(search(source))
     assert search(source, late_timeouts=True).verdict == "passed"
     assert search("int main(void) { alarm(1); pause(); }", late_timeouts=True).verdict == "crash"
+
+
+def test_select_may_leave_none_of_its_timeout_unless_timeouts_are_late(search):
+    source = """int main(void) { int p[2]; pipe(p); write(p[1], "x", 1);
+        fd_set ready = {0}; FD_SET(p[0], &ready); struct timeval left = {5, 0};
+        select(p[0] + 1, &ready, 0, 0, &left); assert(left.tv_sec); }"""
+    assert search(source).verdict == "assertion"
+    assert search(source, late_timeouts=True).verdict == "passed"
 
 
 def test_a_parent_sees_which_signal_killed_its_child(search):

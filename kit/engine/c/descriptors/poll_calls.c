@@ -90,8 +90,23 @@ static int select_among(int limit, fd_set *const given[3], int64_t timeout) {
     return result;
 }
 
+/* Once in an execution, a thread is so slow to wake that its time runs out after all. */
+static void maybe_overstay(int64_t deadline) {
+    static bool has_overstayed;
+    point();
+    bool is_tried = !has_overstayed && !is_probing && !(plan->features & FEATURE_LATE_TIMEOUTS);
+    if (!by_chance(is_tried && executing && tries_chances() ? try_each(2) : 0, 2))
+        return;
+    has_overstayed = true;
+    report->sightings |= SAW_DELAY;
+    note_news();
+    remark(EVENT_DELAY, NULL, "the rest of its timeout");
+    wait_out(deadline);
+}
+
 /* Even a call that never waits takes some time. */
 static struct timeval time_left(int64_t timeout, int64_t start) {
+    maybe_overstay(timeout < FAR_FUTURE - start ? start + timeout : FAR_FUTURE);
     if (report->thread_count > 1 && clock_time - time_ticked > START_TIME)
         need_feature(FEATURE_CLOCK);
     touch_clock(false);

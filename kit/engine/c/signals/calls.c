@@ -96,7 +96,7 @@ static void post(struct thread *thread, int number, int code) {
     if (thread == self || (!thread && is_only_taker(number)))
         take_signals(false);
     else if (disposition_of(number).handler == upcalls.trip)
-        find_taker(thread, number);
+        find_taker(thread, number, false);
     else
         send_courier((struct errand){number, code, thread, .is_pending = true});
     if (self->is_nudged)

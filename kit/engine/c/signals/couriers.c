@@ -30,7 +30,8 @@ void arrive(const struct errand *errand) {
         note_child_is_over(errand->child);
     if (!errand->is_pending)
         add_pending(errand->target, errand->number, errand->code);
-    find_taker(errand->target, errand->number);
+    if (!find_taker(errand->target, errand->number, !errand->is_pending))
+        send_courier((struct errand){errand->number, errand->code, .is_pending = true});
 }
 
 static void *travel(void *argument) {

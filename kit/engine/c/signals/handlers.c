@@ -95,7 +95,7 @@ struct taken take_signals(bool was_blocked) {
     return taken;
 }
 
-/* On its way out of the kernel, a thread takes whatever has been sent by then. */
+/* On its way out of the kernel, a thread takes whatever it has been told of by then. */
 static bool is_system_call(const struct want *want) {
     return want->kind == WAIT_SLEEP || want->kind == WAIT_JOIN ||
            (want->kind >= WAIT_READ && want->kind <= WAIT_POLL);
@@ -128,7 +128,7 @@ bool interrupt(const struct want *want, enum on_signal on_signal) {
         is_diverted = expire_timer_by(want->deadline);
     bool is_nudged = self->is_nudged, is_cut = false;
     struct taken taken = {0};
-    if (is_nudged || is_system_call(want))
+    if (is_nudged || (is_system_call(want) && must_take_signals()))
         taken = take_signals(is_blocked);
     if ((is_blocked || on_signal == WAKES) && (is_nudged || taken.any))
         is_cut = is_cut_short(on_signal, taken);

@@ -10,6 +10,7 @@ struct inbox {
     word routed; /* those of `pending` that were sent to the process */
     struct {
         word count;
+        word sent; /* how often, to the process. A thread's is as of when it last left it there */
         int code;
     } of[LAST_SIGNAL + 1];
     struct vector_clock *released;
@@ -79,8 +80,10 @@ void add_pending(struct thread *thread, int number, int code) {
     inbox_of(judge, false);
     flag_move(MOVE_VARIES);
     bool is_merged = !thread && number < FIRST_QUEUED && is_about_to_be_taken(number);
-    if (!is_merged && (judge->signal_mask & BIT_OF(number) || !is_ignored(number)))
+    if (!is_merged && (judge->signal_mask & BIT_OF(number) || !is_ignored(number))) {
         add_to(inbox, number, code);
+        inbox->of[number].sent += !thread;
+    }
     note_progress();
 }
 
@@ -146,39 +149,66 @@ bool is_only_taker(int number) {
     return list_takers(number, takers) == 1 && takers[0] == self;
 }
 
-/* Linux picks the main thread if it can, and Python relies on that. */
-static struct thread *choose_taker(int number) {
+/* Linux tells only one thread of a signal for the process, which may be any that has yet to come
+ * out of the kernel. So all but the last of them can leave it pending. */
+static bool leaves_to_another(int number) {
+    struct thread *takers[MAX_THREADS];
+    word sent = inbox_of(NULL, false)->of[number].sent, count = list_takers(number, takers);
+    inbox_of(self, true)->of[number].sent = sent;
+    while (count--)
+        if (inbox_of(takers[count], false)->of[number].sent != sent)
+            return true;
+    return false;
+}
+
+bool must_take_signals(void) {
+    word open = pending_signals() & ~self->signal_mask;
+    if (inbox_of(self, false)->pending & open)
+        return true;
+    for (int number = 1; number <= LAST_SIGNAL; number++)
+        if (open & BIT_OF(number) && !leaves_to_another(number))
+            return true;
+    return false;
+}
+
+/* Linux picks the main thread if it can, and Python relies on that. The one that it picks may be
+ * slow, or block the signal, which then `lingers` until another takes it. */
+static struct thread *choose_taker(int number, bool may_linger, bool *lingers) {
     struct thread *takers[MAX_THREADS];
     word count = list_takers(number, takers);
     if (count && takers[0]->id == forker && disposition_of(number).handler == upcalls.trip)
         return takers[0];
-    if (!count)
-        return NULL;
+    if (count < 2)
+        return count ? takers[0] : NULL;
     /* Linux may wake one that is in sigwait, only for another to take the signal first. */
     struct thread *waiter = NULL;
-    for (word i = 0; i < count && count > 1; i++)
+    for (word i = 0; i < count; i++)
         waiter = inbox_of(takers[i], false)->awaited ? takers[i] : waiter;
-    word choice = choose(waiter ? 2 * count : count);
+    word at_once = waiter ? 2 * count : count, choice = choose(at_once + may_linger);
+    if ((*lingers = choice == at_once))
+        return NULL;
     if (choice >= count)
         nudge(waiter);
     return takers[choice % count];
 }
 
-/* Nudges a thread that can take the signal, if it is still pending. */
-void find_taker(struct thread *thread, int number) {
+/* Nudges a thread that can take the signal, if it is still pending. False if it lingers. */
+bool find_taker(struct thread *thread, int number, bool may_linger) {
+    bool lingers = false;
     flag_move(MOVE_VARIES);
     struct inbox *inbox = inbox_of(thread, false);
     if (!(inbox->pending & BIT_OF(number)))
-        return;
+        return true;
     if (thread && !would_take(thread, number)) {
         thread = NULL;
-    } else if (!thread && (thread = choose_taker(number))) {
+    } else if (!thread && (thread = choose_taker(number, may_linger, &lingers))) {
         add_to(inbox_of(thread, true), number, remove_from(inbox, number));
         inbox_of(thread, true)->routed |= BIT_OF(number);
     }
     if (thread)
         nudge(thread);
     enum thread_state state = (thread ?: threads[forker])->state;
-    if (self->is_courier && state != THREAD_HALTED && state != THREAD_ENDED)
+    if (self->is_courier && !lingers && state != THREAD_HALTED && state != THREAD_ENDED)
         journal(EVENT_ARRIVE, 0, number, &(uint8_t){thread ? thread->id : 0}, thread != NULL);
+    return !lingers;
 }

@@ -47,7 +47,8 @@ void add_pending(struct thread *thread, int number, int code);
 int remove_pending(word among, siginfo_t *info); /* 0 if there is none */
 void discard_pending(int number);
 bool is_only_taker(int number);
-void find_taker(struct thread *thread, int number);
+bool must_take_signals(void); /* as it comes out of the kernel */
+bool find_taker(struct thread *thread, int number, bool may_linger);
 
 /* couriers.c */
 struct errand {

@@ -16,6 +16,7 @@ from kit.engine.python.loops.timers import Jittered
 from kit.engine.python.loops.turns import Turns
 from kit.engine.python.loops.wrapping import Function, around
 from kit.engine.python.shortcuts.shortcut import hash_by_age
+from kit.engine.python.signals import checks
 from kit.engine.python.stdlib import clock
 from kit.engine.python.stdlib.primitives import Vague
 
@@ -120,6 +121,8 @@ def _adapt_waking(asyncio: Any) -> None:
 def _time(loop: Any) -> float:
     """A reading of the program's own is like any other. asyncio's are part of its books."""
     caller = sys._getframe(1)
+    while caller.f_back and caller.f_code.co_filename == checks.__file__:  # it wraps each call
+        caller = caller.f_back
     if not notes.is_asyncios(caller):
         return clock.seconds()
     if caller.f_code.co_name == "_run_once":

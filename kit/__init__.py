@@ -2,8 +2,8 @@
 
 import importlib
 import sys
-from typing import TYPE_CHECKING
 
+TYPE_CHECKING = False  # `kit check` starts its nursery before it pays for `typing`
 if TYPE_CHECKING:
     from kit import process
     from kit.api.compare import compare

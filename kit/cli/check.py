@@ -55,7 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.replay is None:
         outcome = search(subject, options)
     else:
-        outcome = in_worker(tasks.replay, subject, parse_schedule(arguments.replay), options)
+        turns, preload = parse_schedule(arguments.replay), tasks.preload_for(subject)
+        outcome = in_worker(tasks.replay, subject, turns, options, preload=preload)
     command = _command(arguments)
     result = Result(outcome, (f"{command} --replay ", ""))
     match = _match(result)

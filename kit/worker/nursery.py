@@ -10,13 +10,11 @@ import threading
 import time
 import weakref
 from collections.abc import Sequence
-from pathlib import Path
-from typing import IO
 
 from kit.worker import IDLE_SECONDS
 
 _SECONDS_TO_SPARE = 30
-_PACKAGE_PARENT = str(Path(__file__).resolve().parents[2])
+_PACKAGE_PARENT = os.path.realpath(__file__).rsplit(os.sep, 3)[0]  # pathlib is slow to import
 _START = "import sys; sys.path.insert(0, sys.argv[1]); from kit.worker.child import main; main()"
 
 
@@ -27,7 +25,7 @@ class Nursery:
         self._surroundings, self._last_used = _surroundings(), time.monotonic()
         ours = contextlib.ExitStack()
         self.end = weakref.finalize(self, close_if_ours, ours, os.getpid())
-        self.log: IO[bytes] = ours.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self.log = ours.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         with contextlib.ExitStack() as theirs:
             self._requests, requests = socket.socketpair(type=socket.SOCK_SEQPACKET)
             ours.enter_context(self._requests)
@@ -95,6 +93,6 @@ def _environment() -> dict[str, str]:
 
 def _surroundings() -> object:
     """What a worker inherits from its nursery, where it should be as the caller's is now."""
-    folder = Path().stat()
+    folder = os.stat(os.curdir)  # noqa: PTH116
     identity = os.getpid(), os.geteuid(), os.sched_getaffinity(0)
     return identity, _environment(), folder.st_dev, folder.st_ino

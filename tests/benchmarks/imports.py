@@ -12,7 +12,7 @@ from tests.support.packages import installed
 MOST, ROUNDS = 3, 5
 # All in one tree of processes that are waited for, so that each one's CPU time is counted.
 SEARCH = """
-import sys, kit.cli.check, kit.engine.search.preload
+import sys, kit.cli.check, kit.engine.search.preload_script
 from pathlib import Path
 from kit.engine.execute.executor import Executor
 from kit.engine.protocol.exchange import Ending

@@ -31,9 +31,9 @@ _SCALARS = {ctypes.c_uint64: "word", ctypes.c_uint8: "uint8_t", ctypes.c_char: "
 
 def c_texts(folder: Path) -> dict[str, str]:
     """By the path that an #include gives."""
-    paths = sorted(folder.rglob("*.[ch]"))
+    paths = sorted(folder.rglob("*.[ch]"), key=str)
     return {
-        **{path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in paths},
+        **{str(path).removeprefix(f"{folder}/"): path.read_text("utf-8") for path in paths},
         "protocol/moves.h": Path(__file__).with_name("moves.h").read_text("utf-8"),
         "protocol/exchange.h": _header(exchange, *exchange.FROM_THE_TRACE),
         "protocol/fields.h": _header(fields),

@@ -9,7 +9,7 @@ from kit.base.errors import KitError
 from kit.engine.protocol.exchange import Choice
 from kit.engine.search.options import Options
 from kit.program.parcel import Parcel
-from kit.program.subject import Subject
+from kit.program.subject import Script, Subject
 from kit.trace.outcome import Outcome
 from kit.trace.position import Position
 from kit.trace.schedule import Turn
@@ -27,6 +27,8 @@ type PlainModel = tuple[frozenset[int], int, int]
 
 
 def preload_for(*subjects: Subject) -> str:
+    if all(isinstance(each.python, Script) and not each.snippet for each in subjects):
+        return f"{PRELOAD}_script"
     parcels = [each.python for each in subjects if isinstance(each.python, Parcel)]
     # A test's module imports pytest, and so does each `assert` that pytest has rewritten.
     may_import = any(each.snapshot.modules or b"_pytest" in each.pickled for each in parcels)

@@ -37,8 +37,8 @@ TWINS = [
             f"""_Thread_local volatile int has_slept; void h(int n) {{ assert(!has_slept); }}
             void *work(void *a) {{ {UNBLOCK} {send} has_slept = !usleep(200);
                                   usleep(1); return a; }}
-            int main(void) {{ signal(SIGALRM, h); GAP
-                              pthread_t t; pthread_create(&t, 0, work, 0); pthread_join(t, 0); }}""",
+            int main(void) {{ pthread_t t; signal(SIGALRM, h); GAP
+                              pthread_create(&t, 0, work, 0); pthread_join(t, 0); }}""",
         )
         for name, send in (("timer", "ualarm(100, 0);"), ("kill", "kill(getpid(), SIGALRM);"))
     ),

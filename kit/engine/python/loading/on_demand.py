@@ -51,7 +51,7 @@ def set_tripwires(objects: list[Any], *, but_for: Collection[str] = ()) -> None:
     modules = {
         id(getattr(module, "__dict__", None))
         for name, module in list(sys.modules.items())
-        if name.partition(".")[0] not in but_for
+        if name.partition(".")[0] not in but_for and not name.startswith("kit.")
     }
     for function in objects:
         if type(function) is FunctionType:

@@ -44,15 +44,9 @@ LIFETIMES = object()  # stands for which objects are still alive, where C counts
 SETTINGS = object()  # and this for what the functions in `built_ins.SETTINGS` share
 _MOST_OBJECTS = 50_000
 _VIEWS: tuple[type, ...] = tuple(map(type, ({}.keys(), {}.values(), {}.items(), vars(type))))
-_WALKERS = frozenset(
-    {enumerate, zip, *_VIEWS[:3]}
-    | {
-        type(walk(each))
-        for each in ([], (), deque(), {}.keys(), {}.values(), {}.items())
-        for walk in (iter, reversed)
-    }
-    | {type(iter(set())), type(iter(range(0))), type(iter(""))}
-) - {reversed}
+_TWO_WAY: tuple[Any, ...] = ([], deque(), {}.keys(), {}.values(), {}.items())
+_ITERATORS = (*map(reversed, _TWO_WAY), *map(iter, (*_TWO_WAY, (), set(), range(0), "")))
+_WALKERS = frozenset({enumerate, zip, *_VIEWS[:3], *map(type, _ITERATORS)})
 _ONLY_HOLD = (list, tuple, dict, set, frozenset)
 _INERT = (
     *(ModuleType, CodeType, Enum, FrameType, TracebackType),

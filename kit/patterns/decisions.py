@@ -21,20 +21,24 @@ def outdated_check(run: Run, failure: Failure) -> str | None:
 
 def fooled_swap(run: Run) -> str | None:
     """A swap stores what its thread read elsewhere, and misses that the value has been away."""
+    writers: dict[str, str] = {}
     for swap in run.all(Action.WRITE):
         target = swap.effect.target
+        last_writer, writers[target] = writers.get(target, swap.thread), swap.thread
+        if last_writer == swap.thread:
+            continue
         reads = [each for each in run.all(Action.READ, by=swap.thread) if each.index < swap.index]
         if not reads or (reads[-1].step, reads[-1].effect.target) != (swap.step, target):
             continue
         expected = reads.pop().effect.value
-        looks = [each for each in reads if each.effect.target == target]
+        seen: list[str | None] = []
         for plan in reads:
             source = plan.effect.target
-            seen = [each.effect.value for each in looks if each.index < plan.index]
-            if (
-                source != target
-                and plan.effect.value == swap.effect.value
-                and seen[-1:] == [expected]
+            if source == target:
+                seen = [plan.effect.value]
+            elif (
+                plan.effect.value == swap.effect.value
+                and seen == [expected]
                 and _is_changed_by_others(run, target, expected, plan, swap)
                 and _is_changed_by_others(run, source, plan.effect.value, plan, swap)
             ):

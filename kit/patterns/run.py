@@ -1,5 +1,7 @@
 """The questions that the rules in shapes.py ask of a trace."""
 
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -28,13 +30,17 @@ class Run:
             Event(index, n, step.thread, step.stack, effect)
             for index, (n, step, effect) in enumerate(effects)
         ]
+        self._events_on: defaultdict[str | None, list[Event]] = defaultdict(list)
+        for event in self._events:
+            self._events_on[event.effect.target].append(event)
 
     def all(
         self, *actions: Action, by: str | None = None, on: str | None = None, after: int = -1
     ) -> Iterator[Event]:
-        for event in self._events[after + 1 :]:
-            is_wanted = by in (None, event.thread) and on in (None, event.effect.target)
-            if is_wanted and event.effect.action in actions:
+        events = self._events if on is None else self._events_on[on]
+        for position in range(bisect(events, after, key=lambda each: each.index), len(events)):
+            event = events[position]
+            if by in (None, event.thread) and event.effect.action in actions:
                 yield event
 
     def last(self, *actions: Action, by: str | None = None, on: str | None = None) -> Event | None:

@@ -13,6 +13,7 @@ from tree_sitter import Node
 
 from kit.program.compile.gaps import GAP, MARKER
 from kit.program.compile.members import Members, may_return_pointer, quoted
+from kit.program.compile.returns import Results
 from kit.program.compile.temporaries import hides_references, last_uses
 from kit.program.source.c.parse import syntax_tree
 from kit.program.source.program import code_only
@@ -39,11 +40,11 @@ def with_checked_locals(texts: Mapping[str, str], *, has_cxx: bool) -> dict[str,
     codes = {path: code_only(text) for path, text in texts.items()}
     in_cxx = {path: has_cxx and not path.endswith(".c") for path in texts}
     roots = {path: syntax_tree(code, is_cxx=in_cxx[path]) for path, code in codes.items()}
-    members = Members(roots.values())
+    members, results = Members(roots.values()), Results(roots.values())
     any_may_bind = has_cxx and any(map(hides_references, codes.values()))
     result = {}
     for path, code in codes.items():
-        finder = _Insertions(code, members, is_cxx=in_cxx[path], any_may_bind=any_may_bind)
+        finder = _Insertions(code, members, results, is_cxx=in_cxx[path], any_may_bind=any_may_bind)
         result[path] = _with(texts[path], chain(finder.under(roots[path]), finder.in_macros()))
     return result
 
@@ -60,12 +61,13 @@ class _Insertions:
         self,
         code: str,
         members: Members,
+        results: Results,
         *,
         is_cxx: bool,
         any_may_bind: bool,
     ) -> None:
         self._code, self._numbers = code, count()
-        self._members = members
+        self._members, self._results = members, results
         self._is_cxx, self._any_may_bind = is_cxx, any_may_bind
         self._last_uses: set[Node] = set()
         self._given: dict[Node, bool] = {}  # to the C library, and whether a pointer comes back
@@ -84,6 +86,8 @@ class _Insertions:
                 pending.append((node.end_byte, " __kit_end_temporaries();"))
             if node.type == "compound_statement" and _is_body(node):
                 yield from self._opening_of(node)
+                if not self._is_cxx and self._results.matters_in(node):  # C++ has a trap there
+                    pending.append((node.end_byte - 1, " __kit_note_no_return();"))
             elif node.type == "call_expression":
                 yield from self._bounds_for(node)
             elif node.type in _NAMES:

@@ -1,5 +1,6 @@
 import pytest
 
+import kit
 from kit.trace.steps import Action
 
 
@@ -84,3 +85,27 @@ def test_a_thread_local_dies_with_its_thread(c_threads):
 def test_a_null_pointer_is_named_by_the_atomic_that_held_it(c_threads):
     result = c_threads("int *_Atomic shared;", "*atomic_load(&shared) = 1;")
     assert result.summary.endswith("after reading NULL from shared.")
+
+
+@pytest.mark.parametrize(
+    ("use", "verdict"),
+    [
+        ("if (take(1)) return 0;", "inconclusive"),
+        ("for (; take(1);) break;", "inconclusive"),
+        ("assert(!take(0));", "passed"),
+        (
+            "take(1); (void)take(1); pthread_create(&t, 0, work, 0); pthread_join(t, 0);",
+            "passed",
+        ),
+    ],
+)
+def test_a_missing_return_matters_only_if_the_value_is_used(c_code, use, verdict):
+    functions = "int take(int n) { if (!n) return 0; }\nvoid *work(void *p) { if (p) return p; }\n"
+    snippet = c_code(f"{functions}int main(void) {{ pthread_t t; {use} }}")
+    assert kit.explore(None, snippet).verdict == verdict
+
+
+def test_a_missing_return_matters_in_what_python_calls():
+    snippet = kit.Snippet("int take(int n) { if (!n) return 0; }\nint set_up(void) {}")
+    assert kit.explore(lambda lib: lib.set_up(), snippet).verdict == "passed"
+    assert "has to return a value" in kit.explore(lambda lib: lib.take(1), snippet).summary

@@ -83,7 +83,8 @@ def test_the_source_beside_a_compiled_module_is_searched(folder, write, outcome_
     write("site-packages/gauge.py", "def get(): return 7")
     (tmp_path / "site-packages/gauge.so").write_bytes((folder / "gauge.so").read_bytes())
     assert outcome_of("import gauge\nassert gauge.get() == 7").verdict == "passed"
-    write("site-packages/gauge.py", "import its_compiler")
+    # Of another length, or Python would trust a .pyc that was made in the same second.
+    write("site-packages/gauge.py", "import its_own_compiler")
     assert "--atomic gauge" in outcome_of("import gauge\ngauge.get()").summary
 
 

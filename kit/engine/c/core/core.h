@@ -29,6 +29,7 @@
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "protocol/moves.h"
@@ -157,6 +158,10 @@ struct thread {
 
     int64_t timeout, time_waited; /* see clock/clock.c */
     word idle_readings;
+    struct time_left {
+        const struct timeval *place;
+        struct timeval value;
+    } time_left; /* by its last select */
 
     struct history *history; /* these are for spins.c */
     bool has_time_variables, has_leapt;
@@ -426,6 +431,10 @@ bool open_timeout_move(void);
 struct thread *pick_by_priority(void);
 word random_below(word limit);
 
+/* checkpoints.c */
+extern word python_work; /* how many hooks have run since the last one */
+bool resumes_here(void);
+
 /* picker.c */
 extern word planned_choice;
 void start_picking(void);
@@ -443,10 +452,6 @@ void wake_sleepers(const struct move *move);
 void check_schedule_used(void);
 void skip_planned_move(void);
 void resume_after_child(void);
-
-/* checkpoints.c */
-extern word python_work; /* how many hooks have run since the last one */
-bool resumes_here(void);
 
 /* conclusion.c */
 void record_fault(enum fault fault, word site);

@@ -90,18 +90,23 @@ static int select_among(int limit, fd_set *const given[3], int64_t timeout) {
     return result;
 }
 
-/* Once in an execution, a thread is so slow to wake that its time runs out after all. */
+/* Once in an execution, a thread is so slow to wake that its time runs out after all. For a program
+ * that looks at what is left, it may also leave a little, or half. */
 static void maybe_overstay(int64_t deadline) {
     static bool has_overstayed;
+    const int64_t spare[] = {0, MILLISECOND / 2, SECOND / 2, (deadline - clock_time) / 2};
+    const word most = sizeof spare / sizeof *spare;
     point();
     bool is_tried = !has_overstayed && !is_probing && !(plan->features & FEATURE_LATE_TIMEOUTS);
-    if (!by_chance(is_tried && executing && tries_chances() ? try_each(2) : 0, 2))
+    word ways = is_tried && tries_chances() ? plan->features & FEATURE_DELAYS ? most : 1 : 0;
+    word way = by_chance(try_each(1 + ways), 1 + most);
+    if (!way || deadline - spare[way - 1] <= clock_time)
         return;
     has_overstayed = true;
     report->sightings |= SAW_DELAY;
     note_news();
-    remark(EVENT_DELAY, NULL, "the rest of its timeout");
-    wait_out(deadline);
+    JOURNAL(EVENT_DELAY, 0, deadline - spare[way - 1] - clock_time);
+    wait_out(deadline - spare[way - 1]);
 }
 
 /* Even a call that never waits takes some time. */
@@ -120,6 +125,7 @@ EXPORT int __wrap_select(int limit, fd_set *reads, fd_set *writes, fd_set *error
                          struct timeval *given) {
     ENTER();
     struct timeval time = {0};
+    self->time_left.place = NULL;
     if (given)
         fetch(&time, given, sizeof time);
     int64_t timeout = given ? timeout_of(time.tv_sec, time.tv_usec * MICROSECOND) : NO_DEADLINE;
@@ -131,6 +137,8 @@ EXPORT int __wrap_select(int limit, fd_set *reads, fd_set *writes, fd_set *error
         time = result ? time_left(timeout, start) : (struct timeval){0};
     if (given)
         deliver(given, &time, sizeof time);
+    if (timeout > 0 && result && !(plan->features & FEATURE_LATE_TIMEOUTS))
+        self->time_left = (struct time_left){given, time};
     return result;
 }
 

@@ -148,6 +148,15 @@ void check_object(const void *object) {
     check_pointer((word)object, 0, ACCESS_QUIET);
 }
 
+/* It could be any part of the timeout, and only a few are tried: see descriptors/poll_calls.c. */
+static void note_use_of_time_left(void) {
+    if (memcmp(self->time_left.place, &self->time_left.value, sizeof(struct timeval)) != 0)
+        return;
+    need_feature(FEATURE_DELAYS);
+    doubt("read the time that select had left, of which only a few values were tried (work it out "
+          "from a deadline on the monotonic clock, or use --late-timeouts)");
+}
+
 /* Returns its offset in the journal. */
 word observe(word address, word size, enum access access, bool is_touch) {
     if (!size)
@@ -178,6 +187,8 @@ word observe(word address, word size, enum access access, bool is_touch) {
         expect_write(address, size, offset, is_touch);
         return offset;
     }
+    if (self->time_left.place && address - (word)self->time_left.place < sizeof(struct timeval))
+        note_use_of_time_left();
     /* Where memory has versions, they say what is on the stack, and without its addresses. */
     if (matches_states() && (!plan->has_python || access & ACCESS_ATOMIC || !stack_owner(address)))
         recollect(digest_of_memory(address, size));

@@ -135,6 +135,12 @@ EXPORT void __wrap___cyg_profile_func_exit(void *function) {
         note_return_after_leap();
 }
 
+/* See program/compile/returns.py. */
+EXPORT void __kit_note_no_return(void) {
+    ENTER_WITH(0);
+    doubt("reached the end of a function that has to return a value");
+}
+
 /* The thread is at no line of the program now. */
 void leave_all_frames(void) {
     finish_write();

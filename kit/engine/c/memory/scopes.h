@@ -14,6 +14,7 @@ __attribute__((__nothrow__)) void __kit_note_array(void *frame, unsigned long st
                                                    unsigned long size, unsigned long gap,
                                                    const char *name);
 __attribute__((__nothrow__)) void __kit_end_unnamed(void *frame);
+__attribute__((__nothrow__)) void __kit_note_no_return(void);
 __attribute__((__nothrow__)) void __kit_note_member(unsigned long start, unsigned long size,
                                                     const char *name);
 __attribute__((__nothrow__)) void __kit_forget_members(char *marker);

@@ -58,7 +58,8 @@ _NAMES = {
         os.WEXITSTATUS os.WIFSIGNALED os.WTERMSIG os.WIFSTOPPED os.WIFCONTINUED
         os.getcwd os.getcwdb os.getuid os.geteuid os.getgid os.getegid os.uname os.uname_result
         pwd _socket.gethostname _locale.getencoding _locale.nl_langinfo _locale.localeconv
-        sys.gettrace sys.getprofile sys.getdefaultencoding
+        _tracemalloc.is_tracing _tracemalloc._get_object_traceback sys.gettrace sys.getprofile
+        sys.getdefaultencoding
         sys.getrecursionlimit sys.getsizeof sys.getswitchinterval sys.setswitchinterval sys.intern
         sys.audit sys.is_finalizing sys.getfilesystemencoding sys.get_int_max_str_digits
         sys._is_gil_enabled sys.flags sys.version_info sys.float_info sys.hash_info

@@ -10,6 +10,7 @@ from typing import Any
 from kit.engine.c.scheduler import not_modelled, scheduler
 from kit.engine.python.access import (
     built_ins,
+    classes,
     extensions,
     identity,
     lifetimes,
@@ -215,6 +216,8 @@ def call_built_in(site: int, function: Any, /, *args: Any, **kwargs: object) -> 
         sharing.show_container(site, subject, has_written)
     if module in built_ins.WEAK_MODULES and type(receiver) in (type, type(None)):
         lifetimes.watch_referent(result)
+    if name_in_class == "__new__" or (issubclass(type(function), type) and len(args) == 3):
+        classes.note_class(result)
     if type(result) is memoryview:
         lifetimes.watch_view(result)
     return result

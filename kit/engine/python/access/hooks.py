@@ -14,6 +14,7 @@ from kit.engine.protocol.fields import BEGINS_ACCESS, LIST_BYTES
 from kit.engine.python.access import built_ins, lifetimes, notes, out_of_step, pins, sharing, usage
 from kit.engine.python.access.built_ins import CONTAINERS, READS, READS_INSIDE
 from kit.engine.python.access.calls import callee
+from kit.engine.python.access.classes import note_class
 from kit.engine.python.access.muting import Unseen
 from kit.engine.python.access.places import Attribute, Item, Place, Variable, load_attribute
 from kit.engine.python.access.sharing import show_container
@@ -22,7 +23,7 @@ from kit.engine.python.inputs import durations, set_orders, shards
 from kit.engine.python.inputs.addresses import Arbitrary
 from kit.engine.python.loading import on_demand, sources
 
-__all__ = ["Attribute", "Item", "Unseen", "callee", "load_attribute"]
+__all__ = ["Attribute", "Item", "Unseen", "callee", "load_attribute", "note_class"]
 
 _OPERATOR_NAMES = {
     "Add": "add",
@@ -243,8 +244,24 @@ def before_raise[T](site: int, error: T) -> T:
 def unpack(site: int, value: Any) -> Any:
     """An `__iter__` that is written in Python may hand out an iterator over anything."""
     if type(getattr(type(value), "__iter__", None)) is FunctionType or set_orders.is_set(value):
-        return iterate(site, value, True)
+        return iterate(site, value, True, is_nested=True)
     return inspect(site, value)
+
+
+def hashed[T](site: int, key: T) -> T:
+    """Comes just before a display or a comprehension makes it a key."""
+    return inspect(site, key) if _has_generated_hash(key) else key
+
+
+def _has_generated_hash(key: Any) -> bool:
+    kind = type(key)
+    if kind is tuple:
+        return any(map(_has_generated_hash, key))
+    return kind not in ATOMS and usage.is_generated(built_ins.member_of(kind, "__hash__"))
+
+
+def hashed_each(site: int, keys: Iterable[object]) -> Iterator[object]:
+    return (hashed(site, key) for key in iterate(site, keys, shows_order=False))
 
 
 class _BuiltInManager:
@@ -297,7 +314,12 @@ class Private(usage.Model):
 
 
 def iterate(
-    site: int, iterable: Iterable[object], unpacks: bool = False, *, shows_order: bool = True
+    site: int,
+    iterable: Iterable[object],
+    unpacks: bool = False,
+    *,
+    shows_order: bool = True,
+    is_nested: bool = False,  # then an item may as well be kept whole
 ) -> Iterable[object]:
     if type(iterable) in ATOMS or (type(iterable) is tuple and not unpacks):
         return iterable
@@ -311,7 +333,7 @@ def iterate(
     iterator = sharing.perform(site, lambda: usage.surface(iterable), lambda: iter(ordered))
     # A container's iterator is new and nobody else's. Any other may be shared, or lead anywhere.
     source = iterable if type(iterable) in CONTAINERS else iterator
-    return _items(site, source, iterator, unpacks)
+    return _items(site, source, iterator, (inspect if is_nested else unpack) if unpacks else None)
 
 
 def fold(site: int, iterable: Iterable[object], unpacks: bool) -> Iterable[object]:
@@ -329,7 +351,7 @@ def _list_items(site: int, items: list[object]) -> Iterator[object]:
 
 
 def _items(
-    site: int, source: object, iterator: Iterator[object], unpacks: bool
+    site: int, source: object, iterator: Iterator[object], look: Callable[[int, Any], Any] | None
 ) -> Generator[Any, None, object]:
     run = sharing.consume if type(iterator) is itertools.chain else sharing.perform
     while True:
@@ -339,7 +361,7 @@ def _items(
             return end.value
         finally:
             show_container(site, source)
-        yield inspect(site, item) if unpacks else item
+        yield look(site, item) if look else item
 
 
 def delegate(site: int, iterable: Iterable[object]) -> Iterable[object]:

@@ -19,7 +19,15 @@ from kit.engine.protocol.fields import (
     WRITES,
     offset_of,
 )
-from kit.engine.python.access import extensions, identity, lifetimes, out_of_step, sharing, usage
+from kit.engine.python.access import (
+    classes,
+    extensions,
+    identity,
+    lifetimes,
+    out_of_step,
+    sharing,
+    usage,
+)
 from kit.engine.python.access.built_ins import (
     CONTAINERS,
     READS,
@@ -173,7 +181,8 @@ class Attribute(Place):
             not_modelled(f"an assignment to {name}")
         if name == "__dict__":
             usage.expose_attributes(holder)
-        own = usage.field(_attribute_holder(holder), name, writes, changes)
+        own_name = classes.name_of_slot(type(holder), name)
+        own = usage.field(_attribute_holder(holder), own_name, writes, changes)
         uses = [usage.field(usage.CLASSES, name, False), own]
         kind: Any = type(holder)
         if extensions.vouched and is_vouched(kind):
@@ -205,10 +214,9 @@ class Attribute(Place):
             identity.ask()
         if kind in _WITHOUT_OWN_ATTRIBUTES or kind is local:
             return getattr(self.holder, self.name)
-        descriptor = member_of(kind, self.name)
         load = partial(getattr, self.holder, self.name)
-        if type(descriptor) is property and type(descriptor.fget) is not FunctionType:
-            survey = partial(usage.reachable, [self.holder, descriptor.fget], READS_INSIDE)
+        if getter := classes.unseen_getter(kind, self.name):
+            survey = partial(usage.reachable, [self.holder, getter], READS_INSIDE)
             return sharing.perform(self.site, survey, load)
         if kind in ProxyTypes:
             sharing.access_surveyed(self.site, lambda: self._uses(False))
@@ -220,11 +228,12 @@ class Attribute(Place):
 
     def store(self, value: object) -> None:
         holder, name = self.holder, self.name
-        kind = type(holder)
+        kind: Any = type(holder)
         if (
             sharing.is_plain
             and kind.__dictoffset__
             and not issubclass(kind, _UNUSUAL)
+            and not classes.has_detours(kind)
             and name[:2] != "__"
             and not extensions.vouched
         ):
@@ -234,20 +243,25 @@ class Attribute(Place):
         else:
             self._store_with_care(value)
 
-    def _doubt_if_read_unseen(self) -> None:
-        """No hook comes before the use of a built-in's name, or of a function's own parts."""
+    def _before_change(self, value: object) -> None:
+        """No hook comes before the use of a built-in's name, a function's parts or an operator."""
         is_part = type(self.holder) is FunctionType and self.name in _READ_BY_A_CALL
         is_unseen = self.holder is builtins or (is_part and self.site in sources.labels)
+        if issubclass(type(self.holder), type):
+            is_unseen = classes.changes_special_method(self.holder, self.name, value)
         if is_unseen and scheduler.is_watching and scheduler.thread_count() > 1:
             sharing.prepare()
             scheduler.point()
             others = set(range(scheduler.thread_count())) - {scheduler.current_thread()}
             if not all(map(scheduler.has_ended, others)):
-                scheduler.doubt(b"changed a built-in or a function while another thread may use it")
+                scheduler.doubt(
+                    b"changed a built-in, a function or a special method while another thread may "
+                    b"use it"
+                )
 
     def _store_with_care(self, value: object) -> None:
         kind: Any = type(self.holder)
-        self._doubt_if_read_unseen()
+        self._before_change(value)
 
         def survey() -> list[Use]:
             own = None if issubclass(kind, C_DATA) else usage.attributes_of(self.holder)
@@ -262,9 +276,12 @@ class Attribute(Place):
             sharing.access_surveyed(self.site, survey)
             self._show(True, value)
         setattr(self.holder, self.name, value)
+        if issubclass(kind, type) and classes.is_detour(self.name, value):
+            classes.has_detours.cache_clear()
+            _ordinary.clear()
 
     def delete(self) -> None:
-        self._doubt_if_read_unseen()
+        self._before_change(None)
         sharing.access(self.site, *self._uses(True))
         delattr(self.holder, self.name)
 
@@ -283,7 +300,8 @@ def load_attribute(site: int, holder: Any, name: str, offset: int) -> Any:
         if kind is ModuleType:
             scheduler.use(site, holder.__dict__, offset, 1, _LOADS_ATTRIBUTE)
         elif kind not in _WITHOUT_OWN_ATTRIBUTES:
-            if issubclass(kind, _UNUSUAL) or type(member_of(kind, name)) is property:
+            is_unusual = issubclass(kind, _UNUSUAL) or classes.has_detours(kind)
+            if is_unusual or type(member_of(kind, name)) is property:
                 return Attribute(site, holder, name).load_with_care()
             scheduler.use(site, holder, offset, 1, _LOADS_ATTRIBUTE)
             if not issubclass(kind, usage.Model):

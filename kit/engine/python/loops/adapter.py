@@ -15,6 +15,7 @@ from kit.engine.python.loops import lanes, tasks, telling
 from kit.engine.python.loops.timers import Jittered
 from kit.engine.python.loops.turns import Turns
 from kit.engine.python.loops.wrapping import Function, around
+from kit.engine.python.shortcuts import threads
 from kit.engine.python.shortcuts.shortcut import hash_by_age
 from kit.engine.python.signals import checks
 from kit.engine.python.stdlib import clock
@@ -197,3 +198,9 @@ def _adapt_closing(asyncio: Any) -> None:
         else:
             loop._executor_shutdown_called = True
             loop._default_executor.shutdown(wait=True)
+
+    @around(asyncio.BaseEventLoop, "_do_shutdown")
+    def join_workers(real: Function, loop: Any, future: object) -> None:
+        """Its joins can meet those of the program's end only after a wait of five minutes."""
+        threads.harmless_joiners.add(scheduler.current_thread())
+        real(loop, future)

@@ -249,7 +249,15 @@ class _Rewriter(ast.NodeTransformer):
             self.visit(value) if key else self._through("test", value)
             for key, value in zip(node.keys, node.values, strict=True)
         ]
-        node.keys = [key and self.visit(key) for key in node.keys]
+        node.keys = [key and self._through("hashed", key) for key in node.keys]
+        return node
+
+    def visit_Set(self, node: ast.Set) -> ast.expr:
+        for index, each in enumerate(node.elts):
+            if isinstance(each, ast.Starred):
+                each.value = self._through("hashed_each", each.value)
+            else:
+                node.elts[index] = self._through("hashed", each)
         return node
 
     def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
@@ -270,6 +278,10 @@ class _Rewriter(ast.NodeTransformer):
     ) -> ast.expr:
         clauses, node.generators = node.generators, []
         self.generic_visit(node)
+        if isinstance(node, ast.SetComp):
+            node.elt = self._hook(node.elt, "hashed", self._site("a key"), node.elt)
+        elif isinstance(node, ast.DictComp):
+            node.key = self._hook(node.key, "hashed", self._site("a key"), node.key)
         is_fold = node in self._folded and not isinstance(node, ast.DictComp)
         hook = "fold" if is_fold or isinstance(node, ast.SetComp) else "iterate"
         for clause in (part for each in clauses for part in unpack_apart(each)):
@@ -410,7 +422,9 @@ class _Rewriter(ast.NodeTransformer):
     def visit_ClassDef(self, node: ast.ClassDef) -> list[ast.stmt]:
         body, decorators, node.body, node.decorator_list = node.body, node.decorator_list, [], []
         self.generic_visit(node)
+        born = ast.Attribute(ast.Name(HOOKS, ast.Load()), "note_class", ast.Load())
         node.decorator_list = [self._through("callee", each) for each in decorators]
+        node.decorator_list.append(_on_first_line(born, node))
         outer = self._class, self._rebound
         self._class, self._rebound = node.name, set()
         node.body = self._block(body)

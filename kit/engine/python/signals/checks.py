@@ -24,6 +24,7 @@ type _Hook = Callable[..., Any]
 
 _TOOL = 5
 _EVENTS = sys.monitoring.events
+_WATCHED = _EVENTS.JUMP | _EVENTS.PY_RESUME
 _NO_INTERRUPT = dis.opmap["JUMP_BACKWARD_NO_INTERRUPT"]
 _AFTER_YIELD = 1  # in the argument of RESUME, where `await` and `yield from` have other values
 _SHORTCUTS = "kit.engine.python.shortcuts"
@@ -33,6 +34,7 @@ handlers: dict[int, Any] = {}
 """By signal: a callable, SIG_DFL or SIG_IGN. Only the main thread changes it."""
 
 _watched: set[int] = set()
+_due: list[BaseException] = []
 _handlers_running = 0
 _is_printing = False
 
@@ -48,6 +50,7 @@ def install() -> None:
     sys.monitoring.register_callback(_TOOL, _EVENTS.PY_RETURN, _on_entry)
     sys.monitoring.register_callback(_TOOL, _EVENTS.PY_RESUME, _on_resume)
     sys.monitoring.register_callback(_TOOL, _EVENTS.JUMP, _on_jump)
+    sys.monitoring.register_callback(_TOOL, _EVENTS.INSTRUCTION, _on_landing)
 
 
 def check() -> None:
@@ -68,7 +71,7 @@ def _is_listening() -> bool:
 def _watch(code: CodeType) -> None:
     if id(code) not in _watched:
         _watched.add(id(code))
-        sys.monitoring.set_local_events(_TOOL, code, _EVENTS.JUMP | _EVENTS.PY_RESUME)
+        sys.monitoring.set_local_events(_TOOL, code, _WATCHED)
 
 
 def _on_entry(code: CodeType, offset: int, result: object) -> None:
@@ -83,8 +86,18 @@ def _on_resume(code: CodeType, offset: int) -> None:
 
 
 def _on_jump(code: CodeType, offset: int, destination: int) -> None:
+    """The compiler leaves some jumps out of their `try`, so an exception waits for the landing."""
     if destination <= offset and code.co_code[offset] != _NO_INTERRUPT:
-        sys.call_tracing(check, ())
+        try:
+            sys.call_tracing(check, ())
+        except BaseException as error:
+            _due.append(error)
+            sys.monitoring.set_local_events(_TOOL, code, _WATCHED | _EVENTS.INSTRUCTION)
+
+
+def _on_landing(code: CodeType, offset: int) -> None:
+    sys.monitoring.set_local_events(_TOOL, code, _WATCHED)
+    raise _due.pop()
 
 
 def _is_from_program() -> bool:

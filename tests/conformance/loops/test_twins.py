@@ -86,6 +86,13 @@ QUICK = {
         async def main():
             assert state[-1:] != ["open"]
     """),
+    "a call that outlives its future": ("assertion", "assert not done", "pass", """
+        done = []
+        async def main():
+            call = asyncio.get_running_loop().run_in_executor(None, done.append, 1)
+            call.cancel()
+            GAP
+    """),
     "a timeout between two updates": ("assertion", "move()", "asyncio.shield(kept)", """
         books = {"a": 1, "b": 0}
         async def move():

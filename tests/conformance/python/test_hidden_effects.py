@@ -5,12 +5,25 @@ import textwrap
 import pytest
 
 PROGRAM = """\
-import collections, csv, decimal, enum, heapq, io, operator, sys, threading
+import collections, csv, dataclasses, decimal, enum, functools, heapq, io, operator, sys, threading
 class Box: n = 0
 class Colour(enum.Enum): RED = 1
 def task(): pass
 g = task.n = Colour.RED.n = 0
 items, groups, buffer, error = [1], collections.defaultdict(list), bytearray(1), ValueError()
+class Slots:
+    __slots__ = ("n",)
+Slots.alias = Slots.n
+class Lenient(property): pass
+class Proxy:
+    __getattr__ = staticmethod(functools.partial(getattr, Box))
+class Wrapper:
+    own, shown = 0, Lenient(operator.attrgetter("own"))
+    def __iter__(self): return shared
+@dataclasses.dataclass(unsafe_hash=True)
+class Point: x: int
+slots, wrapper, shared, points = Slots(), Wrapper(), iter([1, 2]), [Point(1), Point(1)]
+slots.n, table = 0, dict(a=1)
 rows, context = csv.reader(["abc"]), decimal.Context(prec=2)
 def writer():
     global g
@@ -31,6 +44,13 @@ CONFLICTS = [
     ("list(map(heapq.heappop, [items]))", "assert items"),
     ("list(map(list.pop, [items]))", "assert items"),
     ("list(map(operator.methodcaller('pop'), [items]))", "assert items"),
+    ("slots.n = 1", "assert not slots.alias"),
+    ("wrapper.own = 1", "assert not wrapper.shown"),
+    ("Box.n = 1", "assert not Proxy().n"),
+    ("points[0].x = 2", "assert len({*points}) == 1"),
+    ("points[0].x = 2", "assert len({each: 0 for each in points}) == 1"),
+    ("next(shared, 0)", "for first, *_ in [wrapper]: assert first == 1"),
+    ("table['a'] = 0", "for _, (_, value) in enumerate(table.items()): assert value"),
     ("Box.new = 1", "assert 'new' not in Box.__dict__"),
     ("Box.n = 1", "assert '{0.n}'.format(Box) == '0'"),
     ("task.n = 1", "assert not any(map(operator.attrgetter('n'), [task]))"),
@@ -108,11 +128,15 @@ def test_an_id_that_goes_with_its_object_does_no_harm(outcome_of):
     assert outcome_of(source).verdict == "passed"
 
 
-@pytest.mark.parametrize("change", ["builtins.abs = str", "work.__defaults__ = (None,)"])
+@pytest.mark.parametrize(
+    "change",
+    ["builtins.abs = str", "work.__defaults__ = (None,)", "Box.__bool__ = lambda _: False"],
+)
 def test_what_is_read_with_no_hook_may_change_only_after_the_threads(check_twins, change):
     source = f"""
         import builtins, threading
-        def work(n=-1): print(n and abs(n))
+        class Box: pass
+        def work(n=-1): print(Box() and n and abs(n))
         thread = threading.Thread(target=work)
         thread.start()
         GAP
@@ -134,3 +158,20 @@ def test_either_thread_can_be_the_one_that_shows_a_warning(outcome_of):
         assert shown == ["MainThread"]
     """
     assert outcome_of(source).verdict == "assertion"
+
+
+def test_a_thread_may_give_special_methods_to_a_class_that_it_has_just_made(outcome_of):
+    source = """
+        import dataclasses, enum, threading
+        from unittest.mock import MagicMock
+        shared = MagicMock()
+        def work():
+            @dataclasses.dataclass(order=True)
+            class Point: x: int
+            assert Point(1) < Point(2) and not len(MagicMock()) and not len(shared)
+            assert enum.Enum("Colour", "RED").RED
+        thread = threading.Thread(target=work)
+        thread.start()
+        thread.join()
+    """
+    assert (result := outcome_of(source)).verdict == "passed", result.summary

@@ -282,6 +282,12 @@ def test_select_may_leave_none_of_its_timeout_unless_timeouts_are_late(search):
         select(p[0] + 1, &ready, 0, 0, &left); assert(left.tv_sec); }"""
     assert search(source).verdict == "assertion"
     assert search(source, late_timeouts=True).verdict == "passed"
+    less = source.replace("assert(left.tv_sec)", "assert(left.tv_sec || !left.tv_usec)")
+    assert search(less).verdict == "assertion"
+    rare = source.replace("assert(left.tv_sec)", "assert(left.tv_sec != 3)")
+    assert "only a few values" in search(rare).summary
+    again = "select(p[0] + 1, &ready, 0, 0, &left); left.tv_sec = 1; assert(left.tv_sec)"
+    assert search(source.replace("assert(left.tv_sec)", again)).verdict == "passed"
 
 
 def test_a_parent_sees_which_signal_killed_its_child(search):

@@ -24,6 +24,26 @@ TWINS = [
         """,
     ),
     (
+        *("interrupt at the end of a loop's body", "assertion", "except ValueError", "finally"),
+        """
+        is_busy = False
+        def work():
+            global is_busy
+            try:
+                is_busy = True
+                for n in (1, 2):
+                    if n == 2:
+                        is_busy = False
+            GAP:
+                is_busy = False
+        try:
+            with kit.process.ctrl_c():
+                work()
+        except KeyboardInterrupt:
+            assert not is_busy
+        """,
+    ),
+    (
         *("only a call lets a handler in", "assertion", "abs(1)", "1"),
         """
         count = handled = 0

@@ -1,5 +1,6 @@
 """What a class can do to a use of its instances, where no hook would see it."""
 
+import sys
 from functools import cache
 from types import FunctionType, MemberDescriptorType, MethodDescriptorType, WrapperDescriptorType
 from typing import Any
@@ -55,6 +56,17 @@ def note_class[T](made: T) -> T:
     if scheduler.is_watching and issubclass(type(made), type):
         _births[id(made)] = scheduler.current_thread(), scheduler.thread_count()
     return made
+
+
+def noting_class(function: object) -> object:
+    """For a call with three arguments."""
+    return _make_class if function is type else function
+
+
+def _make_class(name: str, bases: tuple[type, ...], members: Any, **options: Any) -> type:
+    if issubclass(type(members), dict) and "__module__" not in members:  # `type` asks its caller
+        members = {"__module__": sys._getframe(1).f_globals.get("__name__"), **members}
+    return note_class(type(name, bases, members, **options))
 
 
 def changes_special_method(kind: type, name: str, value: object) -> bool:

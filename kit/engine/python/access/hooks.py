@@ -14,7 +14,7 @@ from kit.engine.protocol.fields import BEGINS_ACCESS, LIST_BYTES
 from kit.engine.python.access import built_ins, lifetimes, notes, out_of_step, pins, sharing, usage
 from kit.engine.python.access.built_ins import CONTAINERS, READS, READS_INSIDE
 from kit.engine.python.access.calls import callee
-from kit.engine.python.access.classes import note_class
+from kit.engine.python.access.classes import note_class, noting_class
 from kit.engine.python.access.muting import Unseen
 from kit.engine.python.access.places import Attribute, Item, Place, Variable, load_attribute
 from kit.engine.python.access.sharing import show_container
@@ -23,7 +23,7 @@ from kit.engine.python.inputs import durations, set_orders, shards
 from kit.engine.python.inputs.addresses import Arbitrary
 from kit.engine.python.loading import on_demand, sources
 
-__all__ = ["Attribute", "Item", "Unseen", "callee", "load_attribute", "note_class"]
+__all__ = ["Attribute", "Item", "Unseen", "callee", "load_attribute", "note_class", "noting_class"]
 
 _OPERATOR_NAMES = {
     "Add": "add",

@@ -15,7 +15,6 @@ from kit.engine.python.loops import lanes, tasks, telling
 from kit.engine.python.loops.timers import Jittered
 from kit.engine.python.loops.turns import Turns
 from kit.engine.python.loops.wrapping import Function, around
-from kit.engine.python.shortcuts import threads
 from kit.engine.python.shortcuts.shortcut import hash_by_age
 from kit.engine.python.signals import checks
 from kit.engine.python.stdlib import clock
@@ -190,6 +189,9 @@ def _adapt_closing(asyncio: Any) -> None:
             _turns(loop).offloaded.append(future)
         return future
 
+    # Were this limit to run out, asyncio's own clean-up could fail, whatever the program does.
+    asyncio.constants.THREAD_JOIN_TIMEOUT = None
+
     @around(asyncio.BaseEventLoop, "shutdown_default_executor")
     async def shut_down(real: Function, loop: Any, timeout: float | None = None) -> None:
         """The source starts a thread to wait for the workers. Idle ones need none."""
@@ -198,9 +200,3 @@ def _adapt_closing(asyncio: Any) -> None:
         else:
             loop._executor_shutdown_called = True
             loop._default_executor.shutdown(wait=True)
-
-    @around(asyncio.BaseEventLoop, "_do_shutdown")
-    def join_workers(real: Function, loop: Any, future: object) -> None:
-        """Its joins can meet those of the program's end only after a wait of five minutes."""
-        threads.harmless_joiners.add(scheduler.current_thread())
-        real(loop, future)

@@ -195,6 +195,8 @@ class _Rewriter(ast.NodeTransformer):
         callee = node.func
         subject = callee.value if isinstance(callee, ast.Attribute) else (*node.args, callee)[0]
         node.func = self._hook(node, "callee", self._site(subject), self.visit(callee))
+        if len(node.args) == 3 and not any(isinstance(each, ast.Starred) for each in node.args):
+            node.func = self._hook(node, "noting_class", node.func)
         is_consumer = isinstance(callee, ast.Name) and callee.id in _CONSUMERS - self._names.stored
         is_fold = isinstance(callee, ast.Name) and callee.id in _FOLDS - self._names.stored
         if is_fold and len(node.args) == 1 and all(k.arg != "key" for k in node.keywords):

@@ -29,9 +29,6 @@ _is_exiting = False
 _ENDS_RACE = sys.version_info < (3, 13)  # two threads that find one ended can trip over each other
 _serials = count(1)
 
-harmless_joiners: set[int] = set()
-"""Threads for whose joins that race is left out."""
-
 
 class Thread(Shortcut):
     SOURCE = Feature.THREAD
@@ -152,8 +149,6 @@ class Thread(Shortcut):
 
     def __see_end(self) -> None:
         """At the exit, the main thread does this too, for itself and for all but daemons."""
-        if scheduler.current_thread() in harmless_joiners:
-            return
         if _ENDS_RACE and self.__first_asker:
             self._check_first_asker()
         elif _ENDS_RACE and _is_exiting and not self._daemonic and not _is_main():

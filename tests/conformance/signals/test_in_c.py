@@ -221,7 +221,7 @@ TWINS = [
             assert(recv(ends[0], both, 2, MSG_WAITALL) >= GAP); }""",
     ),
     (
-        *("select uses up its timeout", "assertion", "left.tv_sec >= 8", "left.tv_sec < 9"),
+        *("select uses up its timeout", "assertion", "left.tv_sec >= 8", "errno == EINTR"),
         """int main(void) { struct timeval left = {9}; on(SIGALRM, set_flag, 0); alarm(2);
             if (select(0, 0, 0, 0, &left) < 0) assert(GAP); }""",
     ),

@@ -14,7 +14,8 @@ from kit.base.errors import KitError
 from kit.engine.python.loading.snippet_module import WithModule, register_sources, require_scenario
 from kit.engine.search import tasks
 from kit.engine.search.options import DEFAULT_EXECUTIONS, Options
-from kit.program.parcel import Parcel, pack
+from kit.program.packing import pack
+from kit.program.parcel import Parcel
 from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.program.subject import Subject, vouching_for

@@ -15,7 +15,7 @@ from kit.native.arguments import (
 )
 from kit.native.loading import made_ready
 from kit.native.repeat import in_worker, take_samples
-from kit.program.parcel import pack
+from kit.program.packing import pack
 from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.view import measure_chart

@@ -17,7 +17,7 @@ from kit.native.arguments import (
 from kit.native.listing import describe
 from kit.native.loading import made_ready
 from kit.native.repeat import in_worker, run_many
-from kit.program.parcel import pack
+from kit.program.packing import pack
 from kit.program.source.languages import PythonProgram
 from kit.program.source.snippet import Snippet
 from kit.view import markup

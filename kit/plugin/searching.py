@@ -22,7 +22,8 @@ from kit.engine.search.tasks import PRELOAD
 from kit.plugin import reporting
 from kit.plugin.describing import Test
 from kit.plugin.effects import Effects, Watcher
-from kit.program.parcel import Parcel, pack, pack_by_name
+from kit.program.packing import pack, pack_by_name
+from kit.program.parcel import Parcel
 from kit.program.source.languages import PythonProgram
 
 

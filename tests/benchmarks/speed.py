@@ -70,7 +70,7 @@ def against_peer(folder, python):
     (folder / "peer.py").write_text(PEER)
     peer = (folder / "peer/bin/frontrun", folder / "peer/bin/python", folder / "peer.py")
     # In turns, so that both meet the same spells of a busy machine.
-    rounds = [(seconds(KIT, "check", program, runs=1), seconds(*peer, runs=1)) for _ in range(5)]
+    rounds = [(seconds(KIT, "check", program, runs=1), seconds(*peer, runs=1)) for _ in range(9)]
     ours, theirs = map(min, zip(*rounds, strict=True))
     return (
         f"one_lock.py, N = 6: {ours:.2f} s, frontrun {theirs:.2f} s: "

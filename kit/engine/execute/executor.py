@@ -20,13 +20,13 @@ from kit.engine.strategy.pct import Sample
 from kit.program.subject import Subject
 from kit.trace.schedule import WITHIN, Turn
 
-_FORKS_BEFORE_REWINDING, _FIRST_PAUSE = 1, 3
+_FORKS_BEFORE_REWINDING, _FIRST_PAUSE = 2, 3
 _REWINDS_THAT_PAY = 10
 _HOOKS_THAT_PAY_FOR_A_CHECKPOINT = 1000
 
 
 class _Rewinding:
-    """A try costs two forks, so a single execution makes none. Each failure puts off the next."""
+    """A try costs two forks, so the shortest searches make none. Each failure puts off the next."""
 
     def __init__(self) -> None:
         self._pause, self._forks_left = _FIRST_PAUSE, _FORKS_BEFORE_REWINDING

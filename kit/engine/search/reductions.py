@@ -18,6 +18,7 @@ from kit.trace.memory import Memory
 # one marks a very large search. A middling one is left alone, as matching can cost more.
 _EXECUTIONS_FIRST, _SMALL_SHARE, _LARGE = 400, 0.2, 30_000
 _LARGE_IN_PYTHON = 4000  # whose executions take longer
+_CROWD = 5  # threads, with the main one. Four at one lock have 24 orders
 _UNMATCHABLE = Sighting.IRREDUCIBLE | Sighting.EVENT_LOOP
 _KNOWN_FEATURES = Feature.STATES | Feature.REUSE | Feature.STRICT | Feature.GIL
 
@@ -33,15 +34,23 @@ class Reductions:
     def elide(self, executor: Executor, findings: Findings) -> bool:
         """Tries it once. One execution refutes most programs, and leaves the search as it was."""
         model = executor.model
+        if self._turn_to_elision(executor, findings):
+            findings.executions += 1
+            if needs_its_locks(executor.run_exactly(Plan(b"", b""), keeps_going=False)):
+                executor.use(model)
+        return executor.model != model
+
+    def elide_at_once(self, executor: Executor, findings: Findings) -> bool:
+        """After the first execution, when there is no search to lose."""
+        return findings.thread_count >= _CROWD and self._turn_to_elision(executor, findings)
+
+    def _turn_to_elision(self, executor: Executor, findings: Findings) -> bool:
         has_locks = self._can_elide and findings.sightings & Sighting.PLAIN_LOCK
-        if not has_locks or model.features or findings.failures:
+        if not has_locks or executor.model.features or findings.failures:
             return False
         self._can_elide = False
-        executor.use(model.with_feature(Feature.ELISION))
-        findings.executions += 1
-        if needs_its_locks(executor.run_exactly(Plan(b"", b""), keeps_going=False)):
-            executor.use(model)
-        return executor.model != model
+        executor.use(executor.model.with_feature(Feature.ELISION))
+        return True
 
     def begin(self, model: Model, executions: int, share: float) -> Model:
         """The model to go on with, after so many executions have searched that share."""

@@ -74,6 +74,8 @@ class Searcher:
                 self._give_up(Doubt(Obstacle.DIVERGED))
                 return
             runs = self.findings.executions - self.findings.samples - first
+            if runs == 1 and self._reductions.elide_at_once(executor, self.findings):
+                return
             if runs % _STEPS_PER_GUESS == 0 and searched is not None:
                 searched = search.share_searched()
                 self.findings.size = runs / max(searched, _LEAST_SHARE)

@@ -11,7 +11,6 @@ from kit.engine.search.options import Options
 from kit.program.parcel import Parcel
 from kit.program.subject import Script, Subject
 from kit.trace.outcome import Outcome
-from kit.trace.position import Position
 from kit.trace.schedule import Turn
 from kit.trace.steps import Trace
 from kit.trace.verdict import Verdict
@@ -19,6 +18,7 @@ from kit.trace.verdict import Verdict
 if TYPE_CHECKING:
     from kit.engine.execute.executor import Executor
     from kit.engine.search.game import Board
+    from kit.trace.position import Position
 
 PRELOAD = "kit.engine.search.preload"
 
@@ -69,7 +69,7 @@ def set_up_game(subject: Subject, options: Options) -> tuple[Outcome, PlainModel
     return outcome, model, _board(Setup(subject, outcome.verdict, model)).start()
 
 
-def position(setup: Setup, path: Path) -> Position:
+def position(setup: Setup, path: Path) -> "Position":
     return _board(setup).position(tuple(Choice(*move) for move in path))
 
 

@@ -146,6 +146,15 @@ def test_a_large_search_comes_to_elide_its_locks(outcome_of_file):
     assert result.executions < 100
 
 
+def test_a_crowd_does_so_at_once_and_still_fails_by_an_order(outcome_of):
+    text = (PROGRAMS / "counts/one_lock.py").read_text()
+    assert outcome_of(text).executions == 2
+    marking = text.replace("+= 1", "= self.value * 10 + int(threading.current_thread().name)")
+    named = marking.replace("increment) for _ in range(N)", "increment, name=n) for n in '1234'")
+    assert outcome_of(named.replace("== N", "!= 3142")).verdict == "assertion"
+    assert outcome_of(named.replace("== N", "> 1000")).verdict == "passed"
+
+
 def test_or_else_to_match_states(outcome_of):
     text = (PROGRAMS / "large/tally.py").read_text()
     result = outcome_of(f"{text}assert not guard.locked()\n")

@@ -34,6 +34,7 @@ _UNDECLARED = re.compile(r"(?:implicit declaration of|call to undeclared) functi
 _NEEDS_ITS_TYPE = re.compile(
     r"(m|c|re|aligned_)alloc|alloca|(mem|str)(?!n?cmp)\w+|labs|sqrt|pow|exp|log|sin|cos|fabs|floor|ceil"
 )
+_TO_ASSEMBLY = ("-S", "-fno-verbose-asm")  # clang can spend most of a build on its comments
 _MOST_AT_ONCE = 4  # a compiler may take 600 MB
 
 
@@ -141,7 +142,7 @@ class _Units:
         for file in hooked:
             # The second hook slows a build. With clang, nothing else shows where `p->id` leads.
             needs_both = has_members or find_compiler(is_cxx=is_cxx(file.path)).is_clang()
-            flags[file] = (*flags.get(file, ()), "-S", *([ON_DEREFERENCE] if needs_both else []))
+            flags[file] = (*flags.get(file, ()), *_TO_ASSEMBLY, *(ON_DEREFERENCE,) * needs_both)
         self._run_each(self.objects | assembly, flags)
         for file, path in assembly.items():
             text = with_literals_apart(with_handlers_always_called(path.read_text("latin-1")))

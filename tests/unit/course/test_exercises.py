@@ -1,5 +1,7 @@
 """Every incident's exercise, with the answers in its answers/ folder and its own variants."""
 
+import os
+
 import pytest
 
 from kit.base.places import incident_folders
@@ -28,7 +30,17 @@ def test_each_mutant_that_is_called_right_still_exists(slug):
     assert vouched_for(FOLDERS[slug]) <= labels
 
 
+@pytest.fixture
+def one_core():
+    """On more, a grader starts searches that it then drops, at the cost of the other tests."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    yield
+    os.sched_setaffinity(0, cores)
+
+
 @pytest.mark.slow
+@pytest.mark.usefixtures("one_core")
 @pytest.mark.parametrize(("incident", "sample"), SAMPLES)
 def test_an_answer_gets_the_grade_that_it_should(incident, sample):
     problems = grading_problems(sample, incident)

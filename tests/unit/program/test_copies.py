@@ -9,6 +9,8 @@ import pytest
 
 import kit
 
+pytestmark = pytest.mark.usefixtures("usual_cache")
+
 
 def test_a_librarys_inner_function_and_sentinel_stay_its_own():
     @contextlib.contextmanager

@@ -12,6 +12,7 @@ from tests.support.places import PROGRAMS
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("usual_cache")
 def test_checks_each_test_of_a_cmake_project_with_the_sources_that_it_needs(
     tmp_path, monkeypatch, capsys
 ):

@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-_DROP_THE_VALUE = ("expression_statement", "comma_expression")
-
 
 class Results:
     def __init__(self, roots: Iterable[Node]) -> None:
@@ -44,14 +42,26 @@ def _under(root: Node) -> Iterator[Node]:
         pending += reversed(node.named_children)
 
 
-def _is_dropped(call: Node) -> bool:
-    parent = call.parent
+def _is_dropped(value: Node) -> bool:
+    parent = value.parent
     if not parent:
         return True
-    if parent.type == "for_statement":
-        return call != parent.child_by_field_name("condition")
+    match parent.type:
+        case "for_statement":
+            return value != parent.child_by_field_name("condition")
+        case "comma_expression":
+            return value == parent.child_by_field_name("left") or _is_dropped(parent)
+        case "parenthesized_expression":
+            return _is_dropped(parent)
+        case "expression_statement":  # the last one in `({ ... })` gives that its value
+            block = parent.parent
+            around = block.parent if block else None
+            if not (block and around and around.type == "parenthesized_expression"):
+                return True
+            statements = [each for each in block.named_children if each.type != "comment"]
+            return parent != statements[-1] or _is_dropped(around)
     kind = parent.child_by_field_name("type") if parent.type == "cast_expression" else None
-    return parent.type in _DROP_THE_VALUE or bool(kind and kind.text == b"void")
+    return bool(kind and kind.text == b"void")
 
 
 def _is_declared(name: Node) -> bool:

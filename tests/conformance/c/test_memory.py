@@ -109,3 +109,20 @@ def test_a_missing_return_matters_in_what_python_calls():
     snippet = kit.Snippet("int take(int n) { if (!n) return 0; }\nint set_up(void) {}")
     assert kit.explore(lambda lib: lib.set_up(), snippet).verdict == "passed"
     assert "has to return a value" in kit.explore(lambda lib: lib.take(1), snippet).summary
+
+
+@pytest.mark.parametrize(
+    ("use", "verdict"),
+    [
+        ("x = (x++, f(0));", "inconclusive"),
+        ("x = ({ x++; f(0); });", "inconclusive"),
+        ("if (x++, f(0)) x = 2;", "inconclusive"),
+        ("x = (f(0), 1);", "passed"),
+        ("x = ({ f(0); 1; });", "passed"),
+        ("(x++, f(0));", "passed"),
+        ("({ f(0); });", "passed"),
+    ],
+)
+def test_a_missing_result_matters_wherever_its_value_is_passed_on(use, verdict):
+    source = f"int x; int f(int a) {{ if (a) return 1; }} int main(void) {{ {use} }}"
+    assert kit.explore(None, kit.Snippet(source)).verdict == verdict
